@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(sluice VERSION 0.1.0 DESCRIPTION "A gateway for coding agents" LANGUAGES CXX)
+
+option(SLUICE_TESTS "Build the tests" ON)
+option(SLUICE_WERROR "Treat warnings in src/ as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
+if(HAVE_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# A struct's members that a designated initializer leaves out take their defaults, by design.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+add_subdirectory(src)
+if(SLUICE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

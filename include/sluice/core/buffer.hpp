@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace sluice {
+
+// Bytes that are never zeroed and are followed by readable padding, which the JSON scanner needs.
+// Large blocks go back to a cache of the thread, since fresh pages cost more than reading into them.
+class Buffer {
+ public:
+  static constexpr std::size_t padding = 64;
+
+  Buffer() = default;
+  explicit Buffer(std::string_view bytes) { append(bytes); }
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  char* data() { return block_.data(); }
+  const char* data() const { return block_.data(); }
+  std::size_t size() const { return size_; }
+  std::string_view view() const { return {block_.data(), size_}; }
+
+  // Room for `count` more bytes; commit() adds those that were filled.
+  std::span<char> prepare(std::size_t count) {
+    if (size_ + count + padding > block_.size()) grow(size_ + count + padding);
+    return {block_.data() + size_, count};
+  }
+  void commit(std::size_t count) { size_ += count; }
+  void append(std::string_view bytes);
+
+  // Frees the blocks that this thread has not needed since the last call. True if some remain.
+  static bool trim_cache();
+
+ private:
+  void swap(Buffer& other) noexcept;
+  void grow(std::size_t least);
+
+  std::span<char> block_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace sluice

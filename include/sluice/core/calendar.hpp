@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sluice/core/time.hpp"
+
+namespace sluice {
+
+// A date on the wall calendar of the configured time zone.
+using Day = std::chrono::local_days;
+
+Day first_of_month(Day day);
+Day first_of_next_month(Day day);
+std::string format_day(Day day);
+std::optional<Day> parse_day(std::string_view text);  // "2026-11-30"
+
+// Where days and months begin. Cheap to copy, and safe to use from any thread.
+class Calendar {
+ public:
+  Calendar();  // in the process's time zone
+  static std::optional<Calendar> in_zone(const std::string& name);
+
+  Day day_of(WallTime time) const;
+  // On a day whose midnight a clock change skips or repeats, the first instant that has its date.
+  WallTime start_of(Day day) const;
+  // "2026-11-30 00:00 +08:00"
+  std::string format(WallTime time) const;
+
+ private:
+  struct Zone;
+  explicit Calendar(std::shared_ptr<const Zone> zone) : zone_(std::move(zone)) {}
+
+  std::shared_ptr<const Zone> zone_;
+};
+
+}  // namespace sluice

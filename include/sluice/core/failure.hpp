@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sluice/core/result.hpp"
+#include "sluice/core/time.hpp"
+
+namespace sluice {
+
+enum class ErrorCode : std::uint8_t {
+  invalid_request,
+  context_length_exceeded,
+  invalid_api_key,
+  budget_exceeded,
+  forbidden,
+  model_not_found,
+  not_found,
+  method_not_allowed,
+  request_timeout,
+  request_too_large,
+  upgrade_required,
+  rate_limit_exceeded,
+  client_closed,
+  upstream_failed,
+  upstream_circuit_open,
+  overloaded,
+  upstream_timeout,
+  upstream_rejected,
+};
+
+std::string_view name_of(ErrorCode code);
+int status_of(ErrorCode code);
+
+// A provider's own error response, with secrets removed.
+struct ProviderReply {
+  int status = 0;
+  std::string content_type;
+  std::string body;  // empty when the client speaks another dialect
+};
+
+// Why a request gets no answer, as its client is told.
+struct Failure {
+  // The limit behind a 429, for the x-ratelimit-* headers.
+  struct Limit {
+    std::string_view unit;  // "requests" or "tokens"
+    std::int64_t size = 0;
+  };
+
+  ErrorCode code = ErrorCode::invalid_request;
+  std::string message;
+  std::optional<Duration> retry_after;
+  bool final = false;  // sending the same request again cannot help
+  std::optional<Limit> limit;
+  std::optional<ProviderReply> reply;  // with upstream_rejected
+  std::string provider_type;           // the provider's name for the error, where it gave one
+
+  int status() const { return reply ? reply->status : status_of(code); }
+};
+
+}  // namespace sluice

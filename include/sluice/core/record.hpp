@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/core/calendar.hpp"
+#include "sluice/core/price.hpp"
+#include "sluice/core/time.hpp"
+#include "sluice/core/usage.hpp"
+
+namespace sluice {
+
+// Who is calling, and for what. Every name is printable and at most `longest_name` bytes.
+struct Caller {
+  static constexpr std::size_t longest_name = 128;
+
+  std::string key;  // its name; empty with no keys
+  std::string user;
+  std::string workspace;
+  bool workspace_inferred = false;  // from a folder's name or the default, not from a key or header
+  std::string persona;
+  std::string task;
+  std::string agent;  // one conversation or subagent
+
+  bool operator==(const Caller&) const = default;
+};
+
+struct AttemptRecord {
+  std::string model;
+  std::string provider;
+  std::string outcome;  // "ok", or the cause of its failure: "HTTP 529"
+  Duration waited{};    // for limits and rests, before it started
+  Duration took{};
+  Day day;  // the day it is charged to
+  Usage usage;
+  bool estimated = false;      // the provider did not report all of `usage`
+  std::optional<Rates> rates;  // surcharge included; absent for a model with no price
+  std::optional<Money> cost;   // absent when tokens were used at an unknown price
+
+  bool operator==(const AttemptRecord&) const = default;
+};
+
+// All that is logged and stored about one request. It never holds prompt text or a secret.
+struct RequestRecord {
+  std::string id;
+  WallTime arrived;
+  Day day;  // the day it ended
+  Caller caller;
+  std::string dialect;  // the client's
+  std::string asked_model;
+  std::string route;
+  bool streamed = false;
+  int status = 0;
+  std::string outcome;  // "ok", "truncated", "interrupted" or an error code
+  std::string finish;   // "stop", "tool_calls", "length", "content_filter", or empty
+  Duration waited{};
+  std::optional<Duration> first_output;
+  Duration took{};
+  std::vector<AttemptRecord> attempts;  // none if it was refused
+
+  bool operator==(const RequestRecord&) const = default;
+};
+
+}  // namespace sluice

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sluice/core/buffer.hpp"
+#include "sluice/core/escape.hpp"
+#include "sluice/core/result.hpp"
+
+namespace sluice::wire {
+
+enum class JsonKind : std::uint8_t { absent, null, boolean, number, string, array, object };
+
+// Where one value lies in the text. A container's descendants follow it directly.
+struct JsonNode {
+  std::uint32_t begin;
+  std::uint32_t end;
+  std::uint32_t key_begin;  // of a member: the first byte inside its key's quotes
+  std::uint32_t key_size;
+  std::uint32_t node_count;  // itself and its descendants
+  JsonKind kind;
+};
+
+// A view of one value in a JsonDocument. Looking into something that is not there gives an absent
+// value, so a path needs only one check, at its end.
+class Json {
+ public:
+  class Iterator {
+   public:
+    using difference_type = std::ptrdiff_t;
+    using value_type = Json;
+
+    Iterator() = default;
+    Iterator(const char* text, const JsonNode* node) : text_(text), node_(node) {}
+    Json operator*() const { return {text_, node_}; }
+    Iterator& operator++() {
+      node_ += node_->node_count;
+      return *this;
+    }
+    Iterator operator++(int) {
+      const Iterator before = *this;
+      ++*this;
+      return before;
+    }
+    bool operator==(const Iterator& other) const { return node_ == other.node_; }
+
+   private:
+    const char* text_ = nullptr;
+    const JsonNode* node_ = nullptr;
+  };
+
+  Json() = default;
+  Json(const char* text, const JsonNode* node) : text_(text), node_(node) {}
+
+  JsonKind kind() const { return node_->kind; }
+  bool exists() const { return kind() != JsonKind::absent; }
+  bool is_string() const { return kind() == JsonKind::string; }
+  bool is_array() const { return kind() == JsonKind::array; }
+  bool is_object() const { return kind() == JsonKind::object; }
+  // There, and not null.
+  explicit operator bool() const { return kind() > JsonKind::null; }
+
+  // An array's elements or an object's members; nothing for other kinds.
+  Iterator begin() const { return {text_, node_ + 1}; }
+  Iterator end() const { return {text_, node_ + node_->node_count}; }
+  bool empty() const { return node_->node_count == 1; }
+  Json first() const { return empty() ? Json{} : *begin(); }
+  Json last() const;
+  Json operator[](std::string_view name) const;
+  // This value, or `other` where this one is absent or null.
+  Json or_else(Json other) const { return *this ? *this : other; }
+
+  // The value's bytes, exactly as they came.
+  std::string_view raw() const { return {text_ + node_->begin, node_->end - node_->begin}; }
+  // The same with the key in front, if it has one.
+  std::string_view raw_with_key() const;
+
+  // A string's content; empty for other kinds.
+  Escaped escaped() const {
+    return {is_string() ? std::string_view(text_ + node_->begin + 1, node_->end - node_->begin - 2) : ""};
+  }
+  std::string text() const { return unescape(escaped()); }
+  bool is(std::string_view word) const { return is_string() && spells(escaped(), word); }
+  bool is_true() const { return raw() == "true"; }
+  bool is_false() const { return raw() == "false"; }
+  std::optional<double> number() const;
+  // A whole number, also when written as 4096.0.
+  std::optional<std::int64_t> integer() const;
+
+  Escaped key() const { return {{text_ + node_->key_begin, node_->key_size}}; }
+  bool key_is(std::string_view name) const { return spells(key(), name); }
+
+  bool same_as(Json other) const { return node_ == other.node_; }
+
+ private:
+  // An escaped letter takes five more bytes than a plain one.
+  static bool spells(Escaped text, std::string_view word) {
+    return text.bytes == word || (text.bytes.size() >= word.size() + 5 && spells_escaped(text, word));
+  }
+  static bool spells_escaped(Escaped text, std::string_view word);
+
+  static constexpr JsonNode absent_node{0, 0, 0, 0, 1, JsonKind::absent};
+
+  const char* text_ = "";
+  const JsonNode* node_ = &absent_node;
+};
+
+enum class JsonError : std::uint8_t { malformed, not_utf8, too_deep, too_many_values };
+
+std::string describe(JsonError error);
+
+// An index of a JSON object or array. It points into the text, which must outlive it. The structure
+// is checked; strings and numbers are decoded only when asked for.
+class JsonDocument {
+ public:
+  static constexpr std::size_t max_depth = 256;
+  static constexpr std::size_t max_values = 4'000'000;
+
+  JsonDocument() = default;
+
+  // Scans in place, skipping a leading byte order mark.
+  static Result<JsonDocument, JsonError> scan(const Buffer& text);
+  // For small texts without padding: scans a copy, but points into `text`.
+  static Result<JsonDocument, JsonError> scan(std::string_view text);
+
+  Json root() const;
+
+ private:
+  static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, const char* original);
+
+  const char* text_ = "";
+  Buffer nodes_;
+};
+
+// Overwrites each \uXXXX that is half a surrogate pair with \ufffd, which has the same length.
+void mend_surrogates(std::span<char> json);
+
+}  // namespace sluice::wire

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sluice/wire/json.hpp"
+#include "sluice/wire/rope.hpp"
+
+namespace sluice::wire {
+
+// Edits to a JSON text, at any depth, that leave every other byte as it is. Values are given as JSON.
+// An edit inside a value that is replaced or removed has no effect.
+class Splice {
+ public:
+  explicit Splice(Json root) : text_(root.raw()) {}
+
+  void replace(Json value, std::string json);
+  // Replaces the member, or adds it at the object's end.
+  void set(Json object, std::string_view key, std::string json);
+  // Puts elements, separated by commas, at the start of an array.
+  void prepend(Json array, std::string json);
+  // At most once for each container, and before anything is added to it.
+  void remove_if(Json container, const std::function<bool(Json)>& unwanted);
+
+  Rope apply();
+
+ private:
+  struct Edit {
+    const char* begin;
+    const char* end;
+    std::string text;
+  };
+
+  bool is_empty_now(Json container) const;
+
+  std::string_view text_;
+  std::vector<Edit> edits_;
+  std::vector<const char*> emptied_;  // containers that lost every child
+  std::vector<const char*> filled_;   // empty containers that gained one
+};
+
+}  // namespace sluice::wire

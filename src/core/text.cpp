@@ -1,0 +1,194 @@
+#include "sluice/core/text.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+namespace sluice {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char from : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (to_lower(from) == to_lower(b[j - 1]) ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+// The length of the well-formed, printable character that `text` starts with, or 0.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
+  if (text.size() < length) return 0;
+  char32_t code = lead & (0x7fU >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xc0) != 0x80) return 0;
+    code = (code << 6) | (next & 0x3f);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return overlong || surrogate || code < 0xa0 || code > 0x10ffff ? 0 : length;
+}
+
+template <class Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
+  Number value{};
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || rest != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = to_lower(c);
+  return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::size_t find_text(std::string_view text, std::string_view needle) {
+  if (needle.empty()) return 0;
+  if (text.size() < needle.size()) return std::string_view::npos;
+  const auto* found =
+      static_cast<const char*>(memmem(text.data(), text.size(), needle.data(), needle.size()));
+  return found == nullptr ? std::string_view::npos : static_cast<std::size_t>(found - text.data());
+}
+
+std::vector<std::string_view> split_list(std::string_view text, char separator) {
+  std::vector<std::string_view> items;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(separator), text.size());
+    if (const auto item = trim(text.substr(0, end)); !item.empty()) items.push_back(item);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return items;
+}
+
+std::string join(std::span<const std::string> items, std::string_view separator) {
+  std::string joined;
+  for (const auto& item : items) {
+    if (&item != items.data()) joined += separator;
+    joined += item;
+  }
+  return joined;
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  if (from.empty() || !contains(text, from)) return;
+  std::string result;
+  std::string_view rest = text;
+  for (auto at = find_text(rest, from); at != std::string_view::npos; at = find_text(rest, from)) {
+    result.append(rest.substr(0, at)).append(to);
+    rest.remove_prefix(at + from.size());
+  }
+  text = std::move(result.append(rest));
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  return parse_whole_text<std::int64_t>(text);
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const auto number = parse_whole_text<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+bool glob_matches(std::string_view pattern, std::string_view text) {
+  std::size_t p = 0;
+  std::size_t t = 0;
+  std::size_t after_star = std::string_view::npos;
+  std::size_t star_end = 0;
+  while (t < text.size()) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      after_star = ++p;
+      star_end = t;
+    } else if (p < pattern.size() && (pattern[p] == '?' || to_lower(pattern[p]) == to_lower(text[t]))) {
+      ++p;
+      ++t;
+    } else if (after_star != std::string_view::npos) {
+      p = after_star;
+      t = ++star_end;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+bool any_glob_matches(std::span<const std::string> patterns, std::string_view text) {
+  return std::ranges::any_of(patterns, [&](const auto& pattern) { return glob_matches(pattern, text); });
+}
+
+bool is_glob(std::string_view pattern) {
+  return pattern.find_first_of("*?") != std::string_view::npos;
+}
+
+std::vector<std::string> closest(std::string_view word, std::vector<std::string> candidates,
+                                 std::size_t count) {
+  constexpr std::size_t longest_word_compared = 128;
+  word = word.substr(0, longest_word_compared);
+  std::vector<std::pair<std::size_t, std::string>> ranked;
+  ranked.reserve(candidates.size());
+  for (auto& candidate : candidates) {
+    // A word that is part of a candidate ("sonnet") is nearer than its edit distance says.
+    const bool part = word.size() > 2 && contains(candidate, word);
+    const std::size_t distance = part ? 1 : edit_distance(word, candidate);
+    ranked.emplace_back(distance, std::move(candidate));
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(count, ranked.size()));
+  candidates.clear();
+  for (auto& entry : ranked) candidates.push_back(std::move(entry.second));
+  return candidates;
+}
+
+std::string printable(std::string_view text, std::size_t max_bytes) {
+  std::string result;
+  result.reserve(std::min(text.size(), max_bytes));
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    const std::size_t taken = std::max<std::size_t>(length, 1);
+    if (result.size() + taken > max_bytes) break;
+    if (length > 0) {
+      result += text.substr(0, length);
+    } else {
+      result += is_space(text[0]) ? ' ' : '?';
+    }
+    text.remove_prefix(taken);
+  }
+  return result;
+}
+
+std::uint64_t stable_hash(std::string_view text, std::uint64_t seed) {
+  const auto mix = [](std::uint64_t value) {
+    value *= 0x9e3779b97f4a7c15U;
+    return value ^ (value >> 29);
+  };
+  const auto little_endian = [](const char* bytes, std::size_t count) {
+    std::uint64_t word = 0;
+    if (count > 0) std::memcpy(&word, bytes, count);
+    return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
+  };
+  std::uint64_t hash = mix(seed + 1) ^ text.size();
+  for (; text.size() >= 8; text.remove_prefix(8)) hash = mix(hash ^ little_endian(text.data(), 8));
+  return mix(mix(hash ^ little_endian(text.data(), text.size())));
+}
+
+}  // namespace sluice

@@ -1,0 +1,57 @@
+#include "sluice/wire/json.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::wire {
+
+Json Json::last() const {
+  Json found;
+  for (const Json child : *this) found = child;
+  return found;
+}
+
+Json Json::operator[](std::string_view name) const {
+  if (!is_object()) return {};
+  for (const Json member : *this) {
+    if (member.key_is(name)) return member;
+  }
+  return {};
+}
+
+std::string_view Json::raw_with_key() const {
+  const std::uint32_t from = node_->key_begin == 0 ? node_->begin : node_->key_begin - 1;
+  return {text_ + from, node_->end - from};
+}
+
+std::optional<double> Json::number() const {
+  return kind() == JsonKind::number ? parse_number(raw()) : std::nullopt;
+}
+
+std::optional<std::int64_t> Json::integer() const {
+  if (kind() != JsonKind::number) return std::nullopt;
+  if (const auto whole = parse_integer(raw())) return whole;
+  const auto value = number();
+  if (!value || std::trunc(*value) != *value || std::abs(*value) > 0x1p62) return std::nullopt;
+  return static_cast<std::int64_t>(*value);
+}
+
+bool Json::spells_escaped(Escaped text, std::string_view word) {
+  return text.bytes.size() <= word.size() * 6 && text.bytes.find('\\') != std::string_view::npos &&
+         unescape(text) == word;
+}
+
+std::string describe(JsonError error) {
+  switch (error) {
+    case JsonError::not_utf8: return "is not valid UTF-8";
+    case JsonError::too_deep: return fmt::format("nests deeper than {} levels", JsonDocument::max_depth);
+    case JsonError::too_many_values: return fmt::format("has over {} values", JsonDocument::max_values);
+    case JsonError::malformed: break;
+  }
+  return "is not a valid JSON object";
+}
+
+}  // namespace sluice::wire

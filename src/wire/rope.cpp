@@ -1,0 +1,38 @@
+#include "sluice/wire/rope.hpp"
+
+namespace sluice::wire {
+
+void Rope::refer(std::string_view bytes) {
+  constexpr std::size_t shortest_slice = 1024;
+  if (bytes.size() < shortest_slice) {
+    append(bytes);
+    return;
+  }
+  borrowed_.push_back({owned_.size(), bytes});
+  borrowed_size_ += bytes.size();
+}
+
+std::vector<std::string_view> Rope::slices() const {
+  std::vector<std::string_view> slices;
+  slices.reserve(borrowed_.size() * 2 + 2);
+  std::size_t taken = 0;
+  const auto take_owned = [&](std::size_t until) {
+    if (until > taken) slices.push_back(owned_.view().substr(taken, until - taken));
+    taken = until;
+  };
+  for (const Borrowed& borrowed : borrowed_) {
+    take_owned(borrowed.after_owned);
+    slices.push_back(borrowed.bytes);
+  }
+  take_owned(owned_.size());
+  return slices;
+}
+
+std::string Rope::str() const {
+  std::string whole;
+  whole.reserve(size());
+  for (const auto slice : slices()) whole += slice;
+  return whole;
+}
+
+}  // namespace sluice::wire

@@ -1,0 +1,79 @@
+#include "sluice/wire/splice.hpp"
+
+#include <algorithm>
+
+namespace sluice::wire {
+namespace {
+
+const char* end_of(Json value) {
+  return value.raw().data() + value.raw().size();
+}
+
+}  // namespace
+
+void Splice::replace(Json value, std::string json) {
+  if (value.raw() != json) edits_.push_back({value.raw().data(), end_of(value), std::move(json)});
+}
+
+void Splice::set(Json object, std::string_view key, std::string json) {
+  if (const Json member = object[key]; member.exists()) {
+    replace(member, std::move(json));
+    return;
+  }
+  const bool first = is_empty_now(object);
+  if (first) filled_.push_back(object.raw().data());
+  const char* closer = end_of(object) - 1;
+  edits_.push_back({closer, closer, (first ? "" : ",") + quote(key) + ':' + json});
+}
+
+void Splice::prepend(Json array, std::string json) {
+  if (!is_empty_now(array)) json += ',';
+  const char* inside = array.raw().data() + 1;
+  edits_.push_back({inside, inside, std::move(json)});
+}
+
+void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted) {
+  bool kept_one = false;
+  const char* previous_end = nullptr;
+  for (auto next = container.begin(); next != container.end();) {
+    const Json child = *next;
+    ++next;
+    if (!unwanted(child)) {
+      kept_one = true;
+    } else if (kept_one) {
+      edits_.push_back({previous_end, end_of(child), {}});  // with the comma before it
+    } else {
+      const char* until = next == container.end() ? end_of(child) : (*next).raw_with_key().data();
+      edits_.push_back({child.raw_with_key().data(), until, {}});  // with the comma after it
+    }
+    previous_end = end_of(child);
+  }
+  if (!kept_one) emptied_.push_back(container.raw().data());
+}
+
+Rope Splice::apply() {
+  // At one position insertions come first, in the order they were made; then the widest edit.
+  std::ranges::stable_sort(edits_, [](const Edit& a, const Edit& b) {
+    if (a.begin != b.begin) return a.begin < b.begin;
+    return b.begin != b.end && (a.begin == a.end || a.end > b.end);
+  });
+  Rope rope;
+  const char* done = text_.data();
+  for (const Edit& edit : edits_) {
+    if (edit.begin < done) continue;
+    rope.refer({done, edit.begin});
+    rope.append(edit.text);
+    done = edit.end;
+  }
+  rope.refer({done, text_.data() + text_.size()});
+  return rope;
+}
+
+bool Splice::is_empty_now(Json container) const {
+  const auto listed = [&](const auto& list) {
+    return std::ranges::find(list, container.raw().data()) != list.end();
+  };
+  return (container.empty() || listed(emptied_)) && !listed(filled_);
+}
+
+}  // namespace sluice::wire
