@@ -30,6 +30,7 @@ struct Fault {
   std::string type;     // the provider's name for the error
   std::optional<Duration> retry_after;
   std::optional<ProviderReply> reply;
+  bool is_error_event = false;  // it came inside a 200, in a form that clients take for an error
 };
 
 }  // namespace sluice

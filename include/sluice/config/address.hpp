@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "sluice/core/dialect.hpp"
+#include "sluice/core/result.hpp"
+
+namespace sluice::config {
+
+struct HostPort {
+  std::string host;  // an IPv6 address has no brackets
+  std::uint16_t port = 0;
+
+  std::string str() const;
+  bool operator==(const HostPort&) const = default;
+};
+
+// "HOST:PORT", "[::1]:PORT", or ":PORT" and "PORT" for loopback. The error says how to write it.
+Result<HostPort, std::string> parse_listen_address(std::string_view text);
+
+bool is_loopback(std::string_view host);
+
+struct BaseUrl {
+  bool tls = false;
+  HostPort address;
+  std::string path;  // without a trailing slash
+  std::string query;
+  bool pasted_endpoint = false;  // it ended in an endpoint, so `path` is known to be complete
+
+  // The request target for an endpoint such as "/chat/completions", which may have a query of its own.
+  std::string target(Dialect dialect, std::string_view endpoint) const;
+  std::string host_header() const;
+};
+
+// Takes a URL however it was pasted: with no scheme, a trailing slash, /v1 twice or a whole endpoint.
+Result<BaseUrl, std::string> parse_base_url(std::string_view text);
+
+}  // namespace sluice::config

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace sluice::config {
+
+enum class TextPlace : std::uint8_t { system, user, last_user, tool_path };
+
+// Something to look for in a request; config/agents.yaml describes the fields. For a marker in the
+// body, the texts are JSON-escaped, as they will be on the wire.
+struct Marker {
+  std::string header;
+  std::vector<TextPlace> places;
+  std::string starts;
+  std::string contains;
+  bool captures = false;  // the text between `contains` and `until` is its value
+  std::string until;
+  std::string mode;
+};
+
+struct Agent {
+  std::string name;
+  std::vector<Marker> when;
+  std::vector<Marker> modes;
+  std::vector<Marker> switches;
+  std::string default_mode;
+  std::vector<Marker> workspace;
+  std::vector<Marker> workspace_hint;
+  std::vector<std::string> conversation_headers;
+};
+
+struct Recognition {
+  std::vector<Agent> agents;
+  std::map<std::string, std::string, std::less<>> task_of_mode;
+  std::map<std::string, std::string, std::less<>> persona_aliases;
+};
+
+}  // namespace sluice::config

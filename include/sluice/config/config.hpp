@@ -1,0 +1,151 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/config/agents.hpp"
+#include "sluice/config/models.hpp"
+#include "sluice/core/calendar.hpp"
+
+namespace sluice::config {
+
+// The keys of `defaults`, each of which a route may set too.
+struct Policy {
+  Duration timeout = 120s;
+  Duration response_timeout = 600s;
+  Duration idle_timeout = 180s;
+  Duration connect_timeout = 5s;
+  Duration finish_grace = 2s;
+  Duration patience = 5s;
+  Duration max_wait = 30s;
+  std::int64_t retries = 2;
+  Duration deadline = 300s;
+  BreakerPolicy breaker;
+  Duration hold_headers = 45s;
+  Duration keepalive = 15s;
+};
+
+// What a route, workspace, user or key may use.
+struct Allowance {
+  Limits limits;
+  Chain over_budget;
+  std::optional<Money> over_budget_usd;
+};
+
+enum class Thinking : std::uint8_t { off, low, medium, high };
+
+struct Param {
+  std::string name;
+  std::string json;
+};
+
+struct Route {
+  // Lists of globs; an empty list matches anything.
+  struct Match {
+    std::vector<std::string> model;
+    std::vector<std::string> persona;
+    std::vector<std::string> task;
+    std::vector<std::string> workspace;
+    std::vector<std::string> user;
+    std::map<std::string, std::vector<std::string>> headers;
+  };
+
+  std::string name;
+  Match match;
+  Chain chain;
+  std::optional<Tokens> max_output_tokens;
+  std::vector<Param> params;
+  std::optional<Thinking> thinking;
+  Policy policy;
+  Allowance allowance;
+};
+
+// Workspaces or users.
+struct Allowances {
+  std::map<std::string, Allowance, std::less<>> named;
+  std::optional<Allowance> each_other;  // "*"
+
+  const Allowance* find(std::string_view name) const {
+    if (const auto found = named.find(name); found != named.end()) return &found->second;
+    return each_other ? &*each_other : nullptr;
+  }
+};
+
+enum class KeyScope : std::uint8_t { inference, mcp, admin };
+inline constexpr std::array<std::string_view, 3> key_scope_names{"inference", "mcp", "admin"};
+
+struct Key {
+  std::string name;
+  std::string secret;  // empty for an issued key, of which only a hash is kept
+  std::string user;
+  std::string workspace;
+  std::vector<std::string> models;  // names or globs; none means any
+  std::vector<KeyScope> scopes{KeyScope::inference};
+  bool trust_user_header = false;
+  Allowance allowance;
+};
+
+struct ServerLimits {
+  std::size_t max_request_size = std::size_t{64} << 20;
+  std::size_t max_buffered_size = std::size_t{512} << 20;
+  std::size_t max_event_size = std::size_t{16} << 20;
+  std::size_t max_response_size = std::size_t{64} << 20;
+  std::size_t max_connections = 20'000;
+  std::size_t max_waiting = 10'000;
+  Duration client_idle_timeout = 180s;
+  Duration client_timeout = 60s;
+  Duration drain_timeout = 25s;
+};
+
+struct LogSettings {
+  enum class Level : std::uint8_t { debug, info, warn, error, off };
+  enum class Format : std::uint8_t { text, json };
+
+  Level level = Level::info;
+  std::optional<Format> format;
+};
+
+struct LedgerSettings {
+  enum class OnFailure : std::uint8_t { serve, refuse };
+
+  std::optional<std::chrono::days> retention;
+  OnFailure on_failure = OnFailure::serve;
+};
+
+struct Currency {
+  std::string code;
+  Money per_usd;
+};
+
+// Immutable once loaded. A request keeps the one it started with.
+struct Config {
+  std::filesystem::path file;  // empty when the built-in catalogue stands in for one
+  HostPort listen{"127.0.0.1", 8787};
+  std::optional<std::size_t> threads;
+  LogSettings log;
+  ServerLimits server;
+  bool allow_anonymous = false;
+  std::vector<std::string> allowed_origins;
+
+  std::filesystem::path data_dir;
+  Calendar calendar;
+  LedgerSettings ledger;
+  std::optional<Currency> currency;
+
+  Catalogue catalogue;
+  Policy defaults;
+  std::vector<Route> routes;
+  std::vector<std::string> route_models;  // names such as "auto", which only routes give a meaning
+  Allowances workspaces;
+  Allowances users;
+  std::vector<Key> keys;
+  Recognition recognition;
+
+  std::vector<std::string> secrets;   // removed from whatever a provider says
+  std::vector<std::string> warnings;  // legal, but probably not what was meant
+};
+
+}  // namespace sluice::config

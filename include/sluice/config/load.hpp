@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/result.hpp"
+
+namespace sluice::config {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+struct LoadOptions {
+  Environment environment;
+  std::optional<HostPort> listen;  // from the command line, which wins
+  bool needs_secrets = true;       // false for commands that call no provider
+};
+
+// Every mistake found, in the file's order: "FILE:LINE: what is wrong, and the fix".
+using Mistakes = std::vector<std::string>;
+
+// The first of $SLUICE_CONFIG, ./sluice.yaml, the user's config folder and /etc/sluice.
+std::optional<std::filesystem::path> find_config_file(const Environment& environment);
+
+Result<Config, Mistakes> load_file(const std::filesystem::path& file, const LoadOptions& options);
+// `file` names the text in mistakes, and its folder is where relative paths and .env are looked for.
+Result<Config, Mistakes> load_text(std::string_view yaml, const std::filesystem::path& file,
+                                   const LoadOptions& options);
+
+// The built-in catalogue, for the providers whose keys are set. With no key set it has no models.
+Result<Config, Mistakes> load_builtin(const LoadOptions& options);
+std::vector<std::string> builtin_key_variables();
+
+// Adds the free model "demo", served by a simulated provider at that address.
+void add_demo_model(Config& config, const HostPort& simulator);
+
+}  // namespace sluice::config

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sluice/core/money.hpp"
+#include "sluice/core/time.hpp"
+#include "sluice/core/usage.hpp"
+
+namespace sluice {
+
+struct Rate {
+  std::int64_t count = 0;
+  Duration period{};
+
+  bool operator==(const Rate&) const = default;
+};
+
+// The one shape of `limits`, on providers, models, routes, workspaces, users and keys.
+struct Limits {
+  std::optional<Rate> rate;
+  std::optional<std::int64_t> burst;
+  std::optional<Tokens> tokens_per_minute;
+  std::optional<std::int64_t> concurrency;
+  std::optional<Money> daily_usd;
+  std::optional<Money> monthly_usd;
+  std::optional<Tokens> daily_tokens;
+
+  bool has_money_budget() const { return daily_usd || monthly_usd; }
+  bool has_budget() const { return has_money_budget() || daily_tokens; }
+  bool any() const { return rate || tokens_per_minute || concurrency || has_budget(); }
+};
+
+struct BreakerPolicy {
+  std::int64_t failures = 5;
+  Duration open_for = 15s;
+};
+
+}  // namespace sluice

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sluice/core/fault.hpp"
+#include "sluice/core/usage.hpp"
+#include "sluice/wire/json.hpp"
+#include "sluice/wire/sse.hpp"
+
+namespace sluice::dialect {
+
+enum class Finish : std::uint8_t { stop, tool_calls, length, content_filter };
+
+std::string_view name_of(Finish finish);
+
+// What an answer has shown so far.
+struct Progress {
+  bool has_output = false;  // text, reasoning, a piece of a call, an opened block or a finish
+  bool has_calls = false;
+  std::size_t output_bytes = 0;
+  std::optional<Usage> usage;
+  bool usage_is_final = false;  // false while it may lack output that came after it
+  std::optional<Finish> finish;
+  bool ended = false;  // by the dialect's own end marker
+  std::optional<Fault> fault;
+};
+
+// Receives an answer's content in one form for every dialect. Its arguments last only for the call.
+class ContentSink {
+ public:
+  ContentSink() = default;
+  ContentSink(const ContentSink&) = delete;
+  ContentSink& operator=(const ContentSink&) = delete;
+  virtual ~ContentSink() = default;
+
+  virtual void text(Escaped piece) = 0;
+  virtual void reasoning(Escaped piece) = 0;
+  // Calls are numbered from 0 in the order they start. Pieces of their arguments may interleave.
+  virtual void call(std::size_t index, Escaped id, Escaped name) = 0;
+  virtual void arguments(std::size_t index, Escaped piece) = 0;
+};
+
+enum class EventKind : std::uint8_t {
+  output,
+  usage_only,  // the chunk that a Chat client gets only if it asked
+  other,
+  unreadable,
+};
+
+// Reads one answer in a provider's dialect, streamed or whole.
+class Reader {
+ public:
+  explicit Reader(ContentSink* sink) : sink_(sink) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  EventKind read_event(const wire::SseEvent& event);
+  // Leaves progress() with a fault if this is not an answer.
+  void read_whole(wire::Json answer);
+
+  const Progress& progress() const { return progress_; }
+
+ protected:
+  // `name` is the SSE event's. Returns true for a chunk that only carries usage.
+  virtual bool on_event(std::string_view name, wire::Json data) = 0;
+  // Returns false if it has not the shape of an answer.
+  virtual bool on_whole(wire::Json answer) = 0;
+
+  void emit_text(Escaped piece);
+  void emit_reasoning(Escaped piece);
+  void emit_call(std::size_t index, Escaped id, Escaped name);
+  void emit_arguments(std::size_t index, Escaped piece);
+  void note_output(std::size_t bytes = 0);
+  // An answer with calls finishes by `tool_calls`, unless it was cut short.
+  void finish(Finish reason);
+  void end() { progress_.ended = true; }
+  void set_usage(const Usage& usage, bool is_final);
+  // The first fault stands.
+  void fail(Fault fault);
+
+  // A count from a provider: 0 where it is missing or senseless.
+  static Tokens count(wire::Json value);
+
+ private:
+  ContentSink* sink_;  // null when only the progress is wanted
+  Progress progress_;
+  bool event_had_output_ = false;
+};
+
+}  // namespace sluice::dialect

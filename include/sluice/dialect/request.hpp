@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/config/agents.hpp"
+#include "sluice/core/dialect.hpp"
+#include "sluice/core/failure.hpp"
+#include "sluice/core/usage.hpp"
+#include "sluice/wire/json.hpp"
+
+namespace sluice::dialect {
+
+enum class Operation : std::uint8_t { converse, complete, embed, count_tokens };
+
+struct Endpoint {
+  Dialect dialect = Dialect::openai;
+  Operation operation = Operation::converse;
+};
+
+// A request's path without its /v1, which may be missing or doubled, and without a trailing slash.
+std::string_view bare_path(std::string_view path);
+std::optional<Endpoint> endpoint_at(std::string_view bare_path);
+
+// A text in which an agent may name itself, its mode or its folder. Never a tool's result.
+struct TextPart {
+  config::TextPlace place;  // system, user or tool_path
+  Escaped text;
+};
+
+// What outlives a request's body.
+struct RequestSummary {
+  Endpoint endpoint;
+  std::string model;
+  std::string task_class;
+  bool stream = false;
+  bool wants_usage = true;  // false for a Chat stream that did not ask for the usage chunk
+  std::optional<Tokens> output_cap;
+  Tokens answers = 1;  // how many alternatives it asks for, each up to the cap
+  Tokens estimated_input = 0;
+};
+
+// A client's request: its own bytes, an index into them, and the few things Sluice reads.
+struct Request {
+  RequestSummary summary;
+  Buffer body;
+  wire::JsonDocument document;
+  wire::Json conversation;  // `messages`, or whatever stands for it at this endpoint
+  std::vector<TextPart> texts;
+
+  wire::Json root() const { return document.root(); }
+};
+
+// Mends a byte order mark and half surrogate pairs. Checks the structure and the fields that Sluice
+// reads, and leaves the rest to the provider.
+Result<Request> read_request(Endpoint endpoint, Buffer body);
+
+}  // namespace sluice::dialect

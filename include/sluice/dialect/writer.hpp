@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "sluice/core/dialect.hpp"
+#include "sluice/dialect/reader.hpp"
+
+namespace sluice::dialect {
+
+struct WriterOptions {
+  std::string model;
+  bool stream = false;
+  bool wants_usage = true;
+};
+
+// Writes an answer in one dialect: as events while it arrives, or as one document at its finish.
+class Writer : public ContentSink {
+ public:
+  virtual void finish(Finish reason, const Usage& usage) = 0;
+  // Ends a stream with an error.
+  virtual void fail(const Failure& failure) = 0;
+
+  // Moves what has been written since the last call to the end of `out`.
+  void drain_into(std::string& out) {
+    out += out_;
+    out_.clear();
+  }
+
+ protected:
+  std::string out_;
+};
+
+std::unique_ptr<Writer> make_writer(Dialect dialect, WriterOptions options);
+
+}  // namespace sluice::dialect

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sluice/config/load.hpp"
+
+namespace sluice::config {
+
+struct ExpansionError {
+  std::string message;
+};
+
+// Replaces ${VAR}, ${VAR:-default} and ${env:VAR}. "$${" stands for a literal "${".
+Result<std::string, ExpansionError> expand_variables(std::string_view text, const Environment& environment);
+
+// Adds the NAME=value lines of a .env file, where the environment lacks the name.
+void add_dotenv(std::string_view text, Environment& environment);
+
+// Without outer spaces; empty if it is not set.
+std::string_view variable(const Environment& environment, std::string_view name);
+
+// $XDG_..., or `fallback` under the home folder.
+std::filesystem::path xdg_folder(const Environment& environment, std::string_view name,
+                                 std::string_view fallback);
+
+}  // namespace sluice::config

@@ -1,0 +1,80 @@
+#include "sluice/config/load.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "environment.hpp"
+#include "readers.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::config {
+namespace {
+
+void read_config(const Node& node, Config& config) {
+  Section root(node);
+  read_settings(root, config);
+  read_recognition(root["recognition"], config.recognition);
+  for (const Node& provider : root.required("providers").entries()) read_provider(provider, config);
+  const auto& providers = config.catalogue.providers();
+  const bool forwards = std::ranges::any_of(providers, [](const auto& p) { return p->unlisted.has_value(); });
+  read_models((forwards ? root["models"] : root.required("models")).entries(), config);
+  if (root["models"].is_map() && root["models"].entries().empty() && !forwards) {
+    root["models"].error("list at least one model");
+  }
+  {
+    Section defaults(root["defaults"]);
+    read_policy(defaults, config.defaults);
+  }
+  for (const Node& route : root["routes"].items()) config.routes.push_back(read_route(route, config));
+  read_callers(root, config);
+  check_budgets(root, config);
+}
+
+}  // namespace
+
+Config base_config(const LoadOptions& options) {
+  Config config;
+  config.data_dir = xdg_folder(options.environment, "XDG_STATE_HOME", ".local/state") / "sluice";
+  assign(config.listen, options.listen);
+  Document document("built-in data", {});
+  read_recognition(document.parse(builtin_agents), config.recognition);
+  config.catalogue.set_quirk_rules(read_quirk_rules(document.parse(builtin_quirks)));
+  if (!document.mistakes().empty()) throw std::logic_error(join(document.mistakes(), "\n"));
+  return config;
+}
+
+std::optional<std::filesystem::path> find_config_file(const Environment& environment) {
+  if (const auto named = variable(environment, "SLUICE_CONFIG"); !named.empty()) return named;
+  const std::array<std::filesystem::path, 3> places{
+      "sluice.yaml", xdg_folder(environment, "XDG_CONFIG_HOME", ".config") / "sluice/sluice.yaml",
+      "/etc/sluice/sluice.yaml"};
+  for (const auto& place : places) {
+    std::error_code unreadable;
+    if (std::filesystem::exists(place, unreadable)) return place;
+  }
+  return std::nullopt;
+}
+
+Result<Config, Mistakes> load_file(const std::filesystem::path& file, const LoadOptions& options) {
+  const auto text = read_small_file(file);
+  if (!text)
+    return Mistakes{fmt::format("{}: cannot read the config: {}", file.string(), text.error().reason)};
+  return load_text(*text, file, options);
+}
+
+Result<Config, Mistakes> load_text(std::string_view yaml, const std::filesystem::path& file,
+                                   const LoadOptions& options) {
+  LoadOptions with_dotenv = options;
+  if (const auto dotenv = read_small_file(file.parent_path() / ".env"))
+    add_dotenv(*dotenv, with_dotenv.environment);
+  Document document(file, with_dotenv);
+  Config config = base_config(options);
+  config.file = file;
+  if (const Node root = document.parse(yaml); root.exists()) read_config(root, config);
+  if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
+  return config;
+}
+
+}  // namespace sluice::config

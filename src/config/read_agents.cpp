@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "readers.hpp"
+#include "sluice/core/escape.hpp"
+
+namespace sluice::config {
+namespace {
+
+Marker read_marker(const Node& node) {
+  Section section(node);
+  Marker marker{.header = section["header"].header_name().value_or("")};
+  for (const Node& place : section["in"].items_or_self()) {
+    if (const auto found = place.choice<TextPlace>({"system", "user", "last_user", "tool_path"})) {
+      marker.places.push_back(*found);
+    }
+  }
+  if (section["header"].exists() == section["in"].exists()) node.error("give either header or in");
+  const auto on_the_wire = [&](const std::string& text) {
+    return marker.header.empty() ? escape(text) : text;
+  };
+  marker.captures = section["after"].exists();
+  if (marker.captures && section["contains"].exists()) node.error("give either contains or after");
+  marker.starts = on_the_wire(section["starts"].text().value_or(""));
+  marker.contains = on_the_wire(section["after"].text().value_or(section["contains"].text().value_or("")));
+  marker.until = on_the_wire(section["until"].text().value_or("\n"));
+  marker.mode = section["mode"].text().value_or("");
+  return marker;
+}
+
+// A user's markers go before the built-in ones of the same agent.
+void prepend_markers(const Node& node, std::vector<Marker>& markers) {
+  auto position = markers.begin();
+  for (const Node& item : node.items()) position = markers.insert(position, read_marker(item)) + 1;
+}
+
+void read_agent(const Node& node, Agent& agent) {
+  Section section(node);
+  prepend_markers(agent.when.empty() ? section.required("when") : section["when"], agent.when);
+  prepend_markers(section["modes"], agent.modes);
+  prepend_markers(section["switches"], agent.switches);
+  prepend_markers(section["workspace"], agent.workspace);
+  prepend_markers(section["workspace_hint"], agent.workspace_hint);
+  agent.default_mode = section["default_mode"].text().value_or(agent.default_mode);
+  agent.conversation_headers = section["conversation_headers"].texts().value_or(agent.conversation_headers);
+}
+
+}  // namespace
+
+void read_recognition(const Node& node, Recognition& recognition) {
+  Section section(node);
+  auto& agents = recognition.agents;
+  std::ptrdiff_t added = 0;
+  for (const Node& entry : section["agents"].entries()) {
+    auto agent = std::ranges::find(agents, entry.key(), &Agent::name);
+    if (agent == agents.end()) agent = agents.insert(agents.begin() + added++, {.name = entry.key()});
+    read_agent(entry, *agent);
+  }
+  for (const Node& entry : section["tasks"].entries()) {
+    recognition.task_of_mode[entry.key()] = entry.text().value_or("");
+  }
+  for (const Node& entry : section["persona_aliases"].entries()) {
+    recognition.persona_aliases[entry.key()] = entry.text().value_or("");
+  }
+}
+
+}  // namespace sluice::config

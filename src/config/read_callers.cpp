@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "readers.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::config {
+namespace {
+
+constexpr std::int64_t largest_count = 1'000'000'000;
+
+// "4/s", "32/min", "100/5min", "0.5/s"
+std::optional<Rate> read_rate(const Node& node) {
+  const auto text = node.text();
+  if (!text) return std::nullopt;
+  const auto parts = split_list(*text, '/');
+  if (parts.size() == 2) {
+    const auto period = parse_duration((is_digit(parts[1][0]) ? "" : "1") + std::string(parts[1]));
+    const double count = parse_number(parts[0]).value_or(0);
+    if (period && *period >= 1ms && count >= 0.001 && count <= largest_count) {
+      const auto whole = std::max<std::int64_t>(1, static_cast<std::int64_t>(count));
+      const auto stretched = from_seconds(to_seconds(*period) * static_cast<double>(whole) / count);
+      if (stretched) return Rate{whole, *stretched};
+    }
+  }
+  return node.expected("a rate such as 4/s or 32/min");
+}
+
+std::string read_name(const Node& node) {
+  std::string name = node.text().value_or("");
+  if (printable(name, Caller::longest_name) != name) node.expected("a name of at most 128 printable bytes");
+  return name;
+}
+
+Allowances read_allowances(const Node& node, const Config& config) {
+  Allowances allowances;
+  for (const Node& entry : node.entries()) {
+    Section section(entry);
+    Allowance allowance = read_allowance(section, config);
+    if (entry.key() == "*") {
+      allowances.each_other = std::move(allowance);
+    } else if (is_glob(entry.key())) {
+      entry.error("patterns are not matched here; use a whole name, or \"*\" for all the others");
+    } else {
+      allowances.named[entry.key()] = std::move(allowance);
+    }
+  }
+  return allowances;
+}
+
+std::vector<std::string> read_key_models(const Node& node, const Config& config) {
+  if (node.exists() && node.items_or_self().empty()) node.error("name at least one model, or leave it out");
+  auto names = node.texts_or_none();
+  for (const std::string& name : names) {
+    if (is_glob(name) || std::ranges::count(config.route_models, name) > 0 || config.catalogue.find(name))
+      continue;
+    auto known = config.catalogue.model_names();
+    known.insert(known.end(), config.route_models.begin(), config.route_models.end());
+    node.unknown("model", name, known);
+  }
+  return names;
+}
+
+Key read_key(const Node& node, Config& config) {
+  Section section(node);
+  const Node secret = section.required("key");
+  Key key{.name = read_name(section.required("name")),
+          .secret = checked_secret(secret, secret.text(), config).value_or(""),
+          .user = read_name(section["user"]),
+          .workspace = read_name(section["workspace"]),
+          .models = read_key_models(section["models"], config),
+          .trust_user_header = section["trust_user_header"].boolean().value_or(false),
+          .allowance = read_allowance(section, config)};
+  if (section["scopes"].exists()) key.scopes.clear();
+  for (const Node& item : section["scopes"].items_or_self()) {
+    const auto scope = item.choice<KeyScope>({key_scope_names.begin(), key_scope_names.end()});
+    if (scope) key.scopes.push_back(*scope);
+  }
+  for (const Key& other : config.keys) {
+    if (other.name == key.name) section["name"].error(fmt::format("another key is named \"{}\"", key.name));
+    if (!key.secret.empty() && other.secret == key.secret) {
+      secret.error(fmt::format("\"{}\" has the same key; give each its own", other.name));
+    }
+  }
+  return key;
+}
+
+}  // namespace
+
+Limits read_limits(const Node& node) {
+  Section section(node);
+  const Limits limits{.rate = read_rate(section["rate"]),
+                      .burst = section["burst"].integer(1, largest_count),
+                      .tokens_per_minute = section["tokens_per_minute"].integer(1, largest_count * 1000),
+                      .concurrency = section["concurrency"].integer(1, largest_count),
+                      .daily_usd = section["daily_usd"].money(),
+                      .monthly_usd = section["monthly_usd"].money(),
+                      .daily_tokens = section["daily_tokens"].integer(0, largest_count * 1'000'000)};
+  if (limits.burst && !section["rate"].exists())
+    section["burst"].error("a burst needs a rate, such as rate: 4/s");
+  return limits;
+}
+
+Allowance read_allowance(Section& section, const Config& config) {
+  Allowance allowance{.limits = read_limits(section["limits"]),
+                      .over_budget = read_chain(section["over_budget"], config),
+                      .over_budget_usd = section["over_budget_usd"].money()};
+  if (allowance.over_budget_usd && !section["over_budget"].exists()) {
+    section["over_budget_usd"].error(
+        "this needs over_budget, the models that serve once the budget is spent");
+  }
+  return allowance;
+}
+
+void read_callers(Section& root, Config& config) {
+  config.workspaces = read_allowances(root["workspaces"], config);
+  config.users = read_allowances(root["users"], config);
+  for (const Node& key : root["keys"].items()) config.keys.push_back(read_key(key, config));
+}
+
+}  // namespace sluice::config

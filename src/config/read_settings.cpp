@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "readers.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::config {
+namespace {
+
+void read_listener(Section& root, Config& config) {
+  const Node listen = root["listen"];
+  if (const auto text = listen.text()) {
+    const auto address = parse_listen_address(*text);
+    if (!address) listen.error(address.error());
+    if (address && !listen.document().options().listen) config.listen = *address;
+  }
+  assign(config.allow_anonymous, root["allow_anonymous"].boolean());
+  for (const Node& item : root["allowed_origins"].items_or_self()) {
+    std::string origin = to_lower(item.text().value_or("://"));
+    if (origin.ends_with('/') && !origin.ends_with("//")) origin.pop_back();
+    if (!contains(origin, "://") || is_glob(origin))
+      item.expected("one origin, such as https://app.example.com");
+    config.allowed_origins.push_back(std::move(origin));
+  }
+}
+
+void read_server_limits(Section& root, ServerLimits& server) {
+  // The JSON index counts bytes in 32 bits.
+  constexpr std::size_t largest_document = std::size_t{1} << 30;
+  const auto read_document_size = [&](std::string_view key, std::size_t& size) {
+    assign(size, root[key].byte_size());
+    if (size > largest_document) root[key].expected("at most 1GiB");
+  };
+  read_document_size("max_request_size", server.max_request_size);
+  read_document_size("max_response_size", server.max_response_size);
+  read_document_size("max_event_size", server.max_event_size);
+  server.max_buffered_size = root["max_buffered_size"].byte_size().value_or(
+      std::max(server.max_buffered_size, server.max_request_size));
+  assign(server.max_connections, root["max_connections"].integer(1, 1'000'000));
+  assign(server.max_waiting, root["max_waiting"].integer(0, 1'000'000));
+  assign(server.client_idle_timeout, root["client_idle_timeout"].duration());
+  assign(server.client_timeout, root["client_timeout"].duration());
+  assign(server.drain_timeout, root["drain_timeout"].duration(0s));
+}
+
+void read_log(const Node& node, LogSettings& log) {
+  Section section(node);
+  assign(log.level, section["level"].choice<LogSettings::Level>({"debug", "info", "warn", "error", "off"}));
+  log.format = section["format"].choice<LogSettings::Format>({"text", "json"});
+}
+
+void read_ledger(const Node& node, LedgerSettings& ledger) {
+  Section section(node);
+  if (const auto retention = section["retention"].duration(24h)) {
+    ledger.retention = std::chrono::ceil<std::chrono::days>(*retention);
+  }
+  assign(ledger.on_failure, section["on_failure"].choice<LedgerSettings::OnFailure>({"serve", "refuse"}));
+}
+
+Currency read_currency(const Node& node) {
+  Section section(node);
+  const auto code = section.required("code").text();
+  const auto rate = section.required("per_usd").money();
+  const auto is_letter = [](char c) { return is_alphanumeric(c) && !is_digit(c); };
+  if (code && (code->size() != 3 || !std::ranges::all_of(*code, is_letter) || to_lower(*code) == "usd")) {
+    section["code"].expected("the three letters of another currency, such as EUR");
+  }
+  if (rate == Money()) section["per_usd"].expected("a rate above 0");
+  return {code.value_or(""), rate.value_or(Money())};
+}
+
+}  // namespace
+
+void read_settings(Section& root, Config& config) {
+  read_listener(root, config);
+  assign(config.threads, root["threads"].integer(1, 256));
+  read_server_limits(root, config.server);
+  read_log(root["log"], config.log);
+  assign(config.data_dir, root["data_dir"].file_path());
+  read_ledger(root["ledger"], config.ledger);
+  if (root["currency"].exists()) config.currency = read_currency(root["currency"]);
+  if (const auto zone = root["timezone"].text()) {
+    const auto calendar = Calendar::in_zone(*zone);
+    if (!calendar)
+      root["timezone"].expected("a time zone from the tzdata package, such as Asia/Shanghai or UTC");
+    assign(config.calendar, calendar);
+  }
+}
+
+}  // namespace sluice::config

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "sluice/config/config.hpp"
+#include "sluice/config/yaml.hpp"
+
+namespace sluice::config {
+
+// Each reads one part of a config, and records its mistakes in the node's document.
+
+void read_settings(Section& root, Config& config);
+void read_provider(const Node& node, Config& config);
+void read_models(const std::vector<Node>& nodes, Config& config);
+void read_policy(Section& section, Policy& policy);
+Route read_route(const Node& node, Config& config);
+void read_callers(Section& root, Config& config);
+void read_recognition(const Node& node, Recognition& recognition);
+
+QuirkChanges read_quirks(const Node& node);
+std::vector<QuirkRule> read_quirk_rules(const Node& node);
+Limits read_limits(const Node& node);
+Allowance read_allowance(Section& section, const Config& config);
+Chain read_chain(const Node& node, const Config& config);
+
+// Trims a key, refuses bytes that cannot be part of one, and lists it for redaction.
+std::optional<std::string> checked_secret(const Node& node, std::optional<std::string> text, Config& config);
+
+// Reports a budget in dollars that could reach a model with no price, and warns of a small one.
+void check_budgets(Section& root, Config& config);
+
+// config/NAME.yaml, as it was at build time.
+extern const std::string_view builtin_agents;
+extern const std::string_view builtin_catalogue;
+extern const std::string_view builtin_quirks;
+
+// A config with only the built-in markers and quirks.
+Config base_config(const LoadOptions& options);
+
+template <class Field, class Value>
+void assign(Field& field, std::optional<Value> value) {
+  if (value) field = static_cast<Field>(std::move(*value));
+}
+
+}  // namespace sluice::config

@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "chat.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::dialect::chat {
+namespace {
+
+using wire::Json;
+
+class ChatReader final : public Reader {
+ public:
+  ChatReader(Operation operation, ContentSink* sink) : Reader(sink), operation_(operation) {}
+
+ private:
+  static constexpr std::size_t most_calls = 1024;
+
+  struct Call {
+    std::optional<std::int64_t> index;
+    std::string id;
+  };
+
+  bool on_event(std::string_view name, Json chunk) override {
+    const Json choices = chunk["choices"];
+    const bool failed = name == "error" || chunk["error"] || (!choices && chunk["object"].is("error"));
+    if (failed) {
+      fail(read_inline_error(chunk));
+    } else {
+      for (const Json choice : choices) read_choice(choice, choice["delta"]);
+    }
+    // Some servers repeat a running count on every chunk.
+    const Json usage = chunk["usage"];
+    read_usage(usage, failed || progress().finish || choices.empty());
+    return usage && choices.empty() && !failed;
+  }
+
+  bool on_whole(Json answer) override {
+    read_usage(answer["usage"], true);
+    if (answer["error"]) fail(read_inline_error(answer));
+    if (operation_ == Operation::embed) return answer["data"].is_array();
+    const Json choices = answer["choices"];
+    for (const Json choice : choices) read_choice(choice, choice["message"], true);
+    return choices.first()["message"].is_object() || choices.first()["text"].is_string();
+  }
+
+  void read_choice(Json choice, Json message, bool whole = false) {
+    emit_reasoning(message["reasoning_content"].or_else(message["reasoning"]).escaped());
+    const Json content = message["content"].or_else(choice["text"]);
+    emit_text(content.escaped());
+    for (const Json part : content) emit_text(part["text"].escaped());
+    emit_text(message["refusal"].escaped());
+    for (const Json call : message["tool_calls"]) read_call(call, whole);
+    for (const std::string_view other : {"function_call", "audio", "images", "reasoning_details"}) {
+      if (!message[other].empty()) note_output();
+    }
+    if (choice["error"]) fail(read_inline_error(choice["error"]));
+    if (const Json reason = choice["finish_reason"]; !reason.escaped().empty()) read_finish(reason);
+  }
+
+  // Pieces are joined by index. Gemini's compatible endpoint gives none, or the same for every call,
+  // so a name with a new id, or with no index, starts a new call too.
+  void read_call(Json piece, bool whole) {
+    const Json function = piece["function"];
+    const auto index = piece["index"].integer();
+    const Escaped id = piece["id"].escaped();
+    const bool named = !function["name"].escaped().empty();
+    const auto continued = std::find_if(calls_.rbegin(), calls_.rend(), [&](const Call& call) {
+      if (named && (id.empty() ? !index : call.id != id.bytes)) return false;
+      return !index || call.index == index;
+    });
+    auto position = static_cast<std::size_t>(calls_.rend() - continued) - 1;
+    if (whole || continued == calls_.rend()) {
+      if (calls_.size() == most_calls) {
+        fail({.cause = "over 1024 tool calls in one answer"});
+        return;
+      }
+      position = calls_.size();
+      calls_.push_back({index, std::string(id.bytes)});
+      emit_call(position, id, function["name"].escaped());
+    }
+    const Json arguments = function["arguments"];
+    if (arguments.is_object()) {
+      emit_arguments(position, {escape(arguments.raw())});
+    } else {
+      emit_arguments(position, arguments.escaped());
+    }
+  }
+
+  void read_finish(Json reason) {
+    if (reason.is("error") || reason.is("insufficient_system_resource")) {
+      fail({.cause = "finish_reason " + reason.text()});
+    } else if (reason.is("length")) {
+      finish(Finish::length);
+    } else {
+      finish(reason.is("content_filter") ? Finish::content_filter : Finish::stop);
+    }
+  }
+
+  void read_usage(Json usage, bool is_final) {
+    if (!usage["prompt_tokens"] && !usage["completion_tokens"]) return;
+    const Json details = usage["prompt_tokens_details"];
+    const Tokens input = count(usage["prompt_tokens"]);
+    // Gemini's compatible endpoint leaves reasoning out of completion_tokens, but not out of the total.
+    const Tokens output = std::max(count(usage["completion_tokens"]), count(usage["total_tokens"]) - input);
+    if (input == 0 && output == 0) return;  // a placeholder: no call is free of tokens
+    set_usage({.input = input,
+               .cached = std::max(count(details["cached_tokens"]), count(usage["prompt_cache_hit_tokens"])),
+               .cache_write = count(details["cache_write_tokens"]),
+               .output = output,
+               .reasoning = count(usage["completion_tokens_details"]["reasoning_tokens"])},
+              is_final);
+  }
+
+  Operation operation_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink) {
+  return std::make_unique<ChatReader>(operation, sink);
+}
+
+}  // namespace sluice::dialect::chat

@@ -1,0 +1,89 @@
+#include "sluice/dialect/reader.hpp"
+
+#include <array>
+
+#include "sluice/core/text.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::dialect {
+
+std::string_view name_of(Finish finish) {
+  constexpr std::array<std::string_view, 4> names{"stop", "tool_calls", "length", "content_filter"};
+  return names.at(static_cast<std::size_t>(finish));
+}
+
+EventKind Reader::read_event(const wire::SseEvent& event) {
+  // Gemini sends an error as bare JSON, with no "data:" before it.
+  const std::string_view data = trim(event.has_data ? event.data : event.raw);
+  if (data.empty() || (!event.has_data && !data.starts_with('{'))) return EventKind::other;
+  if (data == "[DONE]") {
+    end();
+    return EventKind::other;
+  }
+  const auto document = wire::JsonDocument::scan(data);
+  if (!document || !document->root().is_object()) return EventKind::unreadable;
+
+  event_had_output_ = false;
+  const bool usage_only = on_event(event.name, document->root());
+  if (event_had_output_) return EventKind::output;
+  return usage_only ? EventKind::usage_only : EventKind::other;
+}
+
+void Reader::read_whole(wire::Json answer) {
+  const bool is_answer = answer.is_object() && on_whole(answer);
+  if (!is_answer) fail({.cause = "a 200 that holds no answer"});
+  if (!progress_.finish) finish(Finish::stop);
+  end();
+}
+
+void Reader::emit_text(Escaped piece) {
+  if (piece.empty()) return;
+  note_output(piece.bytes.size());
+  if (sink_ != nullptr) sink_->text(piece);
+}
+
+void Reader::emit_reasoning(Escaped piece) {
+  if (piece.empty()) return;
+  note_output(piece.bytes.size());
+  if (sink_ != nullptr) sink_->reasoning(piece);
+}
+
+void Reader::emit_call(std::size_t index, Escaped id, Escaped name) {
+  progress_.has_calls = true;
+  note_output(name.bytes.size());
+  if (sink_ != nullptr) sink_->call(index, id, name);
+}
+
+void Reader::emit_arguments(std::size_t index, Escaped piece) {
+  if (piece.empty()) return;
+  note_output(piece.bytes.size());
+  if (sink_ != nullptr) sink_->arguments(index, piece);
+}
+
+void Reader::note_output(std::size_t bytes) {
+  progress_.has_output = event_had_output_ = true;
+  progress_.output_bytes += bytes;
+}
+
+void Reader::finish(Finish reason) {
+  if (progress_.fault) return;
+  note_output();
+  const bool whole = reason == Finish::stop || reason == Finish::tool_calls;
+  if (whole) reason = progress_.has_calls ? Finish::tool_calls : Finish::stop;
+  progress_.finish = reason;
+}
+
+void Reader::set_usage(const Usage& usage, bool is_final) {
+  progress_.usage = usage;
+  progress_.usage_is_final = is_final;
+}
+
+void Reader::fail(Fault fault) {
+  if (!progress_.fault) progress_.fault = std::move(fault);
+}
+
+Tokens Reader::count(wire::Json value) {
+  return std::clamp<Tokens>(value.integer().value_or(0), 0, most_tokens);
+}
+
+}  // namespace sluice::dialect
