@@ -15,6 +15,7 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 sluice_module(core PUBLIC fmt::fmt Threads::Threads PRIVATE ${CCTZ_LIBRARY})
 sluice_module(telemetry PUBLIC sluice_core PRIVATE spdlog::spdlog)
 sluice_module(wire PUBLIC sluice_core PRIVATE simdjson::simdjson)
+sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
 sluice_module(config PUBLIC sluice_core PRIVATE yaml-cpp Boost::url)
 sluice_module(dialect PUBLIC sluice_config sluice_wire)
 

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+
+#include "sluice/core/record.hpp"
+
+// The stored fields of a record, in the one order that the journal and the tables share. A change here
+// needs a migration and new frame kinds.
+namespace sluice::store {
+
+// All but the attempts. The id is first, so that it can be read alone.
+void visit_request(auto& request, auto&& visit) {
+  auto& caller = request.caller;
+  visit(request.id, request.arrived, request.day, caller.key, caller.user, caller.workspace,
+        caller.workspace_inferred, caller.persona, caller.task, caller.agent, request.dialect,
+        request.asked_model, request.route, request.streamed, request.status, request.outcome, request.finish,
+        request.waited, request.first_output, request.took);
+}
+
+void visit_attempt(auto& attempt, auto&& visit) {
+  auto& usage = attempt.usage;
+  visit(attempt.day, attempt.model, attempt.provider, attempt.outcome, attempt.waited, attempt.took,
+        usage.input, usage.cached, usage.cache_write, usage.cache_write_long, usage.output, usage.reasoning,
+        attempt.estimated, attempt.rates, attempt.cost);
+}
+
+inline constexpr int rate_count = 5;
+
+void visit_rates(auto& rates, auto&& visit) {
+  visit(rates.input, rates.cached_input, rates.cache_write, rates.cache_write_long, rates.output);
+}
+
+// Whatever is not text is stored as an integer: nano-dollars, nanoseconds, or days since 1970.
+template <class T>
+concept Scalar = std::integral<T> || std::same_as<T, Money> || std::same_as<T, Duration> ||
+                 std::same_as<T, WallTime> || std::same_as<T, Day>;
+
+template <Scalar T>
+std::int64_t to_integer(T value) {
+  if constexpr (std::same_as<T, Money>) {
+    return value.nanos();
+  } else if constexpr (std::same_as<T, Duration>) {
+    return value.count();
+  } else if constexpr (std::same_as<T, WallTime>) {
+    return Duration(value.time_since_epoch()).count();
+  } else if constexpr (std::same_as<T, Day>) {
+    return value.time_since_epoch().count();
+  } else {
+    return static_cast<std::int64_t>(value);
+  }
+}
+
+template <Scalar T>
+T from_integer(std::int64_t number) {
+  if constexpr (std::same_as<T, Money>) {
+    return Money::from_nanos(number);
+  } else if constexpr (std::same_as<T, WallTime>) {
+    return WallTime(std::chrono::duration_cast<WallTime::duration>(Duration(number)));
+  } else if constexpr (std::same_as<T, Day>) {
+    return Day(std::chrono::days(number));
+  } else {
+    return static_cast<T>(number);
+  }
+}
+
+}  // namespace sluice::store

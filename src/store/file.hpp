@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sluice::store {
+
+// "cannot write /var/lib/sluice/x: No space left on device. Free some space there."
+std::string describe_failure(std::string_view action, const std::filesystem::path& path, int error);
+
+// An open file; one that this creates is private to its owner. Failures throw StoreError.
+class File {
+ public:
+  File(std::filesystem::path path, int flags);
+  File(File&& other) noexcept : path_(std::move(other.path_)), fd_(std::exchange(other.fd_, -1)) {}
+  File& operator=(File&& other) noexcept;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  const std::filesystem::path& path() const { return path_; }
+  std::uint64_t size() const;
+  bool is_deleted() const;
+
+  std::string read(std::uint64_t offset, std::size_t count) const;
+  // Drops from `bytes` what was written. Returns the errno that stopped it, or 0; never throws.
+  int write(std::string_view& bytes) const;
+
+  // Exclusive, until the file is closed or the process dies.
+  void lock() const;
+  bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail(std::string_view action) const;
+
+  std::filesystem::path path_;
+  int fd_;
+};
+
+}  // namespace sluice::store
