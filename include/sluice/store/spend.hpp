@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "sluice/core/money.hpp"
+#include "sluice/core/usage.hpp"
+
+namespace sluice::store {
+
+struct Spent {
+  Money today;
+  Money this_month;
+  Tokens tokens_today = 0;  // input and output
+
+  bool operator==(const Spent&) const = default;
+};
+
+// What one budget's scope has used. There is one for each name that used anything this month.
+struct Spend {
+  // "provider:", "model:", "route:", "user:", "key:" or "workspace:" and a name. A known user's spend in a
+  // workspace that was only inferred is also under "workspace:NAME@USER".
+  std::string scope;
+  Spent total;
+  Spent per_user;  // the part of a workspace's total that is also under "workspace:NAME@USER"
+};
+
+}  // namespace sluice::store

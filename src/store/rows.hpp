@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "sluice/core/record.hpp"
+#include "sqlite.hpp"
+#include "totals.hpp"
+
+namespace sluice::store {
+
+// Values of `requests.seq`, both included.
+struct RowRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+// Writes requests as rows, and keeps the tables derived from them in step. The caller holds a transaction.
+class RowWriter {
+ public:
+  explicit RowWriter(Database& database);
+
+  void add(const RequestRecord& request);
+  // Must come before the commit.
+  void flush();
+
+ private:
+  void mark(Day day, std::int64_t seq);
+
+  Database& database_;
+  Statement insert_request_;
+  Statement insert_attempt_;
+  Statement extend_day_;
+  DailyTotals totals_;
+  std::map<Day, RowRange> days_;  // of this batch
+};
+
+// Holds every request that has an attempt on these days, and perhaps others.
+RowRange rows_of(Database& database, Day since, Day until);
+
+void read_requests(Database& database, Day since, Day until,
+                   const std::function<void(const RequestRecord&)>& visit);
+
+// Deletes a few of the rows from before that day. False if there were none.
+bool expire_some_rows(Database& database, Day keep_since);
+
+// The first day that expiry has not touched, if it has touched any.
+std::optional<Day> first_whole_day(Database& database);
+
+}  // namespace sluice::store

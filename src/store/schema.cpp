@@ -1,0 +1,107 @@
+#include "schema.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "sluice/store/error.hpp"
+
+namespace sluice::store {
+namespace {
+
+// A commit is flushed to the disk, so the journal behind it may be deleted. The cache is 512 KiB.
+constexpr const char* settings = R"(
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  PRAGMA cache_size = -512;
+  PRAGMA journal_size_limit = 16777216;
+)";
+
+// Money is in nano-dollars, times and durations in nanoseconds, days since 1970 in the configured zone.
+// The columns of a request and of an attempt are in the order of fields.hpp.
+constexpr const char* first_schema = R"(
+  CREATE TABLE requests (
+    seq INTEGER PRIMARY KEY,
+    attempts INTEGER, any_estimated INTEGER, any_unpriced INTEGER,
+    id TEXT, arrived INTEGER, ended_day INTEGER,
+    key TEXT, user TEXT, workspace TEXT, workspace_inferred INTEGER, persona TEXT, task TEXT, agent TEXT,
+    dialect TEXT, asked_model TEXT, route TEXT, streamed INTEGER, status INTEGER, outcome TEXT, finish TEXT,
+    waited INTEGER, first_output INTEGER, took INTEGER,
+    -- The last attempt. A refused request has an empty one.
+    day INTEGER, model TEXT, provider TEXT, attempt_outcome TEXT, attempt_waited INTEGER, attempt_took INTEGER,
+    input INTEGER, cached INTEGER, cache_write INTEGER, cache_write_long INTEGER,
+    output INTEGER, reasoning INTEGER, estimated INTEGER,
+    input_rate INTEGER, cached_rate INTEGER, cache_write_rate INTEGER, cache_write_long_rate INTEGER,
+    output_rate INTEGER, cost INTEGER);
+
+  CREATE TABLE earlier_attempts (
+    seq INTEGER, number INTEGER,
+    day INTEGER, model TEXT, provider TEXT, attempt_outcome TEXT, attempt_waited INTEGER, attempt_took INTEGER,
+    input INTEGER, cached INTEGER, cache_write INTEGER, cache_write_long INTEGER,
+    output INTEGER, reasoning INTEGER, estimated INTEGER,
+    input_rate INTEGER, cached_rate INTEGER, cache_write_rate INTEGER, cache_write_long_rate INTEGER,
+    output_rate INTEGER, cost INTEGER,
+    PRIMARY KEY (seq, number)) WITHOUT ROWID;
+
+  -- Where each day's rows lie. It does the work of an index, without a second insert for every request.
+  CREATE TABLE days (day INTEGER PRIMARY KEY, first_seq INTEGER, last_seq INTEGER);
+
+  CREATE TABLE daily_totals (
+    day INTEGER, model TEXT, provider TEXT, route TEXT, persona TEXT, task TEXT,
+    workspace TEXT, workspace_inferred INTEGER, user TEXT, key TEXT,
+    requests INTEGER, failed INTEGER, estimated_requests INTEGER, unpriced_requests INTEGER,
+    input INTEGER, fresh INTEGER, cached INTEGER, cache_write INTEGER, cache_write_long INTEGER,
+    output INTEGER, reasoning INTEGER, estimated_tokens INTEGER, unpriced_tokens INTEGER, cost INTEGER,
+    PRIMARY KEY (day, user, workspace, workspace_inferred, key, model, provider, route, persona, task))
+    WITHOUT ROWID;
+
+  -- The latest note of each unfinished request, as the journal had it.
+  CREATE TABLE in_flight (id TEXT PRIMARY KEY, payload BLOB) WITHOUT ROWID;
+
+  -- How far the journal is absorbed, and the first day whose rows retention has left alone.
+  CREATE TABLE progress (journal_segment INTEGER, journal_offset INTEGER, rows_since INTEGER);
+  INSERT INTO progress VALUES (0, 0, NULL);
+
+  CREATE TABLE issued_keys (
+    name TEXT, user TEXT, workspace TEXT, models TEXT, scopes TEXT,
+    digest BLOB, created INTEGER, revoked INTEGER);
+  CREATE UNIQUE INDEX live_key_names ON issued_keys (name) WHERE revoked IS NULL;
+
+  CREATE TABLE grants (scope TEXT, amount INTEGER, day INTEGER);
+)";
+
+// A database of version N has had the first N of these. Add to the end; never change one that was released.
+constexpr std::array migrations{first_schema};
+
+std::size_t version_of(Database& database) {
+  std::size_t version = 0;
+  for (Statement query(database, "PRAGMA user_version"); query.next();) query.read(version);
+  if (version > migrations.size()) {
+    throw StoreError(fmt::format(
+        "{} was written by a newer Sluice: its schema is version {}, and this one knows up to {}. "
+        "Upgrade Sluice, or set another data_dir.",
+        database.path(), version, migrations.size()));
+  }
+  return version;
+}
+
+void migrate(Database& database) {
+  Transaction transaction(database, Transaction::Kind::write);
+  for (std::size_t step = version_of(database); step < migrations.size(); ++step) {
+    database.execute(migrations.at(step));
+  }
+  database.execute(fmt::format("PRAGMA user_version = {}", migrations.size()).c_str());
+  transaction.commit();
+}
+
+}  // namespace
+
+Database open_database(std::string path) {
+  Database database(std::move(path));
+  const bool outdated = version_of(database) < migrations.size();
+  database.execute(settings);
+  if (outdated) migrate(database);
+  return database;
+}
+
+}  // namespace sluice::store

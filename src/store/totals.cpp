@@ -1,0 +1,130 @@
+#include "totals.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace sluice::store {
+namespace {
+
+constexpr std::string_view upsert_line = R"(
+  INSERT INTO daily_totals VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?)
+  ON CONFLICT DO UPDATE SET
+    requests = requests + excluded.requests,
+    failed = failed + excluded.failed,
+    estimated_requests = estimated_requests + excluded.estimated_requests,
+    unpriced_requests = unpriced_requests + excluded.unpriced_requests,
+    input = input + excluded.input,
+    fresh = fresh + excluded.fresh,
+    cached = cached + excluded.cached,
+    cache_write = cache_write + excluded.cache_write,
+    cache_write_long = cache_write_long + excluded.cache_write_long,
+    output = output + excluded.output,
+    reasoning = reasoning + excluded.reasoning,
+    estimated_tokens = estimated_tokens + excluded.estimated_tokens,
+    unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens,
+    cost = cost + excluded.cost)";
+
+bool is_unpriced(const AttemptRecord& attempt) {
+  return !attempt.cost && attempt.usage.total() > 0;
+}
+
+void add_to(Spent& sum, const Spent& part) {
+  sum.today += part.today;
+  sum.this_month += part.this_month;
+  sum.tokens_today += part.tokens_today;
+}
+
+}  // namespace
+
+RequestCounts RequestCounts::of(const RequestRecord& request) {
+  return {.counted = true,
+          .failed = request.outcome != std::string_view("ok"),
+          .estimated = std::ranges::any_of(request.attempts, &AttemptRecord::estimated),
+          .unpriced = std::ranges::any_of(request.attempts, is_unpriced)};
+}
+
+DailyTotals::DailyTotals(Database& database) : upsert_(database, upsert_line) {}
+
+void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt, RequestCounts counts) {
+  const Usage& usage = attempt.usage;
+  const Money cost = attempt.cost.value_or(Money());
+  if (!counts.counted && usage.total() == 0 && cost == Money()) return;
+
+  Line& line = line_for(request, attempt);
+  line.requests += to_integer(counts.counted);
+  line.failed += to_integer(counts.failed);
+  line.estimated_requests += to_integer(counts.estimated);
+  line.unpriced_requests += to_integer(counts.unpriced);
+  line.usage.input += usage.input;
+  line.usage.cached += usage.cached;
+  line.usage.cache_write += usage.cache_write;
+  line.usage.cache_write_long += std::min(usage.cache_write_long, usage.cache_write);
+  line.usage.output += usage.output;
+  line.usage.reasoning += usage.reasoning;
+  line.fresh += usage.fresh();
+  if (attempt.estimated) line.estimated_tokens += usage.total();
+  if (!attempt.cost) line.unpriced_tokens += usage.total();
+  line.cost += cost;
+}
+
+void DailyTotals::flush() {
+  for (const auto& [name, line] : lines_) {
+    const Caller& caller = line.caller;
+    const Usage& usage = line.usage;
+    upsert_
+        .bind(line.day, line.model, line.provider, line.route, caller.persona, caller.task, caller.workspace,
+              caller.workspace_inferred, caller.user, caller.key)
+        .bind(line.requests, line.failed, line.estimated_requests, line.unpriced_requests)
+        .run(usage.input, line.fresh, usage.cached, usage.cache_write, usage.cache_write_long, usage.output,
+             usage.reasoning, line.estimated_tokens, line.unpriced_tokens, line.cost);
+  }
+  lines_.clear();
+}
+
+DailyTotals::Line& DailyTotals::line_for(const RequestRecord& request, const AttemptRecord& attempt) {
+  const Caller& caller = request.caller;
+  line_name_ = std::to_string(to_integer(attempt.day));
+  line_name_ += caller.workspace_inferred ? 'i' : 'n';
+  for (const std::string* name : {&attempt.model, &attempt.provider, &request.route, &caller.persona,
+                                  &caller.task, &caller.workspace, &caller.user, &caller.key}) {
+    line_name_.append(*name).push_back('\0');
+  }
+  if (const auto found = lines_.find(line_name_); found != lines_.end()) return found->second;
+  return lines_[line_name_] = Line{attempt.day, attempt.model, attempt.provider, request.route, caller};
+}
+
+std::vector<Spend> read_spend(Database& database, Day today) {
+  std::map<std::string, Spend> by_scope;
+
+  Statement query(database, R"(
+    SELECT provider, model, route, user, key, workspace, workspace_inferred,
+           iif(day = ?1, cost, 0), cost, iif(day = ?1, input + output, 0)
+    FROM daily_totals WHERE day >= ?2 AND day < ?3 AND (cost > 0 OR input + output > 0))");
+  query.bind(today, first_of_month(today), first_of_next_month(today));
+  for (std::string provider, model, route; query.next();) {
+    Caller caller;
+    Spent spent;
+    query.read(provider, model, route, caller.user, caller.key, caller.workspace, caller.workspace_inferred,
+               spent.today, spent.this_month, spent.tokens_today);
+    const auto charge = [&](const char* kind, const std::string& name) {
+      if (!name.empty()) add_to(by_scope[kind + name].total, spent);
+    };
+    charge("provider:", provider);
+    charge("model:", model);
+    charge("route:", route);
+    charge("user:", caller.user);
+    charge("key:", caller.key);
+    charge("workspace:", caller.workspace);
+    if (caller.workspace_inferred && caller.user != "anonymous") {
+      charge("workspace:", caller.workspace + '@' + caller.user);
+      add_to(by_scope["workspace:" + caller.workspace].per_user, spent);
+    }
+  }
+
+  std::vector<Spend> all;
+  all.reserve(by_scope.size());
+  for (const auto& [scope, spend] : by_scope) all.push_back({scope, spend.total, spend.per_user});
+  return all;
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sluice/core/record.hpp"
+#include "sluice/store/spend.hpp"
+#include "sqlite.hpp"
+
+namespace sluice::store {
+
+// What a request adds to the counts of its last attempt.
+struct RequestCounts {
+  bool counted = false;
+  bool failed = false;
+  bool estimated = false;
+  bool unpriced = false;
+
+  static RequestCounts of(const RequestRecord& request);
+};
+
+// Sums one batch of attempts in memory, so that each line of `daily_totals` is written once for all of them.
+class DailyTotals {
+ public:
+  explicit DailyTotals(Database& database);
+
+  void add(const RequestRecord& request, const AttemptRecord& attempt, RequestCounts counts);
+  void flush();
+
+ private:
+  struct Line {
+    Day day;
+    std::string model;
+    std::string provider;
+    std::string route;
+    Caller caller;
+
+    std::int64_t requests = 0;
+    std::int64_t failed = 0;
+    std::int64_t estimated_requests = 0;
+    std::int64_t unpriced_requests = 0;
+    Usage usage;
+    Tokens fresh = 0;
+    Tokens estimated_tokens = 0;
+    Tokens unpriced_tokens = 0;
+    Money cost;
+  };
+
+  Line& line_for(const RequestRecord& request, const AttemptRecord& attempt);
+
+  Statement upsert_;
+  std::unordered_map<std::string, Line> lines_;  // at most one for each attempt of the batch
+  std::string line_name_;
+};
+
+// In order of scope.
+std::vector<Spend> read_spend(Database& database, Day today);
+
+}  // namespace sluice::store
