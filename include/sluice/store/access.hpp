@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sluice/core/calendar.hpp"
+#include "sluice/core/money.hpp"
+
+namespace sluice::store {
+
+using KeyDigest = std::array<std::uint8_t, 32>;
+
+// SHA-256. An issued secret is random, so it needs no salt and no slow hash.
+KeyDigest digest_of(std::string_view secret);
+
+// Whose a key is and what it may do.
+struct KeyTerms {
+  std::string name;
+  std::string user;
+  std::string workspace;
+  std::vector<std::string> models;
+  std::vector<std::string> scopes;
+
+  bool operator==(const KeyTerms&) const = default;
+};
+
+struct IssuedKey : KeyTerms {
+  KeyDigest digest{};
+  WallTime created;
+  std::optional<WallTime> revoked;
+};
+
+// An addition to one budget, until that budget renews.
+struct Grant {
+  std::string scope;  // "workspace:api"
+  Money amount;
+  Day granted;
+
+  bool operator==(const Grant&) const = default;
+};
+
+// All that a command can change under a running daemon.
+struct Access {
+  std::vector<IssuedKey> keys;  // the live ones
+  bool any_key_issued = false;  // stays true when the last is revoked
+  std::vector<Grant> grants;    // of this month, oldest first
+};
+
+}  // namespace sluice::store

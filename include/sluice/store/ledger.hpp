@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/core/record.hpp"
+#include "sluice/store/access.hpp"
+#include "sluice/store/error.hpp"
+#include "sluice/store/spend.hpp"
+
+namespace sluice::store {
+
+// The daemon's side of a data directory. Records go to a journal at once, and from there into SQLite on a
+// thread of the ledger's own. Every method may be called from any thread.
+class Ledger {
+ public:
+  struct Options {
+    std::filesystem::path data_dir;
+    Calendar calendar;
+    // Rows are kept for this many days before today. Daily totals are kept for ever.
+    std::optional<std::chrono::days> retention;
+    // While the journal cannot be written, this much waits in memory. Later records are lost.
+    std::size_t backlog_bytes = std::size_t{16} << 20;
+  };
+
+  static constexpr std::size_t most_waiting_refreshes = 1024;
+
+  // Takes the directory and recovers what a crash left in it. Throws StoreError.
+  explicit Ledger(Options options);
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger();
+
+  // The row that a request gets if the process dies now. Its next note or its record supersedes it.
+  // Like record(), it makes one write() and never waits for SQLite, so an event loop may call it.
+  void note_in_flight(const RequestRecord& request);
+  // The final row, once for each request. On return it survives the death of the process.
+  void record(const RequestRecord& request);
+
+  // Why records are not being stored, while that is so.
+  std::optional<std::string> trouble() const;
+  std::int64_t lost_records() const;
+
+  // Stores all that was recorded so far, then calls `done` on the ledger's thread; if the database cannot
+  // be read, once it can. `done` must not throw. False, and no call, if too many are waiting already.
+  bool refresh(std::function<void(Access)> done);
+
+  // For start-up: these wait for SQLite, and throw StoreError.
+  Access access(Day today) const;
+  std::vector<Spend> spend(Day today) const;
+
+ private:
+  class Writer;
+  std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace sluice::store

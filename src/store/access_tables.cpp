@@ -1,0 +1,121 @@
+#include "access_tables.hpp"
+
+#include <fmt/format.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+#include "sluice/store/error.hpp"
+
+namespace sluice::store {
+namespace {
+
+constexpr std::size_t secret_bytes = 24;
+
+std::string new_secret() {
+  std::array<std::uint8_t, secret_bytes> bytes{};
+  if (RAND_bytes(bytes.data(), bytes.size()) != 1) {
+    throw StoreError("cannot get random bytes for a key. Check this machine's OpenSSL configuration.");
+  }
+  return fmt::format("sk-sluice-{:02x}", fmt::join(bytes, ""));
+}
+
+std::string shown(std::string_view name) {
+  return printable(name, Caller::longest_name);
+}
+
+void require_printable(std::string_view what, std::string_view name) {
+  if (shown(name) == name) return;
+  throw StoreError(fmt::format("'{}' cannot be a key's {}. Use printable text of at most {} bytes.",
+                               shown(name), what, Caller::longest_name));
+}
+
+void require_valid(const KeyTerms& terms) {
+  if (trim(terms.name).empty()) throw StoreError("a key needs a name. Use that of its holder.");
+  require_printable("name", terms.name);
+  require_printable("user", terms.user);
+  require_printable("workspace", terms.workspace);
+  for (const auto& model : terms.models) require_printable("model", model);
+  for (const auto& scope : terms.scopes) require_printable("scope", scope);
+}
+
+// A list is stored one item to a line, since no item holds a line break.
+std::vector<std::string> lines_of(std::string_view text) {
+  const auto lines = split_list(text, '\n');
+  return {lines.begin(), lines.end()};
+}
+
+std::string why_not_revocable(std::string_view name, const std::vector<IssuedKey>& keys) {
+  if (std::ranges::find(keys, name, &IssuedKey::name) != keys.end()) {
+    return fmt::format("the key '{}' is already revoked.", name);
+  }
+  std::vector<std::string> live;
+  for (const IssuedKey& key : keys) {
+    if (!key.revoked) live.push_back(key.name);
+  }
+  const auto nearest = closest(name, std::move(live), 1);
+  return fmt::format("no issued key is named '{}'. {}", shown(name),
+                     nearest.empty() ? "There are none to revoke; a key in the config is removed there."
+                                     : fmt::format("Did you mean '{}'?", nearest.front()));
+}
+
+}  // namespace
+
+KeyDigest digest_of(std::string_view secret) {
+  KeyDigest digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), digest.data());
+  return digest;
+}
+
+std::string insert_key(Database& database, const KeyTerms& terms, WallTime now) {
+  require_valid(terms);
+  std::string secret = new_secret();
+  const KeyDigest digest = digest_of(secret);
+  Statement(database, "INSERT OR IGNORE INTO issued_keys VALUES (?,?,?,?,?,?,?, NULL)")
+      .run(terms.name, terms.user, terms.workspace, join(terms.models, "\n"), join(terms.scopes, "\n"),
+           Blob{std::string(digest.begin(), digest.end())}, now);
+  if (database.rows_changed() == 0) {
+    throw StoreError(
+        fmt::format("a key named '{}' already exists. Revoke it first, or choose another name.", terms.name));
+  }
+  return secret;
+}
+
+void mark_revoked(Database& database, std::string_view name, WallTime now) {
+  Statement(database, "UPDATE issued_keys SET revoked = ? WHERE name = ? AND revoked IS NULL").run(now, name);
+  if (database.rows_changed() == 0) throw StoreError(why_not_revocable(name, read_keys(database)));
+}
+
+std::vector<IssuedKey> read_keys(Database& database) {
+  std::vector<IssuedKey> keys;
+  Statement query(database, "SELECT * FROM issued_keys ORDER BY rowid");
+  for (std::string models, scopes, digest; query.next();) {
+    IssuedKey& key = keys.emplace_back();
+    query.read(key.name, key.user, key.workspace, models, scopes, digest, key.created, key.revoked);
+    key.models = lines_of(models);
+    key.scopes = lines_of(scopes);
+    std::copy_n(digest.begin(), std::min(digest.size(), key.digest.size()), key.digest.begin());
+  }
+  return keys;
+}
+
+void insert_grant(Database& database, const Grant& grant) {
+  Statement(database, "INSERT INTO grants VALUES (?,?,?)").run(grant.scope, grant.amount, grant.granted);
+}
+
+Access read_access(Database& database, Day today) {
+  Access access{.keys = read_keys(database)};
+  access.any_key_issued = !access.keys.empty();
+  std::erase_if(access.keys, [](const IssuedKey& key) { return key.revoked.has_value(); });
+
+  Statement query(database, "SELECT * FROM grants WHERE day >= ? AND day < ? ORDER BY rowid");
+  for (query.bind(first_of_month(today), first_of_next_month(today)); query.next();) {
+    Grant& grant = access.grants.emplace_back();
+    query.read(grant.scope, grant.amount, grant.granted);
+  }
+  return access;
+}
+
+}  // namespace sluice::store

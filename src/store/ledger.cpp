@@ -1,0 +1,238 @@
+#include "sluice/store/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "absorber.hpp"
+#include "access_tables.hpp"
+#include "frame.hpp"
+#include "schema.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::store {
+namespace {
+
+using telemetry::Level;
+using telemetry::Line;
+
+constexpr Duration batch_interval = 200ms;
+
+File claim_for_daemon(const DataDir& dir) {
+  if (auto claim = dir.claim_journal()) return std::move(*claim);
+  throw StoreError(
+      fmt::format("another Sluice is already running on {}. Stop it, or give this one another data_dir.",
+                  dir.path().string()));
+}
+
+}  // namespace
+
+// The journal, and the thread that absorbs it. The thread sleeps until something is due.
+class Ledger::Writer {
+ public:
+  explicit Writer(Options options) : options_(std::move(options)), dir_(options_.data_dir) {
+    dir_.create();
+    const File turn = dir_.take_turn();
+    claim_ = claim_for_daemon(dir_);
+    absorber().recover();
+    journal_.emplace(dir_, absorber().next_segment(), options_.backlog_bytes);
+    due_ = options_.retention.has_value();
+    thread_ = std::thread([this] { run(); });
+  }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() {
+    signal([&] { stopping_ = true; });
+    thread_.join();
+  }
+
+  void append(FrameKind kind, const RequestRecord& request) {
+    FrameBuffer buffer;
+    const std::string_view frame = encode_frame(kind, request, buffer);
+    if (!journal_->append(frame) && kind == FrameKind::finished) ++lost_;
+    if (!due_) signal([&] { due_ = true; });
+  }
+
+  bool refresh(std::function<void(Access)> done) {
+    bool accepted = false;
+    signal([&] {
+      accepted = refreshes_.size() < most_waiting_refreshes;
+      if (accepted) refreshes_.push_back(std::move(done));
+      due_ = hurried_ = true;
+    });
+    return accepted;
+  }
+
+  std::optional<std::string> trouble() const {
+    if (auto trouble = journal_->trouble()) return trouble;
+    const std::lock_guard lock(mutex_);
+    return database_trouble_;
+  }
+
+  std::int64_t lost() const { return lost_; }
+  Database connect() const { return open_database(dir_.database()); }
+
+ private:
+  void signal(std::invocable auto change) {
+    const std::lock_guard lock(mutex_);
+    change();
+    wake_.notify_one();
+  }
+
+  void run() {
+    while (wait_for_batch()) work();
+    work();
+    close();
+  }
+
+  // False when it is time to stop.
+  bool wait_for_batch() {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [&] { return due_ || stopping_; });
+    wake_.wait_for(lock, batch_interval, [&] { return hurried_ || stopping_; });
+    // Cleared before the journal's end is read: a record that this batch misses will set it again.
+    due_ = hurried_ = false;
+    return !stopping_;
+  }
+
+  void work() {
+    // A refresh that is asked for from here on may follow records that this batch misses.
+    const std::size_t asked = waiting_refreshes();
+    std::optional<Access> access;
+    std::optional<std::string> failure;
+    const auto step = [&](std::invocable auto action) {
+      try {
+        action();
+      } catch (const std::exception& error) {
+        absorber_.reset();
+        if (!failure) failure = error.what();
+      }
+    };
+    journal_->retry_backlog();
+    step([&] { journal_->rotate_if_due(); });
+    step([&] { absorber().absorb(journal_->end()); });
+    if (asked > 0) step([&] { access = read_access(absorber().database(), today()); });
+    if (options_.retention && !failure) step([&] { expire_rows(); });
+
+    set_database_trouble(std::move(failure));
+    const auto now_troubled = trouble();
+    log_changes(now_troubled);
+    if (now_troubled) due_ = true;
+    for (std::size_t i = 0; access && i < asked; ++i) next_refresh()(*access);
+  }
+
+  Absorber& absorber() { return absorber_ ? *absorber_ : absorber_.emplace(dir_); }
+  Day today() const { return options_.calendar.day_of(WallClock::now()); }
+
+  void expire_rows() {
+    if (expire_some_rows(absorber().database(), today() - *options_.retention)) due_ = true;
+  }
+
+  std::size_t waiting_refreshes() const {
+    const std::lock_guard lock(mutex_);
+    return refreshes_.size();
+  }
+
+  std::function<void(Access)> next_refresh() {
+    const std::lock_guard lock(mutex_);
+    auto done = std::move(refreshes_.front());
+    refreshes_.pop_front();
+    return done;
+  }
+
+  void set_database_trouble(std::optional<std::string> failure) {
+    const std::lock_guard lock(mutex_);
+    database_trouble_ = std::move(failure);
+  }
+
+  void log_changes(const std::optional<std::string>& trouble) {
+    if (trouble && !logged_trouble_) {
+      Line(Level::error, "the ledger cannot store records, and will keep trying").add("cause", *trouble);
+    }
+    if (lost_ > lost_before_trouble_ && !logged_loss_) {
+      Line(Level::error, "the ledger has no more room for records in memory, and is losing them")
+          .add("backlog_bytes", to_integer(options_.backlog_bytes));
+      logged_loss_ = true;
+    }
+    if (!trouble && (logged_trouble_ || logged_loss_)) {
+      const std::int64_t lost = lost_;
+      Line(Level::info, "the ledger is storing records again").add("lost", lost - lost_before_trouble_);
+      lost_before_trouble_ = lost;
+      logged_loss_ = false;
+    }
+    logged_trouble_ = trouble.has_value();
+  }
+
+  void close() {
+    if (const auto trouble = journal_->trouble()) {
+      Line(Level::error, "records that were waiting in memory are lost").add("cause", *trouble);
+    }
+    try {
+      absorber().recover();
+    } catch (const std::exception& error) {
+      Line(Level::error, "the journal is left for the next start").add("cause", error.what());
+    }
+  }
+
+  const Options options_;
+  const DataDir dir_;
+  std::optional<File> claim_;
+  std::optional<Journal> journal_;  // present once constructed
+  std::atomic<std::int64_t> lost_ = 0;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::atomic<bool> due_ = false;  // read without the lock, so that only a batch's first record takes it
+  bool hurried_ = false;
+  bool stopping_ = false;
+  std::deque<std::function<void(Access)>> refreshes_;
+  std::optional<std::string> database_trouble_;
+
+  // The thread's own.
+  std::optional<Absorber> absorber_;
+  bool logged_trouble_ = false;
+  bool logged_loss_ = false;
+  std::int64_t lost_before_trouble_ = 0;
+
+  std::thread thread_;
+};
+
+Ledger::Ledger(Options options) : writer_(std::make_unique<Writer>(std::move(options))) {}
+
+Ledger::~Ledger() = default;
+
+void Ledger::note_in_flight(const RequestRecord& request) {
+  writer_->append(FrameKind::in_flight, request);
+}
+
+void Ledger::record(const RequestRecord& request) {
+  writer_->append(FrameKind::finished, request);
+}
+
+std::optional<std::string> Ledger::trouble() const {
+  return writer_->trouble();
+}
+
+std::int64_t Ledger::lost_records() const {
+  return writer_->lost();
+}
+
+bool Ledger::refresh(std::function<void(Access)> done) {
+  return writer_->refresh(std::move(done));
+}
+
+Access Ledger::access(Day today) const {
+  Database database = writer_->connect();
+  return read_access(database, today);
+}
+
+std::vector<Spend> Ledger::spend(Day today) const {
+  Database database = writer_->connect();
+  return read_spend(database, today);
+}
+
+}  // namespace sluice::store
