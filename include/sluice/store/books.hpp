@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sluice/core/record.hpp"
+#include "sluice/store/access.hpp"
+#include "sluice/store/error.hpp"
+#include "sluice/store/report.hpp"
+#include "sluice/store/spend.hpp"
+
+namespace sluice::store {
+
+// A command's side of a data directory, whether or not a daemon runs on it. With none, opening it recovers
+// what a crash left. Every method throws StoreError.
+//
+// If root opens another user's directory, the whole process acts as that user while this object lives.
+class Books {
+ public:
+  // To `read` a directory that holds no ledger gives empty results, and creates nothing.
+  enum class Intent : std::uint8_t { read, write };
+
+  Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent);
+  Books(const Books&) = delete;
+  Books& operator=(const Books&) = delete;
+  ~Books();
+
+  // Returns the secret, which is stored nowhere. A revoked key's name may be used again.
+  std::string create_key(const KeyTerms& terms, WallTime now);
+  void revoke_key(std::string_view name, WallTime now);
+  std::vector<IssuedKey> keys();  // revoked ones too, oldest first
+
+  void grant(const Grant& grant);
+  Access access(Day today);
+  std::vector<Spend> spend(Day today);
+
+  // Hands over the rows one at a time: by day if that is a key, then the most costly first.
+  ReportSummary report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
+
+  // The requests whose last attempt fell on these days, in the order they were recorded.
+  void each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sluice::store

@@ -1,0 +1,33 @@
+#include "sluice/store/report.hpp"
+
+#include <algorithm>
+
+namespace sluice::store {
+
+std::optional<ReportKey> parse_report_key(std::string_view name) {
+  const auto* const found = std::ranges::find(report_key_names, name);
+  if (found == report_key_names.end()) return std::nullopt;
+  return static_cast<ReportKey>(found - report_key_names.begin());
+}
+
+std::optional<Money> Figures::cost() const {
+  if (unpriced_tokens > 0 && unpriced_tokens == input + output && priced_cost == Money()) return std::nullopt;
+  return priced_cost;
+}
+
+Figures& Figures::operator+=(const Figures& other) {
+  requests += other.requests;
+  failed += other.failed;
+  estimated_requests += other.estimated_requests;
+  unpriced_requests += other.unpriced_requests;
+  input += other.input;
+  cached += other.cached;
+  output += other.output;
+  estimated_tokens += other.estimated_tokens;
+  unpriced_tokens += other.unpriced_tokens;
+  priced_cost += other.priced_cost;
+  baseline += other.baseline;
+  return *this;
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,161 @@
+#include "report_query.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "rows.hpp"
+#include "sluice/core/text.hpp"
+
+// A report adds up charges from three sources of one shape: daily totals, last attempts and earlier ones.
+// SQLite groups and sorts them, and spills to a temporary file, so memory does not grow with the report.
+namespace sluice::store {
+namespace {
+
+constexpr Day dawn{std::chrono::days(-1'000'000)};
+constexpr Day dusk{std::chrono::days(1'000'000)};
+
+// The parameters: ?1 and ?2 are the days taken from totals, ?3 and ?4 those taken from rows, ?5 and ?6 the
+// range of those rows, and ?7 the earliest arrival.
+constexpr std::string_view charges = R"(
+  SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
+         estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline
+  FROM daily_totals WHERE day BETWEEN ?1 AND ?2
+  UNION ALL
+  SELECT {last_keys} 1, outcome != 'ok', any_estimated, any_unpriced, {last_figures}
+  FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
+  UNION ALL
+  SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}
+  FROM earlier_attempts a CROSS JOIN requests r ON r.seq = a.seq
+  WHERE a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
+    AND (a.input + a.output > 0 OR a.cost > 0))";
+
+constexpr std::string_view sums = R"(
+  sum(requests), sum(failed), sum(estimated_requests), sum(unpriced_requests),
+  sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline))";
+
+bool groups_by(const ReportQuery& query, ReportKey key) {
+  return std::ranges::find(query.by, key) != query.by.end();
+}
+
+bool needs_rows(const ReportQuery& query) {
+  return groups_by(query, ReportKey::agent) || groups_by(query, ReportKey::request) || query.since_time ||
+         (query.baseline && query.baseline->long_context);
+}
+
+std::string key_in_totals(ReportKey key) {
+  const bool absent = key == ReportKey::agent || key == ReportKey::request;
+  return absent ? fmt::format("'{}' AS {}", expired_name, name_of(key)) : std::string(name_of(key));
+}
+
+// `attempt` is the table that holds the attempt's own columns.
+std::string key_in_rows(ReportKey key, char attempt) {
+  if (key == ReportKey::request) return "r.id";
+  const bool of_attempt = key == ReportKey::model || key == ReportKey::provider || key == ReportKey::day;
+  return fmt::format("{}.{}", of_attempt ? attempt : 'r', name_of(key));
+}
+
+std::string figures_in_rows(const ReportQuery& query, char attempt) {
+  return fmt::format(
+      "{0}.input, {0}.cached, {0}.output, iif({0}.estimated, {0}.input + {0}.output, 0), "
+      "iif({0}.cost IS NULL, {0}.input + {0}.output, 0), {0}.cost, {1}",
+      attempt,
+      query.baseline ? fmt::format("attempt_baseline({0}.input, {0}.cached, {0}.cache_write, "
+                                   "{0}.cache_write_long, {0}.output)",
+                                   attempt)
+                     : "0");
+}
+
+std::string sql_for(const ReportQuery& query) {
+  std::string total_keys;
+  std::string last_keys;
+  std::string earlier_keys;
+  std::vector<std::string> names;
+  for (const ReportKey key : query.by) {
+    total_keys += key_in_totals(key) + ", ";
+    last_keys += key_in_rows(key, 'r') + ", ";
+    earlier_keys += key_in_rows(key, 'a') + ", ";
+    names.emplace_back(name_of(key));
+  }
+  const std::string source = fmt::format(
+      charges, fmt::arg("total_keys", total_keys), fmt::arg("last_keys", last_keys),
+      fmt::arg("earlier_keys", earlier_keys), fmt::arg("last_figures", figures_in_rows(query, 'r')),
+      fmt::arg("earlier_figures", figures_in_rows(query, 'a')),
+      fmt::arg("total_baseline",
+               query.baseline ? "total_baseline(input, cached, cache_write, cache_write_long, output, fresh)"
+                              : "0"));
+  if (names.empty()) return fmt::format("SELECT {} FROM ({})", sums, source);
+  return fmt::format("SELECT {0}, {1} FROM ({2}) GROUP BY {0} ORDER BY {3} sum(cost) DESC, {0}", join(names),
+                     sums, source, groups_by(query, ReportKey::day) ? "day," : "");
+}
+
+Usage usage_from(std::span<const std::int64_t> counts) {
+  return {.input = counts[0],
+          .cached = counts[1],
+          .cache_write = counts[2],
+          .cache_write_long = counts[3],
+          .output = counts[4]};
+}
+
+void define_baseline(Database& database, const Price& price) {
+  database.define("attempt_baseline", [price](std::span<const std::int64_t> counts) {
+    const Usage usage = usage_from(counts);
+    return cost_of(usage, price.rates_for(usage.input)).nanos();
+  });
+  database.define("total_baseline", [price](std::span<const std::int64_t> counts) {
+    return cost_of(usage_from(counts), counts.back(), price.rates).nanos();
+  });
+}
+
+bool has_totals(Database& database, Day since, Day until) {
+  bool found = false;
+  Statement query(database, "SELECT EXISTS (SELECT 1 FROM daily_totals WHERE day BETWEEN ? AND ?)");
+  for (query.bind(since, until); query.next();) query.read(found);
+  return found;
+}
+
+void read_row(Statement& statement, const ReportQuery& query, ReportRow& row) {
+  for (std::size_t i = 0; i < query.by.size(); ++i) {
+    if (query.by[i] == ReportKey::day) {
+      Day day;
+      statement.read(day);
+      row.keys[i] = format_day(day);
+    } else {
+      statement.read(row.keys[i]);
+    }
+  }
+  Figures& f = row.figures;
+  statement.read(f.requests, f.failed, f.estimated_requests, f.unpriced_requests, f.input, f.cached, f.output,
+                 f.estimated_tokens, f.unpriced_tokens, f.priced_cost, f.baseline);
+}
+
+}  // namespace
+
+ReportSummary run_report(Database& database, const Calendar& calendar, const ReportQuery& query,
+                         const std::function<void(const ReportRow&)>& visit) {
+  if (query.baseline) define_baseline(database, *query.baseline);
+  const Transaction snapshot(database, Transaction::Kind::read);
+
+  const Day since =
+      std::max(query.since.value_or(dawn), query.since_time ? calendar.day_of(*query.since_time) : dawn);
+  const Day until = query.until.value_or(dusk);
+  const Day rows_since = needs_rows(query) ? std::max(since, first_whole_day(database).value_or(dawn)) : dusk;
+  const Day totals_until = std::min(until, rows_since - std::chrono::days(1));
+  const RowRange rows = rows_of(database, rows_since, until);
+
+  ReportSummary summary;
+  if (needs_rows(query) && has_totals(database, since, totals_until)) summary.detail_since = rows_since;
+
+  Statement statement(database, sql_for(query));
+  statement.bind(since, totals_until, rows_since, until, rows.first, rows.last,
+                 query.since_time.value_or(WallTime::min()));
+  ReportRow row{.keys = std::vector<std::string>(query.by.size())};
+  while (statement.next()) {
+    read_row(statement, query, row);
+    summary.total += row.figures;
+    if (!query.by.empty()) visit(row);
+  }
+  return summary;
+}
+
+}  // namespace sluice::store
