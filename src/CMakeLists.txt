@@ -15,9 +15,18 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 sluice_module(core PUBLIC fmt::fmt Threads::Threads PRIVATE ${CCTZ_LIBRARY})
 sluice_module(telemetry PUBLIC sluice_core PRIVATE spdlog::spdlog)
 sluice_module(wire PUBLIC sluice_core PRIVATE simdjson::simdjson)
-sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
 sluice_module(config PUBLIC sluice_core PRIVATE yaml-cpp Boost::url)
 sluice_module(dialect PUBLIC sluice_config sluice_wire)
+sluice_module(routing PUBLIC sluice_dialect)
+sluice_module(limits PUBLIC sluice_routing)
+sluice_module(net PUBLIC sluice_config PRIVATE sluice_telemetry Boost::headers OpenSSL::SSL)
+sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
+sluice_module(gateway PUBLIC sluice_limits sluice_net sluice_store
+              PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
+sluice_module(mock PUBLIC sluice_dialect sluice_net)
+sluice_module(cli PRIVATE sluice_gateway sluice_mock sluice_telemetry CLI11::CLI11
+              nlohmann_json::nlohmann_json)
+target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 
 # The binary carries its data files, and needs nothing from the checkout.
 foreach(name agents catalogue quirks)
@@ -27,3 +36,6 @@ foreach(name agents catalogue quirks)
   configure_file(config/builtin.cpp.in builtin_${name}.cpp @ONLY)
   target_sources(sluice_config PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_${name}.cpp)
 endforeach()
+
+add_executable(sluice main.cpp)
+target_link_libraries(sluice PRIVATE sluice_cli)

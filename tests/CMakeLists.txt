@@ -2,12 +2,25 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
-target_include_directories(unit_tests PRIVATE .)
-target_compile_definitions(unit_tests PRIVATE SLUICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE sluice_store sluice_dialect SQLite::SQLite3 nlohmann_json::nlohmann_json rapidcheck GTest::gtest_main)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC SLUICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           SLUICE_BINARY="$<TARGET_FILE:sluice>")
+target_link_libraries(test_support PUBLIC sluice_wire GTest::gtest PRIVATE OpenSSL::SSL)
+
+# Few binaries, since each costs a link: one for pure code, and one that drives the real daemon.
+function(sluice_tests name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main ${ARGN})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+sluice_tests(unit_tests unit sluice_limits sluice_store SQLite::SQLite3 nlohmann_json::nlohmann_json rapidcheck)
+sluice_tests(server_tests server OpenSSL::Crypto)
+add_dependencies(server_tests sluice)
 
 add_executable(ledger_bench EXCLUDE_FROM_ALL bench/ledger_bench.cpp)
 target_link_libraries(ledger_bench PRIVATE sluice_store)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "sluice/config/config.hpp"
+#include "sluice/limits/budget.hpp"
+#include "sluice/store/access.hpp"
+#include "sluice/store/spend.hpp"
+
+namespace sluice::gateway {
+
+using SpendByScope = std::map<std::string, limits::Spend>;
+
+// What the ledger holds, for each scope that this config gives a budget.
+SpendByScope budgeted_spend(const config::Config& config, std::span<const store::Spend> recorded, Day today);
+void add_grants(SpendByScope& spend, std::span<const store::Grant> grants, Day today);
+
+}  // namespace sluice::gateway

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "sluice/config/config.hpp"
+#include "sluice/net/exchange.hpp"
+#include "sluice/store/ledger.hpp"
+
+namespace sluice::gateway {
+
+struct Services;
+
+// Everything behind Sluice's HTTP routes. Construct it before the loops run; it reads the keys and the
+// spend that the ledger holds.
+class Gateway {
+ public:
+  Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger);
+  Gateway(const Gateway&) = delete;
+  Gateway& operator=(const Gateway&) = delete;
+  ~Gateway();
+
+  net::Task<> handle(net::Exchange& exchange);
+
+  // For the socket in data_dir. Any request makes the daemon store what it has recorded and read its
+  // keys and grants again; the answer gives each budget's open reservations.
+  net::Task<> handle_control(net::Exchange& exchange);
+
+  bool requires_key() const;
+  // Makes /readyz fail.
+  void begin_drain();
+
+ private:
+  std::unique_ptr<Services> services_;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "sluice/limits/budget.hpp"
+#include "sluice/limits/scopes.hpp"
+
+namespace sluice::limits {
+
+struct Moment {
+  TimePoint time;
+  Day day;
+};
+
+// A model that a request would accept.
+struct Option {
+  std::vector<Scope> scopes;
+  Charge worst_case;
+};
+
+// A budget that the worst case exceeds, whatever becomes of others' reservations.
+struct Shortfall {
+  Scope scope;
+  Balance balance;
+  std::int64_t needed = 0;
+};
+
+// What a waiting request is waiting for.
+struct Obstacle {
+  std::string description;  // "workspace:api allows 6 requests at a time"
+  std::string_view unit;    // "requests" or "tokens"
+  std::int64_t size = 0;
+  std::optional<TimePoint> clears_at;
+};
+
+enum class Verdict : std::uint8_t { none, waiting, granted, over_budget, queue_full };
+
+struct Account;
+struct Gate;
+
+// One request's dealings with Admission. It must stay in place from ask() to leave().
+class Claim {
+ public:
+  std::string_view user;
+  std::string_view workspace;
+  bool low_priority = false;
+  std::vector<Scope> caller;
+  Tokens input = 0;
+  bool on_overdraft = false;
+  std::vector<Option> options;       // for the next attempt, the best first
+  std::function<void()> on_verdict;  // called when a wait ends; it must not call Admission
+
+  Verdict verdict() const { return verdict_; }
+  std::size_t option() const { return option_; }  // the one granted, or over budget
+  const Shortfall& shortfall() const { return shortfall_; }
+  std::uint64_t arrival() const { return arrival_; }
+
+ private:
+  friend class Admission;
+
+  struct Use {
+    const Scope* scope;
+    Account* account;
+  };
+
+  Verdict verdict_ = Verdict::none;
+  std::size_t option_ = 0;
+  std::size_t accepted_ = 0;
+  Shortfall shortfall_;
+  std::uint64_t arrival_ = 0;
+  std::vector<Use> caller_uses_;
+  std::vector<std::vector<Use>> option_uses_;
+  std::vector<Gate*> queued_at_;
+  bool holds_caller_ = false;
+  bool caller_is_new_ = false;  // the current grant was also the caller's
+};
+
+// Buckets, semaphores and budgets, and the queues before them. A grant is all or nothing, so a waiting
+// request holds nothing new. It queues only at the limit that stops it, so it delays only those who
+// need that same limit. Not thread-safe; time is an argument.
+class Admission {
+ public:
+  // Past this many names with live state, new ones share one account of their kind.
+  static constexpr std::size_t most_accounts = 100'000;
+
+  explicit Admission(std::size_t most_waiting);
+  Admission(const Admission&) = delete;
+  Admission& operator=(const Admission&) = delete;
+  ~Admission();
+
+  // Asks for one of the first `accepted` options. Asking again with more keeps the place in each queue.
+  void ask(Claim& claim, std::size_t accepted, Moment now);
+  static Obstacle obstacle(const Claim& waiting);
+  // Ends an attempt: frees the model's slots, and replaces the reservation by what was used.
+  void settle(Claim& claim, const Charge& used, Moment now);
+  // Gives up a wait, or gives back in full a grant that was not used.
+  void withdraw(Claim& claim, Moment now);
+  // Ends the request.
+  void leave(Claim& claim, Moment now);
+
+  // When advance() is next worth calling.
+  TimePoint next_refill() const { return refills_.empty() ? never : refills_.begin()->first; }
+  void advance(Moment now);
+
+  void restore(const std::string& scope, const Spend& spend);
+  void set_granted(const std::string& scope, Money today, Money this_month, Moment now);
+  std::map<std::string, Charge> reservations() const;
+  std::size_t waiting() const { return waiting_; }
+
+ private:
+  static constexpr std::size_t fewest_swept = 1024;
+
+  std::vector<Claim::Use> open_accounts(const std::vector<Scope>& scopes, Moment now);
+  Account& account_named(const std::string& name);
+  void sweep(Moment now);
+
+  void consider(Claim& claim, Moment now, bool is_newcomer);
+  static Gate* first_closed_gate(const Claim& claim, std::size_t option, Moment now, bool is_newcomer);
+  static bool find_shortfall(Claim& claim, std::size_t option, Moment now);
+  static void grant(Claim& claim, std::size_t option, Moment now);
+  void decide(Claim& claim, Verdict verdict, std::size_t option);
+  void queue_at(Claim& claim, std::vector<Gate*> gates);
+  void release(Claim& claim, const std::optional<Charge>& used, Moment now);
+
+  void stir(Gate& gate);
+  void serve_queues(Moment now);
+  void schedule(Gate& gate, TimePoint refill);
+
+  std::size_t most_waiting_;
+  std::size_t waiting_ = 0;
+  std::uint64_t arrivals_ = 0;
+  std::unordered_map<std::string, std::unique_ptr<Account>> accounts_;
+  std::size_t sweep_at_size_ = fewest_swept;
+  TimePoint last_sweep_;
+  std::vector<Gate*> stirred_;  // whose first waiter may now pass
+  std::set<std::pair<TimePoint, Gate*>> refills_;
+};
+
+}  // namespace sluice::limits

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+
+#include "sluice/core/limits.hpp"
+
+namespace sluice::limits {
+
+// A token bucket whose whole state is the time at which it will be full, so it needs no refilling and
+// a new rate applies at once. It may go below empty, and when full it admits any amount.
+class Bucket {
+ public:
+  struct Shape {
+    Rate rate;
+    std::int64_t capacity = 0;
+
+    Duration time_to_earn(std::int64_t amount) const {
+      const WideInteger nanos = WideInteger{amount} * rate.period.count() / rate.count;
+      return Duration(static_cast<std::int64_t>(
+          std::clamp<WideInteger>(nanos, -longest_duration.count(), longest_duration.count())));
+    }
+  };
+
+  TimePoint ready_at(const Shape& shape, std::int64_t amount) const {
+    return full_at_ -
+           std::max(Duration::zero(), shape.time_to_earn(shape.capacity) - shape.time_to_earn(amount));
+  }
+
+  // A negative amount gives back.
+  void take(const Shape& shape, std::int64_t amount, TimePoint now) {
+    full_at_ = std::min(std::max(full_at_, now) + shape.time_to_earn(amount), now + longest_duration);
+  }
+
+  bool is_full(TimePoint now) const { return full_at_ <= now; }
+
+ private:
+  TimePoint full_at_;
+};
+
+}  // namespace sluice::limits

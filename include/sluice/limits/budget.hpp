@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/core/calendar.hpp"
+#include "sluice/core/limits.hpp"
+
+namespace sluice::limits {
+
+// What an attempt can cost at worst, or did cost.
+struct Charge {
+  Money money;
+  Tokens tokens = 0;
+};
+
+// One scope's use of its budgets, which starts again as days and months do.
+struct Spend {
+  Day day;
+  Money today;
+  Money this_month;
+  Tokens tokens_today = 0;
+  Money granted_today;
+  Money granted_this_month;
+
+  // A clock that is set back renews nothing.
+  void move_to(Day now);
+  void add(const Charge& charge);
+};
+
+// How far past its budgets a scope may go, for requests on its over_budget chain.
+struct Overdraft {
+  std::optional<Money> money;  // unset: a quarter of each budget
+};
+
+enum class BudgetKind : std::uint8_t { daily_usd, monthly_usd, daily_tokens };
+
+std::string_view name_of(BudgetKind kind);
+Day renewal_of(BudgetKind kind, Day today);
+
+// One budget, in nano-dollars or in tokens.
+struct Balance {
+  BudgetKind kind = BudgetKind::daily_usd;
+  std::int64_t ceiling = 0;  // with grants and any overdraft
+  std::int64_t spent = 0;
+
+  std::int64_t left() const { return std::max<std::int64_t>(0, ceiling - spent); }
+  std::int64_t share_of(const Charge& charge) const {
+    return kind == BudgetKind::daily_tokens ? charge.tokens : charge.money.nanos();
+  }
+  // "$3.50" or "5000 tokens"
+  std::string display(std::int64_t amount) const;
+};
+
+std::vector<Balance> balances(const Limits& limits, const Spend& spend,
+                              const std::optional<Overdraft>& overdraft);
+
+}  // namespace sluice::limits

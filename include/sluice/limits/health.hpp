@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sluice/config/models.hpp"
+#include "sluice/core/recent_map.hpp"
+#include "sluice/routing/fallback.hpp"
+
+namespace sluice::limits {
+
+// Rests, breakers and key pools: what one request learns about a model, for all the others.
+// Not thread-safe; time is an argument.
+class Health {
+ public:
+  static constexpr Duration unstated_rest = 1s;
+  static constexpr Duration longest_rest = 15min;
+  static constexpr Duration demotion = 5min;
+  // Unlisted names are the callers' to choose. Past this many, the healthy ones are forgotten.
+  static constexpr std::size_t most_models = 10'000;
+
+  // Leave to make one call. Each is reported exactly once.
+  struct Pass {
+    std::size_t key = 0;  // in the provider's pool
+    bool is_probe = false;
+  };
+
+  enum class Change : std::uint8_t { none, breaker_opened, breaker_closed, demoted };
+  struct Consequence {
+    Change change = Change::none;
+    bool has_another_key = false;
+  };
+
+  routing::Standing standing(const config::Model& model, TimePoint now) const;
+
+  // Retries share an allowance, so that they cannot multiply the load on a model that is failing.
+  bool may_retry(const config::Model& model, TimePoint now);
+
+  // None if the model is not ready. A conversation keeps its key while it can, since its prompt cache is
+  // there.
+  std::optional<Pass> begin(const config::Model& model, std::uint64_t conversation, TimePoint now);
+
+  Consequence answered(const config::Model& model, Pass pass);
+  // `breaker` is null for a fault that says nothing about the model's health.
+  Consequence failed(const config::Model& model, Pass pass, const Fault& fault, const BreakerPolicy* breaker,
+                     TimePoint now);
+
+ private:
+  static constexpr double most_retries_saved = 20;
+
+  struct KeyState {
+    TimePoint rests_until;
+    TimePoint demoted_until;
+  };
+  struct ModelState {
+    std::vector<KeyState> keys;
+    std::size_t next_key = 0;
+    std::int64_t failures = 0;  // in a row
+    std::optional<TimePoint> open_until;
+    bool probing = false;
+    double retries = most_retries_saved;
+    TimePoint retries_counted_at;
+  };
+
+  ModelState& state_of(const config::Model& model);
+  static std::size_t best_key(const ModelState& state, std::size_t preferred, TimePoint now);
+
+  std::unordered_map<std::string, ModelState> models_;
+  RecentMap<std::uint64_t, std::size_t> key_of_conversation_{10'000};
+};
+
+}  // namespace sluice::limits

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/record.hpp"
+
+namespace sluice::limits {
+
+// Something that has limits. It points into the config.
+struct Scope {
+  std::string name;  // "model:gpt-4.1", "workspace:api", or "workspace:api@ann" for one user's own copy
+  const Limits* limits = nullptr;
+  const config::Allowance* allowance = nullptr;  // for a route, workspace, user or key
+};
+
+// Only those with a limit set.
+std::vector<Scope> scopes_of(const config::Model& model);
+std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller, const config::Route* route,
+                             const config::Key* key);
+
+// The limits that a scope of this name is held to, or null.
+const Limits* limits_named(const config::Config& config, std::string_view scope_name);
+// Every scope with limits that the config names itself.
+std::vector<std::string> named_scopes(const config::Config& config);
+
+}  // namespace sluice::limits

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/config/load.hpp"
+#include "sluice/core/usage.hpp"
+
+namespace sluice::mock {
+
+struct ToolCall {
+  std::string name;
+  std::string arguments;  // JSON
+};
+
+// What the simulated provider does with one kind of request. docs/mock.md describes the fields.
+struct Rule {
+  enum class Break : std::uint8_t { reset, end, error, silence };
+
+  std::vector<std::string> models;
+  std::vector<std::string> contains;
+  std::vector<std::string> lacks;
+  std::optional<std::int64_t> times;
+
+  Duration delay{};
+  int status = 200;
+  std::optional<Duration> retry_after;
+  std::string message = "A simulated fault.";
+
+  std::optional<std::string> text;
+  std::string reasoning;
+  std::int64_t repeat = 1;
+  std::vector<ToolCall> calls;
+  std::optional<Tokens> input_tokens;
+  std::optional<Tokens> output_tokens;
+  Duration pace{};
+  std::optional<std::int64_t> break_after;
+  Break break_with = Break::reset;
+};
+
+// The first rule that fits is followed. With none, the answer is a short text.
+using Script = std::vector<Rule>;
+
+Result<Script, config::Mistakes> load_script(const std::filesystem::path& file,
+                                             const config::Environment& environment);
+
+}  // namespace sluice::mock

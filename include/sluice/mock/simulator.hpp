@@ -1,0 +1,25 @@
+#pragma once
+
+#include <atomic>
+
+#include "sluice/mock/script.hpp"
+#include "sluice/net/exchange.hpp"
+
+namespace sluice::mock {
+
+// A provider with no model behind it, for drills, tests, benchmarks and the `demo` model.
+class Simulator {
+ public:
+  explicit Simulator(Script script) : script_(std::move(script)), uses_(script_.size()) {}
+
+  net::Task<> handle(net::Exchange& exchange);
+
+ private:
+  const Rule& rule_for(std::string_view model, std::string_view body);
+
+  Script script_;
+  std::vector<std::atomic<std::int64_t>> uses_;
+  Rule plain_answer_;
+};
+
+}  // namespace sluice::mock

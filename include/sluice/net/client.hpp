@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sluice/config/address.hpp"
+#include "sluice/net/message.hpp"
+#include "sluice/net/tls.hpp"
+#include "sluice/net/waiter.hpp"
+
+namespace sluice::net {
+
+// Where connections go. Calls to equal origins share them.
+struct Origin {
+  config::HostPort address;  // a host that starts with "/" is a Unix socket's path
+  std::shared_ptr<const TlsContext> tls;
+
+  bool operator==(const Origin&) const = default;
+};
+
+struct CallRequest {
+  const Origin& origin;
+  std::string_view method = "POST";
+  std::string_view target;
+  std::string_view host;
+  const Headers& headers;
+  std::vector<std::string_view> body;
+  Duration connect_timeout{};
+  TimePoint deadline;  // for the response's head
+  bool needs_new_connection = false;
+};
+
+struct CallError {
+  enum class Kind : std::uint8_t {
+    no_connection,
+    bad_certificate,
+    stale_connection,  // a pooled connection closed without a byte of response
+    broken,
+    timed_out,
+    cancelled,
+  };
+
+  Kind kind = Kind::broken;
+  std::string reason;
+};
+
+// A pool of idle connections for each loop, and the resolver. Destroy it after the loops have stopped.
+class Client {
+ public:
+  explicit Client(LoopGroup& loops);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+ private:
+  friend class Call;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+struct Link;
+
+// One request and its response. Destroying it closes the connection at once, unless it was recycled.
+class Call {
+ public:
+  Call(Client& client, Waiter& waiter);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  // Connects if need be, sends the request, and reads the response's head.
+  Task<std::optional<CallError>> send(CallRequest& request);
+  // True once the server may have the whole request.
+  bool was_sent() const { return was_sent_; }
+  const MessageHead& response() const;
+
+  // What one read brought, valid until the caller next waits. Empty at the body's end.
+  Task<Result<std::string_view, CallError>> read(TimePoint deadline);
+  bool is_done() const;
+  // Gives the connection back for another call, once the last bytes of its response have come.
+  void recycle();
+
+ private:
+  Task<std::optional<CallError>> connect(const CallRequest& request);
+  Task<std::optional<CallError>> establish(const Origin& origin, TimePoint deadline);
+  Task<std::optional<CallError>> exchange(std::span<std::string_view> unsent, TimePoint deadline);
+  CallError broken() const;
+
+  Client::State& client_;
+  Waiter& waiter_;
+  std::unique_ptr<Link> link_;
+  bool was_sent_ = false;
+  bool reusable_ = false;
+};
+
+}  // namespace sluice::net

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "sluice/core/buffer.hpp"
+#include "sluice/core/failure.hpp"
+#include "sluice/net/message.hpp"
+#include "sluice/net/task.hpp"
+#include "sluice/net/waiter.hpp"
+
+namespace sluice::net {
+
+// A share of the bytes that all request bodies together may take, returned when it is destroyed.
+class MemoryClaim {
+ public:
+  MemoryClaim() = default;
+  explicit MemoryClaim(std::atomic<std::size_t>& total) : total_(&total) {}
+  MemoryClaim(MemoryClaim&& other) noexcept : total_(other.total_), bytes_(std::exchange(other.bytes_, 0)) {}
+  MemoryClaim& operator=(MemoryClaim&& other) noexcept {
+    std::swap(total_, other.total_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~MemoryClaim() {
+    if (bytes_ > 0) *total_ -= bytes_;
+  }
+
+  bool grow(std::size_t bytes, std::size_t limit) {
+    std::size_t before = total_->load();
+    do {
+      if (before + bytes > limit) return false;
+    } while (!total_->compare_exchange_weak(before, before + bytes));
+    bytes_ += bytes;
+    return true;
+  }
+
+ private:
+  std::atomic<std::size_t>* total_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+struct Body {
+  Buffer bytes;
+  MemoryClaim claim;
+};
+
+// One request and its response. Writing never waits: what the socket does not take is kept, and
+// flushed() waits for it. From the body's end on, a hang-up cancels waiter().
+class Exchange {
+ public:
+  Exchange() = default;
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  virtual ~Exchange() = default;
+
+  virtual const MessageHead& request() const = 0;
+  // Set where the request can only be refused: it is not valid HTTP, or the server is full.
+  virtual const std::optional<Failure>& problem() const = 0;
+  // Refuses one that is too large before reading it, and answers Expect: 100-continue.
+  virtual Task<Result<Body>> read_body() = 0;
+
+  virtual void respond(int status, const Headers& headers, std::string_view body) = 0;
+  // The head leaves with the next write, even an empty one.
+  virtual void begin_stream(int status, const Headers& headers) = 0;
+  virtual void write(std::string_view bytes) = 0;
+  virtual void end_stream(std::string_view last_bytes) = 0;
+  // False if the client left, or took nothing for too long.
+  virtual Task<bool> flushed() = 0;
+  virtual bool is_backlogged() const = 0;
+  // Ends the connection with a reset, as a failing server would.
+  virtual void abort() = 0;
+
+  // One alarm for the length of this exchange; it rings beside whatever the coroutine is waiting for.
+  virtual void on_alarm(std::function<void()> callback) = 0;
+  virtual void set_alarm(TimePoint due) = 0;
+
+  virtual Waiter& waiter() = 0;
+  // Tells a hang-up from a shutdown, once the waiter is cancelled.
+  virtual bool client_left() const = 0;
+};
+
+using Handler = std::function<Task<>(Exchange&)>;
+
+}  // namespace sluice::net

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "sluice/config/config.hpp"
+#include "sluice/net/exchange.hpp"
+#include "sluice/net/loop.hpp"
+
+namespace sluice::net {
+
+// An HTTP/1.1 server. It accepts on the first loop, and deals connections to all loops in turn.
+// Construct it before the loops run, and destroy it after they have stopped.
+class Server {
+ public:
+  Server(LoopGroup& loops, const config::ServerLimits& limits, Handler handler);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  // Each throws with the cause and the fix. The first returns the address with the port it was given.
+  config::HostPort listen(const config::HostPort& address);
+  void listen_on_path(const std::string& path);
+
+  // Call these on the first loop.
+  // Stops accepting and closes idle connections; the others close after their response. `when_empty`
+  // is called once, on the first loop.
+  void drain(std::function<void()> when_empty);
+  // Cancels every request in progress.
+  void cancel_all();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sluice::net

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+struct ssl_ctx_st;
+
+namespace sluice::net {
+
+// Shared by all loops.
+class TlsContext {
+ public:
+  // Trusts the system's roots, and those in `ca_file` if one is named. Throws if it cannot be read.
+  static std::shared_ptr<const TlsContext> for_client(const std::string& ca_file);
+
+  explicit TlsContext(ssl_ctx_st* context);
+
+  ssl_ctx_st* get() const { return context_.get(); }
+
+ private:
+  std::unique_ptr<ssl_ctx_st, void (*)(ssl_ctx_st*)> context_;
+};
+
+}  // namespace sluice::net

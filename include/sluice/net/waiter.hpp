@@ -1,0 +1,59 @@
+#pragma once
+
+#include <coroutine>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "sluice/net/loop.hpp"
+#include "sluice/net/task.hpp"
+
+namespace sluice::net {
+
+enum class Wake : std::uint8_t { signalled, timed_out, cancelled };
+
+// The one place where a request's coroutine sleeps, whatever it waits for. So a hang-up or a shutdown
+// reaches it in every phase, as a value. As with a condition variable, a signal may be about something
+// else: check the condition again after waking.
+class Waiter {
+ public:
+  struct Sleep {
+    Waiter& waiter;
+    TimePoint deadline;
+
+    bool await_ready() const { return waiter.cancelled_; }
+    void await_suspend(std::coroutine_handle<> sleeper) const {
+      waiter.sleeper_ = sleeper;
+      waiter.timer_.set(deadline);
+    }
+    Wake await_resume() const { return waiter.cancelled_ ? Wake::cancelled : waiter.wake_; }
+  };
+
+  explicit Waiter(Loop& loop);
+
+  Sleep wait(TimePoint deadline) { return {*this, deadline}; }
+  // Ignores signals. False if it was cancelled.
+  Task<bool> sleep_until(TimePoint time);
+
+  // Each may run the sleeper at once, to its end; so call it last.
+  void signal() { resume(Wake::signalled); }
+  void cancel();  // for good: later waits return at once
+
+  bool cancelled() const { return cancelled_; }
+  Loop& loop() const { return loop_; }
+
+  // A function that signals from any thread, and does nothing once this waiter is gone.
+  std::function<void()> remote_signal();
+
+ private:
+  void resume(Wake wake);
+
+  Loop& loop_;
+  Timer timer_;
+  std::coroutine_handle<> sleeper_;
+  std::shared_ptr<Waiter*> self_;
+  Wake wake_ = Wake::signalled;
+  bool cancelled_ = false;
+};
+
+}  // namespace sluice::net

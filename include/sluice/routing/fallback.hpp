@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/fault.hpp"
+
+namespace sluice::routing {
+
+// What all callers have learnt about a model.
+struct Standing {
+  enum class State : std::uint8_t { ready, resting, breaker_open, being_probed };
+
+  State state = State::ready;
+  TimePoint ready_at;    // when resting or open
+  bool demoted = false;  // its key or name was refused lately, so it goes last
+};
+
+// One request's way along its chain: what to try next, and what to say when nothing is left.
+// Models are named by their position in the chain.
+class Fallback {
+ public:
+  struct Try {
+    std::vector<std::size_t> models;  // the best first
+  };
+  struct Sleep {
+    TimePoint until;
+    bool for_probe = false;  // a probe's end may be reason to wake early
+  };
+  struct GiveUp {};
+  using Step = std::variant<Try, Sleep, GiveUp>;
+
+  Fallback(config::Chain chain, const config::Policy& policy, TimePoint arrived);
+
+  const config::Chain& chain() const { return chain_; }
+  TimePoint last_start() const { return arrived_ + policy_->deadline; }
+  // Whether the next attempt at it would follow a failure of its own, and so adds load to a sick model.
+  bool is_retry(std::size_t model) const;
+  bool needs_new_connection(std::size_t model) const { return entries_[model].met_stale_connection; }
+
+  // `wait_left` is what remains of max_wait; `jitter` is random, from 0 to 1.
+  Step next(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter);
+
+  struct Circumstances {
+    bool translated = false;
+    bool has_another_key = false;
+  };
+  void record(std::size_t model, Fault fault, Circumstances circumstances, TimePoint now, double jitter);
+  void drop(std::size_t model) { entries_[model].out = true; }
+  void drop_over_budget(std::size_t model, Failure refusal);
+  // No model of the chain could be afforded.
+  bool is_over_budget() const;
+
+  // The error that the client can best act on.
+  Failure give_up(std::span<const Standing> standings, TimePoint now) const;
+  // "a: HTTP 529; b: no output in 20s"
+  std::string history(bool with_provider_words = true) const;
+
+ private:
+  struct Entry {
+    std::int64_t pass = 0;
+    std::size_t keys_tried = 0;  // in this pass
+    TimePoint not_before;
+    bool out = false;
+    bool met_stale_connection = false;
+    std::optional<FaultKind> last_fault;
+    std::optional<Failure> over_budget;
+  };
+  struct Attempt {
+    std::size_t model;
+    Fault fault;
+    bool translated;
+  };
+
+  Step rest(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
+  const Attempt* first_of(FaultKind kind) const;
+  std::optional<Failure> passing_failure(std::span<const Standing> standings, TimePoint now) const;
+  Failure overflow(const Attempt& attempt) const;
+  Failure rejection(const Attempt& attempt) const;
+
+  config::Chain chain_;
+  const config::Policy* policy_;
+  TimePoint arrived_;
+  std::vector<Entry> entries_;
+  std::vector<Attempt> attempts_;
+  bool rejected_for_good_ = false;
+};
+
+}  // namespace sluice::routing

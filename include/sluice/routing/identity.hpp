@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/dialect/request.hpp"
+
+namespace sluice::routing {
+
+inline constexpr std::string_view anonymous_user = "anonymous";
+
+enum class WorkspaceSource : std::uint8_t { key, header, working_directory, hint, none };
+
+struct Identity {
+  Caller caller;
+  WorkspaceSource workspace_source = WorkspaceSource::none;
+  bool named_its_conversation = false;  // caller.agent came from a header, not from a hash
+};
+
+// As much as the headers say: for a request whose body has not been read, or cannot be.
+Identity identify(const Headers& headers, const config::Key* key);
+
+Identity identify(const dialect::Request& request, const Headers& headers, const config::Key* key,
+                  const config::Recognition& recognition);
+
+}  // namespace sluice::routing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/failure.hpp"
+#include "sluice/core/record.hpp"
+
+namespace sluice::routing {
+
+// Which models to try for a request, in order, and under which rules. It points into the config.
+struct Plan {
+  std::string model_name;  // the name that was asked for, resolved
+  const config::Route* route = nullptr;
+  const config::Policy* policy = nullptr;
+  config::Chain chain;
+  bool low_priority = false;
+};
+
+struct Question {
+  std::string_view model;
+  const Caller& caller;
+  const Headers& headers;
+  const config::Key* key = nullptr;
+};
+
+// `reasons`, if given, gets a sentence for each step.
+Result<Plan> make_plan(const config::Config& config, const Question& question,
+                       std::vector<std::string>* reasons = nullptr);
+
+// A name as the config knows it. `model` is null for a name that only routes give a meaning.
+struct ResolvedName {
+  std::string name;
+  config::ModelPtr model;
+};
+std::optional<ResolvedName> resolve_name(const config::Config& config, std::string_view asked);
+
+bool may_use(const config::Config& config, const config::Key* key, std::string_view resolved_name);
+// The names that this key can ask for: those of routes, then the models.
+std::vector<std::string> usable_names(const config::Config& config, const config::Key* key);
+Failure model_not_found(const config::Config& config, const config::Key* key, std::string_view asked);
+
+}  // namespace sluice::routing

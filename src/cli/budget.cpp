@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "commands.hpp"
+#include "control.hpp"
+#include "sluice/core/escape.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/gateway/accounts.hpp"
+#include "sluice/limits/scopes.hpp"
+#include "sluice/store/books.hpp"
+#include "sluice/store/table.hpp"
+
+namespace sluice::cli {
+namespace {
+
+using store::Books;
+
+struct Standing {
+  std::string scope;
+  limits::Balance balance;
+  std::int64_t reserved = 0;
+  WallTime renews;
+
+  std::int64_t left() const { return std::max<std::int64_t>(0, balance.left() - reserved); }
+};
+
+// Every budget that the config names or that has been used. Under "*", also the one each new name gets.
+gateway::SpendByScope read_spend(const config::Config& config, Books& books, Day today) {
+  auto spend = gateway::budgeted_spend(config, books.spend(today), today);
+  gateway::add_grants(spend, books.access(today).grants, today);
+  for (const std::string& scope : limits::named_scopes(config)) spend.try_emplace(scope);
+  for (const char* scope : {"workspace:*", "user:*"}) spend.try_emplace(scope);
+  return spend;
+}
+
+void print_table(const std::vector<Standing>& budgets, const Calendar& calendar) {
+  if (budgets.empty()) {
+    std::cout << "No budget is set. Add daily_usd, monthly_usd or daily_tokens to any `limits`.\n";
+    return;
+  }
+  constexpr auto right = store::Table::Align::right;
+  store::Table table(std::cout, {{"scope"},
+                                 {"budget"},
+                                 {"limit", right},
+                                 {"spent", right},
+                                 {"reserved", right},
+                                 {"left", right},
+                                 {"renews"}});
+  for (const Standing& budget : budgets) {
+    const limits::Balance& balance = budget.balance;
+    table.add({budget.scope, std::string(name_of(balance.kind)), balance.display(balance.ceiling),
+               balance.display(balance.spent), balance.display(budget.reserved),
+               balance.display(budget.left()), calendar.format(budget.renews)});
+  }
+  table.finish();
+}
+
+void print_json(const std::vector<Standing>& budgets, const Calendar& calendar) {
+  std::vector<std::string> rows;
+  for (const Standing& budget : budgets) {
+    const auto number = [&](std::int64_t amount) {
+      return budget.balance.kind == limits::BudgetKind::daily_tokens ? std::to_string(amount)
+                                                                     : Money::from_nanos(amount).exact();
+    };
+    rows.push_back(fmt::format(
+        R"({{"scope":{},"budget":"{}","limit":{},"spent":{},"reserved":{},"left":{},"renews":"{}"}})",
+        quote(budget.scope), name_of(budget.balance.kind), number(budget.balance.ceiling),
+        number(budget.balance.spent), number(budget.reserved), number(budget.left()),
+        calendar.format(budget.renews)));
+  }
+  std::cout << "{\"budgets\":[" << join(rows, ",") << "]}\n";
+}
+
+// "workspace:api" means one user's own copy of it, where that is the only one in use.
+std::string meant_scope(const gateway::SpendByScope& spend, const std::string& scope) {
+  if (spend.contains(scope) || !scope.starts_with("workspace:")) return scope;
+  std::vector<std::string> copies;
+  for (const auto& entry : spend) {
+    if (entry.first.starts_with(scope + '@')) copies.push_back(entry.first);
+  }
+  if (copies.size() > 1)
+    throw UsageError(
+        fmt::format("each user has a budget of their own in {}; name one of: {}", scope, join(copies)));
+  return copies.empty() ? scope : copies.front();
+}
+
+}  // namespace
+
+void list_budgets(const Common& common, const std::string& format) {
+  const config::Config config = load_config(common, Secrets::not_needed);
+  Reservations reserved = try_to_refresh_daemon(config.data_dir).value_or(Reservations{});
+  Books books(config.data_dir, config.calendar, Books::Intent::read);
+  const Day today = config.calendar.day_of(WallClock::now());
+  auto spend = read_spend(config, books, today);
+  for (const auto& entry : reserved) spend.try_emplace(entry.first);
+
+  std::vector<Standing> budgets;
+  for (const auto& [scope, used] : spend) {
+    const Limits* limits = limits::limits_named(config, scope);
+    if (limits == nullptr) continue;
+    for (const limits::Balance& balance : limits::balances(*limits, used, std::nullopt)) {
+      budgets.push_back({scope, balance, balance.share_of(reserved[scope]),
+                         config.calendar.start_of(limits::renewal_of(balance.kind, today))});
+    }
+  }
+  (format == "json" ? print_json : print_table)(budgets, config.calendar);
+}
+
+void grant_budget(const Common& common, const std::string& scope, const std::string& amount) {
+  const config::Config config = load_config(common, Secrets::not_needed);
+  const auto money = Money::parse(std::string_view(amount).substr(amount.starts_with('$') ? 1 : 0));
+  if (!money || *money == Money()) throw UsageError("USD: expected an amount above 0, such as 5 or 2.50");
+  const Limits* limits = limits::limits_named(config, scope);
+  if (limits == nullptr || !limits->has_money_budget() || scope.ends_with(":*") || scope.ends_with(':')) {
+    throw UsageError(fmt::format(
+        R"("{}" has no daily_usd or monthly_usd; `sluice budget list` shows the budgets. )"
+        "Name one as workspace:NAME, user:NAME, key:NAME, route:NAME, model:NAME or provider:NAME.",
+        printable(scope, 200)));
+  }
+  try_to_refresh_daemon(config.data_dir);
+  Books books(config.data_dir, config.calendar, Books::Intent::write);
+  const Day today = config.calendar.day_of(WallClock::now());
+  const std::string meant = meant_scope(read_spend(config, books, today), scope);
+  books.grant({meant, *money, today});
+  refresh_daemon(config.data_dir);
+  std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), meant);
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "commands.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/net/tls.hpp"
+#include "sluice/store/books.hpp"
+
+namespace sluice::cli {
+
+config::HostPort listen_address(const std::string& text) {
+  const auto address = config::parse_listen_address(text);
+  if (!address) throw UsageError("--listen: " + address.error());
+  return *address;
+}
+
+config::Config load_config(const Common& common, Secrets secrets, const std::string& listen) {
+  config::LoadOptions options{.environment = common.environment, .needs_secrets = secrets == Secrets::needed};
+  if (!listen.empty()) options.listen = listen_address(listen);
+  const auto file =
+      common.config_file.empty() ? config::find_config_file(common.environment) : common.config_file;
+  auto loaded = file ? config::load_file(*file, options) : config::load_builtin(options);
+  if (!loaded) throw UsageError(join(loaded.error(), "\n"));
+  return std::move(*loaded);
+}
+
+void check_exposure(const config::Config& config, bool has_keys) {
+  if (has_keys || config.allow_anonymous || config::is_loopback(config.listen.host)) return;
+  throw UsageError(fmt::format(
+      "Sluice will not listen on {} with no keys: anyone who reaches it could spend your providers' credit. "
+      "Create "
+      "one with `sluice keys create NAME`, list one under `keys`, or set `allow_anonymous: true`.",
+      config.listen.str()));
+}
+
+void check(const Common& common) {
+  const config::Config config = load_config(common, Secrets::needed);
+  for (const auto& provider : config.catalogue.providers()) {
+    try {
+      if (!provider->ca_file.empty()) net::TlsContext::for_client(provider->ca_file);
+    } catch (const std::runtime_error& error) {
+      throw UsageError(fmt::format("providers.{}.ca_file: {}", provider->name, error.what()));
+    }
+  }
+  if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
+    store::Books books(config.data_dir, config.calendar, store::Books::Intent::read);
+    check_exposure(config, !books.keys().empty());
+  }
+  for (const std::string& warning : config.warnings) std::cerr << "warning: " << warning << '\n';
+  std::cout << fmt::format(
+      "{} is valid. Providers: {}. Models: {}. Routes: {}. Keys: {}.\n",
+      config.file.empty() ? "No config file was found. The built-in catalogue" : config.file.string(),
+      config.catalogue.providers().size(), config.catalogue.models().size(), config.routes.size(),
+      config.keys.size());
+}
+
+}  // namespace sluice::cli

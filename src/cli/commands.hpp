@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "sluice/config/load.hpp"
+
+namespace sluice::cli {
+
+// A wrong call or config, which exits with 2. Any other exception exits with 1.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Common {
+  std::string config_file;
+  config::Environment environment;
+};
+
+enum class Secrets : std::uint8_t { needed, not_needed };
+
+// From --config, the usual places or the built-in catalogue.
+config::Config load_config(const Common& common, Secrets secrets, const std::string& listen = "");
+config::HostPort listen_address(const std::string& text);
+// Throws if the daemon would be open to a network with no key.
+void check_exposure(const config::Config& config, bool has_keys);
+
+void serve(const Common& common, const std::string& listen);
+void check(const Common& common);
+void run_mock(const Common& common, const std::string& listen, const std::string& script_file);
+
+struct ExplainOptions {
+  std::string request_file;
+  std::string path;
+  std::vector<std::string> headers;
+  std::string format = "text";
+};
+void explain(const Common& common, const ExplainOptions& options);
+
+struct ReportOptions {
+  std::string since;
+  std::string until;
+  std::string month;
+  std::vector<std::string> by;
+  std::string baseline;
+  std::string format = "table";
+};
+void report(const Common& common, const ReportOptions& options);
+
+struct KeyOptions {
+  std::string name;
+  std::string user;
+  std::string workspace;
+  std::vector<std::string> models;
+  std::vector<std::string> scopes;
+};
+void create_key(const Common& common, const KeyOptions& options);
+void list_keys(const Common& common);
+void revoke_key(const Common& common, const std::string& name);
+
+void list_budgets(const Common& common, const std::string& format);
+void grant_budget(const Common& common, const std::string& scope, const std::string& amount);
+
+}  // namespace sluice::cli

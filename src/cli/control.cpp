@@ -1,0 +1,88 @@
+#include "control.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "sluice/net/client.hpp"
+#include "sluice/wire/json.hpp"
+
+namespace sluice::cli {
+namespace {
+
+constexpr std::size_t longest_socket_path = 100;
+constexpr Duration patience = 10s;
+
+struct Answer {
+  bool reached = false;
+  bool confirmed = false;
+  std::string body;
+};
+
+net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, Answer& answer) {
+  net::Waiter waiter(loops[0]);
+  net::Call call(client, waiter);
+  const net::Origin origin{{std::move(path)}};
+  const Headers no_headers;
+  net::CallRequest request{.origin = origin,
+                           .target = "/refresh",
+                           .host = "sluice",
+                           .headers = no_headers,
+                           .connect_timeout = patience,
+                           .deadline = Clock::now() + patience};
+  const auto error = co_await call.send(request);
+  answer.reached = !error || error->kind != net::CallError::Kind::no_connection;
+  answer.confirmed = !error && call.response().status == 200;
+  while (answer.confirmed && !call.is_done()) {
+    const auto piece = co_await call.read(request.deadline);
+    answer.confirmed = static_cast<bool>(piece);
+    if (piece) answer.body += *piece;
+  }
+  loops.stop();
+}
+
+}  // namespace
+
+ControlSocket::ControlSocket(const std::filesystem::path& data_dir)
+    : path_(std::filesystem::absolute(data_dir / "control.sock")) {
+  if (path_.size() <= longest_socket_path) return;
+  folder_ = ::open(data_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  path_ = "/proc/self/fd/" + std::to_string(folder_) + "/control.sock";
+}
+
+ControlSocket::~ControlSocket() {
+  if (folder_ >= 0) ::close(folder_);
+}
+
+std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {
+  const ControlSocket socket(data_dir);
+  net::LoopGroup loops(1);
+  net::Client client(loops);
+  Answer answer;
+  net::spawn(ask(loops, client, socket.path(), answer));
+  loops.run();
+  if (!answer.reached) return std::nullopt;
+  const auto document = wire::JsonDocument::scan(answer.body);
+  if (!answer.confirmed || !document) {
+    throw std::runtime_error("the running daemon did not answer on " + (data_dir / "control.sock").string() +
+                             "; see its log. What is stored takes effect when it restarts");
+  }
+  Reservations reservations;
+  for (const wire::Json scope : document->root()) {
+    reservations[unescape(scope.key())] = {Money::from_nanos(scope["nanos"].integer().value_or(0)),
+                                           scope["tokens"].integer().value_or(0)};
+  }
+  return reservations;
+}
+
+std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir) {
+  try {
+    return refresh_daemon(data_dir);
+  } catch (const std::runtime_error&) {
+    std::cerr << "warning: the running daemon did not answer, so its latest requests may be missing\n";
+    return std::nullopt;
+  }
+}
+
+}  // namespace sluice::cli

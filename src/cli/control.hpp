@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "sluice/limits/budget.hpp"
+
+namespace sluice::cli {
+
+// Names the socket in data_dir, also where its real path is too long for a socket's address.
+class ControlSocket {
+ public:
+  explicit ControlSocket(const std::filesystem::path& data_dir);
+  ControlSocket(const ControlSocket&) = delete;
+  ControlSocket& operator=(const ControlSocket&) = delete;
+  ~ControlSocket();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  int folder_ = -1;
+  std::string path_;
+};
+
+using Reservations = std::map<std::string, limits::Charge>;
+
+// Has the daemon on this data_dir store what it has recorded, and take up new keys and grants. Returns
+// nothing if none is running; throws if one is, but does not confirm.
+std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir);
+// For commands that only read, and can do without the last fifth of a second.
+std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir);
+
+}  // namespace sluice::cli

@@ -1,0 +1,69 @@
+#include "process.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace sluice::cli {
+namespace {
+
+// Ctrl-C comes from a person who is waiting, and an agent retries what is cut off.
+constexpr Duration longest_drain_after_interrupt = 2s;
+
+}  // namespace
+
+void prepare_process() {
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::size_t available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
+}
+
+telemetry::Logging start_logging(const config::LogSettings& settings) {
+  using Format = config::LogSettings::Format;
+  const Format format = settings.format.value_or(isatty(STDERR_FILENO) == 1 ? Format::text : Format::json);
+  // The two enumerations of levels have the same order.
+  return {static_cast<telemetry::Level>(settings.level),
+          format == Format::text ? telemetry::LogFormat::text : telemetry::LogFormat::json};
+}
+
+void run_until_signalled(net::LoopGroup& loops, const RunOptions& options) {
+  const auto cancel_all = [&] {
+    for (net::Server* server : options.servers) server->cancel_all();
+  };
+  net::Timer drain_deadline(loops[0], cancel_all);
+  std::function<void(std::size_t)> drain_from = [&](std::size_t index) {
+    if (index == options.servers.size()) {
+      loops.stop();
+      return;
+    }
+    options.servers[index]->drain([&drain_from, index] { drain_from(index + 1); });
+    if (index > 0) options.servers[index]->cancel_all();
+  };
+  bool stopping = false;
+  const net::SignalWatch signals(loops[0], {SIGINT, SIGTERM}, [&](int number) {
+    if (std::exchange(stopping, true)) {
+      cancel_all();
+      return;
+    }
+    const Duration timeout = number == SIGINT ? std::min(options.drain_timeout, longest_drain_after_interrupt)
+                                              : options.drain_timeout;
+    telemetry::Line(telemetry::Level::info, "stopping; a second signal ends open requests at once")
+        .add("drain_timeout", format_duration(timeout));
+    if (options.when_stopping) options.when_stopping();
+    drain_deadline.set(Clock::now() + timeout);
+    drain_from(0);
+  });
+  options.when_ready();
+  loops.run();
+}
+
+}  // namespace sluice::cli

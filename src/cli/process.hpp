@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "sluice/config/config.hpp"
+#include "sluice/net/server.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::cli {
+
+// Raises the limit on open files, and makes a closed pipe an error rather than a signal.
+void prepare_process();
+std::size_t available_cores();
+telemetry::Logging start_logging(const config::LogSettings& settings);
+
+// Runs the loops until SIGINT or SIGTERM. Then each server in turn finishes its requests; those left at
+// `drain_timeout`, or at a second signal, are cancelled. `when_ready` is called once signals are handled.
+struct RunOptions {
+  std::vector<net::Server*> servers;
+  Duration drain_timeout{};
+  std::function<void()> when_ready;
+  std::function<void()> when_stopping;
+};
+void run_until_signalled(net::LoopGroup& loops, const RunOptions& options);
+
+}  // namespace sluice::cli

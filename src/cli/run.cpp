@@ -1,0 +1,163 @@
+#include "sluice/cli/run.hpp"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "commands.hpp"
+
+namespace sluice::cli {
+namespace {
+
+constexpr int failed = 1;
+constexpr int wrong_call = 2;
+
+config::Environment read_environment() {
+  config::Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    const auto equals = pair.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  return environment;
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "sluice " SLUICE_VERSION);
+    app_.require_subcommand(1);
+    add_config_option(app_);
+    add_daemon_commands();
+    add_explain();
+    add_report();
+    add_keys();
+    add_budget();
+  }
+
+  int run(int argument_count, char** arguments) {
+    try {
+      app_.parse(argument_count, arguments);
+    } catch (const CLI::ParseError& error) {
+      if (argument_count == 1) std::cerr << app_.help();
+      return app_.exit(error) == 0 ? 0 : wrong_call;
+    }
+    return 0;
+  }
+
+ private:
+  void add_config_option(CLI::App& command) {
+    command
+        .add_option("--config", common_.config_file,
+                    "The config; otherwise $SLUICE_CONFIG, ./sluice.yaml, ...")
+        ->type_name("FILE");
+  }
+
+  CLI::App& add(CLI::App& parent, const char* name, const char* description,
+                std::function<void()> action = {}) {
+    CLI::App& command = *parent.add_subcommand(name, description);
+    add_config_option(command);
+    if (!action) command.require_subcommand(1);
+    return *command.callback(std::move(action));
+  }
+
+  void add_daemon_commands() {
+    add(app_, "serve", "Run the gateway", [this] { serve(common_, listen_); })
+        .add_option("--listen", listen_, "Overrides the config's address")
+        ->type_name("HOST:PORT");
+    add(app_, "check", "Validate the config", [this] { check(common_); });
+    CLI::App& mock =
+        add(app_, "mock", "Run a simulated provider", [this] { run_mock(common_, listen_, script_); });
+    mock.add_option("--listen", listen_, "Default: 127.0.0.1:8788")->type_name("HOST:PORT");
+    mock.add_option("--script", script_, "Answers, faults and pacing, in YAML")->type_name("FILE");
+  }
+
+  void add_explain() {
+    CLI::App& command = add(app_, "explain", "Show who a request is taken for, and where it would go",
+                            [this] { explain(common_, explain_); });
+    command.add_option("REQUEST", explain_.request_file, "A JSON request body; - reads standard input")
+        ->required();
+    command.add_option("--path", explain_.path, "Default: /v1/chat/completions");
+    command.add_option("--header", explain_.headers, "'Name: value'; may be repeated")
+        ->allow_extra_args(false);
+    command.add_option("--format", explain_.format)->check(CLI::IsMember({"text", "json"}));
+  }
+
+  void add_report() {
+    CLI::App& command = add(app_, "report", "Show what was spent", [this] { report(common_, report_); });
+    auto* since =
+        command.add_option("--since", report_.since, "A span such as 7d or 2h, or a date; default: 30d");
+    auto* until = command.add_option("--until", report_.until, "The last date to include");
+    command.add_option("--month", report_.month, "Such as 2026-11")->excludes(since)->excludes(until);
+    command
+        .add_option("--by", report_.by,
+                    "model, provider, route, persona, task, workspace, user, key, agent, day, request")
+        ->delimiter(',');
+    command.add_option("--baseline", report_.baseline, "Also price the same tokens on this model");
+    command.add_option("--format", report_.format)->check(CLI::IsMember({"table", "csv", "json"}));
+  }
+
+  void add_keys() {
+    CLI::App& keys = add(app_, "keys", "Create, list and revoke callers' keys");
+    CLI::App& create = add(keys, "create", "Print a new key, once", [this] { create_key(common_, key_); });
+    create.add_option("NAME", key_.name)->required();
+    create.add_option("--user", key_.user, "Default: the key's name");
+    create.add_option("--workspace", key_.workspace, "Default: found from each request");
+    create.add_option("--models", key_.models, "Names or globs; default: all")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    create.add_option("--scopes", key_.scopes, "inference (the default), mcp, admin")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    add(keys, "list", "List the keys, without their secrets", [this] { list_keys(common_); });
+    add(keys, "revoke", "Make a key stop working", [this] { revoke_key(common_, key_.name); })
+        .add_option("NAME", key_.name)
+        ->required();
+  }
+
+  void add_budget() {
+    CLI::App& budget = add(app_, "budget", "Show and raise budgets");
+    add(budget, "list", "Show what is spent, reserved and left",
+        [this] { list_budgets(common_, budget_format_); })
+        .add_option("--format", budget_format_)
+        ->check(CLI::IsMember({"table", "json"}));
+    CLI::App& grant = add(budget, "grant", "Add to a budget until it renews",
+                          [this] { grant_budget(common_, scope_, amount_); });
+    grant.add_option("SCOPE", scope_, "Such as workspace:api or user:NAME")->required();
+    grant.add_option("USD", amount_)->required();
+  }
+
+  CLI::App app_{"Sluice: a gateway for coding agents", "sluice"};
+  Common common_{.environment = read_environment()};
+  std::string listen_;
+  std::string script_;
+  ExplainOptions explain_;
+  ReportOptions report_;
+  KeyOptions key_;
+  std::string budget_format_ = "table";
+  std::string scope_;
+  std::string amount_;
+};
+
+}  // namespace
+
+int run(int argument_count, char** arguments) {
+  // A write past the file size limit should fail like one to a full disk, not end the process.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = CommandLine().run(argument_count, arguments);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+    return status;
+  } catch (const UsageError& error) {
+    std::cerr << error.what() << '\n';
+    return wrong_call;
+  } catch (const std::exception& error) {
+    std::cerr << "sluice: " << error.what() << '\n';
+    return failed;
+  }
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "commands.hpp"
+#include "control.hpp"
+#include "process.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/gateway/gateway.hpp"
+#include "sluice/mock/simulator.hpp"
+#include "sluice/routing/plan.hpp"
+
+namespace sluice::cli {
+namespace {
+
+mock::Script demo_script() {
+  return {
+      {.text =
+           "Sluice is running. This answer is simulated: no provider is set up yet. Set a provider's key, "
+           "such as OPENAI_API_KEY, or write a sluice.yaml, and start Sluice again.",
+       .pace = 10ms}};
+}
+
+void print_welcome(const config::Config& config, bool requires_key, bool is_demo) {
+  config::HostPort reachable = config.listen;
+  if (reachable.host == "0.0.0.0" || reachable.host == "::") reachable.host = "127.0.0.1";
+  const auto models = routing::usable_names(config, nullptr);
+  std::string text =
+      fmt::format("Sluice is listening on http://{}\nConfig: {}\nModels: {}\n\n", config.listen.str(),
+                  config.file.empty() ? "none, so the built-in catalogue" : config.file.string(),
+                  models.empty() ? "whatever a provider's `unlisted` matches" : join(models));
+  if (is_demo) {
+    text += fmt::format(
+        "No provider key was found, so Sluice serves only `demo`, a simulated model.\n"
+        "For real models, write a sluice.yaml, or set one of these and start it again:\n  {}\n\n",
+        join(config::builtin_key_variables()));
+  }
+  text += fmt::format(
+      "In Cline or Roo Code, choose the provider \"OpenAI Compatible\" and enter:\n"
+      "  Base URL  http://{0}/v1\n  API key   {1}\n  Model ID  {2}\n"
+      "For Claude Code, set ANTHROPIC_BASE_URL=http://{0}\n",
+      reachable.str(), requires_key ? "your Sluice key" : "any text",
+      models.empty() ? "the model's name" : models.front());
+  std::cout << text << std::flush;
+  std::cout.clear();  // whoever started the daemon may not be listening
+}
+
+}  // namespace
+
+void serve(const Common& common, const std::string& listen) {
+  const auto config = std::make_shared<config::Config>(load_config(common, Secrets::needed, listen));
+  prepare_process();
+  const telemetry::Logging logging = start_logging(config->log);
+  for (const std::string& warning : config->warnings)
+    telemetry::Line(telemetry::Level::warn, warning).add("from", "config");
+
+  store::Ledger ledger(
+      {.data_dir = config->data_dir, .calendar = config->calendar, .retention = config->ledger.retention});
+  net::LoopGroup loops(config->threads.value_or(available_cores()));
+
+  const bool is_demo = config->catalogue.providers().empty();
+  mock::Simulator simulator(demo_script());
+  net::Server demo_server(loops, config->server,
+                          [&](net::Exchange& exchange) { return simulator.handle(exchange); });
+  if (is_demo) config::add_demo_model(*config, demo_server.listen({"127.0.0.1", 0}));
+
+  gateway::Gateway gateway(config, loops, ledger);
+  check_exposure(*config, gateway.requires_key());
+  net::Server server(loops, config->server,
+                     [&](net::Exchange& exchange) { return gateway.handle(exchange); });
+  config->listen = server.listen(config->listen);
+  const ControlSocket control_socket(config->data_dir);
+  net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });
+  control.listen_on_path(control_socket.path());
+
+  run_until_signalled(loops, {.servers = {&server, &demo_server, &control},
+                              .drain_timeout = config->server.drain_timeout,
+                              .when_ready = [&] { print_welcome(*config, gateway.requires_key(), is_demo); },
+                              .when_stopping = [&] { gateway.begin_drain(); }});
+}
+
+void run_mock(const Common& common, const std::string& listen, const std::string& script_file) {
+  auto script = script_file.empty() ? mock::Script{} : mock::load_script(script_file, common.environment);
+  if (!script) throw UsageError(join(script.error(), "\n"));
+  prepare_process();
+  const telemetry::Logging logging = start_logging({});
+  net::LoopGroup loops(available_cores());
+  mock::Simulator simulator(std::move(*script));
+  net::Server server(loops, {}, [&](net::Exchange& exchange) { return simulator.handle(exchange); });
+  const config::HostPort address = server.listen(listen_address(listen.empty() ? "8788" : listen));
+  run_until_signalled(loops, {.servers = {&server}, .when_ready = [&] {
+                                std::cout << "The simulated provider is listening on http://" << address.str()
+                                          << '\n'
+                                          << std::flush;
+                              }});
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,102 @@
+#include "access.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+Failure forbidden(std::string message) {
+  return {.code = ErrorCode::forbidden, .message = std::move(message), .final = true};
+}
+
+bool is_loopback_host(std::string_view host) {
+  const auto colon = host.rfind(':');
+  if (colon != std::string_view::npos && parse_integer(host.substr(colon + 1))) host = host.substr(0, colon);
+  return config::is_loopback(host);
+}
+
+bool is_allowed(const config::Config& config, std::string_view origin) {
+  return std::ranges::any_of(config.allowed_origins,
+                             [&](const auto& one) { return equals_ignoring_case(one, origin); });
+}
+
+std::string_view bearer_token(const Headers& headers) {
+  const std::string_view value = trim(headers.get("authorization"));
+  return starts_ignoring_case(value, "bearer ") ? trim(value.substr(7)) : value;
+}
+
+bool has_key_in_query(std::string_view query) {
+  return std::ranges::any_of(split_list(query, '&'), [](std::string_view pair) {
+    const std::string name = to_lower(pair.substr(0, pair.find('=')));
+    return name.ends_with("key") || name.ends_with("token");
+  });
+}
+
+}  // namespace
+
+std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request) {
+  const std::string_view host = request.headers.get("host");
+  // With no keys, a name that an attacker points at this machine would be as good as its own.
+  const bool host_is_trusted = snapshot.requires_key() || host.empty() || is_loopback_host(host);
+  if (!host_is_trusted && !snapshot.config().allow_anonymous) {
+    return forbidden(fmt::format(
+        R"(With no keys, Sluice answers only to a loopback Host, not "{}". Use 127.0.0.1, or create a key with `sluice keys create`.)",
+        printable(host, 80)));
+  }
+  if (!request.headers.has("origin")) return std::nullopt;
+  const std::string_view origin = request.headers.get("origin");
+  const bool is_own = host_is_trusted && (equals_ignoring_case(origin, "http://" + std::string(host)) ||
+                                          equals_ignoring_case(origin, "https://" + std::string(host)));
+  if (is_own || is_allowed(snapshot.config(), origin)) return std::nullopt;
+  return forbidden(
+      fmt::format(R"(The Origin "{}" is not allowed. Add it to allowed_origins.)", printable(origin, 80)));
+}
+
+void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response) {
+  if (config.allowed_origins.empty() || !is_allowed(config, request.headers.get("origin"))) return;
+  response.add("Access-Control-Allow-Origin", request.headers.get("origin"));
+  response.add("Access-Control-Expose-Headers", "*");
+  response.add("Vary", "Origin");
+  if (request.method != "OPTIONS") return;
+  response.add("Access-Control-Allow-Methods", "GET, POST");
+  response.add("Access-Control-Allow-Headers", request.headers.get("access-control-request-headers"));
+  response.add("Access-Control-Max-Age", "600");
+}
+
+Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
+                                        config::KeyScope scope) {
+  if (!snapshot.requires_key()) return {nullptr};
+  const std::string_view bearer = bearer_token(request.headers);
+  const std::string_view api_key = trim(request.headers.get("x-api-key"));
+  const config::Key* key = snapshot.find_key(bearer);
+  if (key == nullptr) key = snapshot.find_key(api_key);
+  if (key == nullptr) {
+    std::string message =
+        bearer.empty() && api_key.empty()
+            ? "This Sluice gateway needs a key. Send it as Authorization: Bearer, or as x-api-key."
+            : "Sluice does not know the client's key. Use one from its config or from `sluice keys "
+              "create`, not a provider's key.";
+    if (has_key_in_query(request.query()))
+      message += " A key in the query string is not read, since URLs end up in logs.";
+    return Failure{.code = ErrorCode::invalid_api_key, .message = std::move(message), .final = true};
+  }
+  if (std::ranges::count(key->scopes, scope) == 0) {
+    return forbidden(fmt::format(R"(The key "{}" lacks the scope "{}". Use a key that has it.)", key->name,
+                                 config::key_scope_names.at(static_cast<std::size_t>(scope))));
+  }
+  return key;
+}
+
+std::optional<Failure> check_content_type(const net::MessageHead& request) {
+  const std::string_view header = request.headers.get("content-type");
+  const std::string type = to_lower(trim(header.substr(0, header.find(';'))));
+  if (type.empty() || type == "application/json" || type.ends_with("+json")) return std::nullopt;
+  return Failure{.message = "The body must be JSON, sent with Content-Type: application/json.",
+                 .final = true};
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "sluice/core/failure.hpp"
+#include "sluice/net/message.hpp"
+#include "snapshot.hpp"
+
+namespace sluice::gateway {
+
+// A loopback peer is no proof of a local user: it may be a tunnel, or a browser on a foreign page.
+std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request);
+
+// For an origin in allowed_origins.
+void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response);
+
+// The caller's key; null where no keys exist.
+Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
+                                        config::KeyScope scope);
+
+// A page may post the other types to any address without asking first.
+std::optional<Failure> check_content_type(const net::MessageHead& request);
+
+}  // namespace sluice::gateway

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <mutex>
+
+#include "sluice/limits/admission.hpp"
+#include "sluice/net/waiter.hpp"
+
+namespace sluice::gateway {
+
+// Admission for all loops: a short lock, the clocks, and one timer for the buckets' refills.
+class Admitter {
+ public:
+  Admitter(net::Loop& timer_loop, const config::Config& config);
+
+  // Runs `work(admission, now)` under the lock.
+  template <class Work>
+  void with(Work&& work) {
+    const std::scoped_lock lock(mutex_);
+    std::forward<Work>(work)(admission_, limits::Moment{Clock::now(), calendar_.day_of(WallClock::now())});
+    if (admission_.next_refill() < timer_due_) wake_earlier();
+  }
+
+ private:
+  void wake_earlier();
+
+  std::mutex mutex_;
+  limits::Admission admission_;
+  Calendar calendar_;
+  net::Loop& timer_loop_;
+  net::Timer timer_;
+  TimePoint timer_due_ = never;
+};
+
+// A request's slots and its budget reservation. Whatever it still holds goes back when it is destroyed.
+class Lease {
+ public:
+  struct Outcome {
+    limits::Verdict verdict = limits::Verdict::none;  // still `waiting` if time ran out or the client left
+    std::size_t option = 0;
+    limits::Obstacle obstacle;  // what it was waiting for
+  };
+
+  explicit Lease(Admitter& admitter) : admitter_(admitter) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() { release(); }
+
+  // To be filled in before acquire(), and not touched during it.
+  limits::Claim& claim() { return claim_; }
+
+  // Waits for the first of the claim's options, and after each `patience` also accepts the next.
+  net::Task<Outcome> acquire(net::Waiter& waiter, Duration patience, TimePoint give_up_at);
+  void settle(const limits::Charge& used);
+  void give_back_unused();
+  void release();
+
+ private:
+  Admitter& admitter_;
+  limits::Claim claim_;
+  bool has_asked_ = false;  // a request with no limits never takes the lock
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,248 @@
+#include "attempt.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+using dialect::EventKind;
+using Kind = net::CallError::Kind;
+
+constexpr std::size_t largest_error_body = std::size_t{1} << 20;
+constexpr Duration error_body_timeout = 2s;
+constexpr std::size_t largest_kept_output = 4096;
+
+// Local servers send events under all sorts of types, so only these two mean something else.
+bool is_one_document(const net::MessageHead& response) {
+  const std::string type = to_lower(response.headers.get("content-type"));
+  return contains(type, "json") || contains(type, "html");
+}
+
+}  // namespace
+
+Attempt::Attempt(Setting setting, net::Client& client, net::Waiter& waiter)
+    : setting_(std::move(setting)), call_(client, waiter) {}
+
+net::Task<> Attempt::start(dialect::Outgoing outgoing, bool needs_new_connection) {
+  converter_ = std::move(outgoing.converter);
+  const Snapshot::Destination& destination = setting_.snapshot.destination(*model().provider);
+  net::CallRequest request{.origin = destination.origin,
+                           .target = outgoing.target,
+                           .host = destination.host_header,
+                           .headers = outgoing.headers,
+                           .body = outgoing.body.slices(),
+                           .connect_timeout = setting_.policy.connect_timeout,
+                           .deadline = deadline(),
+                           .needs_new_connection = needs_new_connection};
+  const auto error = co_await call_.send(request);
+  if (error) {
+    fail(fault_from(*error));
+    co_return;
+  }
+  if (call_.response().status / 100 != 2) {
+    co_await read_refusal();
+    co_return;
+  }
+  if (outgoing.dialect == setting_.request.endpoint.dialect) {
+    dialect::copy_response_headers(call_.response().headers, response_headers_);
+  }
+  if (!setting_.request.stream || is_one_document(call_.response())) co_await read_whole_answer();
+  while (!has_answer_ && !is_over_) co_await advance();
+}
+
+net::Task<std::optional<net::CallError>> Attempt::read_whole_body(std::size_t limit, TimePoint deadline) {
+  while (!call_.is_done()) {
+    auto piece = co_await call_.read(deadline);
+    if (!piece) co_return std::move(piece.error());
+    if (whole_body_.size() + piece->size() > limit)
+      co_return net::CallError{Kind::broken, "the answer exceeds max_response_size"};
+    whole_body_.append(*piece);
+  }
+  co_return std::nullopt;
+}
+
+// The status decides, however little of the body arrives.
+net::Task<> Attempt::read_refusal() {
+  const auto error =
+      co_await read_whole_body(largest_error_body, std::min(deadline(), Clock::now() + error_body_timeout));
+  const net::MessageHead& response = call_.response();
+  fail(dialect::read_error_response(response.status, response.headers, error ? "" : whole_body_.view(),
+                                    WallClock::now()));
+  if (!error) call_.recycle();
+}
+
+net::Task<> Attempt::read_whole_answer() {
+  const auto error =
+      co_await read_whole_body(setting_.snapshot.config().server.max_response_size, deadline());
+  if (error) {
+    fail(fault_from(*error));
+    co_return;
+  }
+  call_.recycle();
+  const auto document = wire::JsonDocument::scan(whole_body_);
+  auto converted = converter_->on_whole(document ? document->root() : wire::Json{});
+  if (progress().fault) {
+    fail(*progress().fault);
+    co_return;
+  }
+  if (converted) {
+    output_ = std::move(*converted);
+    whole_body_ = {};
+  }
+  has_answer_ = is_over_ = true;
+}
+
+net::Task<> Attempt::advance() {
+  const auto piece = co_await call_.read(deadline());
+  if (!piece) {
+    end_stream(piece.error());
+    co_return;
+  }
+  last_bytes_ = Clock::now();
+  framer_.feed(*piece);
+  while (!is_over_) {
+    const auto event = framer_.next();
+    if (!event) break;
+    take(*event, false);
+  }
+  const std::size_t limit = setting_.snapshot.config().server.max_event_size;
+  const std::size_t held = has_answer_ ? 0 : output_.size();
+  if (!is_over_ && framer_.unfinished_size() + held > limit)
+    fail({.cause = "an event exceeds max_event_size"});
+  if (!is_over_ && call_.is_done()) {
+    if (const auto rest = framer_.remainder()) take(*rest, true);
+    if (!is_over_) end_stream(std::nullopt);
+  }
+}
+
+void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
+  if (event.raw.size() > setting_.snapshot.config().server.max_event_size) {
+    fail({.cause = "an event exceeds max_event_size"});
+    return;
+  }
+  const std::size_t before = output_.size();
+  const EventKind kind = converter_->on_event(event, output_);
+  const dialect::Progress& seen = progress();
+  if (is_unterminated && !seen.ended) {
+    // Half an event must not reach the client, nor a whole one run into what follows it.
+    if (kind == EventKind::unreadable || !event.has_data) output_.resize(before);
+    if (output_.size() > before && !output_.ends_with("\n\n")) output_ += "\n\n";
+  }
+  if (seen.fault) {
+    std::string added = output_.substr(before);
+    setting_.snapshot.redact(added);
+    output_.replace(before, std::string::npos, added);
+  }
+  if (kind == EventKind::output) last_output_ = last_bytes_;
+  has_answer_ = has_answer_ || (seen.has_output && !seen.fault);
+  if (!has_answer_ && kind == EventKind::unreadable && !is_unterminated) {
+    fail({.cause = "a 200 whose events are not JSON"});
+  } else if (seen.ended || (seen.fault && !has_answer_)) {
+    end_stream(std::nullopt);
+  }
+}
+
+void Attempt::end_stream(const std::optional<net::CallError>& error) {
+  if (!error) call_.recycle();
+  if (progress().fault) {
+    fail(*progress().fault);
+  } else if (converter_->is_complete()) {
+    is_over_ = true;
+    converter_->on_complete(conclude().usage, output_);
+  } else if (error) {
+    fail(fault_from(*error));
+  } else {
+    fail({.cause = has_answer_ ? "the stream ended with no finish" : "a 200 that ended with no output"});
+  }
+}
+
+void Attempt::fail(Fault fault) {
+  setting_.snapshot.redact(fault);
+  fault_ = std::move(fault);
+  whole_body_ = {};
+  is_over_ = true;
+}
+
+void Attempt::cancel() {
+  end_stream(net::CallError{Kind::cancelled});
+}
+
+Fault Attempt::fault_from(const net::CallError& error) const {
+  const std::string& provider = model().provider->name;
+  switch (error.kind) {
+    case Kind::no_connection:
+      return {.cause =
+                  fmt::format("no connection ({}); check providers.{}.base_url", error.reason, provider)};
+    case Kind::bad_certificate:
+      return {.cause = fmt::format("TLS certificate refused ({0}); check providers.{1}.base_url, or trust "
+                                   "its issuer with providers.{1}.ca_file",
+                                   error.reason, provider)};
+    case Kind::stale_connection:
+      return {.kind = FaultKind::stale_connection, .cause = "a reused connection had been closed"};
+    case Kind::timed_out:
+      return {.kind = FaultKind::timed_out,
+              .cause = fmt::format("timeout: no {} in {}", has_answer_ ? "further output" : "output",
+                                   format_duration(deadline() - (has_answer_ ? last_output_ : started_)))};
+    case Kind::cancelled: return {.kind = FaultKind::cancelled, .cause = "cancelled"};
+    case Kind::broken: break;
+  }
+  return {.cause = "the connection broke: " + error.reason};
+}
+
+TimePoint Attempt::deadline() const {
+  const config::Policy& policy = setting_.policy;
+  if (!has_answer_) return started_ + (setting_.request.stream ? policy.timeout : policy.response_timeout);
+  const TimePoint idle = last_bytes_ + policy.idle_timeout;
+  // Only usage and the end marker can follow a finish, and some servers send neither.
+  if (progress().finish || progress().fault) return std::min(idle, last_output_ + policy.finish_grace);
+  return std::min(idle, last_output_ + std::max(policy.response_timeout, policy.idle_timeout));
+}
+
+void Attempt::excuse(Duration pause) {
+  last_bytes_ += pause;
+  last_output_ += pause;
+}
+
+void Attempt::clear_output() {
+  if (output_.capacity() > largest_kept_output) std::string().swap(output_);
+  output_.clear();
+  response_headers_ = {};
+}
+
+// What the provider reported, with what it did not report counted from the bytes.
+Usage Attempt::estimated_usage() const {
+  Usage usage = progress().usage.value_or(Usage{});
+  if (usage.input == 0) usage.input = setting_.request.estimated_input;
+  usage.output = std::max(usage.output, estimate_tokens(progress().output_bytes));
+  return usage;
+}
+
+AttemptRecord Attempt::conclude() const {
+  AttemptRecord record{.model = model().name,
+                       .provider = model().provider->name,
+                       .outcome = fault_ ? fault_->cause : "ok",
+                       .took = Clock::now() - started_,
+                       .day = setting_.snapshot.config().calendar.day_of(WallClock::now())};
+  // A provider bills for a call that Sluice walks away from, but not for one that it refuses or fails.
+  const bool abandoned =
+      fault_ && (fault_->kind == FaultKind::timed_out || fault_->kind == FaultKind::cancelled);
+  if (progress().usage && progress().usage_is_final) {
+    record.usage = *progress().usage;
+  } else if (has_answer_ || progress().usage || (abandoned && call_.was_sent())) {
+    record.usage = estimated_usage();
+    record.estimated = true;
+  }
+  put_price(record, model());
+  return record;
+}
+
+void put_price(AttemptRecord& attempt, const config::Model& model) {
+  if (model.price) attempt.rates = model.price->rates_for(attempt.usage.input);
+  if (attempt.rates || attempt.usage.total() == 0)
+    attempt.cost = cost_of(attempt.usage, attempt.rates.value_or(Rates{}));
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,74 @@
+#include "budgets.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+#include "sluice/dialect/exchange.hpp"
+#include "sluice/gateway/accounts.hpp"
+
+namespace sluice::gateway {
+
+using limits::Admission;
+using limits::Moment;
+
+Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
+                  const config::Model& model) {
+  constexpr Tokens assumed_cap = 32'768;
+  const Tokens cap =
+      dialect::output_cap(request, route, model).value_or(model.max_output_tokens.value_or(assumed_cap));
+  const bool has_output = request.endpoint.operation != dialect::Operation::embed;
+  return {.input = request.estimated_input,
+          .output = has_output ? std::min(cap * request.answers, most_tokens) : 0};
+}
+
+limits::Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,
+                          const config::Model& model) {
+  const Usage usage = worst_usage(request, route, model);
+  return {model.price ? cost_of(usage, model.price->rates_for(usage.input)) : Money(), usage.total()};
+}
+
+Failure budget_exceeded(const limits::Shortfall& shortfall, const config::Model& model,
+                        const Calendar& calendar) {
+  const limits::Balance& balance = shortfall.balance;
+  const Day renewal = limits::renewal_of(balance.kind, calendar.day_of(WallClock::now()));
+  const bool in_money = balance.kind != limits::BudgetKind::daily_tokens;
+  return {.code = ErrorCode::budget_exceeded,
+          .message = fmt::format(
+              "The {} budget of {} has {} left of {}, and this request could take {} on {}. It renews at {}. "
+              "Until then, ask for a lower output cap or {}.",
+              name_of(balance.kind), shortfall.scope.name, balance.display(balance.left()),
+              balance.display(balance.ceiling), balance.display(shortfall.needed), model.name,
+              calendar.format(calendar.start_of(renewal)),
+              in_money ? "have it raised with `sluice budget grant`" : "have the budget raised"),
+          .final = true};
+}
+
+void restore_spend(Admitter& admitter, const config::Config& config, const std::vector<store::Spend>& spend,
+                   Day today) {
+  admitter.with([&](Admission& admission, Moment /*now*/) {
+    for (const auto& [scope, used] : budgeted_spend(config, spend, today)) admission.restore(scope, used);
+  });
+}
+
+void apply_grants(Admitter& admitter, const std::vector<store::Grant>& grants) {
+  admitter.with([&](Admission& admission, Moment now) {
+    SpendByScope granted;
+    add_grants(granted, grants, now.day);
+    for (const auto& [scope, sums] : granted)
+      admission.set_granted(scope, sums.granted_today, sums.granted_this_month, now);
+  });
+}
+
+std::string reservations_json(Admitter& admitter) {
+  std::map<std::string, limits::Charge> reserved;
+  admitter.with([&](Admission& admission, Moment /*now*/) { reserved = admission.reservations(); });
+  std::vector<std::string> members;
+  members.reserve(reserved.size());
+  for (const auto& [scope, charge] : reserved) {
+    members.push_back(
+        fmt::format(R"({}:{{"nanos":{},"tokens":{}}})", quote(scope), charge.money.nanos(), charge.tokens));
+  }
+  return '{' + join(members, ",") + '}';
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,154 @@
+#include "sluice/gateway/gateway.hpp"
+
+#include <fmt/format.h>
+
+#include "access.hpp"
+#include "budgets.hpp"
+#include "inference.hpp"
+#include "model_list.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+Failure wrong_method(Reply& reply, std::string_view allowed) {
+  reply.headers().add("Allow", allowed);
+  return {
+      .code = ErrorCode::method_not_allowed, .message = fmt::format("Use {} here.", allowed), .final = true};
+}
+
+std::optional<Failure> check_inference_call(const net::MessageHead& request, Reply& reply) {
+  // Codex tries a WebSocket first. This status, unlike any other, makes it use HTTP at once.
+  if (equals_ignoring_case(request.headers.get("upgrade"), "websocket")) {
+    return Failure{
+        .code = ErrorCode::upgrade_required, .message = "Sluice has no WebSockets. Use POST.", .final = true};
+  }
+  if (request.method != "POST") return wrong_method(reply, "POST");
+  return check_content_type(request);
+}
+
+void answer_readiness(const Services& services, Reply& reply) {
+  const auto trouble =
+      services.draining ? std::optional<std::string>("Sluice is stopping") : services.ledger.trouble();
+  if (trouble) {
+    reply.send_json(503, fmt::format(R"({{"status":"not ready","reason":{}}})", quote(*trouble)));
+  } else {
+    reply.send_json(200, R"({"status":"ready"})");
+  }
+}
+
+std::optional<Failure> answer_other(const Snapshot& snapshot, const net::MessageHead& request,
+                                    std::string_view path, Reply& reply) {
+  constexpr std::string_view one_model = "/models/";
+  if (path != "/models" && !path.starts_with(one_model)) {
+    return Failure{.code = ErrorCode::not_found,
+                   .message =
+                       "Sluice has no such route. A client's base URL should end in /v1; GET /v1/models "
+                       "lists the models.",
+                   .final = true};
+  }
+  const auto key = authenticate(snapshot, request, config::KeyScope::inference);
+  if (!key) return key.error();
+  if (request.method != "GET" && request.method != "HEAD") return wrong_method(reply, "GET");
+  auto body = path == "/models" ? Result<std::string>(list_models(snapshot.config(), *key))
+                                : describe_model(snapshot.config(), *key, path.substr(one_model.size()));
+  if (!body) return body.error();
+  reply.send_json(200, *body);
+  return std::nullopt;
+}
+
+// A request that never became a caller's has no row in the ledger: strangers must not fill the disk.
+void turn_away(Reply& reply, const Failure& failure) {
+  reply.refuse(failure);
+  telemetry::Line(failure.code == ErrorCode::not_found ? telemetry::Level::debug : telemetry::Level::info,
+                  "refused")
+      .add("id", reply.request_id())
+      .add("status", failure.status())
+      .add("outcome", name_of(failure.code));
+}
+
+void apply(Services& services, const store::Access& access) {
+  services.set_snapshot(services.snapshot()->with_issued_keys(access));
+  apply_grants(services.admitter, access.grants);
+}
+
+}  // namespace
+
+Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger)
+    : services_(std::make_unique<Services>(*config, loops, ledger)) {
+  const Day today = config->calendar.day_of(WallClock::now());
+  restore_spend(services_->admitter, *config, ledger.spend(today), today);
+  services_->set_snapshot(Snapshot(std::move(config)));
+  apply(*services_, ledger.access(today));
+}
+
+Gateway::~Gateway() = default;
+
+bool Gateway::requires_key() const {
+  return services_->snapshot()->requires_key();
+}
+
+void Gateway::begin_drain() {
+  services_->draining = true;
+}
+
+net::Task<> Gateway::handle(net::Exchange& exchange) {
+  const std::shared_ptr<const Snapshot> snapshot = services_->snapshot();
+  const net::MessageHead& request = exchange.request();
+  const std::string_view path = dialect::bare_path(request.path());
+  const auto endpoint = dialect::endpoint_at(path);
+  const Dialect usual_dialect =
+      request.headers.has("anthropic-version") ? Dialect::anthropic : Dialect::openai;
+  Reply reply(exchange, endpoint ? endpoint->dialect : usual_dialect);
+  add_cors_headers(snapshot->config(), request, reply.headers());
+
+  std::optional<Failure> failure = exchange.problem();
+  const bool is_health_check = path == "/healthz" || path == "/readyz";
+  if (!failure && !is_health_check) failure = check_host_and_origin(*snapshot, request);
+  if (failure) {
+    turn_away(reply, *failure);
+  } else if (path == "/healthz") {
+    reply.send_json(200, R"({"status":"ok"})");
+  } else if (path == "/readyz") {
+    answer_readiness(*services_, reply);
+  } else if (request.method == "OPTIONS") {
+    exchange.respond(204, reply.headers(), "");
+  } else if (!endpoint) {
+    failure = answer_other(*snapshot, request, path, reply);
+    if (failure) turn_away(reply, *failure);
+  } else {
+    const auto key = authenticate(*snapshot, request, config::KeyScope::inference);
+    failure = key ? check_inference_call(request, reply) : key.error();
+    if (failure) {
+      turn_away(reply, *failure);
+      co_return;
+    }
+    Inference inference(*services_, *snapshot, exchange, reply, *key);
+    co_await inference.run(*endpoint);
+  }
+}
+
+net::Task<> Gateway::handle_control(net::Exchange& exchange) {
+  const auto applied = std::make_shared<std::atomic<bool>>(false);
+  // The ledger's thread may call back after this gateway is gone, so the work moves to a loop first.
+  const auto access = std::make_shared<store::Access>();
+  const std::function<void()> apply_on_loop =
+      exchange.waiter().loop().remote([this, access, applied, wake = exchange.waiter().remote_signal()] {
+        apply(*services_, *access);
+        *applied = true;
+        wake();
+      });
+  bool waiting = services_->ledger.refresh([access, apply_on_loop](store::Access read) {
+    *access = std::move(read);
+    apply_on_loop();
+  });
+  const TimePoint deadline = Clock::now() + 5s;
+  while (waiting && !*applied) {
+    const net::Wake wake = co_await exchange.waiter().wait(deadline);
+    waiting = wake == net::Wake::signalled;
+  }
+  exchange.respond(*applied ? 200 : 503, {}, reservations_json(services_->admitter));
+}
+
+}  // namespace sluice::gateway

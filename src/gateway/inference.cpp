@@ -1,0 +1,228 @@
+#include "inference.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+#include "sluice/routing/identity.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+constexpr Duration late_overflow_lifetime = 2min;
+constexpr Duration count_tokens_timeout = 10s;
+// Last bytes up to this size are as good as sent, so the caller's slots are free before it can ask again.
+constexpr std::size_t one_write = std::size_t{64} << 10;
+
+Failure broken_stream(const config::Model& model, const Fault& fault) {
+  return {
+      .code = fault.kind == FaultKind::timed_out ? ErrorCode::upstream_timeout : ErrorCode::upstream_failed,
+      .message = fmt::format("The answer of {} broke off ({}{}{}). Try again.", model.name, fault.cause,
+                             fault.message.empty() ? "" : ": ", fault.message),
+      .provider_type = fault.type};
+}
+
+}  // namespace
+
+Inference::Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
+                     const config::Key* key)
+    : services_(services),
+      snapshot_(snapshot),
+      exchange_(exchange),
+      reply_(reply),
+      key_(key),
+      lease_(services.admitter) {
+  record_.id = reply.request_id();
+  record_.arrived = WallClock::now();
+}
+
+net::Task<> Inference::run(dialect::Endpoint endpoint) {
+  record_.dialect = name_of(endpoint.dialect);
+  Refusal refusal = co_await receive(endpoint);
+  identify();
+  if (!refusal) refusal = plan();
+  if (!refusal && endpoint.operation == dialect::Operation::count_tokens) {
+    co_await count_tokens();
+    co_return;
+  }
+  if (!refusal) refusal = co_await first_answer();
+  if (refusal) {
+    refuse(*refusal);
+    co_return;
+  }
+  // The commit point: from here on there is no other model, and no need for the request.
+  pending_.reset();
+  co_await deliver();
+}
+
+net::Task<Inference::Refusal> Inference::receive(dialect::Endpoint endpoint) {
+  auto body = co_await exchange_.read_body();
+  if (!body) co_return std::move(body.error());
+  auto request = dialect::read_request(endpoint, std::move(body->bytes));
+  if (!request) co_return std::move(request.error());
+  pending_.emplace(std::move(body->claim), std::move(*request));
+  summary_ = pending_->request.summary;
+  record_.asked_model = printable(summary_.model, Caller::longest_name);
+  record_.streamed = summary_.stream;
+  co_return std::nullopt;
+}
+
+void Inference::identify() {
+  const Headers& headers = exchange_.request().headers;
+  routing::Identity identity =
+      pending_ ? routing::identify(pending_->request, headers, key_, snapshot_.config().recognition)
+               : routing::identify(headers, key_);
+  record_.caller = std::move(identity.caller);
+  if (!identity.named_its_conversation || !record_.caller.workspace_inferred) return;
+  // A title or a compaction may not name the folder that the rest of its conversation does.
+  if (identity.workspace_source == routing::WorkspaceSource::working_directory) {
+    services_.workspace_of_conversation.put(conversation_key(), record_.caller.workspace);
+  } else if (auto known = services_.workspace_of_conversation.get(conversation_key())) {
+    record_.caller.workspace = std::move(*known);
+  }
+}
+
+Inference::Refusal Inference::plan() {
+  const config::Config& config = snapshot_.config();
+  auto plan = routing::make_plan(config, {summary_.model, record_.caller, exchange_.request().headers, key_});
+  if (!plan) return std::move(plan.error());
+  plan_ = std::move(*plan);
+  record_.route = plan_.route == nullptr ? "" : plan_.route->name;
+  reply_.headers().add("X-Sluice-Route", plan_.route == nullptr ? "default" : record_.route);
+
+  if (auto late = services_.late_overflows.get(conversation_key())) {
+    if (late->expires > arrived_ && late->content_hash == content_hash()) return std::move(late->failure);
+  }
+  if (config.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble()) {
+    return Failure{
+        .code = ErrorCode::overloaded,
+        .message = "Sluice cannot write its ledger, and ledger.on_failure is refuse. GET /readyz says why.",
+        .retry_after = 5s};
+  }
+  if (summary_.stream) reply_.keep_alive(arrived_ + plan_.policy->hold_headers, plan_.policy->keepalive);
+  return std::nullopt;
+}
+
+net::Task<> Inference::deliver() {
+  Attempt& attempt = *attempt_;
+  record_.first_output = Clock::now() - arrived_;
+  if (!reply_.has_begun()) {
+    Headers& headers = reply_.headers();
+    headers.add("X-Sluice-Model", attempt.model().name);
+    headers.add("X-Sluice-Attempts", std::to_string(record_.attempts.size() + 1));
+    if (!notes_.dropped.empty()) headers.add("X-Sluice-Dropped", notes_.dropped);
+    headers.add_all(attempt.response_headers());
+  }
+
+  // Each write is awaited before the next read, so a slow client slows the provider.
+  while (!attempt.is_over()) {
+    if (!attempt.output().empty()) reply_.send_events(attempt.output());
+    attempt.clear_output();
+    if (exchange_.is_backlogged()) {
+      const TimePoint blocked_at = Clock::now();
+      co_await exchange_.flushed();
+      attempt.excuse(Clock::now() - blocked_at);
+    }
+    if (exchange_.client_left()) {
+      attempt.cancel();
+    } else {
+      co_await attempt.advance();
+    }
+  }
+
+  std::string_view outcome = "ok";
+  if (const auto& fault = attempt.fault()) {
+    const bool cancelled = fault->kind == FaultKind::cancelled;
+    attempt.add_error_event(cancelled ? cancellation() : broken_stream(attempt.model(), *fault));
+    outcome = cancelled && exchange_.client_left() ? name_of(ErrorCode::client_closed) : "truncated";
+  }
+  // The row reaches the operating system before the answer's last bytes leave.
+  conclude_attempt();
+  record(200, outcome);
+  if (attempt.output().size() <= one_write) lease_.release();
+  if (summary_.stream) {
+    reply_.end_stream(attempt.output());
+  } else {
+    reply_.send_json(200, attempt.output());
+  }
+  attempt_.reset();
+  log_request(record_, notes_);
+  if (exchange_.is_backlogged()) co_await exchange_.flushed();
+}
+
+// Counting is free, and agents do it in bursts: so it takes nothing from any limit, and has no row.
+net::Task<> Inference::count_tokens() {
+  const config::ModelPtr& model = plan_.chain.front();
+  if (auto pass = services_.health.begin(model, conversation_key())) {
+    auto outgoing =
+        dialect::prepare(pending_->request, exchange_.request().headers, target_for(*model, *pass));
+    config::Policy policy = *plan_.policy;
+    policy.response_timeout = std::min(policy.response_timeout, count_tokens_timeout);
+    Attempt attempt({snapshot_, policy, summary_, model}, services_.client, exchange_.waiter());
+    if (outgoing) co_await attempt.start(std::move(*outgoing), false);
+    if (attempt.has_answer()) {
+      reply_.headers().add("X-Sluice-Model", model->name);
+      reply_.send_json(200, attempt.output());
+      co_return;
+    }
+  }
+  reply_.headers().add("X-Sluice-Estimated", "true");
+  reply_.send_json(200,
+                   fmt::format(R"({{"input_tokens":{}}})", std::max<Tokens>(1, summary_.estimated_input)));
+}
+
+void Inference::refuse(const Failure& failure) {
+  if (failure.code == ErrorCode::context_length_exceeded && reply_.has_begun()) {
+    services_.late_overflows.put(conversation_key(),
+                                 {content_hash(), Clock::now() + late_overflow_lifetime, failure});
+  }
+  if (plan_.policy != nullptr)
+    reply_.headers().add("X-Sluice-Attempts", std::to_string(record_.attempts.size()));
+  if (!record_.attempts.empty()) reply_.headers().add("X-Sluice-Model", record_.attempts.back().model);
+  if (record_.attempts.empty() && failure.code != ErrorCode::context_length_exceeded)
+    notes_.remark = failure.message;
+  lease_.release();
+  record(failure.status(), name_of(failure.code));
+  if (failure.code != ErrorCode::client_closed) reply_.refuse(failure);
+  log_request(record_, notes_);
+}
+
+void Inference::conclude_attempt() {
+  AttemptRecord& attempt = record_.attempts.emplace_back(attempt_->conclude());
+  attempt.waited = std::exchange(waited_for_attempt_, {});
+  lease_.settle({attempt.cost.value_or(Money()), attempt.usage.total()});
+
+  const auto finish = attempt_->has_answer() ? attempt_->progress().finish : std::nullopt;
+  record_.finish = finish ? name_of(*finish) : "";
+  if (finish != dialect::Finish::length) return;
+  const auto cap = dialect::output_cap(summary_, plan_.route, attempt_->model());
+  if (cap != dialect::output_cap(summary_, nullptr, attempt_->model()) &&
+      cap == plan_.route->max_output_tokens) {
+    notes_.remark =
+        fmt::format("cut at the route's cap: max_output_tokens of route {} is {}", record_.route, *cap);
+  }
+}
+
+void Inference::record(int status, std::string_view outcome) {
+  record_.status = status;
+  record_.outcome = outcome;
+  record_.took = Clock::now() - arrived_;
+  record_.day = snapshot_.config().calendar.day_of(WallClock::now());
+  services_.ledger.record(record_);
+}
+
+Failure Inference::cancellation() const {
+  if (exchange_.client_left())
+    return {.code = ErrorCode::client_closed, .message = "The client closed the connection."};
+  return {.code = ErrorCode::overloaded, .message = "Sluice is stopping. Try again.", .retry_after = 1s};
+}
+
+std::uint64_t Inference::conversation_key() const {
+  return stable_hash(record_.caller.agent, stable_hash(record_.caller.user));
+}
+
+// The same for a retry, also when that is not streamed.
+std::uint64_t Inference::content_hash() const {
+  return stable_hash(pending_->request.conversation.raw(), stable_hash(plan_.chain.front()->name));
+}
+
+}  // namespace sluice::gateway

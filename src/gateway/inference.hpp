@@ -1,0 +1,71 @@
+#pragma once
+
+#include "attempt.hpp"
+#include "reply.hpp"
+#include "request_log.hpp"
+#include "services.hpp"
+#include "sluice/routing/fallback.hpp"
+#include "sluice/routing/plan.hpp"
+
+namespace sluice::gateway {
+
+// One request for a model, from its body to its row in the ledger. run() tells the story.
+class Inference {
+ public:
+  Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
+            const config::Key* key);
+
+  net::Task<> run(dialect::Endpoint endpoint);
+
+ private:
+  using Refusal = std::optional<Failure>;
+
+  // What is needed only until the commit point. An open stream keeps none of it.
+  struct Pending {
+    net::MemoryClaim memory;
+    dialect::Request request;
+  };
+
+  // inference.cpp
+  net::Task<Refusal> receive(dialect::Endpoint endpoint);
+  void identify();
+  Refusal plan();
+  net::Task<> deliver();
+  net::Task<> count_tokens();
+  void refuse(const Failure& failure);
+  void conclude_attempt();
+  void record(int status, std::string_view outcome);
+  Failure cancellation() const;
+  std::uint64_t conversation_key() const;
+  std::uint64_t content_hash() const;
+
+  // chain.cpp
+  net::Task<Refusal> first_answer();
+  net::Task<Refusal> follow(routing::Fallback& fallback);
+  void drop_unfit_models(routing::Fallback& fallback);
+  net::Task<> sleep(routing::Fallback::Sleep sleep, const HealthBoard::View& seen);
+  net::Task<Refusal> admit_and_try(routing::Fallback& fallback, std::vector<std::size_t> models);
+  net::Task<> try_model(routing::Fallback& fallback, std::size_t position);
+  void note_in_flight(const config::Model& model);
+  const BreakerPolicy* breaker_for(const Fault& fault) const;
+  dialect::Target target_for(const config::Model& model, const HealthBoard::Pass& pass) const;
+  Duration wait_left() const { return std::max(Duration::zero(), plan_.policy->max_wait - record_.waited); }
+
+  Services& services_;
+  const Snapshot& snapshot_;
+  net::Exchange& exchange_;
+  Reply& reply_;
+  const config::Key* key_;
+  TimePoint arrived_ = Clock::now();
+  RequestRecord record_;
+  LogNotes notes_;
+  dialect::RequestSummary summary_;
+  std::optional<Pending> pending_;
+  routing::Plan plan_;
+  Lease lease_;
+  const config::Allowance* spent_allowance_ = nullptr;  // one that was too low, and has over_budget
+  Duration waited_for_attempt_{};
+  std::optional<Attempt> attempt_;
+};
+
+}  // namespace sluice::gateway

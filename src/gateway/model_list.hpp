@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/failure.hpp"
+
+namespace sluice::gateway {
+
+// The bodies of GET /v1/models and /v1/models/{id}, with the fields of both OpenAI's and Anthropic's.
+std::string list_models(const config::Config& config, const config::Key* key);
+Result<std::string> describe_model(const config::Config& config, const config::Key* key,
+                                   std::string_view encoded_id);
+
+}  // namespace sluice::gateway

@@ -1,0 +1,84 @@
+#include "reply.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/random.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+// Claude Code gives up, and Cline ignores the header, when it says a minute or more.
+constexpr Duration longest_retry_after = 55s;
+
+}  // namespace
+
+Reply::Reply(net::Exchange& exchange, Dialect dialect)
+    : exchange_(exchange), dialect_(dialect), request_id_(random_id("req_")) {
+  headers_.add("X-Request-Id", request_id_);
+}
+
+void Reply::keep_alive(TimePoint hold_until, Duration interval) {
+  keepalive_interval_ = interval;
+  exchange_.on_alarm(
+      [this] { send_events(exchange_.is_backlogged() ? "" : dialect::keepalive_event(dialect_)); });
+  exchange_.set_alarm(hold_until);
+}
+
+void Reply::send_events(std::string_view events) {
+  begin_stream();
+  exchange_.write(events);
+  exchange_.set_alarm(Clock::now() + keepalive_interval_);
+}
+
+void Reply::end_stream(std::string_view last_events) {
+  begin_stream();
+  exchange_.set_alarm(never);
+  exchange_.end_stream(last_events);
+}
+
+void Reply::begin_stream() {
+  if (std::exchange(has_begun_, true)) return;
+  headers_.add("Content-Type", "text/event-stream");
+  headers_.add("Cache-Control", "no-cache");
+  headers_.add("X-Accel-Buffering", "no");
+  exchange_.begin_stream(200, std::exchange(headers_, {}));
+}
+
+void Reply::send_json(int status, std::string_view body) {
+  if (!headers_.has("content-type")) headers_.add("Content-Type", "application/json");
+  exchange_.set_alarm(never);
+  exchange_.respond(status, headers_, body);
+}
+
+void Reply::refuse(const Failure& failure) {
+  if (has_begun_) {
+    end_stream(dialect::error_event(dialect_, failure));
+    return;
+  }
+  add_retry_headers(failure);
+  if (failure.code == ErrorCode::invalid_api_key) headers_.add("WWW-Authenticate", "Bearer");
+  if (failure.reply && !failure.reply->body.empty()) {
+    if (!failure.reply->content_type.empty()) headers_.add("Content-Type", failure.reply->content_type);
+    headers_.add("X-Content-Type-Options", "nosniff");
+    send_json(failure.status(), failure.reply->body);
+  } else {
+    send_json(failure.status(), dialect::error_body(dialect_, failure));
+  }
+}
+
+void Reply::add_retry_headers(const Failure& failure) {
+  if (failure.final) headers_.add("x-should-retry", "false");
+  if (!failure.retry_after) return;
+  const Duration wait = std::clamp<Duration>(*failure.retry_after, 1ms, longest_retry_after);
+  const std::string seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(wait).count());
+  headers_.add("Retry-After", seconds);
+  headers_.add("retry-after-ms", std::to_string(std::chrono::ceil<std::chrono::milliseconds>(wait).count()));
+  if (failure.code != ErrorCode::rate_limit_exceeded) return;
+  const std::string unit(failure.limit ? failure.limit->unit : "requests");
+  if (failure.limit) headers_.add("x-ratelimit-limit-" + unit, std::to_string(failure.limit->size));
+  headers_.add("x-ratelimit-remaining-" + unit, "0");
+  headers_.add("x-ratelimit-reset-" + unit, seconds + "s");
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "sluice/core/dialect.hpp"
+#include "sluice/net/exchange.hpp"
+
+namespace sluice::gateway {
+
+// The client's side of one request: its headers, keep-alives and refusals, in its dialect.
+class Reply {
+ public:
+  Reply(net::Exchange& exchange, Dialect dialect);
+
+  const std::string& request_id() const { return request_id_; }
+  // Those added after the head has gone are never sent.
+  Headers& headers() { return headers_; }
+  bool has_begun() const { return has_begun_; }
+
+  // From `hold_until` on, a stream with no output yet gets its 200; after that, no silence outlasts
+  // `interval`. Only whole events are ever written, so a keep-alive always falls between two.
+  void keep_alive(TimePoint hold_until, Duration interval);
+
+  void send_events(std::string_view events);
+  void end_stream(std::string_view last_events);
+  void send_json(int status, std::string_view body);
+  void refuse(const Failure& failure);
+
+ private:
+  void begin_stream();
+  void add_retry_headers(const Failure& failure);
+
+  net::Exchange& exchange_;
+  Dialect dialect_;
+  std::string request_id_;
+  Headers headers_;
+  Duration keepalive_interval_{};
+  bool has_begun_ = false;
+};
+
+}  // namespace sluice::gateway

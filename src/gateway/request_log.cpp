@@ -1,0 +1,48 @@
+#include "request_log.hpp"
+
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+using telemetry::Level;
+
+void add_attempts(telemetry::Line& line, const std::vector<AttemptRecord>& attempts) {
+  std::string list;
+  Usage usage;
+  std::optional<Money> cost = Money();
+  bool estimated = false;
+  for (const AttemptRecord& attempt : attempts) {
+    list.append(list.empty() ? "" : "; ").append(attempt.model).append(": ").append(attempt.outcome);
+    list.append(" (").append(std::to_string(to_milliseconds(attempt.took))).append("ms)");
+    usage.input += attempt.usage.input;
+    usage.cached += attempt.usage.cached;
+    usage.output += attempt.usage.output;
+    cost = cost && attempt.cost ? std::optional(*cost + *attempt.cost) : std::nullopt;
+    estimated |= attempt.estimated;
+  }
+  line.add("model", attempts.back().model).add("attempts", list);
+  line.add("input_tokens", usage.input).add("cached_tokens", usage.cached).add("output_tokens", usage.output);
+  line.add_literal("cost_usd", cost ? cost->exact() : "null");
+  if (estimated) line.add_literal("estimated", "true");
+}
+
+}  // namespace
+
+void log_request(const RequestRecord& request, const LogNotes& notes) {
+  const bool is_trouble = request.status >= 500 || request.outcome == "truncated";
+  const Caller& caller = request.caller;
+  telemetry::Line line(is_trouble ? Level::warn : Level::info, "request");
+  line.add("id", request.id).add("status", request.status).add("outcome", request.outcome);
+  line.add("user", caller.user).add("key", caller.key).add("workspace", caller.workspace);
+  line.add("persona", caller.persona).add("task", caller.task).add("agent", caller.agent);
+  line.add("asked", request.asked_model).add("route", request.route);
+  if (!request.attempts.empty()) add_attempts(line, request.attempts);
+  line.add("finish", request.finish).add("waited_ms", to_milliseconds(request.waited));
+  if (request.first_output) line.add("first_output_ms", to_milliseconds(*request.first_output));
+  line.add("took_ms", to_milliseconds(request.took));
+  if (notes.over_budget) line.add_literal("over_budget", "true");
+  line.add("dropped", notes.dropped).add("note", notes.remark);
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "admitter.hpp"
+#include "health_board.hpp"
+#include "sluice/core/recent_map.hpp"
+#include "sluice/store/ledger.hpp"
+#include "snapshot.hpp"
+
+namespace sluice::gateway {
+
+// Small things remembered between requests, which may be forgotten at any time.
+template <class Value>
+class Memo {
+ public:
+  static constexpr std::size_t capacity = 10'000;
+
+  void put(std::uint64_t key, Value value) {
+    const std::scoped_lock lock(mutex_);
+    values_.put(key, std::move(value));
+  }
+  std::optional<Value> get(std::uint64_t key) const {
+    const std::scoped_lock lock(mutex_);
+    return values_.get(key);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  RecentMap<std::uint64_t, Value> values_{capacity};
+};
+
+// What all requests share, on every loop.
+struct Services {
+  // An overflow that came too late for a real 400, kept for the client's retry.
+  struct LateOverflow {
+    std::uint64_t content_hash = 0;
+    TimePoint expires;
+    Failure failure;
+  };
+
+  Services(const config::Config& config, net::LoopGroup& loops, store::Ledger& own_ledger)
+      : ledger(own_ledger), client(loops), admitter(loops[0], config) {}
+
+  std::shared_ptr<const Snapshot> snapshot() const {
+    const std::scoped_lock lock(snapshot_mutex_);
+    return snapshot_;
+  }
+  void set_snapshot(Snapshot next) {
+    auto shared = std::make_shared<const Snapshot>(std::move(next));
+    const std::scoped_lock lock(snapshot_mutex_);
+    snapshot_.swap(shared);
+  }
+
+  store::Ledger& ledger;
+  net::Client client;
+  Admitter admitter;
+  HealthBoard health;
+  Memo<std::string> workspace_of_conversation;
+  Memo<LateOverflow> late_overflows;
+  std::atomic<bool> draining = false;
+
+ private:
+  mutable std::mutex snapshot_mutex_;
+  std::shared_ptr<const Snapshot> snapshot_;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,77 @@
+#include "snapshot.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/escape.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+// Anything shorter is a placeholder such as "none", and removing it would only garble messages.
+constexpr std::size_t shortest_secret = 6;
+
+config::Key key_from(const store::IssuedKey& issued) {
+  config::Key key{
+      .name = issued.name, .user = issued.user, .workspace = issued.workspace, .models = issued.models};
+  if (!issued.scopes.empty()) key.scopes.clear();
+  for (std::size_t i = 0; i < config::key_scope_names.size(); ++i) {
+    if (std::ranges::count(issued.scopes, config::key_scope_names[i]) > 0)
+      key.scopes.push_back(static_cast<config::KeyScope>(i));
+  }
+  return key;
+}
+
+}  // namespace
+
+Snapshot::Snapshot(std::shared_ptr<const config::Config> config) : config_(std::move(config)) {
+  std::map<std::string, std::shared_ptr<const net::TlsContext>> context_of_ca_file;
+  for (const auto& provider : config_->catalogue.providers()) {
+    Destination destination{{provider->url.address}, provider->url.host_header()};
+    if (provider->url.tls) {
+      auto& context = context_of_ca_file[provider->ca_file];
+      if (!context) context = net::TlsContext::for_client(provider->ca_file);
+      destination.origin.tls = context;
+    }
+    destinations_.emplace(provider.get(), std::move(destination));
+  }
+  add_configured_keys();
+}
+
+void Snapshot::add_configured_keys() {
+  for (const config::Key& key : config_->keys) keys_.insert_or_assign(store::digest_of(key.secret), key);
+  requires_key_ |= !keys_.empty();
+}
+
+Snapshot Snapshot::with_issued_keys(const store::Access& access) const {
+  Snapshot next = *this;
+  next.keys_.clear();
+  next.requires_key_ = access.any_key_issued;
+  for (const store::IssuedKey& issued : access.keys) next.keys_.emplace(issued.digest, key_from(issued));
+  next.add_configured_keys();
+  return next;
+}
+
+const config::Key* Snapshot::find_key(std::string_view presented) const {
+  if (presented.empty()) return nullptr;
+  const auto found = keys_.find(store::digest_of(presented));
+  return found == keys_.end() ? nullptr : &found->second;
+}
+
+void Snapshot::redact(std::string& text) const {
+  for (const std::string& secret : config_->secrets) {
+    if (secret.size() < shortest_secret) continue;
+    std::string in_json = escape(secret);
+    replace_all(text, secret, "[redacted]");
+    replace_all(text, in_json, "[redacted]");
+    replace_all(in_json, "/", "\\/");
+    replace_all(text, in_json, "[redacted]");
+  }
+}
+
+void Snapshot::redact(Fault& fault) const {
+  for (std::string* text : {&fault.cause, &fault.message, &fault.type}) redact(*text);
+  if (fault.reply) redact(fault.reply->body);
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/fault.hpp"
+#include "sluice/net/client.hpp"
+#include "sluice/store/access.hpp"
+
+namespace sluice::gateway {
+
+// A config with what is derived from it, and the issued keys. A request keeps the one it started with.
+class Snapshot {
+ public:
+  struct Destination {
+    net::Origin origin;
+    std::string host_header;
+  };
+
+  explicit Snapshot(std::shared_ptr<const config::Config> config);
+  Snapshot with_issued_keys(const store::Access& access) const;
+
+  const config::Config& config() const { return *config_; }
+  const Destination& destination(const config::Provider& provider) const {
+    return destinations_.at(&provider);
+  }
+
+  bool requires_key() const { return requires_key_; }
+  // Compares digests, so the time it takes says nothing about any key.
+  const config::Key* find_key(std::string_view presented) const;
+
+  // Replaces every configured secret.
+  void redact(std::string& text) const;
+  void redact(Fault& fault) const;
+
+ private:
+  void add_configured_keys();
+
+  std::shared_ptr<const config::Config> config_;
+  std::map<const config::Provider*, Destination> destinations_;
+  std::map<store::KeyDigest, config::Key> keys_;
+  bool requires_key_ = false;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "account.hpp"
+
+namespace sluice::limits {
+
+std::vector<Claim::Use> Admission::open_accounts(const std::vector<Scope>& scopes, Moment now) {
+  std::vector<Claim::Use> uses;
+  uses.reserve(scopes.size());
+  for (const Scope& scope : scopes) {
+    if (accounts_.size() >= sweep_at_size_) sweep(now);
+    const bool from_a_caller = scope.name.starts_with("workspace:") || scope.name.starts_with("user:");
+    const bool no_room =
+        from_a_caller && accounts_.size() >= most_accounts && !accounts_.contains(scope.name);
+    Account& account = no_room ? account_named(scope.name.substr(0, scope.name.find(':')) + ":(others)")
+                               : account_named(scope.name);
+    account.limits = *scope.limits;
+    ++account.claims;
+    uses.push_back({&scope, &account});
+  }
+  return uses;
+}
+
+Account& Admission::account_named(const std::string& name) {
+  auto& account = accounts_[name];
+  if (!account) account = std::make_unique<Account>(name);
+  return *account;
+}
+
+// Each time the map doubles, and at its bound at most once a second: a constant cost per request.
+void Admission::sweep(Moment now) {
+  if (sweep_at_size_ == most_accounts && now.time < last_sweep_ + 1s) return;
+  last_sweep_ = now.time;
+  std::erase_if(accounts_, [&](const auto& entry) { return entry.second->is_blank(now); });
+  sweep_at_size_ = std::clamp(accounts_.size() * 2, fewest_swept, most_accounts);
+}
+
+void Admission::restore(const std::string& scope, const Spend& spend) {
+  account_named(scope).spend = spend;
+}
+
+void Admission::set_granted(const std::string& scope, Money today, Money this_month, Moment now) {
+  Account& account = account_named(scope);
+  account.spend.move_to(now.day);
+  account.spend.granted_today = today;
+  account.spend.granted_this_month = this_month;
+  stir(account.gate(GateKind::budget));
+  serve_queues(now);
+}
+
+std::map<std::string, Charge> Admission::reservations() const {
+  std::map<std::string, Charge> open;
+  for (const auto& [name, account] : accounts_) {
+    if (account->limits.has_budget() && account->reserved.tokens > 0) open[name] = account->reserved;
+  }
+  return open;
+}
+
+}  // namespace sluice::limits

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <list>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "sluice/limits/admission.hpp"
+
+namespace sluice::limits {
+
+// Named queues that take turns. An empty one leaves the round; a new one joins at its end.
+template <class Queue>
+class Turns {
+ public:
+  bool empty() const { return round_.empty(); }
+  const Queue& current() const { return round_.front().second; }
+
+  Queue& operator[](std::string_view name) {
+    auto found = index_.find(name);
+    if (found == index_.end()) {
+      const auto added = round_.emplace(round_.end(), name, Queue{});
+      found = index_.emplace(added->first, added).first;
+    }
+    return found->second->second;
+  }
+
+  void after_removal(std::string_view name, bool had_its_turn) {
+    const auto entry = index_.at(name);
+    if (entry->second.empty()) {
+      index_.erase(name);
+      round_.erase(entry);
+    } else if (had_its_turn) {
+      round_.splice(round_.end(), round_, entry);
+    }
+  }
+
+ private:
+  using Round = std::list<std::pair<std::string, Queue>>;
+
+  Round round_;
+  std::unordered_map<std::string_view, typename Round::iterator> index_;
+};
+
+// Users take turns; within a user, workspaces do; within those, the earliest request goes first.
+// Low priority comes after all that.
+class FairQueue {
+ public:
+  bool empty() const { return classes_[0].empty() && classes_[1].empty(); }
+  Claim& front() const { return *classes_[classes_[0].empty() ? 1 : 0].current().current().begin()->second; }
+
+  void add(Claim& claim) { users_of(claim)[claim.user][claim.workspace].emplace(claim.arrival(), &claim); }
+
+  void remove(const Claim& claim, bool had_its_turn) {
+    Workspaces& workspaces = users_of(claim)[claim.user];
+    workspaces[claim.workspace].erase(claim.arrival());
+    workspaces.after_removal(claim.workspace, had_its_turn);
+    users_of(claim).after_removal(claim.user, had_its_turn);
+  }
+
+ private:
+  using Workspaces = Turns<std::map<std::uint64_t, Claim*>>;
+
+  Turns<Workspaces>& users_of(const Claim& claim) { return classes_[claim.low_priority ? 1 : 0]; }
+
+  std::array<Turns<Workspaces>, 2> classes_;
+};
+
+}  // namespace sluice::limits

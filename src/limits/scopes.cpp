@@ -1,0 +1,75 @@
+#include "sluice/limits/scopes.hpp"
+
+#include <algorithm>
+
+#include "sluice/routing/identity.hpp"
+
+namespace sluice::limits {
+namespace {
+
+void add(std::vector<Scope>& scopes, std::string_view kind, std::string_view name, const Limits& limits,
+         const config::Allowance* allowance = nullptr) {
+  if (limits.any()) scopes.push_back({std::string(kind).append(":").append(name), &limits, allowance});
+}
+
+void add(std::vector<Scope>& scopes, std::string_view kind, std::string_view name,
+         const config::Allowance* allowance) {
+  if (allowance != nullptr) add(scopes, kind, name, allowance->limits, allowance);
+}
+
+std::vector<Scope> all_named(const config::Config& config) {
+  std::vector<Scope> scopes;
+  for (const auto& provider : config.catalogue.providers())
+    add(scopes, "provider", provider->name, provider->limits);
+  for (const auto& model : config.catalogue.models()) add(scopes, "model", model->name, model->limits);
+  for (const auto& route : config.routes) add(scopes, "route", route.name, &route.allowance);
+  for (const auto& [name, allowance] : config.workspaces.named) add(scopes, "workspace", name, &allowance);
+  for (const auto& [name, allowance] : config.users.named) add(scopes, "user", name, &allowance);
+  for (const auto& key : config.keys) add(scopes, "key", key.name, &key.allowance);
+  return scopes;
+}
+
+}  // namespace
+
+std::vector<Scope> scopes_of(const config::Model& model) {
+  std::vector<Scope> scopes;
+  add(scopes, "model", model.name, model.limits);
+  add(scopes, "provider", model.provider->name, model.provider->limits);
+  return scopes;
+}
+
+std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller, const config::Route* route,
+                             const config::Key* key) {
+  std::vector<Scope> scopes;
+  if (key != nullptr) add(scopes, "key", key->name, &key->allowance);
+  add(scopes, "user", caller.user, config.users.find(caller.user));
+  // Two people's folders of the same name are not one workspace, unless the config says so.
+  const bool per_user = caller.workspace_inferred && caller.user != routing::anonymous_user &&
+                        !config.workspaces.named.contains(caller.workspace);
+  add(scopes, "workspace", per_user ? caller.workspace + '@' + caller.user : caller.workspace,
+      config.workspaces.find(caller.workspace));
+  if (route != nullptr) add(scopes, "route", route->name, &route->allowance);
+  return scopes;
+}
+
+const Limits* limits_named(const config::Config& config, std::string_view scope_name) {
+  const auto colon = scope_name.find(':');
+  if (colon == std::string_view::npos) return nullptr;
+  const std::string_view kind = scope_name.substr(0, colon);
+  const std::string_view name = scope_name.substr(colon + 1);
+  if (kind == "workspace" || kind == "user") {
+    const config::Allowance* allowance = (kind == "user" ? config.users : config.workspaces).find(name);
+    return allowance == nullptr ? nullptr : &allowance->limits;
+  }
+  const auto scopes = all_named(config);
+  const auto found = std::ranges::find(scopes, scope_name, &Scope::name);
+  return found == scopes.end() ? nullptr : found->limits;
+}
+
+std::vector<std::string> named_scopes(const config::Config& config) {
+  std::vector<std::string> names;
+  for (auto& scope : all_named(config)) names.push_back(std::move(scope.name));
+  return names;
+}
+
+}  // namespace sluice::limits

@@ -1,0 +1,58 @@
+#include "sluice/mock/script.hpp"
+
+#include "sluice/config/yaml.hpp"
+
+namespace sluice::mock {
+namespace {
+
+using config::Node;
+using config::Section;
+
+constexpr std::int64_t largest_count = 10'000'000;
+
+void read_answer(Section& section, Rule& rule) {
+  rule.text = section["text"].text();
+  rule.reasoning = section["reasoning"].text().value_or("");
+  rule.repeat = section["repeat"].integer(1, largest_count).value_or(1);
+  for (const Node& item : section["calls"].items_or_self()) {
+    Section call(item);
+    rule.calls.push_back({call.required("name").text().value_or(""),
+                          call["arguments"].exists() ? call["arguments"].json() : "{}"});
+  }
+  rule.input_tokens = section["input_tokens"].integer(0, most_tokens);
+  rule.output_tokens = section["output_tokens"].integer(0, most_tokens);
+  rule.pace = section["pace"].duration(0s).value_or(0s);
+  rule.break_after = section["break_after"].integer(0, largest_count);
+  rule.break_with = section["break_with"]
+                        .choice<Rule::Break>({"reset", "end", "error", "silence"})
+                        .value_or(rule.break_with);
+}
+
+Rule read_rule(const Node& node) {
+  Section section(node);
+  Rule rule{.models = section["model"].texts_or_none(),
+            .contains = section["contains"].texts_or_none(),
+            .lacks = section["lacks"].texts_or_none(),
+            .times = section["times"].integer(1, largest_count),
+            .delay = section["delay"].duration(0s).value_or(0s),
+            .status = static_cast<int>(section["status"].integer(200, 599).value_or(200)),
+            .retry_after = section["retry_after"].duration(0s)};
+  rule.message = section["message"].text().value_or(rule.message);
+  read_answer(section, rule);
+  return rule;
+}
+
+}  // namespace
+
+Result<Script, config::Mistakes> load_script(const std::filesystem::path& file,
+                                             const config::Environment& environment) {
+  const auto text = config::read_small_file(file);
+  if (!text) return config::Mistakes{file.string() + ": cannot read the script: " + text.error().reason};
+  config::Document document(file, {.environment = environment});
+  Script script;
+  for (const Node& item : document.parse(*text).items()) script.push_back(read_rule(item));
+  if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
+  return script;
+}
+
+}  // namespace sluice::mock

@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include "connection.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::net {
+namespace {
+
+constexpr Duration longest_discard = 5s;
+// A body may take this many times client_timeout in all, so a trickle cannot hold memory for ever.
+constexpr int body_timeouts = 10;
+
+Failure not_http(std::string_view problem) {
+  return {.message = fmt::format("The request is not valid HTTP/1.1: {}.", problem), .final = true};
+}
+
+Failure too_slow() {
+  return {.code = ErrorCode::request_timeout,
+          .message = "The request arrived too slowly. Send it again, or raise client_timeout."};
+}
+
+// Where two parties could disagree on a body's end, one request could hide another.
+std::optional<Failure> check_framing(const MessageHead& head) {
+  const bool encoded = head.headers.has("transfer-encoding");
+  if (encoded && (!head.chunked || head.http_1_0 || head.headers.has("content-length") ||
+                  !equals_ignoring_case(head.headers.get("transfer-encoding"), "chunked"))) {
+    return not_http("send either Content-Length or Transfer-Encoding: chunked");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Connection::Connection(Loop& loop, int descriptor, ServerContext& server)
+    : server_(server),
+      socket_(loop, descriptor),
+      reader_(MessageReader::Kind::request, socket_, loop),
+      waiter_(loop),
+      alarm_(loop, [this] { on_alarm_(); }) {
+  socket_.on_ready([this] { on_socket_ready(); });
+}
+
+Task<> Connection::serve(std::optional<Failure> refusal, std::function<void()> on_request) {
+  problem_ = std::move(refusal);
+  while (true) {
+    const bool has_request = co_await read_head();
+    if (!has_request) co_return;
+    on_request();
+    phase_ = Phase::before_body;
+    if (reader_.is_done() && !problem_) watch_for_hang_up();
+    response_complete_ = false;
+    try {
+      co_await server_.handler(*this);
+    } catch (const std::exception& error) {
+      telemetry::Line(telemetry::Level::error, "a request failed inside Sluice").add("error", error.what());
+    }
+    alarm_.set(never);
+    on_alarm_ = nullptr;
+    const bool delivered = co_await flushed();
+    if (!delivered || !response_complete_) co_return;
+    if (!keep_alive_ || (server_.draining && !reader_.has_unparsed())) break;
+  }
+  if (phase_ == Phase::before_body) co_await discard_input();
+}
+
+Task<bool> Connection::read_head() {
+  phase_ = Phase::between_requests;
+  reader_.start_message();
+  TimePoint deadline = Clock::now() + (problem_ ? longest_discard : server_.limits.client_idle_timeout);
+  IoStatus status = reader_.read_head();
+  for (; status == IoStatus::blocked; status = reader_.read_head()) {
+    if (reader_.has_begun()) deadline = std::min(deadline, Clock::now() + server_.limits.client_timeout);
+    const Wake wake = co_await waiter_.wait(deadline);
+    if (wake == Wake::signalled) continue;
+    problem_ = too_slow();
+    co_return wake == Wake::timed_out&& reader_.has_begun();
+  }
+  if (!reader_.problem().empty()) problem_ = not_http(reader_.problem());
+  if (!problem_) problem_ = check_framing(request());
+  co_return status == IoStatus::ok || !reader_.problem().empty();
+}
+
+Task<Result<Body>> Connection::read_body() {
+  Body body{.claim = MemoryClaim(server_.buffered_bytes)};
+  if (phase_ == Phase::after_body) co_return body;
+  auto refusal = make_room(body, request().content_length.value_or(0));
+  if (refusal) co_return std::move(*refusal);
+  if (!request().http_1_0 && equals_ignoring_case(request().headers.get("expect"), "100-continue")) {
+    std::array<std::string_view, 1> go_on{"HTTP/1.1 100 Continue\r\n\r\n"};
+    send(go_on);
+  }
+
+  TimePoint last_deadline = never;
+  while (phase_ == Phase::before_body) {
+    const IoStatus status = read_some_body(body, refusal);
+    if (refusal) co_return std::move(*refusal);
+    if (status == IoStatus::ok) continue;
+    Wake wake = Wake::cancelled;
+    if (status == IoStatus::blocked) {
+      const TimePoint now = Clock::now();
+      last_deadline = std::min(last_deadline,
+                               now + std::min(server_.limits.client_timeout, Duration(24h)) * body_timeouts);
+      wake = co_await waiter_.wait(std::min(last_deadline, now + server_.limits.client_timeout));
+    }
+    if (wake == Wake::timed_out) co_return too_slow();
+    if (wake == Wake::cancelled)
+      co_return not_http(reader_.problem().empty() ? "its body ends early" : reader_.problem());
+  }
+  co_return body;
+}
+
+std::optional<Failure> Connection::make_room(Body& body, std::uint64_t bytes) const {
+  const config::ServerLimits& limits = server_.limits;
+  if (bytes > limits.max_request_size - body.bytes.size()) {
+    return Failure{
+        .code = ErrorCode::request_too_large,
+        .message = fmt::format("The request is larger than {} bytes. Send less, or raise max_request_size.",
+                               limits.max_request_size),
+        .final = true};
+  }
+  if (!body.claim.grow(bytes, limits.max_buffered_size)) {
+    return Failure{
+        .code = ErrorCode::overloaded,
+        .message = "Too many large requests are in progress. Try again, or raise max_buffered_size.",
+        .retry_after = 1s};
+  }
+  return std::nullopt;
+}
+
+IoStatus Connection::read_some_body(Body& body, std::optional<Failure>& refusal) {
+  if (const auto length = request().content_length) {
+    const Io io = reader_.read_raw(body.bytes.prepare(*length - body.bytes.size()));
+    body.bytes.commit(io.bytes);
+    if (body.bytes.size() == *length) watch_for_hang_up();
+    return io.status;
+  }
+  const MessageReader::Piece piece = reader_.read_body();
+  refusal = make_room(body, piece.bytes.size());
+  if (refusal) return IoStatus::failed;
+  body.bytes.append(piece.bytes);
+  if (reader_.is_done()) watch_for_hang_up();
+  return piece.status;
+}
+
+void Connection::watch_for_hang_up() {
+  phase_ = Phase::after_body;
+  const IoStatus status = reader_.read_ahead();
+  if (status == IoStatus::closed || status == IoStatus::failed) {
+    client_left_ = true;
+    waiter_.cancel();
+  }
+}
+
+// Closing with input unread sends a reset, which can destroy the refusal before the client reads it.
+Task<> Connection::discard_input() {
+  phase_ = Phase::closing;
+  socket_.stop_sending();
+  const TimePoint deadline = Clock::now() + longest_discard;
+  while (true) {
+    const IoStatus status = socket_.read(waiter_.loop().scratch()).status;
+    if (status == IoStatus::ok) continue;
+    if (status != IoStatus::blocked) co_return;
+    const Wake wake = co_await waiter_.wait(deadline);
+    if (wake != Wake::signalled) co_return;
+  }
+}
+
+void Connection::on_socket_ready() {
+  send_backlog();
+  if (phase_ == Phase::after_body && !client_left_) {
+    const IoStatus status = reader_.read_ahead();
+    client_left_ = status == IoStatus::closed || status == IoStatus::failed;
+  }
+  if (client_left_) {
+    waiter_.cancel();
+  } else {
+    waiter_.signal();
+  }
+}
+
+}  // namespace sluice::net

@@ -1,0 +1,176 @@
+#include "sluice/net/server.hpp"
+
+#include <fmt/format.h>
+#include <netinet/in.h>
+#include <unistd.h>
+
+#include <stdexcept>
+#include <unordered_set>
+
+#include "connection.hpp"
+#include "resolver.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::net {
+namespace {
+
+constexpr Duration accept_retry = 100ms;
+constexpr Duration trim_interval = 2s;
+// Connections past max_connections are kept only to be told so; past this many more, not even that.
+constexpr std::size_t most_refused_at_once = 256;
+
+int open_listener(const SocketAddress& address, std::string_view name) {
+  const int descriptor = ::socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  const int on = 1;
+  if (descriptor >= 0 && setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+      ::bind(descriptor, address.get(), address.size) == 0 && ::listen(descriptor, SOMAXCONN) == 0) {
+    return descriptor;
+  }
+  const int error = errno;
+  ::close(descriptor);
+  throw std::runtime_error(
+      fmt::format("cannot listen on {}: {}{}", name, std::generic_category().message(error),
+                  error == EADDRINUSE ? "; stop what is using it, or choose another with --listen" : ""));
+}
+
+// One loop's connections.
+struct Shard {
+  explicit Shard(Loop& own_loop)
+      : loop(own_loop), trim(own_loop, [this] {
+          if (Buffer::trim_cache()) trim.set(Clock::now() + trim_interval);
+        }) {}
+
+  Loop& loop;
+  Timer trim;  // runs only while buffers are cached, so an idle server never wakes
+  std::unordered_set<Connection*> connections;
+};
+
+}  // namespace
+
+struct Server::State {
+  State(LoopGroup& loops, const config::ServerLimits& limits, Handler handler)
+      : context{.limits = limits, .handler = std::move(handler)},
+        retry(loops[0], [this] { accept_waiting(); }) {
+    for (std::size_t i = 0; i < loops.size(); ++i) shards.push_back(std::make_unique<Shard>(loops[i]));
+  }
+
+  Loop& first_loop() const { return shards.front()->loop; }
+
+  void start_accepting(int descriptor) {
+    listener.emplace(first_loop(), descriptor);
+    listener->on_ready([this] { accept_waiting(); });
+    first_loop().post([this] { accept_waiting(); });
+  }
+
+  void accept_waiting() {
+    while (listener) {
+      const Io io = listener->accept();
+      if (io.status == IoStatus::blocked) return;
+      if (io.status == IoStatus::failed) {
+        if (!std::exchange(accept_failing, true)) {
+          telemetry::Line(telemetry::Level::error, "cannot accept connections; raise the limit on open files")
+              .add("error", listener->error());
+        }
+        retry.set(Clock::now() + accept_retry);
+        return;
+      }
+      accept_failing = false;
+      if (io.status == IoStatus::ok) deal(static_cast<int>(io.bytes));
+    }
+  }
+
+  void deal(int descriptor) {
+    if (open >= context.limits.max_connections + most_refused_at_once) {
+      ::close(descriptor);
+      return;
+    }
+    const bool full = ++open > context.limits.max_connections;
+    Shard& shard = *shards[dealt++ % shards.size()];
+    shard.loop.post([this, &shard, descriptor, full] { spawn(serve(shard, descriptor, full)); });
+  }
+
+  Task<> serve(Shard& shard, int descriptor, bool full) {
+    std::optional<Failure> refusal;
+    if (full) {
+      refusal = Failure{.code = ErrorCode::overloaded,
+                        .message = "Too many connections are open. Try again, or raise max_connections.",
+                        .retry_after = 1s};
+    }
+    const std::function<void()> trim_later = [&shard] {
+      if (!shard.trim.is_set()) shard.trim.set(Clock::now() + trim_interval);
+    };
+    {
+      Connection connection(shard.loop, descriptor, context);
+      shard.connections.insert(&connection);
+      co_await connection.serve(refusal, trim_later);
+      shard.connections.erase(&connection);
+    }
+    trim_later();
+    if (--open == 0 && context.draining) first_loop().post([this] { report_if_empty(); });
+  }
+
+  void report_if_empty() {
+    if (open == 0 && when_empty) std::exchange(when_empty, nullptr)();
+  }
+
+  void cancel(bool only_idle) const {
+    for (const auto& shard : shards) {
+      shard->loop.post([&connections = shard->connections, only_idle] {
+        // Cancelling ends a connection, and so changes the set.
+        for (Connection* connection : std::vector(connections.begin(), connections.end())) {
+          if (connections.contains(connection) && (!only_idle || connection->is_idle()))
+            connection->waiter().cancel();
+        }
+      });
+    }
+  }
+
+  ServerContext context;
+  std::vector<std::unique_ptr<Shard>> shards;
+  std::atomic<std::size_t> open = 0;
+
+  // Used only on the first loop.
+  std::optional<Socket> listener;
+  Timer retry;
+  bool accept_failing = false;
+  std::size_t dealt = 0;
+  std::function<void()> when_empty;
+};
+
+Server::Server(LoopGroup& loops, const config::ServerLimits& limits, Handler handler)
+    : state_(std::make_unique<State>(loops, limits, std::move(handler))) {}
+
+Server::~Server() = default;
+
+config::HostPort Server::listen(const config::HostPort& address) {
+  auto found = look_up_now(address);
+  if (!found) throw std::runtime_error(fmt::format("cannot listen on {}: {}", address.str(), found.error()));
+  // "localhost" often lists ::1 first, but clients are more likely to try 127.0.0.1.
+  const auto v4 =
+      std::ranges::find(*found, AF_INET, [](const SocketAddress& a) { return a.storage.ss_family; });
+  const int descriptor = open_listener(v4 == found->end() ? found->front() : *v4, address.str());
+  sockaddr_in6 bound{};  // the port is in the same place in both families
+  socklen_t size = sizeof bound;
+  getsockname(descriptor, reinterpret_cast<sockaddr*>(&bound), &size);
+  state_->start_accepting(descriptor);
+  return {address.host, ntohs(bound.sin6_port)};
+}
+
+void Server::listen_on_path(const std::string& path) {
+  ::unlink(path.c_str());
+  state_->start_accepting(open_listener(SocketAddress::of_path(path), path));
+}
+
+void Server::drain(std::function<void()> when_empty) {
+  state_->when_empty = std::move(when_empty);
+  state_->context.draining = true;
+  state_->listener.reset();
+  state_->cancel(true);
+  state_->report_if_empty();
+}
+
+void Server::cancel_all() {
+  state_->cancel(false);
+}
+
+}  // namespace sluice::net

@@ -1,0 +1,255 @@
+#include "socket.hpp"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <sys/un.h>
+
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <climits>
+
+#include "loop_core.hpp"
+
+namespace sluice::net {
+namespace {
+
+using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
+
+constexpr std::size_t tls_record_size = 16384;
+// After so many full reads in a row, the loop's other connections get a turn.
+constexpr int most_reads_in_a_row = 16;
+
+void turn_on(int descriptor, int level, int option) {
+  const int on = 1;
+  setsockopt(descriptor, level, option, &on, sizeof on);
+}
+
+bool is_ip_address(const std::string& host) {
+  in6_addr ignored{};
+  return inet_pton(AF_INET, host.c_str(), &ignored) == 1 || inet_pton(AF_INET6, host.c_str(), &ignored) == 1;
+}
+
+}  // namespace
+
+SocketAddress SocketAddress::of_path(std::string_view path) {
+  SocketAddress address;
+  auto& local = reinterpret_cast<sockaddr_un&>(address.storage);
+  local.sun_family = AF_UNIX;
+  if (path.size() >= sizeof local.sun_path) return address;
+  std::ranges::copy(path, std::begin(local.sun_path));
+  address.size = sizeof local;
+  return address;
+}
+
+struct Socket::State : std::enable_shared_from_this<State> {
+  explicit State(Loop& loop) : descriptor(loop.core().io) {}
+
+  int fd() { return descriptor.native_handle(); }
+
+  IoStatus await(Descriptor::wait_type direction) {
+    bool& waiting = direction == Descriptor::wait_read ? awaits_read : awaits_write;
+    if (std::exchange(waiting, true)) return IoStatus::blocked;
+    descriptor.async_wait(direction, [self = shared_from_this(), &waiting](boost::system::error_code) {
+      if (!self->descriptor.is_open()) return;
+      waiting = false;
+      if (&waiting == &self->awaits_read) self->reads_left = most_reads_in_a_row;
+      // A copy, since the callback may replace itself.
+      if (const auto callback = self->ready) callback();
+    });
+    return IoStatus::blocked;
+  }
+
+  IoStatus fail(std::string reason) {
+    error = std::move(reason);
+    return IoStatus::failed;
+  }
+
+  IoStatus after_errno(Descriptor::wait_type direction) {
+    return errno == EAGAIN || errno == EINTR ? await(direction)
+                                             : fail(std::generic_category().message(errno));
+  }
+
+  IoStatus after_tls_error(int result) {
+    const int system_error = errno;
+    const int kind = SSL_get_error(tls.get(), result);
+    if (kind == SSL_ERROR_WANT_READ) return await(Descriptor::wait_read);
+    if (kind == SSL_ERROR_WANT_WRITE) return await(Descriptor::wait_write);
+    const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+    ERR_clear_error();
+    if (const long verdict = SSL_get_verify_result(tls.get()); verdict != X509_V_OK) {
+      return fail(X509_verify_cert_error_string(verdict));
+    }
+    if (kind == SSL_ERROR_ZERO_RETURN) return IoStatus::closed;
+    return fail(reason == nullptr ? std::generic_category().message(system_error) : reason);
+  }
+
+  Io read_plain(std::span<char> space) {
+    const ssize_t count = ::recv(fd(), space.data(), space.size(), 0);
+    if (count < 0) return {after_errno(Descriptor::wait_read)};
+    return {count == 0 ? IoStatus::closed : IoStatus::ok, static_cast<std::size_t>(count)};
+  }
+
+  Io read_tls(std::span<char> space) {
+    std::size_t total = 0;
+    do {
+      std::size_t count = 0;
+      const int result = SSL_read_ex(tls.get(), space.data() + total, space.size() - total, &count);
+      if (result <= 0) {
+        const IoStatus status = after_tls_error(result);
+        return {total > 0 ? IoStatus::ok : status, total};
+      }
+      total += count;
+    } while (total < space.size() && SSL_has_pending(tls.get()) == 1);
+    return {IoStatus::ok, total};
+  }
+
+  Io write_plain(std::span<const std::string_view> slices) {
+    std::array<iovec, IOV_MAX> vectors;
+    const std::size_t count = std::min(slices.size(), vectors.size());
+    for (std::size_t i = 0; i < count; ++i)
+      vectors[i] = {const_cast<char*>(slices[i].data()), slices[i].size()};
+    const msghdr message{.msg_iov = vectors.data(), .msg_iovlen = count};
+    const ssize_t written = ::sendmsg(fd(), &message, MSG_NOSIGNAL);
+    if (written < 0) return {after_errno(Descriptor::wait_write)};
+    return {IoStatus::ok, static_cast<std::size_t>(written)};
+  }
+
+  // Small slices are joined into one record. A blocked write is retried with the same bytes.
+  Io write_tls(std::span<const std::string_view> slices) {
+    std::array<char, tls_record_size> joined;
+    std::string_view record = slices.front();
+    if (record.size() < joined.size()) {
+      std::size_t size = 0;
+      for (const auto slice : slices) {
+        size += slice.copy(joined.data() + size, joined.size() - size);
+        if (size == joined.size()) break;
+      }
+      record = {joined.data(), size};
+    }
+    std::size_t written = 0;
+    const int result = SSL_write_ex(tls.get(), record.data(), record.size(), &written);
+    return {result > 0 ? IoStatus::ok : after_tls_error(result), written};
+  }
+
+  Descriptor descriptor;
+  std::unique_ptr<SSL, decltype(&SSL_free)> tls{nullptr, SSL_free};
+  std::function<void()> ready;
+  std::string error;
+  int reads_left = most_reads_in_a_row;  // 0 when the next read would most likely find nothing
+  bool awaits_read = false;
+  bool awaits_write = false;
+  bool connect_awaited = false;
+};
+
+Socket::Socket(Loop& loop, int descriptor) : state_(std::make_shared<State>(loop)) {
+  state_->descriptor.assign(descriptor);
+}
+
+Socket::Socket(Loop& loop, const SocketAddress& peer) : state_(std::make_shared<State>(loop)) {
+  const int descriptor = ::socket(peer.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (descriptor < 0 || (::connect(descriptor, peer.get(), peer.size) != 0 && errno != EINPROGRESS)) {
+    state_->error = std::generic_category().message(errno);
+    if (descriptor >= 0) ::close(descriptor);
+    return;
+  }
+  turn_on(descriptor, IPPROTO_TCP, TCP_NODELAY);
+  state_->descriptor.assign(descriptor);
+}
+
+Socket::~Socket() {
+  boost::system::error_code ignored;
+  std::ignore = state_->descriptor.close(ignored);
+}
+
+void Socket::on_ready(std::function<void()> callback) {
+  state_->ready = std::move(callback);
+}
+
+IoStatus Socket::finish_connecting() {
+  State& state = *state_;
+  if (!state.descriptor.is_open()) return IoStatus::failed;
+  if (!std::exchange(state.connect_awaited, true) || state.awaits_write)
+    return state.await(Descriptor::wait_write);
+  int error = 0;
+  socklen_t size = sizeof error;
+  getsockopt(state.fd(), SOL_SOCKET, SO_ERROR, &error, &size);
+  if (error != 0) return state.fail(std::generic_category().message(error));
+  // Asio would go on asking for writability, and wake the loop for nothing after every read.
+  state.descriptor.assign(state.descriptor.release());
+  return IoStatus::ok;
+}
+
+void Socket::start_tls_client(const TlsContext& context, const std::string& host) {
+  state_->tls.reset(SSL_new(context.get()));
+  SSL* tls = state_->tls.get();
+  if (tls == nullptr) throw std::bad_alloc();
+  SSL_set_fd(tls, state_->fd());
+  SSL_set_connect_state(tls);
+  if (is_ip_address(host)) {
+    X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host.c_str());
+  } else {
+    SSL_set_tlsext_host_name(tls, host.c_str());
+    SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    SSL_set1_host(tls, host.c_str());
+  }
+}
+
+IoStatus Socket::handshake() {
+  const int result = SSL_do_handshake(state_->tls.get());
+  if (result == 1) return IoStatus::ok;
+  const IoStatus status = state_->after_tls_error(result);
+  return status == IoStatus::closed ? state_->fail("the connection was closed") : status;
+}
+
+Io Socket::read(std::span<char> space) {
+  State& state = *state_;
+  const bool decrypted_waiting = state.tls && SSL_has_pending(state.tls.get()) == 1;
+  // Waiting reports data that is there already, so skipping a read loses nothing.
+  if (state.reads_left <= 0 && !decrypted_waiting) return {state.await(Descriptor::wait_read)};
+  const Io io = state.tls ? state.read_tls(space) : state.read_plain(space);
+  if (io.status == IoStatus::ok || io.status == IoStatus::blocked) {
+    state.reads_left = io.bytes == space.size() ? state.reads_left - 1 : 0;
+  }
+  return io;
+}
+
+Io Socket::write(std::span<const std::string_view> slices) {
+  return state_->tls ? state_->write_tls(slices) : state_->write_plain(slices);
+}
+
+Io Socket::accept() {
+  const int accepted = ::accept4(state_->fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  if (accepted < 0)
+    return {errno == ECONNABORTED ? IoStatus::closed : state_->after_errno(Descriptor::wait_read)};
+  turn_on(accepted, IPPROTO_TCP, TCP_NODELAY);
+  return {IoStatus::ok, static_cast<std::size_t>(accepted)};
+}
+
+void Socket::stop_sending() {
+  ::shutdown(state_->fd(), SHUT_WR);
+}
+
+void Socket::reset_on_close() {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(state_->fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+const std::string& Socket::error() const {
+  return state_->error;
+}
+
+bool Socket::certificate_was_refused() const {
+  return state_->tls && SSL_get_verify_result(state_->tls.get()) != X509_V_OK;
+}
+
+void consume(std::span<std::string_view>& slices, std::size_t count) {
+  while (!slices.empty() && count >= slices.front().size()) {
+    count -= slices.front().size();
+    slices = slices.subspan(1);
+  }
+  if (!slices.empty()) slices.front().remove_prefix(count);
+}
+
+}  // namespace sluice::net

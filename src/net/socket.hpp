@@ -1,0 +1,72 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sluice/net/loop.hpp"
+#include "sluice/net/tls.hpp"
+
+namespace sluice::net {
+
+enum class IoStatus : std::uint8_t { ok, blocked, closed, failed };
+
+struct Io {
+  IoStatus status = IoStatus::ok;
+  std::size_t bytes = 0;
+};
+
+struct SocketAddress {
+  sockaddr_storage storage{};
+  socklen_t size = 0;
+
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
+  // A Unix socket's. A path that is too long gives an address that fails.
+  static SocketAddress of_path(std::string_view path);
+};
+
+// A non-blocking socket, plain or TLS. An operation does what it can at once; after one that was
+// `blocked`, the ready callback is called when it is worth trying again. No buffer is ever lent to a
+// pending operation, so an idle connection holds none, and anything can be abandoned at any time.
+class Socket {
+ public:
+  Socket(Loop& loop, int descriptor);
+  // The outcome comes from finish_connecting().
+  Socket(Loop& loop, const SocketAddress& peer);
+  Socket(const Socket&) = delete;
+  Socket& operator=(const Socket&) = delete;
+  ~Socket();
+
+  // The callback may destroy the socket.
+  void on_ready(std::function<void()> callback);
+
+  IoStatus finish_connecting();
+  void start_tls_client(const TlsContext& context, const std::string& host);
+  IoStatus handshake();
+
+  Io read(std::span<char> space);
+  Io write(std::span<const std::string_view> slices);
+  // For a listening socket: a descriptor in `bytes`.
+  Io accept();
+  void stop_sending();
+  // Makes closing send a reset.
+  void reset_on_close();
+
+  // Why the last operation failed.
+  const std::string& error() const;
+  bool certificate_was_refused() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+// Drops `count` written bytes from the front of `slices`.
+void consume(std::span<std::string_view>& slices, std::size_t count);
+
+}  // namespace sluice::net

@@ -1,0 +1,105 @@
+#include "sluice/routing/fallback.hpp"
+
+#include <algorithm>
+
+namespace sluice::routing {
+namespace {
+
+using State = Standing::State;
+
+constexpr Duration first_backoff = 250ms;
+constexpr std::int64_t most_doublings = 4;
+constexpr Duration most_jitter = 50ms;
+
+Duration scaled(Duration duration, double factor) {
+  return std::chrono::duration_cast<Duration>(duration * factor);
+}
+
+}  // namespace
+
+Fallback::Fallback(config::Chain chain, const config::Policy& policy, TimePoint arrived)
+    : chain_(std::move(chain)), policy_(&policy), arrived_(arrived), entries_(chain_.size()) {}
+
+bool Fallback::is_retry(std::size_t model) const {
+  return entries_[model].last_fault == FaultKind::unavailable;
+}
+
+Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now, Duration wait_left,
+                              double jitter) {
+  if (rejected_for_good_ || (!attempts_.empty() && now > last_start())) return GiveUp{};
+  Try ready;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    // A back-off is Sluice's own courtesy, so it yields to max_wait rather than cost the retry.
+    entries_[i].not_before = std::min(entries_[i].not_before, now + wait_left);
+    if (!entries_[i].out && entries_[i].not_before <= now && standings[i].state == State::ready)
+      ready.models.push_back(i);
+  }
+  if (ready.models.empty()) return rest(standings, now, wait_left, jitter);
+  std::ranges::sort(ready.models, {},
+                    [&](std::size_t i) { return std::tuple(entries_[i].pass, standings[i].demoted, i); });
+  return ready;
+}
+
+Fallback::Step Fallback::rest(std::span<const Standing> standings, TimePoint now, Duration wait_left,
+                              double jitter) const {
+  TimePoint earliest = never;
+  bool probing = false;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (entries_[i].out) continue;
+    if (standings[i].state == State::being_probed) {
+      probing = true;
+    } else {
+      earliest = std::min(earliest, std::max(entries_[i].not_before, standings[i].ready_at));
+    }
+  }
+  const TimePoint latest = std::min(now + wait_left, last_start());
+  if (earliest <= latest) return Sleep{std::min(latest, earliest + scaled(most_jitter, jitter)), probing};
+  if (probing && latest > now) return Sleep{latest, true};
+  return GiveUp{};
+}
+
+void Fallback::record(std::size_t model, Fault fault, Circumstances circumstances, TimePoint now,
+                      double jitter) {
+  Entry& entry = entries_[model];
+  const FaultKind kind = fault.kind;
+  entry.last_fault = kind;
+  attempts_.push_back({model, std::move(fault), circumstances.translated});
+
+  const bool about_the_key =
+      kind == FaultKind::throttled || kind == FaultKind::key_refused || kind == FaultKind::no_credit;
+  if (about_the_key && circumstances.has_another_key &&
+      ++entry.keys_tried < chain_[model]->provider->keys.size())
+    return;
+  if (kind == FaultKind::stale_connection && !std::exchange(entry.met_stale_connection, true)) return;
+
+  const bool may_pass = kind == FaultKind::throttled || kind == FaultKind::unavailable;
+  entry.out = !may_pass || entry.pass == policy_->retries;
+  entry.keys_tried = 0;
+  if (kind == FaultKind::unavailable) {
+    entry.not_before =
+        now + scaled(first_backoff * (1 << std::min(entry.pass, most_doublings)), 0.5 + jitter / 2);
+  }
+  ++entry.pass;
+
+  if (kind == FaultKind::rejected) rejected_for_good_ = model == 0 && !circumstances.translated;
+  if (const auto window = chain_[model]->context_window; window && kind == FaultKind::overflow) {
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      if (chain_[i]->context_window.value_or(most_tokens) <= *window) drop(i);
+    }
+  }
+}
+
+void Fallback::drop_over_budget(std::size_t model, Failure refusal) {
+  entries_[model].out = true;
+  entries_[model].over_budget = std::move(refusal);
+}
+
+bool Fallback::is_over_budget() const {
+  const auto unaffordable = [](const Entry& entry) { return entry.over_budget.has_value(); };
+  return std::ranges::any_of(entries_, unaffordable) &&
+         std::ranges::all_of(entries_, [&](const Entry& entry) {
+           return unaffordable(entry) || entry.last_fault == FaultKind::unsupported;
+         });
+}
+
+}  // namespace sluice::routing

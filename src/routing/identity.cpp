@@ -1,0 +1,127 @@
+#include "sluice/routing/identity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "markers.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::routing {
+namespace {
+
+std::string name_from(std::string_view text) {
+  return printable(trim(text), Caller::longest_name);
+}
+
+// The last part of a Unix or Windows path, which it takes off `path`.
+std::string_view take_last_part(std::string_view& path) {
+  path = trim(path);
+  path = path.substr(0, path.find_last_not_of("/\\") + 1);
+  const std::string_view part = path.substr(path.find_last_of("/\\") + 1);
+  path.remove_suffix(part.size());
+  return part;
+}
+
+std::string find_mode(const config::Agent& agent, const MarkerSearch& search) {
+  auto sighting = search.first(agent.modes);
+  if (!sighting) sighting = search.latest(agent.switches);
+  if (!sighting) return agent.default_mode;
+  const std::string mode =
+      sighting->marker->mode.empty() ? to_lower(trim(sighting->value)) : sighting->marker->mode;
+  constexpr std::size_t longest_mode = 48;
+  const auto in_slug = [](char c) { return is_alphanumeric(c) || c == '-' || c == '_'; };
+  const bool is_slug = !mode.empty() && mode.size() <= longest_mode && std::ranges::all_of(mode, in_slug);
+  return is_slug ? mode : agent.default_mode;
+}
+
+void find_workspace(const config::Agent& agent, const MarkerSearch& search, Identity& identity) {
+  auto sighting = search.latest(agent.workspace);
+  const bool is_hint = !sighting;
+  if (is_hint) sighting = search.latest(agent.workspace_hint);
+  if (!sighting) return;
+  std::string_view path = sighting->value;
+  if (is_hint) take_last_part(path);
+  if (std::string folder = name_from(take_last_part(path)); !folder.empty()) {
+    identity.caller.workspace = std::move(folder);
+    identity.workspace_source = is_hint ? WorkspaceSource::hint : WorkspaceSource::working_directory;
+  }
+}
+
+// The first user message is the one thing that stays the same through a conversation.
+std::string conversation_hash(const dialect::Request& request, const Caller& caller) {
+  constexpr std::size_t hashed_bytes = 2048;
+  const auto first = std::ranges::find(request.texts, config::TextPlace::user, &dialect::TextPart::place);
+  const std::string_view text = first == request.texts.end() ? "" : first->text.bytes;
+  const std::uint64_t who = stable_hash(caller.workspace, stable_hash(caller.user, text.size()));
+  return fmt::format("{:012x}", stable_hash(text.substr(0, hashed_bytes), who) >> 16);
+}
+
+// A persona ends in its mode, whether it was recognised or given.
+std::string task_of(std::string_view persona, const config::Recognition& recognition) {
+  const auto task = recognition.task_of_mode.find(persona.substr(persona.rfind('-') + 1));
+  if (task != recognition.task_of_mode.end()) return task->second;
+  for (const auto& [mode, its_task] : recognition.task_of_mode) {
+    if (contains(mode, "-") && persona.ends_with(mode)) return its_task;
+  }
+  return "edit";
+}
+
+}  // namespace
+
+Identity identify(const Headers& headers, const config::Key* key) {
+  Identity identity;
+  Caller& caller = identity.caller;
+  if (key == nullptr || key->trust_user_header) caller.user = name_from(headers.get("x-forwarded-user"));
+  if (key != nullptr) {
+    caller.key = key->name;
+    if (caller.user.empty()) caller.user = key->user.empty() ? key->name : key->user;
+    caller.workspace = key->workspace;
+  }
+  if (caller.user.empty()) caller.user = anonymous_user;
+
+  identity.workspace_source = caller.workspace.empty() ? WorkspaceSource::header : WorkspaceSource::key;
+  for (const std::string_view header : {"x-workspace", "x-tenant-id"}) {
+    if (caller.workspace.empty()) caller.workspace = name_from(headers.get(header));
+  }
+  caller.workspace_inferred = caller.workspace.empty();
+  if (caller.workspace_inferred) {
+    caller.workspace = "default";
+    identity.workspace_source = WorkspaceSource::none;
+  }
+  caller.persona = to_lower(name_from(headers.get("x-persona")));
+  caller.task = to_lower(name_from(headers.get("x-task")));
+  caller.agent = name_from(headers.get("x-agent-id"));
+  return identity;
+}
+
+Identity identify(const dialect::Request& request, const Headers& headers, const config::Key* key,
+                  const config::Recognition& recognition) {
+  Identity identity = identify(headers, key);
+  Caller& caller = identity.caller;
+  const MarkerSearch search(headers, request.texts);
+  const auto agent = std::ranges::find_if(recognition.agents,
+                                          [&](const auto& a) { return search.first(a.when).has_value(); });
+  if (agent != recognition.agents.end()) {
+    if (caller.persona.empty()) {
+      const std::string mode = find_mode(*agent, search);
+      caller.persona = name_from(mode.empty() ? agent->name : agent->name + '-' + mode);
+    }
+    if (caller.workspace_inferred) find_workspace(*agent, search, identity);
+    for (const std::string& header : agent->conversation_headers) {
+      if (caller.agent.empty()) caller.agent = name_from(headers.get(header));
+    }
+  }
+  if (caller.persona.empty()) caller.persona = "unknown";
+  if (const auto alias = recognition.persona_aliases.find(caller.persona);
+      alias != recognition.persona_aliases.end()) {
+    caller.persona = alias->second;
+  }
+  if (caller.task.empty()) caller.task = to_lower(name_from(request.summary.task_class));
+  if (caller.task.empty()) caller.task = task_of(caller.persona, recognition);
+  identity.named_its_conversation = !caller.agent.empty();
+  if (caller.agent.empty()) caller.agent = conversation_hash(request, caller);
+  return identity;
+}
+
+}  // namespace sluice::routing

@@ -1,0 +1,165 @@
+#include "sluice/routing/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::routing {
+namespace {
+
+using config::Chain;
+using config::Config;
+using config::ModelPtr;
+using config::Route;
+
+constexpr std::size_t longest_failover_chain = 16;
+
+void add_once(Chain& chain, ModelPtr model) {
+  if (model &&
+      std::ranges::none_of(chain, [&](const ModelPtr& other) { return other->name == model->name; })) {
+    chain.push_back(std::move(model));
+  }
+}
+
+Failure not_allowed(const Config& config, const config::Key& key, std::string_view name) {
+  return {.code = ErrorCode::forbidden,
+          .message = fmt::format(R"(The key "{}" may not use the model "{}". It may use: {}.)", key.name,
+                                 name, join(usable_names(config, &key))),
+          .final = true};
+}
+
+// The first condition of the route that the request does not meet; empty if it meets all.
+std::string_view unmet_condition(const Route& route, const Question& question, const ResolvedName& asked,
+                                 bool has_own_chain, bool is_known) {
+  const auto fits = [](const std::vector<std::string>& patterns, std::string_view value) {
+    return patterns.empty() || any_glob_matches(patterns, value);
+  };
+  const Route::Match& match = route.match;
+  if (!fits(match.model, asked.name) || (match.model.empty() && !is_known && !has_own_chain)) return "model";
+  if (!fits(match.persona, question.caller.persona)) return "persona";
+  if (!fits(match.task, question.caller.task)) return "task";
+  if (!fits(match.workspace, question.caller.workspace)) return "workspace";
+  if (!fits(match.user, question.caller.user)) return "user";
+  for (const auto& [name, patterns] : match.headers) {
+    if (!question.headers.has(name) || !fits(patterns, question.headers.get(name))) return "header";
+  }
+  return route.chain.empty() && !asked.model && !has_own_chain ? "model" : "";
+}
+
+Result<Chain> failover_chain(const Config& config, const Question& question) {
+  Chain chain;
+  for (const auto name : split_list(question.headers.get("x-failover-chain"))) {
+    if (chain.size() == longest_failover_chain) break;
+    auto model = config.catalogue.find(name);
+    if (model && !may_use(config, question.key, model->name))
+      return not_allowed(config, *question.key, model->name);
+    add_once(chain, std::move(model));
+  }
+  return chain;
+}
+
+void prefer_provider(Chain& chain, std::string_view name) {
+  std::ranges::stable_partition(chain, [&](const ModelPtr& model) {
+    return equals_ignoring_case(model->provider->name, name) ||
+           starts_ignoring_case(model->upstream_name, std::string(name) + '/');
+  });
+}
+
+template <class... Arguments>
+void note(std::vector<std::string>* reasons, fmt::format_string<Arguments...> text,
+          Arguments&&... arguments) {
+  if (reasons != nullptr) reasons->push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace
+
+std::optional<ResolvedName> resolve_name(const Config& config, std::string_view asked) {
+  if (std::ranges::count(config.route_models, asked) > 0) return ResolvedName{std::string(asked)};
+  auto model = config.catalogue.find_exact(asked);
+  if (!model) {
+    const std::string loose = config::loose_name(asked);
+    const auto routed = std::ranges::find(config.route_models, loose, config::loose_name);
+    if (routed != config.route_models.end()) return ResolvedName{*routed};
+    model = config.catalogue.find(asked);
+  }
+  return model ? std::optional(ResolvedName{model->name, model}) : std::nullopt;
+}
+
+bool may_use(const Config& config, const config::Key* key, std::string_view resolved_name) {
+  return key == nullptr || key->models.empty() ||
+         std::ranges::any_of(key->models, [&](const std::string& allowed) {
+           if (is_glob(allowed)) return glob_matches(allowed, resolved_name);
+           const auto resolved = resolve_name(config, allowed);
+           return resolved && resolved->name == resolved_name;
+         });
+}
+
+std::vector<std::string> usable_names(const Config& config, const config::Key* key) {
+  std::vector<std::string> names = config.route_models;
+  std::ranges::move(config.catalogue.model_names(), std::back_inserter(names));
+  std::erase_if(names, [&](const std::string& name) { return !may_use(config, key, name); });
+  return names;
+}
+
+Failure model_not_found(const Config& config, const config::Key* key, std::string_view asked) {
+  return {
+      .code = ErrorCode::model_not_found,
+      .message = fmt::format(R"(There is no model "{}". The closest are: {}. GET /v1/models lists them all.)",
+                             printable(asked, 80), join(closest(asked, usable_names(config, key), 3))),
+      .final = true};
+}
+
+Result<Plan> make_plan(const Config& config, const Question& question, std::vector<std::string>* reasons) {
+  auto own_chain = failover_chain(config, question);
+  if (!own_chain) return std::move(own_chain.error());
+  auto resolved = resolve_name(config, question.model);
+  const bool is_known = resolved.has_value();
+  if (!is_known) resolved = ResolvedName{printable(trim(question.model), Caller::longest_name)};
+  if (resolved->name != question.model)
+    note(reasons, R"(model "{}" means "{}")", printable(question.model, 80), resolved->name);
+
+  Plan plan{.model_name = resolved->name, .policy = &config.defaults, .chain = std::move(*own_chain)};
+  const bool has_own_chain = !plan.chain.empty();
+  for (const Route& route : config.routes) {
+    if (const auto unmet = unmet_condition(route, question, *resolved, has_own_chain, is_known);
+        !unmet.empty()) {
+      note(reasons, "route {} does not match: another {}", route.name, unmet);
+      continue;
+    }
+    note(reasons, "route {} is the first to match", route.name);
+    plan.route = &route;
+    plan.policy = &route.policy;
+    break;
+  }
+
+  if (has_own_chain) {
+    note(reasons, "X-Failover-Chain gives the chain");
+  } else if (plan.route != nullptr && !plan.route->chain.empty()) {
+    plan.chain = plan.route->chain;
+  } else if (resolved->model) {
+    note(reasons, "the chain is the named model and its fallback");
+    plan.chain.push_back(resolved->model);
+    for (const auto& name : resolved->model->fallback) add_once(plan.chain, config.catalogue.find(name));
+  } else if (is_known) {
+    return Failure{.code = ErrorCode::model_not_found,
+                   .message = fmt::format(
+                       R"(No route for "{}" matches persona {} and task {}. Name a model, or add a route.)",
+                       resolved->name, question.caller.persona, question.caller.task),
+                   .final = true};
+  } else {
+    return model_not_found(config, question.key, question.model);
+  }
+  if ((is_known || !has_own_chain) && !may_use(config, question.key, resolved->name)) {
+    return not_allowed(config, *question.key, resolved->name);
+  }
+  if (const auto provider = trim(question.headers.get("x-provider-route")); !provider.empty()) {
+    note(reasons, "X-Provider-Route moves its models to the front");
+    prefer_provider(plan.chain, provider);
+  }
+  plan.low_priority = equals_ignoring_case(trim(question.headers.get("x-priority")), "low");
+  return plan;
+}
+
+}  // namespace sluice::routing

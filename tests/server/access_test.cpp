@@ -1,0 +1,161 @@
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include "support/gateway_test.hpp"
+
+namespace sluice::test {
+namespace {
+
+using Access = GatewayTest;
+
+const std::string keys = R"(keys:
+  - {name: ci, key: ci-secret, user: robot, workspace: nightly, models: [a]}
+  - {name: ann, key: ann-secret}
+  - {name: proxy, key: proxy-secret, trust_user_header: true}
+  - {name: ops, key: ops-secret, scopes: [admin]})";
+
+TEST_F(Access, AKeyComesInEitherHeaderAndSaysWhoIsCalling) {
+  start({.top = keys});
+  const auto caller = [&](const std::string& key_header) {
+    const Parsed line =
+        log_of(post(plain_request(), {key_header, "X-Forwarded-User: bo", "X-Workspace: web"}));
+    return line["user"].text() + '/' + line["workspace"].text();
+  };
+  EXPECT_EQ(caller("Authorization: bearer   ci-secret "), "robot/nightly");
+  EXPECT_EQ(caller("x-api-key: ann-secret"), "ann/web");
+  EXPECT_EQ(caller("x-api-key: proxy-secret"), "bo/web");
+  EXPECT_FALSE(has(daemon->log(), "-secret"));
+}
+
+TEST_F(Access, AWrongKeyIsA401ThatSaysWhoseItIs) {
+  start({.top = keys});
+  const Message wrong = post(plain_request(), {"Authorization: Bearer ann-secre"});
+  EXPECT_EQ(wrong.status, 401);
+  EXPECT_EQ(wrong.error_code(), "invalid_api_key");
+  EXPECT_TRUE(has(wrong.body, "the client's key"));
+  EXPECT_TRUE(has(post(plain_request(), {}, "/v1/chat/completions?api_key=ann-secret").body, "query string"));
+  EXPECT_EQ(get("/v1/models").status, 401);
+  EXPECT_EQ(get("/healthz").status, 200);
+  EXPECT_EQ(a.count(), 0U);
+}
+
+TEST_F(Access, AKeysModelsAndScopesBindItButItsFallbacksServe) {
+  start({.a = "context_window: 9000, price: {input: 0.3, output: 2.5}", .top = keys});
+  const HeaderLines ci{"x-api-key: ci-secret"};
+  EXPECT_EQ(post(plain_request("b"), ci).error_code(), "forbidden");
+  EXPECT_EQ(post(plain_request(), {ci[0], "X-Failover-Chain: a, b"}).status, 403);
+  EXPECT_EQ(post(plain_request(), {"x-api-key: ops-secret"}).status, 403);
+  a.next(replies(500));
+  EXPECT_EQ(post(plain_request(), ci).header("x-sluice-model"), "b");
+
+  const Parsed listed = get("/v1/models", ci).json();
+  EXPECT_EQ(listed["data"].last()["id"].text(), "a");
+  EXPECT_EQ(listed["data"].last()["context_window"].integer(), 9000);
+  EXPECT_EQ(get("/v1/models/a", ci).json()["price"]["output"].number(), 2.5);
+  EXPECT_EQ(get("/v1/models/b", ci).status, 404);
+}
+
+TEST_F(Access, ATunnelsHostNeedsAKey) {
+  start();
+  EXPECT_EQ(post(plain_request(), {"Host: demo.tunnel.example", "Authorization: Bearer anything"}).status,
+            403);
+  const std::string key(trim(sluice({"keys", "create", "remote"}).out));
+  EXPECT_EQ(post(plain_request(), {"Host: demo.tunnel.example", "Authorization: Bearer " + key}).status, 200);
+}
+
+TEST_F(Access, ABrowserOnAForeignPageReachesNoProvider) {
+  start({.top = "allowed_origins: [\"https://app.example\"]"});
+  for (const char* header :
+       {"Origin: https://evil.example", "Origin: null", "Origin: https://app.example.evil.example",
+        "Origin: http://127.0.0.1:1", "Host: localhost.evil.example", "Host: 127.0.0.1.evil.example:80"}) {
+    const Message response = post(plain_request(), {header});
+    EXPECT_EQ(response.status, 403) << header;
+    EXPECT_EQ(response.header("access-control-allow-origin"), "");
+  }
+  EXPECT_EQ(Client(port).send("OPTIONS", chat_path, "", {"Origin: https://evil.example"}).finish().status,
+            403);
+  EXPECT_EQ(post(plain_request(), {"Content-Type: text/plain"}).status, 400);
+  EXPECT_EQ(a.count(), 0U);
+
+  const Message preflight =
+      Client(port).send("OPTIONS", chat_path, "", {"Origin: https://app.example"}).finish();
+  EXPECT_EQ(preflight.header("access-control-allow-origin"), "https://app.example");
+  for (const char* header : {"Origin: https://app.example", "Host: localhost:8787", "Host: [::1]:8787"}) {
+    EXPECT_EQ(post(plain_request(), {header}).status, 200) << header;
+  }
+}
+
+// A server with a self-signed certificate, which is its own authority.
+class TlsProvider {
+ public:
+  TlsProvider(const char* name, long expires_in) {
+    const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
+    const std::unique_ptr<X509, decltype(&X509_free)> certificate(X509_new(), X509_free);
+    X509* x = certificate.get();
+    X509_set_version(x, X509_VERSION_3);
+    X509_gmtime_adj(X509_getm_notBefore(x), -7200);
+    X509_gmtime_adj(X509_getm_notAfter(x), expires_in);
+    X509_NAME_add_entry_by_txt(X509_get_subject_name(x), "CN", MBSTRING_ASC,
+                               reinterpret_cast<const unsigned char*>(name), -1, -1, 0);
+    X509_set_issuer_name(x, X509_get_subject_name(x));
+    X509_set_pubkey(x, key.get());
+    X509_sign(x, key.get(), EVP_sha256());
+    SSL_CTX_use_certificate(context_.get(), x);
+    SSL_CTX_use_PrivateKey(context_.get(), key.get());
+    const std::unique_ptr<BIO, decltype(&BIO_free)> file(BIO_new_file(ca_file().c_str(), "w"), BIO_free);
+    PEM_write_bio_X509(file.get(), x);
+    provider.emplace(context_.get());
+  }
+
+  std::string ca_file() const { return folder_.path() / "ca.pem"; }
+  std::string setting(bool trusted) const {
+    return "base_url: \"https://localhost:" + std::to_string(provider->port()) + '"' +
+           (trusted ? ", ca_file: " + ca_file() : "");
+  }
+
+ private:
+  TempFolder folder_;
+  std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context_{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
+
+ public:
+  std::optional<Provider> provider;
+};
+
+TEST_F(Access, ATrustedCertificateServesLargeRequestsOnAPooledConnection) {
+  TlsProvider tls("localhost", 3600);
+  tls.provider->always(
+      [](ProviderCall& call) { answers(call.connection().server_name() + std::string(100'000, '.'))(call); });
+  start({.provider_a = tls.setting(true)});
+  const std::string request = stream_request("a", R"(,"user":")" + std::string(5'000'000, 'x') + '"');
+  Client client(port);
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_TRUE(client.send("POST", chat_path, request).finish().body ==
+                whole_stream("localhost" + std::string(100'000, '.')));
+  }
+  EXPECT_TRUE(tls.provider->requests().at(1).body == request);
+  EXPECT_EQ(tls.provider->connections(), 1U);
+}
+
+TEST_F(Access, ABadCertificateIsRefusedWithItsReasonAndTheFix) {
+  struct Case {
+    const char* name;
+    long expires_in;
+    bool trusted;
+    const char* reason;
+  };
+  for (const Case& bad :
+       {Case{"localhost", 3600, false, "self-signed"}, Case{"other.example", 3600, true, "hostname mismatch"},
+        Case{"localhost", -3600, true, "expired"}}) {
+    TlsProvider tls(bad.name, bad.expires_in);
+    start({.a = "fallback: []", .provider_a = tls.setting(bad.trusted), .defaults = "retries: 0"});
+    const Message response = post(plain_request());
+    EXPECT_EQ(response.status, 502);
+    EXPECT_TRUE(has(response.body, bad.reason));
+    EXPECT_TRUE(has(response.body, "providers.pa.ca_file"));
+    EXPECT_EQ(tls.provider->count(), 0U);
+  }
+}
+
+}  // namespace
+}  // namespace sluice::test
