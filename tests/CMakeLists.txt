@@ -24,3 +24,4 @@ add_dependencies(server_tests sluice)
 
 add_executable(ledger_bench EXCLUDE_FROM_ALL bench/ledger_bench.cpp)
 target_link_libraries(ledger_bench PRIVATE sluice_store)
+add_custom_target(benchmarks DEPENDS ledger_bench)
