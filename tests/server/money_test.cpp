@@ -54,7 +54,7 @@ models:
 }
 
 TEST_F(Money, ParallelRequestsCannotPassACapAndARestartForgetsNothing) {
-  start({.a = dollar_model, .top = cap_of_3_50});
+  start({.a = dollar_model, .b = "price: 0", .top = cap_of_3_50});
   const Turnstile replies;
   a.always(after(replies, answers("Hello", 10, 1000)));
   std::vector<std::unique_ptr<Client>> clients(50);
@@ -88,7 +88,9 @@ TEST_F(Money, ParallelRequestsCannotPassACapAndARestartForgetsNothing) {
 }
 
 TEST_F(Money, ARequestBlockedOnlyByReservationsWaits) {
-  start({.a = dollar_model, .top = cap_of_3_50 + "\nroutes: [{match: {task: hurry}, max_wait: 0}]"});
+  start({.a = dollar_model,
+         .b = "price: 0",
+         .top = cap_of_3_50 + "\nroutes: [{match: {task: hurry}, max_wait: 0}]"});
   const Turnstile replies;
   a.always(after(replies, answers("Hello", 10, 20)));
   std::vector<std::unique_ptr<Client>> clients(10);
@@ -165,7 +167,7 @@ TEST_F(Money, AStreamThatTheClientLeavesIsAMarkedEstimate) {
 }
 
 TEST_F(Money, AMalformedAnswerAndACrashLeaveNoReservation) {
-  start({.a = dollar_model, .defaults = "retries: 0", .top = cap_of_3_50});
+  start({.a = dollar_model, .b = "price: 0", .defaults = "retries: 0", .top = cap_of_3_50});
   a.next(replies(200, "{\"choices\":")).next(stalls());
   EXPECT_EQ(post(dollar_request).status, 502);
   const auto in_flight = open(dollar_request);
@@ -211,7 +213,7 @@ TEST_F(Money, EveryWholeAnswerIsInTheLedgerOnceAfterFiftyKills) {
 }
 
 TEST_F(Money, AFullDiskShowsInReadyzAndLosesNothingOnceThereIsRoom) {
-  start({.a = dollar_model, .top = cap_of_3_50});
+  start({.a = dollar_model, .b = "price: 0", .top = cap_of_3_50});
   a.always(answers("Hello", 10, 1000));
   const auto limit_files_to = [&](rlim_t bytes) {
     const rlimit size{bytes, RLIM_INFINITY};
