@@ -24,4 +24,6 @@ add_dependencies(server_tests sluice)
 
 add_executable(ledger_bench EXCLUDE_FROM_ALL bench/ledger_bench.cpp)
 target_link_libraries(ledger_bench PRIVATE sluice_store)
-add_custom_target(benchmarks DEPENDS ledger_bench)
+add_executable(load EXCLUDE_FROM_ALL bench/load.cpp bench/agent_body.cpp)
+target_link_libraries(load PRIVATE sluice_net sluice_dialect)
+add_custom_target(benchmarks DEPENDS ledger_bench load)

@@ -1,0 +1,119 @@
+#include "loaded.hpp"
+
+namespace sluice::test {
+namespace {
+
+std::string mistakes_in(const std::string& yaml) {
+  const auto config = config::load_text(yaml, "f.yaml", {});
+  return config ? "" : join(config.error(), "\n");
+}
+
+TEST(BaseUrl, WorksHoweverItWasPasted) {
+  const auto endpoint = [](const char* pasted, Dialect dialect = Dialect::openai) {
+    const auto url = config::parse_base_url(pasted);
+    return url ? (url->tls ? "https://" : "http://") + url->host_header() + url->target(dialect, "/x")
+               : url.error();
+  };
+  for (const char* pasted :
+       {"https://h.example", "h.example", " HTTPS://H.example:443/v1/ ", "https://h.example//v1/v1",
+        "https://h.example/v1/chat/completions/", "h.example/v1/models"}) {
+    EXPECT_EQ(endpoint(pasted), "https://h.example/v1/x") << pasted;
+  }
+  EXPECT_EQ(endpoint("localhost:11434"), "http://localhost:11434/v1/x");
+  EXPECT_EQ(endpoint("http://[::1]:8080/api/v2"), "http://[::1]:8080/api/v2/x");
+  EXPECT_EQ(endpoint("https://h.example/chat/completions"), "https://h.example/x");
+  EXPECT_EQ(endpoint("https://h.example/d/gpt/chat/completions?api-version=1"),
+            "https://h.example/d/gpt/x?api-version=1");
+  EXPECT_EQ(endpoint("https://h.example/anthropic", Dialect::anthropic), "https://h.example/anthropic/v1/x");
+  EXPECT_TRUE(has(endpoint("ftp://h.example"), "must start with"));
+  EXPECT_TRUE(has(endpoint("https://me:secret@h.example"), "put credentials in"));
+  EXPECT_TRUE(has(endpoint("https://h.example:99999"), "port"));
+}
+
+TEST(Config, VariablesAnchorsAndWindowsLineEndsJustWork) {
+  std::string yaml = "---\n" + two_models + R"(threads: ${N}
+defaults: {timeout: "${env:T}", patience: "${P:-2s}"}
+routes:
+  - &first {name: one, retries: 7, params: {stop: ["$${x}"], n: "1", seed: 1}}
+  - {<<: *first, name: two}
+)";
+  replace_all(yaml, "\n", "\r\n");
+  const config::Config config = loaded(yaml, {{"N", "3"}, {"T", "1.5min"}});
+  EXPECT_EQ(config.threads, 3U);
+  EXPECT_EQ(config.routes.at(1).policy.timeout, 90s);
+  EXPECT_EQ(config.routes.at(1).policy.patience, 2s);
+  EXPECT_EQ(config.routes.at(1).policy.retries, 7);
+  const auto& params = config.routes.at(1).params;
+  EXPECT_EQ(params.at(0).json + params.at(1).json + params.at(2).json, R"(["${x}"]"1"1)");
+}
+
+TEST(Config, EachMistakeNamesItsLineAndItsFix) {
+  for (const auto& [added, said] : std::vector<std::pair<std::string, std::string>>{
+           {"route: []", R"(f.yaml:7: route: unknown key "route" (closest: "routes"))"},
+           {"threads: [1]", "f.yaml:7: threads: expected a single value, found a list"},
+           {"timezone: Mars/Olympus", "such as Asia/Shanghai"},
+           {"users: {ann: {limits: {rate: 5}}}", "such as 4/s"},
+           {"users: {ann: {limits: {burst: 5}}}", "a burst needs a rate"},
+           {"users: {ann: {limits: {daily_usd: -1}}}", "such as 3.50"},
+           {"routes: [{match: {model: aa}}]", R"(unknown model "aa" (closest: "a"))"},
+           {"routes: [{name: x}, {name: x}]", "another route is named"},
+           {"routes: [{params: {max_tokens: 5}}]", "max_output_tokens instead"},
+           {"keys: [{name: x, key: same}, {name: y, key: same}]", "has the same key"},
+           {"keys: [{name: x, key: k, scopes: [admn]}]", R"(closest: "admin")"},
+           {"keys: [{name: x, key: ${K}}]", "in quotes"},
+           {"\tlog: {}", "f.yaml:7"},
+           {"---\nlog: {}", "a second YAML document"}}) {
+    EXPECT_TRUE(has(mistakes_in(two_models + added), said));
+  }
+  EXPECT_TRUE(has(mistakes_in(""), R"("providers" is required)"));
+  EXPECT_FALSE(has(mistakes_in(two_models + "keys: [sk-a-long-secret-in-the-wrong-place]"), "sk-a"));
+}
+
+TEST(Config, ABudgetThatCanReachAnUnpricedModelIsAMistake) {
+  const std::string base = R"(providers: {p: {base_url: p.example}}
+models: {paid: {provider: p, price: 0}, risky: {provider: p, price: 0, fallback: unpriced}, unpriced: {provider: p}}
+)";
+  const std::string budget = "limits: {daily_usd: 100}";
+  for (const std::string& reaching :
+       {"workspaces: {api: {" + budget + "}}", "routes: [{match: {model: risky}, " + budget + "}]",
+        "keys: [{name: k, key: k, models: [risky], " + budget + "}]",
+        "routes: [{chain: [paid], over_budget: [unpriced], " + budget + "}]"}) {
+    EXPECT_TRUE(has(mistakes_in(base + reaching), "set models.unpriced.price")) << reaching;
+  }
+  for (const std::string& safe : {"routes: [{chain: [paid], " + budget + "}]",
+                                  "keys: [{name: k, key: k, models: [paid], " + budget + "}]",
+                                  std::string("workspaces: {api: {limits: {daily_tokens: 9000000}}}")}) {
+    EXPECT_EQ(mistakes_in(base + safe), "");
+  }
+}
+
+TEST(Config, ABudgetThatIsSmallBesideItsWorstCaseGetsAWarning) {
+  const std::string yaml = R"(providers: {p: {base_url: p.example}}
+models: {m: {provider: p, price: {input: 3, output: 15}}}
+workspaces: {"*": {limits: {concurrency: 6, daily_usd: 10}}}
+)";
+  EXPECT_TRUE(has(join(loaded(yaml).warnings), "($11.52 for 128000 output tokens each)"));
+  EXPECT_TRUE(has(join(loaded(yaml).warnings), "max_output_tokens"));
+  EXPECT_TRUE(loaded(yaml + "routes: [{max_output_tokens: 8192}]").warnings.empty());
+}
+
+TEST(Config, EveryKeyOfTheCatalogueGivesAutoAChainWithAFallback) {
+  for (const std::string& variable : config::builtin_key_variables()) {
+    const auto config = config::load_builtin({.environment = {{variable, "dummy"}}});
+    ASSERT_TRUE(config) << join(config.error());
+    EXPECT_EQ(config->routes.size(), 3U) << variable;
+    for (const auto& route : config->routes)
+      EXPECT_GE(route.chain.size(), 2U) << variable << ' ' << route.name;
+  }
+}
+
+TEST(Config, ABaseUrlThatPointsAtSluiceTurnsItsProviderOff) {
+  const auto config = config::load_builtin(
+      {.environment = {{"OPENAI_API_KEY", "dummy"}, {"OPENAI_BASE_URL", "http://localhost:8787/v1"}}});
+  ASSERT_TRUE(config);
+  EXPECT_TRUE(config->catalogue.providers().empty());
+  EXPECT_TRUE(has(join(config->warnings), "points at Sluice itself"));
+}
+
+}  // namespace
+}  // namespace sluice::test

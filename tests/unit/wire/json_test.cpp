@@ -1,0 +1,134 @@
+#include <rapidcheck.h>
+
+#include <nlohmann/json.hpp>
+
+#include "sluice/wire/splice.hpp"
+#include "support/basics.hpp"
+
+namespace sluice::wire {
+namespace {
+
+using Reference = nlohmann::ordered_json;
+using test::Parsed;
+
+int below(int limit) {
+  return *rc::gen::resize(100, rc::gen::inRange(0, limit));
+}
+
+std::string any_text() {
+  const std::array<std::string, 9> pieces{"a", "\"", "\\", "\n", "é", "🙂", "}", ",", "\x01"};
+  std::string text;
+  for (int count = below(5); count > 0; --count) text += pieces.at(static_cast<std::size_t>(below(9)));
+  return text;
+}
+
+Reference any_value(int depth, int kind) {
+  Reference value = kind == 5 ? Reference::object() : Reference::array();
+  if (kind < 4)
+    return std::array<Reference, 4>{nullptr, true, below(1000) * -0.125, any_text()}.at(
+        static_cast<std::size_t>(kind));
+  for (int count = below(5); count > 0; --count) {
+    Reference child = any_value(depth - 1, below(depth > 0 ? 6 : 4));
+    (kind == 5 ? value[any_text()] : value.emplace_back()) = std::move(child);
+  }
+  return value;
+}
+
+std::string any_document() {
+  return any_value(3, 5).dump(below(3) - 1, ' ', below(2) == 0);
+}
+
+Reference rebuilt(Json value) {
+  if (value.is_string()) return value.text();
+  if (!value.is_object() && !value.is_array()) return Reference::parse(value.raw());
+  Reference copy = value.is_object() ? Reference::object() : Reference::array();
+  for (const Json child : value)
+    (value.is_object() ? copy[unescape(child.key())] : copy.emplace_back()) = rebuilt(child);
+  return copy;
+}
+
+// Makes the same random edits, at every depth, to a splice and to a parsed tree.
+void edit(Json value, Reference& tree, Splice& splice) {
+  if (!value.is_object() && !value.is_array()) return;
+  std::vector<Json> removed;
+  Reference kept = value.is_object() ? Reference::object() : Reference::array();
+  for (const Json child : value) {
+    Reference edited = rebuilt(child);
+    edit(child, edited, splice);
+    if (below(4) == 0) {
+      removed.push_back(child);
+      continue;
+    }
+    (value.is_object() ? kept[unescape(child.key())] : kept.emplace_back()) = std::move(edited);
+  }
+  splice.remove_if(value, [&](Json child) {
+    return std::ranges::any_of(removed, [&](Json r) { return r.same_as(child); });
+  });
+  for (int added = value.is_object() ? below(3) : 0; added > 0; --added) {
+    splice.set(value, "new" + std::to_string(added), "[1]");
+    kept["new" + std::to_string(added)] = {1};
+  }
+  if (value.is_array() && below(2) == 0) {
+    splice.prepend(value, "7");
+    kept.insert(kept.begin(), 7);
+  }
+  tree = std::move(kept);
+}
+
+TEST(Json, TheIndexAgreesWithAFullParse) {
+  EXPECT_TRUE(rc::check([] {
+    const std::string text = any_document();
+    RC_ASSERT(rebuilt(Parsed(text).root()).dump() == Reference::parse(text).dump());
+  }));
+}
+
+TEST(Json, DamageToTheStructureIsRefusedJustAsByAFullParse) {
+  EXPECT_TRUE(rc::check([] {
+    const std::string whole = R"({"a":[1,-2.5e3,{"b":null,"c":[]},"x"], "d":{"e":true,"f":"g"},"h":{}})";
+    for (int round = 0; round < 30; ++round) {
+      std::string text = whole;
+      for (int edits = below(3); edits >= 0; --edits) {
+        const std::string mark(static_cast<std::size_t>(below(2)),
+                               std::string_view("{}[],:\" 0e-t").at(static_cast<std::size_t>(below(12))));
+        text.replace(static_cast<std::size_t>(below(static_cast<int>(text.size()))),
+                     static_cast<std::size_t>(below(3)), mark);
+      }
+      const bool overflows_a_double = contains(text, "e30") || contains(text, "e3e");
+      RC_LOG() << text << '\n';
+      RC_ASSERT(overflows_a_double || Parsed(text).root().exists() == Reference::accept(text));
+    }
+  }));
+}
+
+TEST(Splice, GivesWhatEditingATreeWould) {
+  EXPECT_TRUE(rc::check([] {
+    const Parsed document(any_document());
+    Reference tree;
+    Splice splice(document.root());
+    edit(document.root(), tree, splice);
+    RC_ASSERT(Reference::parse(splice.apply().str()).dump() == tree.dump());
+  }));
+}
+
+TEST(Splice, SendsLongUnchangedRunsFromTheOriginal) {
+  const Parsed document(R"({"model":"a","messages":")" + std::string(5000, 'x') + R"("})");
+  Splice splice(document.root());
+  splice.set(document.root(), "model", R"("b")");
+  const Rope rope = splice.apply();
+  EXPECT_EQ(rope.slices().at(1).data(), document["model"].raw().data() + 3);
+}
+
+TEST(Surrogates, HalfAPairIsMendedAtEveryOffset) {
+  for (std::size_t offset = 0; offset < 300; ++offset) {
+    const std::string before(offset, 'x');
+    const std::string after(200, 'y');
+    std::string text =
+        before + R"(\ud83d\ude00\uD83D\u0041\\ud83d\\\udc00\ud83d\ud83d\ude00)" + after + R"(\ud800)";
+    mend_surrogates(text);
+    ASSERT_EQ(text,
+              before + R"(\ud83d\ude00\ufffd\u0041\\ud83d\\\ufffd\ufffd\ud83d\ude00)" + after + R"(\ufffd)");
+  }
+}
+
+}  // namespace
+}  // namespace sluice::wire
