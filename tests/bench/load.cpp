@@ -88,7 +88,7 @@ class Load {
   }
 
   net::Task<> streams(std::size_t count, std::string process) {
-    constexpr std::size_t opening_at_once = 8;
+    constexpr std::size_t opening_at_once = 64;
     const double idle_kib = resident_kib(process);
     while (answering_ < count) {
       while (started_ < count && started_ < answering_ + opening_at_once) net::spawn(request());

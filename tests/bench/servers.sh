@@ -35,7 +35,7 @@ start() {
 # start_nginx_with NAME CORE HTTP_BLOCK: one process. Bodies stay in memory, and glibc keeps what is freed.
 start_nginx_with() {
   cat >"$work/$1.conf" <<CONF
-daemon off; master_process off; pid $work/$1.pid; error_log stderr;
+user root; daemon off; master_process off; pid $work/$1.pid; error_log stderr;
 events { worker_connections 19000; }
 http {
   access_log $work/$1.access;
@@ -98,8 +98,8 @@ start_providers() {
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench -days 1 \
     -addext subjectAltName=IP:127.0.0.1 -keyout "$work/key.pem" -out "$work/cert.pem" 2>/dev/null
   cat >"$work/paced.yaml" <<YAML
-- {model: paced, text: " token", repeat: 90, pace: 100ms}
-- {model: crowd, text: " token", repeat: 20, pace: 1s}
+- {model: paced, reasoning: at once, text: " token", repeat: 90, pace: 100ms}
+- {model: crowd, reasoning: at once, text: " token", repeat: 20, pace: 1s}
 YAML
   start instant "$other_core" "$load" provider "${port[instant]}"
   start paced "$other_core" "$sluice" mock --listen "127.0.0.1:${port[paced]}" --script "$work/paced.yaml"
