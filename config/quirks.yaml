@@ -9,14 +9,75 @@
 #     key_header        the header that carries the key, bare. Unset: the dialect's usual one.
 #     stream_usage      false for a server that refuses stream_options; usage is then estimated.
 #     refused_params    request fields that the model answers with a 400. They are left out.
+#   for a translated request:
+#     forced_tool_choice  false: a required or named tool choice becomes `auto`.
+#     images              false: a short note stands in for each image.
+#     json_schema         false: the schema of a structured answer is given in the system text.
+#     cache_marks         true: a Chat request keeps cache_control, and a Messages request that has tools
+#                         but no marks gets one.
+#   for thinking:
+#     thinking_style      none, or the model's control. One that its dialect lacks counts as `usual`.
+#                           Chat       effort (reasoning_effort; usual, but then only for a route's `thinking`),
+#                                      nested (reasoning.effort) or toggle (thinking.type)
+#                           Responses  effort (usual)
+#                           Messages   budget (usual) or adaptive
+#                           Gemini     budget (usual) or level
+#     always_thinks           true: `off` is sent as the lowest setting.
+#     tools_exclude_thinking  true: Chat refuses tools unless reasoning_effort is `none`.
+#     reasoning_replay        whether Chat takes reasoning back: accepted, required or refused.
+#     reasoning_per_key       true: what one key of a pool issued is not sent with another.
+#     signed_calls            true: Chat wants a thought signature on each step's first call.
+#     binds_thinking          true: a signature covers all before it, so Sluice asks the provider to drop
+#                             a restored block that no longer fits rather than refuse the request.
 
-# OpenAI's reasoning models.
+- model: [gpt-3*, gpt-4*]
+  set: {thinking_style: none}
 - model: [o1*, o3*, o4*, gpt-5*, gpt-6*]
-  set: {output_cap_field: max_completion_tokens, refused_params: [temperature, top_p]}
+  set:
+    output_cap_field: max_completion_tokens
+    refused_params: [temperature, top_p]
+    thinking_style: effort
+    reasoning_per_key: true
+- model: [gpt-5-4*, gpt-5-5*, gpt-5-6*, gpt-6*]
+  set: {tools_exclude_thinking: true}
+- model: [o1*, o3*, o4*, gpt-5, gpt-5-mini*, gpt-5-nano*, gpt-6-*-sol*]
+  set: {always_thinks: true}
 
+- model: claude-*
+  set: {thinking_style: adaptive, cache_marks: true}
+- model: [claude-3-7*, claude-*-4, claude-*-4-0*, claude-*-4-1*, claude-*-4-2025*, claude-*-4-5*]
+  set: {thinking_style: budget}
+- model: [claude-3-5*, claude-3-haiku*, claude-3-opus*]
+  set: {thinking_style: none}
 # Claude 4.7 and later take no sampling values.
 - model: [claude-*-4-7*, claude-*-4-8*, claude-opus-5*, claude-sonnet-5*, claude-haiku-5*, claude-fable-*]
   set: {refused_params: [temperature, top_p, top_k]}
+- model: [claude-opus-5-5*, claude-opus-5-6*, claude-sonnet-5-5*, claude-fable-*]
+  set: {always_thinks: true, forced_tool_choice: false, binds_thinking: true}
+- model: [claude-sonnet-5-5*, claude-haiku-5-5*]
+  set: {reasoning_per_key: true}
+
+- model: gemini-*
+  set: {thinking_style: level, always_thinks: true}
+- model: gemini-2-5*
+  set: {thinking_style: budget}
+- model: gemini-2-5-flash*
+  set: {always_thinks: false}
+- model: [gemini-1*, gemini-2-0*]
+  set: {thinking_style: none}
+- host: generativelanguage.googleapis.com:*
+  set: {signed_calls: true}
+
+# The DeepSeek models that think by default.
+- model: [deepseek-v4*, deepseek-flash*, deepseek-reasoner*]
+  set: {thinking_style: toggle, reasoning_replay: required, forced_tool_choice: false}
+- model: deepseek-*
+  set: {json_schema: false}
+- model: deepseek-v4-pro*
+  set: {images: false}
+
+- host: openrouter.ai:*
+  set: {thinking_style: nested, cache_marks: true, tools_exclude_thinking: false}
 
 - host: api.openai.com:*
   set: {output_cap_field: max_completion_tokens}

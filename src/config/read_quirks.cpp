@@ -13,6 +13,20 @@ QuirkChanges read_quirks(const Node& node) {
   read(&Quirks::key_header, section["key_header"].header_name());
   read(&Quirks::stream_usage, section["stream_usage"].boolean());
   read(&Quirks::refused_params, section["refused_params"].texts());
+  read(&Quirks::forced_tool_choice, section["forced_tool_choice"].boolean());
+  read(&Quirks::images, section["images"].boolean());
+  read(&Quirks::json_schema, section["json_schema"].boolean());
+  read(&Quirks::cache_marks, section["cache_marks"].boolean());
+  read(&Quirks::thinking_style,
+       section["thinking_style"].choice<ThinkingStyle>(
+           {"usual", "none", "effort", "nested", "toggle", "budget", "adaptive", "level"}));
+  read(&Quirks::reasoning_replay,
+       section["reasoning_replay"].choice<ReasoningReplay>({"accepted", "required", "refused"}));
+  read(&Quirks::always_thinks, section["always_thinks"].boolean());
+  read(&Quirks::tools_exclude_thinking, section["tools_exclude_thinking"].boolean());
+  read(&Quirks::reasoning_per_key, section["reasoning_per_key"].boolean());
+  read(&Quirks::signed_calls, section["signed_calls"].boolean());
+  read(&Quirks::binds_thinking, section["binds_thinking"].boolean());
   return changes;
 }
 

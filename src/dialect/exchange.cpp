@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "chat/chat.hpp"
+#include "neutral/translation.hpp"
 #include "pass_through.hpp"
+#include "protocol.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -18,6 +19,9 @@ constexpr auto request_header_prefixes = std::to_array<std::string_view>(
 constexpr auto response_header_prefixes = std::to_array<std::string_view>(
     {"anthropic-", "x-codex-", "openai-model", "openai-processing-ms", "request-id", "x-ratelimit-"});
 
+// The largest cap that Sluice makes up, since budgets reserve the whole of it.
+constexpr Tokens default_cap = 32768;
+
 void copy_headers(const Headers& from, std::span<const std::string_view> prefixes, const Headers& overriding,
                   Headers& to) {
   for (std::size_t i = 0; i < from.size(); ++i) {
@@ -28,56 +32,91 @@ void copy_headers(const Headers& from, std::span<const std::string_view> prefixe
   }
 }
 
-void add_headers(const Request& request, const Headers& client_headers, const Target& target,
-                 Outgoing& outgoing) {
-  const Headers& configured = target.model.provider->headers;
+// Those that the provider's config sets, and those that Sluice sets where the config does not.
+Headers own_headers(const Attempt& attempt, Dialect dialect, bool relays) {
+  const Target& target = attempt.target;
+  const Headers& client = attempt.client_headers;
+  Headers headers = target.model.provider->headers;
   const auto add = [&](std::string_view name, std::string_view value) {
-    if (!configured.has(name)) outgoing.headers.add(name, value);
+    if (!headers.has(name)) headers.add(name, value);
   };
   add("Content-Type", "application/json");
-  add("Accept", request.summary.stream ? "text/event-stream" : "application/json");
+  add("Accept", attempt.request.summary.stream ? "text/event-stream" : "application/json");
   add("Accept-Encoding", "identity");
-  add("User-Agent", client_headers.has("user-agent") ? client_headers.get("user-agent") : "sluice");
-  if (const std::string& header = target.model.quirks.key_header; !target.key.empty()) {
-    if (header.empty() || equals_ignoring_case(header, "authorization")) {
+  add("User-Agent", client.has("user-agent") ? client.get("user-agent") : "sluice");
+  if (!target.key.empty()) {
+    const std::string_view chosen = attempt.quirks().key_header;
+    const std::string_view header = chosen.empty() ? protocol_of(dialect).key_header : chosen;
+    if (equals_ignoring_case(header, "authorization")) {
       add("Authorization", "Bearer " + std::string(target.key));
     } else {
       add(header, target.key);
     }
   }
-  copy_headers(client_headers, request_header_prefixes, configured, outgoing.headers);
-  outgoing.headers.add_all(configured);
+  if (dialect == Dialect::anthropic && !(relays && client.has("anthropic-version"))) {
+    add("anthropic-version", "2023-06-01");
+  }
+  return headers;
+}
+
+Headers request_headers(const Attempt& attempt, Dialect dialect, bool relays) {
+  const Headers own = own_headers(attempt, dialect, relays);
+  Headers headers = own;
+  if (relays) copy_headers(attempt.client_headers, request_header_prefixes, own, headers);
+  // A list may be spread over several lines.
+  if (!attempt.beta.empty()) headers.add("anthropic-beta", attempt.beta);
+  return headers;
+}
+
+bool speaks(const config::Model& model, Dialect dialect) {
+  return std::ranges::count(model.dialects, dialect) > 0;
 }
 
 }  // namespace
 
 std::optional<Tokens> output_cap(const RequestSummary& request, const config::Route* route,
                                  const config::Model& model) {
+  if (request.endpoint.operation > Operation::complete) return std::nullopt;
   const auto route_cap = route == nullptr ? std::nullopt : route->max_output_tokens;
-  if (request.endpoint.operation > Operation::complete || (!request.output_cap && !route_cap))
-    return std::nullopt;
-  return std::min({request.output_cap.value_or(most_tokens), route_cap.value_or(most_tokens),
-                   model.max_output_tokens.value_or(most_tokens)});
+  const Tokens model_cap = model.max_output_tokens.value_or(most_tokens);
+  if (request.output_cap || route_cap) {
+    return std::min({request.output_cap.value_or(most_tokens), route_cap.value_or(most_tokens), model_cap});
+  }
+  if (provider_dialect(request.endpoint, model) != Dialect::anthropic) return std::nullopt;
+  return std::min(model_cap, default_cap);
 }
 
 std::optional<Dialect> provider_dialect(Endpoint endpoint, const config::Model& model) {
-  if (std::ranges::count(model.dialects, endpoint.dialect) > 0) return endpoint.dialect;
-  return std::nullopt;
+  if (speaks(model, endpoint.dialect)) return endpoint.dialect;
+  if (endpoint.operation != Operation::converse || model.dialects.empty()) return std::nullopt;
+  if (model.quirks.tools_exclude_thinking && speaks(model, Dialect::responses)) return Dialect::responses;
+  return model.dialects.front();
 }
 
 Result<Outgoing, Fault> prepare(const Request& request, const Headers& client_headers, const Target& target) {
-  const auto dialect = provider_dialect(request.summary.endpoint, target.model);
+  const Endpoint endpoint = request.summary.endpoint;
+  const auto dialect = provider_dialect(endpoint, target.model);
   if (!dialect) {
-    return Fault{.kind = FaultKind::unsupported,
-                 .cause = fmt::format("this endpoint needs a provider of dialect {}",
-                                      name_of(request.summary.endpoint.dialect))};
+    return Fault{
+        .kind = FaultKind::unsupported,
+        .cause = fmt::format("this endpoint needs a provider of dialect {}", name_of(endpoint.dialect))};
   }
+  Attempt attempt{request, client_headers, target, output_cap(request.summary, target.route, target.model),
+                  Recall(target, *dialect)};
+  const Protocol& protocol = protocol_of(*dialect);
+  const bool same_dialect = *dialect == endpoint.dialect;
   Outgoing outgoing{.dialect = *dialect};
-  outgoing.target =
-      target.model.provider->url.target(*dialect, chat::path_of(request.summary.endpoint.operation));
-  add_headers(request, client_headers, target, outgoing);
-  outgoing.body = chat::splice(request, target, outgoing.dropped);
-  outgoing.converter = make_pass_through(request.summary, target.model.name);
+  if (same_dialect) {
+    outgoing.body = protocol.splice(attempt);
+    outgoing.converter = make_pass_through(attempt);
+  } else if (auto refusal = translate(attempt, outgoing)) {
+    return Fault{.kind = FaultKind::unsupported,
+                 .cause = fmt::format("{} cannot be translated for a provider of dialect {}", *refusal,
+                                      name_of(*dialect))};
+  }
+  outgoing.target = target.model.provider->url.target(*dialect, protocol.path(attempt));
+  outgoing.headers = request_headers(attempt, *dialect, same_dialect);
+  outgoing.dropped = std::move(attempt.dropped);
   return outgoing;
 }
 

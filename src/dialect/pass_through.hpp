@@ -1,10 +1,10 @@
 #pragma once
 
-#include "sluice/dialect/exchange.hpp"
+#include "attempt.hpp"
 
 namespace sluice::dialect {
 
 // For a provider that speaks the client's dialect: reads each event, and hands it on as it came.
-std::unique_ptr<Converter> make_pass_through(const RequestSummary& request, const std::string& model);
+std::unique_ptr<Converter> make_pass_through(const Attempt& attempt);
 
 }  // namespace sluice::dialect

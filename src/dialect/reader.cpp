@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "recall.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 
@@ -37,25 +38,36 @@ void Reader::read_whole(wire::Json answer) {
 }
 
 void Reader::emit_text(Escaped piece) {
-  if (piece.empty()) return;
+  if (piece.empty() || progress_.fault) return;
   note_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->text(piece);
 }
 
 void Reader::emit_reasoning(Escaped piece) {
-  if (piece.empty()) return;
+  if (piece.empty() || progress_.fault) return;
   note_output(piece.bytes.size());
+  trace_.opening += piece.bytes.substr(0, fingerprinted_bytes - trace_.opening.size());
   if (sink_ != nullptr) sink_->reasoning(piece);
 }
 
-void Reader::emit_call(std::size_t index, Escaped id, Escaped name) {
+std::optional<std::size_t> Reader::emit_call(Escaped id, const ToolName& tool) {
+  constexpr std::size_t most_calls = 1024;
+  constexpr std::size_t longest_label = 4096;
+  if (call_count_ == most_calls) fail({.cause = "over 1024 tool calls in one answer"});
+  if (id.bytes.size() + tool.name.bytes.size() > longest_label)
+    fail({.cause = "a tool call's name or id is too long"});
+  if (progress_.fault) return std::nullopt;
+  if (call_count_ == 0) trace_.first_call_id = id.bytes;
   progress_.has_calls = true;
-  note_output(name.bytes.size());
-  if (sink_ != nullptr) sink_->call(index, id, name);
+  // Some servers give a finish reason with every chunk.
+  if (progress_.finish == Finish::stop) progress_.finish = Finish::tool_calls;
+  note_output(tool.name.bytes.size());
+  if (sink_ != nullptr) sink_->call_tool(call_count_, id, tool);
+  return call_count_++;
 }
 
 void Reader::emit_arguments(std::size_t index, Escaped piece) {
-  if (piece.empty()) return;
+  if (piece.empty() || progress_.fault) return;
   note_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->arguments(index, piece);
 }
@@ -63,6 +75,11 @@ void Reader::emit_arguments(std::size_t index, Escaped piece) {
 void Reader::note_output(std::size_t bytes) {
   progress_.has_output = event_had_output_ = true;
   progress_.output_bytes += bytes;
+  // A writer may have to hold all of it.
+  constexpr std::size_t most_translated_bytes = std::size_t{32} << 20;
+  if (sink_ != nullptr && progress_.output_bytes > most_translated_bytes) {
+    fail({.cause = "an answer of over 32 MiB, which is too long to translate"});
+  }
 }
 
 void Reader::finish(Finish reason) {
@@ -80,6 +97,22 @@ void Reader::set_usage(const Usage& usage, bool is_final) {
 
 void Reader::fail(Fault fault) {
   if (!progress_.fault) progress_.fault = std::move(fault);
+}
+
+void Reader::keep(std::string& part, std::string_view bytes) {
+  trace_.bytes += bytes.size();
+  if (trace_.bytes <= ReasoningTrace::most_bytes) part += bytes;
+}
+
+void Reader::keep_block(std::string_view json) {
+  if (!state().blocks.empty()) keep(state().blocks, ",");
+  keep(state().blocks, json);
+}
+
+void Reader::note_signature(Escaped signature) {
+  if (!signature.empty() && trace_.fingerprints.size() < ReasoningTrace::most_fingerprints) {
+    trace_.fingerprints.push_back(fingerprint(signature));
+  }
 }
 
 Tokens Reader::count(wire::Json value) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "chat/chat.hpp"
+#include "protocol.hpp"
 #include "sluice/config/models.hpp"
 #include "sluice/core/text.hpp"
 
@@ -73,6 +73,9 @@ std::optional<Endpoint> endpoint_at(std::string_view bare_path) {
   if (bare_path == "/chat/completions") return Endpoint{Dialect::openai, Operation::converse};
   if (bare_path == "/completions") return Endpoint{Dialect::openai, Operation::complete};
   if (bare_path == "/embeddings") return Endpoint{Dialect::openai, Operation::embed};
+  if (bare_path == "/messages") return Endpoint{Dialect::anthropic, Operation::converse};
+  if (bare_path == "/messages/count_tokens") return Endpoint{Dialect::anthropic, Operation::count_tokens};
+  if (bare_path == "/responses") return Endpoint{Dialect::responses, Operation::converse};
   return std::nullopt;
 }
 
@@ -88,7 +91,7 @@ Result<Request> read_request(Endpoint endpoint, Buffer body) {
   auto failure = check_repeats(root);
   if (!failure) failure = read_summary(root, request.summary);
   if (failure) return std::move(*failure);
-  if (auto problem = chat::survey(request)) return invalid(std::move(*problem));
+  if (auto problem = protocol_of(endpoint.dialect).survey(request)) return invalid(std::move(*problem));
   return request;
 }
 

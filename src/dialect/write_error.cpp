@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "responses/responses.hpp"
 #include "sluice/dialect/errors.hpp"
 
 namespace sluice::dialect {
@@ -14,26 +15,62 @@ std::string_view error_type(const Failure& failure) {
     case 404: return "not_found_error";
     case 413: return "request_too_large";
     case 429: return "rate_limit_error";
-    case 503: return "overloaded_error";
+    case 503:
+    case 529: return "overloaded_error";
     case 504: return "timeout_error";
     default: return failure.status() < 500 ? "invalid_request_error" : "api_error";
   }
 }
 
+std::string_view google_status(int status) {
+  switch (status) {
+    case 401: return "UNAUTHENTICATED";
+    case 403: return "PERMISSION_DENIED";
+    case 404: return "NOT_FOUND";
+    case 402:
+    case 429: return "RESOURCE_EXHAUSTED";
+    default: return status < 500 ? "INVALID_ARGUMENT" : "UNAVAILABLE";
+  }
+}
+
 }  // namespace
 
-std::string error_body(Dialect /*client*/, const Failure& failure) {
-  return fmt::format(R"({{"error":{{"message":{},"type":{},"param":null,"code":"{}"}}}})",
-                     quote(failure.message), quote(error_type(failure)), name_of(failure.code));
+std::string error_body(Dialect client, const Failure& failure) {
+  const std::string message = quote(failure.message);
+  if (client == Dialect::gemini) {
+    return fmt::format(R"({{"error":{{"code":{},"message":{},"status":"{}"}}}})", failure.status(), message,
+                       google_status(failure.status()));
+  }
+  const std::string type = quote(error_type(failure));
+  if (client == Dialect::anthropic) {
+    return fmt::format(R"({{"type":"error","error":{{"type":{},"code":"{}","message":{}}}}})", type,
+                       name_of(failure.code), message);
+  }
+  return fmt::format(R"({{"error":{{"message":{},"type":{},"param":null,"code":"{}"}}}})", message, type,
+                     name_of(failure.code));
 }
 
 std::string error_event(Dialect client, const Failure& failure) {
-  return fmt::format("data: {}\n\n", error_body(client, failure));
+  switch (client) {
+    case Dialect::responses: return responses::failure_events(failure);
+    case Dialect::anthropic: return "event: error\ndata: " + error_body(client, failure) + "\n\n";
+    case Dialect::gemini: return error_body(client, failure) + "\r\n\r\n";
+    case Dialect::openai: break;
+  }
+  return "data: " + error_body(client, failure) + "\n\n";
 }
 
-std::string_view keepalive_event(Dialect /*client*/) {
+std::string_view keepalive_event(Dialect client, StreamStage stage) {
+  if (client == Dialect::anthropic) return "event: ping\ndata: {\"type\":\"ping\"}\n\n";
   // Not ": ping", at which Continue stops reading.
-  return ": keep-alive\n\n";
+  if (client != Dialect::responses) return ": keep-alive\n\n";
+  // Codex counts only data events, and OpenAI's SDK takes none before a response.created. It lets the
+  // answer's own replace this one.
+  if (stage == StreamStage::in_answer) return "event: keepalive\ndata: {\"type\":\"keepalive\"}\n\n";
+  return "event: response.created\n"
+         R"(data: {"type":"response.created","sequence_number":0,"response":{"id":"resp_waiting",)"
+         R"("object":"response","created_at":0,"model":"","status":"queued","output":[]}})"
+         "\n\n";
 }
 
 }  // namespace sluice::dialect

@@ -32,6 +32,10 @@ void Splice::prepend(Json array, std::string json) {
   edits_.push_back({inside, inside, std::move(json)});
 }
 
+void Splice::insert_before(Json element, std::string json) {
+  edits_.push_back({element.raw().data(), element.raw().data(), std::move(json) + ','});
+}
+
 void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted) {
   bool kept_one = false;
   const char* previous_end = nullptr;

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace sluice::config {
+
+enum class ThinkingStyle : std::uint8_t { usual, none, effort, nested, toggle, budget, adaptive, level };
+enum class ReasoningReplay : std::uint8_t { accepted, required, refused };
 
 // How one model at one provider departs from its dialect. config/quirks.yaml describes each field.
 struct Quirks {
@@ -12,6 +16,19 @@ struct Quirks {
   std::string key_header;
   bool stream_usage = true;
   std::vector<std::string> refused_params;
+
+  bool forced_tool_choice = true;
+  bool images = true;
+  bool json_schema = true;
+  bool cache_marks = false;
+
+  ThinkingStyle thinking_style = ThinkingStyle::usual;
+  bool always_thinks = false;
+  bool tools_exclude_thinking = false;
+  ReasoningReplay reasoning_replay = ReasoningReplay::accepted;
+  bool reasoning_per_key = false;
+  bool signed_calls = false;
+  bool binds_thinking = false;
 };
 
 // What one `quirks:` section sets; the fields it leaves out keep their values.

@@ -18,6 +18,9 @@ Fault read_inline_error(wire::Json envelope);
 std::string error_body(Dialect client, const Failure& failure);
 // For a stream that has had its 200 but no event of an answer.
 std::string error_event(Dialect client, const Failure& failure);
-std::string_view keepalive_event(Dialect client);
+
+// Some clients accept only certain events before an answer's first.
+enum class StreamStage : std::uint8_t { before_answer, in_answer };
+std::string_view keepalive_event(Dialect client, StreamStage stage = StreamStage::in_answer);
 
 }  // namespace sluice::dialect

@@ -8,6 +8,7 @@
 #include "sluice/config/config.hpp"
 #include "sluice/core/headers.hpp"
 #include "sluice/dialect/reader.hpp"
+#include "sluice/dialect/reasoning_memory.hpp"
 #include "sluice/dialect/request.hpp"
 #include "sluice/wire/rope.hpp"
 
@@ -20,9 +21,13 @@ struct Target {
   std::string_view key;  // the provider's; empty if it takes none
   std::string_view user;
   std::string_view conversation;
+  std::string_view query;             // of the client's request, without the "?"
+  ReasoningMemory* memory = nullptr;  // outlives the attempt; with none, nothing is kept or restored
+  WallTime now;
 };
 
-// The lowest of the client's, the route's and the model's caps; none if only the model has one.
+// The lowest of the client's, the route's and the model's caps. If only the model has one there
+// is none, unless the provider's dialect demands a cap.
 std::optional<Tokens> output_cap(const RequestSummary& request, const config::Route* route,
                                  const config::Model& model);
 
@@ -51,7 +56,11 @@ class Converter {
   // where the provider's own body serves. If this was no answer, progress() has a fault.
   virtual std::optional<std::string> on_whole(wire::Json answer) = 0;
 
-  virtual bool is_complete() const { return progress().finish && !progress().fault; }
+  // Some servers end plain text with the end marker alone. Calls need a finish to be known whole.
+  bool is_complete() const {
+    const Progress& seen = progress();
+    return !seen.fault && (seen.finish || (seen.ended && seen.has_output && !seen.has_calls));
+  }
 };
 
 // One attempt's request, and the means to read its answer.

@@ -3,8 +3,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sluice/core/fault.hpp"
+#include "sluice/core/reasoning.hpp"
 #include "sluice/core/usage.hpp"
 #include "sluice/wire/json.hpp"
 #include "sluice/wire/sse.hpp"
@@ -27,6 +29,25 @@ struct Progress {
   std::optional<Fault> fault;
 };
 
+// The reasoning state that an answer has shown so far.
+struct ReasoningTrace {
+  static constexpr std::size_t most_bytes = std::size_t{4} << 20;
+  static constexpr std::size_t most_fingerprints = 64;
+
+  ReasoningState state;
+  std::size_t bytes = 0;  // offered to `state`, which is incomplete once this passes most_bytes
+  std::string first_call_id;
+  std::string opening;                      // enough of the readable reasoning for a fingerprint
+  std::vector<std::uint64_t> fingerprints;  // of its signatures and encrypted items
+};
+
+// A tool as Responses names it. The other dialects have only `name`.
+struct ToolName {
+  Escaped name;
+  Escaped space;
+  bool takes_text = false;  // a custom tool, whose arguments travel as {"input": TEXT}
+};
+
 // Receives an answer's content in one form for every dialect. Its arguments last only for the call.
 class ContentSink {
  public:
@@ -39,6 +60,7 @@ class ContentSink {
   virtual void reasoning(Escaped piece) = 0;
   // Calls are numbered from 0 in the order they start. Pieces of their arguments may interleave.
   virtual void call(std::size_t index, Escaped id, Escaped name) = 0;
+  virtual void call_tool(std::size_t index, Escaped id, const ToolName& tool) { call(index, id, tool.name); }
   virtual void arguments(std::size_t index, Escaped piece) = 0;
 };
 
@@ -62,6 +84,7 @@ class Reader {
   void read_whole(wire::Json answer);
 
   const Progress& progress() const { return progress_; }
+  const ReasoningTrace& trace() const { return trace_; }
 
  protected:
   // `name` is the SSE event's. Returns true for a chunk that only carries usage.
@@ -71,7 +94,8 @@ class Reader {
 
   void emit_text(Escaped piece);
   void emit_reasoning(Escaped piece);
-  void emit_call(std::size_t index, Escaped id, Escaped name);
+  // Returns the call's number, or fails the answer when it has too many.
+  std::optional<std::size_t> emit_call(Escaped id, const ToolName& tool);
   void emit_arguments(std::size_t index, Escaped piece);
   void note_output(std::size_t bytes = 0);
   // An answer with calls finishes by `tool_calls`, unless it was cut short.
@@ -81,12 +105,21 @@ class Reader {
   // The first fault stands.
   void fail(Fault fault);
 
+  ReasoningState& state() { return trace_.state; }
+  // Appends to a part of state(), or to a piece that will join it, within the trace's bound.
+  void keep(std::string& part, std::string_view bytes);
+  // Adds an element to state().blocks.
+  void keep_block(std::string_view json);
+  void note_signature(Escaped signature);
+
   // A count from a provider: 0 where it is missing or senseless.
   static Tokens count(wire::Json value);
 
  private:
   ContentSink* sink_;  // null when only the progress is wanted
   Progress progress_;
+  ReasoningTrace trace_;
+  std::size_t call_count_ = 0;
   bool event_had_output_ = false;
 };
 

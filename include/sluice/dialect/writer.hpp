@@ -8,10 +8,15 @@
 
 namespace sluice::dialect {
 
+// Stands where a client's dialect demands a signature on reasoning that was translated. It tells such
+// reasoning apart when it comes back, and never reaches a provider.
+inline constexpr std::string_view no_signature = "sluice-translated";
+
 struct WriterOptions {
   std::string model;
   bool stream = false;
   bool wants_usage = true;
+  std::string signature{no_signature};
 };
 
 // Writes an answer in one dialect: as events while it arrives, or as one document at its finish.
@@ -31,6 +36,6 @@ class Writer : public ContentSink {
   std::string out_;
 };
 
-std::unique_ptr<Writer> make_writer(Dialect dialect, WriterOptions options);
+std::unique_ptr<Writer> make_writer(Dialect dialect, const WriterOptions& options);
 
 }  // namespace sluice::dialect

@@ -20,6 +20,8 @@ class Splice {
   void set(Json object, std::string_view key, std::string json);
   // Puts elements, separated by commas, at the start of an array.
   void prepend(Json array, std::string json);
+  // The same before an element that stays.
+  void insert_before(Json element, std::string json);
   // At most once for each container, and before anything is added to it.
   void remove_if(Json container, const std::function<bool(Json)>& unwanted);
 

@@ -1,18 +1,27 @@
 #pragma once
 
-#include "sluice/dialect/exchange.hpp"
-#include "sluice/dialect/writer.hpp"
+#include "../protocol.hpp"
 
 // OpenAI's Chat Completions, with its two older relatives: completions and embeddings.
 namespace sluice::dialect::chat {
 
-// Finds the conversation and its texts, and estimates the input. Returns what is wrong, if anything.
 std::optional<std::string> survey(Request& request);
-
-std::string_view path_of(Operation operation);
-wire::Rope splice(const Request& request, const Target& target, std::vector<std::string>& dropped);
-
+wire::Rope splice(Attempt& attempt);
+void decode(wire::Json root, ConversationBuilder& builder);
+void encode(const Conversation& conversation, Draft& draft);
+std::string path(const Attempt& attempt);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
-std::unique_ptr<Writer> make_writer(WriterOptions options);
+std::unique_ptr<Writer> make_writer(const WriterOptions& options);
+
+// What follows is shared by the splice and the encoder.
+
+std::string_view cap_field(const Attempt& attempt);
+// The member that sets how hard the model thinks, if it has one and there is something to set.
+std::optional<config::Param> thinking_control(std::optional<config::Thinking> wanted, bool has_tools,
+                                              Attempt& attempt);
+// The member that returns `state` to its issuer on an assistant message.
+std::optional<config::Param> reasoning_member(const ReasoningState& state, const config::Quirks& quirks);
+// The `extra_content` that carries a thought signature on the first call of a message.
+std::optional<std::string> call_signature(const Provenance& provenance, const config::Quirks& quirks);
 
 }  // namespace sluice::dialect::chat

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "chat.hpp"
 #include "sluice/dialect/errors.hpp"
@@ -13,8 +15,6 @@ class ChatReader final : public Reader {
   ChatReader(Operation operation, ContentSink* sink) : Reader(sink), operation_(operation) {}
 
  private:
-  static constexpr std::size_t most_calls = 1024;
-
   struct Call {
     std::optional<std::int64_t> index;
     std::string id;
@@ -40,11 +40,12 @@ class ChatReader final : public Reader {
     if (operation_ == Operation::embed) return answer["data"].is_array();
     const Json choices = answer["choices"];
     for (const Json choice : choices) read_choice(choice, choice["message"], true);
+    close_detail();
     return choices.first()["message"].is_object() || choices.first()["text"].is_string();
   }
 
   void read_choice(Json choice, Json message, bool whole = false) {
-    emit_reasoning(message["reasoning_content"].or_else(message["reasoning"]).escaped());
+    read_reasoning(message);
     const Json content = message["content"].or_else(choice["text"]);
     emit_text(content.escaped());
     for (const Json part : content) emit_text(part["text"].escaped());
@@ -55,6 +56,46 @@ class ChatReader final : public Reader {
     }
     if (choice["error"]) fail(read_inline_error(choice["error"]));
     if (const Json reason = choice["finish_reason"]; !reason.escaped().empty()) read_finish(reason);
+  }
+
+  void read_reasoning(Json message) {
+    const Json text = message["reasoning_content"].or_else(message["reasoning"]);
+    if (!text.escaped().empty()) {
+      emit_reasoning(text.escaped());
+      state().text_field = text.key_is("reasoning") ? "reasoning" : "reasoning_content";
+      keep(state().text, text.escaped().bytes);
+    }
+    for (const Json detail : message["reasoning_details"]) read_detail(detail);
+  }
+
+  // OpenRouter streams a detail in pieces that share a type and an index, and wants it back whole.
+  void read_detail(Json piece) {
+    const auto differs = [&](const std::string& name) {
+      const auto known = detail_.find(name);
+      return piece[name].raw() != (known == detail_.end() ? "" : known->second);
+    };
+    if (piece["data"] || differs("type") || differs("index")) close_detail();
+    for (const Json member : piece) {
+      std::string name;
+      keep(name, member.key().bytes);
+      std::string& value = detail_[name];
+      const bool grows = member.key_is("text") || member.key_is("summary") || member.key_is("signature");
+      if (grows && member.is_string() && value.ends_with('"')) {
+        value.pop_back();
+        keep(value, member.raw().substr(1));
+      } else if (value.empty() || value == "null") {
+        value.clear();
+        keep(value, member.raw());
+      }
+    }
+  }
+
+  void close_detail() {
+    std::string json;
+    for (const auto& [name, value] : std::exchange(detail_, {})) {
+      json.append(json.empty() ? "{\"" : ",\"").append(name).append("\":").append(value);
+    }
+    if (!json.empty()) keep_block(json + '}');
   }
 
   // Pieces are joined by index. Gemini's compatible endpoint gives none, or the same for every call,
@@ -70,13 +111,12 @@ class ChatReader final : public Reader {
     });
     auto position = static_cast<std::size_t>(calls_.rend() - continued) - 1;
     if (whole || continued == calls_.rend()) {
-      if (calls_.size() == most_calls) {
-        fail({.cause = "over 1024 tool calls in one answer"});
-        return;
-      }
+      if (!emit_call(id, {function["name"].escaped()})) return;
       position = calls_.size();
       calls_.push_back({index, std::string(id.bytes)});
-      emit_call(position, id, function["name"].escaped());
+    }
+    if (position == 0 && state().signature.empty()) {
+      keep(state().signature, piece["extra_content"]["google"]["thought_signature"].escaped().bytes);
     }
     const Json arguments = function["arguments"];
     if (arguments.is_object()) {
@@ -87,6 +127,7 @@ class ChatReader final : public Reader {
   }
 
   void read_finish(Json reason) {
+    close_detail();
     if (reason.is("error") || reason.is("insufficient_system_resource")) {
       fail({.cause = "finish_reason " + reason.text()});
     } else if (reason.is("length")) {
@@ -113,6 +154,7 @@ class ChatReader final : public Reader {
 
   Operation operation_;
   std::vector<Call> calls_;
+  std::map<std::string, std::string> detail_;  // the members of the open reasoning detail, as JSON
 };
 
 }  // namespace

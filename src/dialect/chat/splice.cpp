@@ -1,64 +1,101 @@
-#include "sluice/wire/splice.hpp"
-
-#include <algorithm>
-
+#include "../request_splice.hpp"
+#include "../thinking.hpp"
 #include "chat.hpp"
 
 namespace sluice::dialect::chat {
 namespace {
 
+using config::ReasoningReplay;
 using wire::Json;
 
-constexpr std::string_view old_cap_field = "max_tokens";
-constexpr std::string_view new_cap_field = "max_completion_tokens";
-
-std::string_view cap_field(const Request& request, const config::Quirks& quirks) {
-  if (request.summary.endpoint.operation == Operation::complete) return old_cap_field;
-  if (!quirks.output_cap_field.empty()) return quirks.output_cap_field;
-  return request.root()[new_cap_field] ? new_cap_field : old_cap_field;
+void set_cap(Attempt& attempt, RequestSplice& splice) {
+  if (!attempt.cap) return;
+  const Json root = attempt.request.root();
+  const std::string_view name = cap_field(attempt);
+  const std::string_view other = name == "max_tokens" ? "max_completion_tokens" : "max_tokens";
+  if (root[other]) splice.remove(other);
+  if (root[name].integer() != attempt.cap) splice.set(name, std::to_string(*attempt.cap));
+  // Relays take a budget in either form.
+  for (const std::string_view control : {"thinking", "reasoning"}) {
+    const Json budget = root[control]["budget_tokens"].or_else(root[control]["max_tokens"]);
+    if (!budget.integer()) continue;
+    if (const auto fitting = budget_below(*budget.integer(), attempt.cap)) {
+      splice.inner().replace(budget, std::to_string(*fitting));
+    } else {
+      splice.drop(control);
+    }
+  }
 }
 
-void ask_for_usage(Json root, wire::Splice& splice) {
-  if (const Json options = root["stream_options"]) {
-    splice.set(options, "include_usage", "true");
-  } else {
-    splice.set(root, "stream_options", R"({"include_usage":true})");
+void set_thinking(Attempt& attempt, RequestSplice& splice) {
+  const Json root = attempt.request.root();
+  auto control = thinking_control(attempt.route_thinking(), !root["tools"].empty(), attempt);
+  if (!control) return;
+  const Json asked = root["reasoning_effort"];
+  if (!attempt.route_thinking() && asked && asked.raw() != control->json) attempt.drop("reasoning_effort");
+  for (const std::string_view other : {"reasoning_effort", "reasoning", "thinking"}) {
+    if (other != control->name) splice.remove(other);
+  }
+  splice.set(control->name, std::move(control->json));
+}
+
+void mend_signatures(Json calls, const Provenance& provenance, Attempt& attempt, wire::Splice& splice) {
+  const Json first = calls.first();
+  if (!first.is_object() || (first["extra_content"] && !provenance.foreign)) return;
+  if (auto signature = call_signature(provenance, attempt.quirks())) {
+    splice.set(first, "extra_content", std::move(*signature));
+  } else if (first["extra_content"]) {
+    splice.remove_if(first, [](Json member) { return member.key_is("extra_content"); });
+    attempt.drop("reasoning_state");
+  }
+}
+
+// Puts back what the target issued with this message, and takes out what another provider did.
+void mend_reasoning(Json message, bool needs_reasoning, Attempt& attempt, wire::Splice& splice) {
+  const Json calls = message["tool_calls"];
+  Provenance provenance = attempt.recall.find(calls.first()["id"].escaped());
+  if (!provenance.is_known()) {
+    provenance = attempt.recall.find(message["reasoning_content"].or_else(message["reasoning"]).escaped());
+  }
+  mend_signatures(calls, provenance, attempt, splice);
+
+  const bool unwanted = provenance.foreign || attempt.quirks().reasoning_replay == ReasoningReplay::refused;
+  if (unwanted) {
+    splice.remove_if(message, [&](Json member) {
+      const bool is_text = member.key_is("reasoning_content");
+      if (!is_text && !member.key_is("reasoning") && !member.key_is("reasoning_details")) return false;
+      attempt.drop("reasoning_state");
+      return !(is_text && needs_reasoning);
+    });
+  }
+  auto own = provenance.own ? reasoning_member(provenance.own->state, attempt.quirks()) : std::nullopt;
+  if (own && message[own->name].empty() && message[own->name].escaped().empty()) {
+    splice.set(message, own->name, std::move(own->json));
+  }
+  const bool has_text = own && own->name == "reasoning_content";
+  if (needs_reasoning && !has_text && (unwanted || !message["reasoning_content"])) {
+    splice.set(message, "reasoning_content", "\"\"");
+    if (!calls.empty()) attempt.drop("reasoning_state");
   }
 }
 
 }  // namespace
 
-std::string_view path_of(Operation operation) {
-  if (operation == Operation::embed) return "/embeddings";
-  return operation == Operation::complete ? "/completions" : "/chat/completions";
-}
-
-wire::Rope splice(const Request& request, const Target& target, std::vector<std::string>& dropped) {
-  const Json root = request.root();
-  const RequestSummary& summary = request.summary;
-  const config::Quirks& quirks = target.model.quirks;
-  const auto cap = output_cap(summary, target.route, target.model);
-  const std::string_view cap_name = cap_field(request, quirks);
-
-  wire::Splice splice(root);
-  splice.remove_if(root, [&](Json member) {
-    const auto refused =
-        std::ranges::find_if(quirks.refused_params, [&](const auto& p) { return member.key_is(p); });
-    if (refused != quirks.refused_params.end()) dropped.push_back(*refused);
-    const bool other_cap =
-        cap && member && member.key_is(cap_name == old_cap_field ? new_cap_field : old_cap_field);
-    return refused != quirks.refused_params.end() || other_cap || member.key_is("task_class") ||
-           (!quirks.stream_usage && member.key_is("stream_options"));
-  });
-  if (!root["model"].is(target.model.upstream_name))
-    splice.set(root, "model", quote(target.model.upstream_name));
-  if (cap && root[cap_name].integer() != cap) splice.set(root, cap_name, std::to_string(*cap));
-  if (summary.stream && quirks.stream_usage) ask_for_usage(root, splice);
-  if (target.route != nullptr && summary.endpoint.operation != Operation::embed) {
-    for (const config::Param& param : target.route->params) {
-      if (!root[param.name] && std::ranges::count(quirks.refused_params, param.name) == 0) {
-        splice.set(root, param.name, param.json);
-      }
+wire::Rope splice(Attempt& attempt) {
+  const Request& request = attempt.request;
+  RequestSplice splice(attempt);
+  set_cap(attempt, splice);
+  if (!attempt.quirks().stream_usage) {
+    splice.remove("stream_options");
+  } else if (request.summary.stream) {
+    splice.set_inside("stream_options", "include_usage", "true");
+  }
+  if (request.summary.endpoint.operation == Operation::converse) {
+    set_thinking(attempt, splice);
+    const bool needs_reasoning =
+        attempt.quirks().reasoning_replay == ReasoningReplay::required && !request.root()["tools"].empty();
+    for (const Json message : request.conversation) {
+      if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, attempt, splice.inner());
     }
   }
   return splice.apply();

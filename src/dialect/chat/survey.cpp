@@ -1,41 +1,20 @@
+#include "../survey.hpp"
+
 #include "chat.hpp"
 
 namespace sluice::dialect::chat {
 namespace {
 
-using config::TextPlace;
 using wire::Json;
 
-// Providers charge for an image by its size on screen, not by its bytes.
-constexpr Tokens tokens_per_attachment = 1600;
-
-std::optional<TextPlace> place_of(Json role) {
-  if (role.is("user")) return TextPlace::user;
-  if (role.is("system") || role.is("developer")) return TextPlace::system;
-  return std::nullopt;
-}
-
 void survey_messages(Request& request) {
-  std::size_t bytes = request.root()["tools"].raw().size();
-  Tokens attachments = 0;
+  Survey survey(request);
+  survey.add_json(request.root()["tools"]);
   for (const Json message : request.conversation) {
-    const auto place = place_of(message["role"]);
-    const auto add_text = [&](Json text) {
-      bytes += text.escaped().bytes.size();
-      if (place) request.texts.push_back({*place, text.escaped()});
-    };
-    const Json content = message["content"];
-    if (content.is_string()) add_text(content);
-    for (const Json part : content) {
-      if (const Json text = part["text"]) {
-        add_text(text);
-      } else {
-        ++attachments;
-      }
-    }
-    bytes += message["tool_calls"].raw().size();
+    survey.add_content(message["content"], place_of(message["role"]));
+    survey.add_json(message["tool_calls"]);
   }
-  request.summary.estimated_input = estimate_tokens(bytes) + attachments * tokens_per_attachment;
+  request.summary.estimated_input = survey.estimate();
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ class WholeWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_writer(WriterOptions options) {
+std::unique_ptr<Writer> make_writer(const WriterOptions& options) {
   if (options.stream) return std::make_unique<StreamWriter>(options);
   return std::make_unique<WholeWriter>(options);
 }

@@ -1,0 +1,40 @@
+#include "attempt.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+const config::Route* shaping_route(const Attempt& attempt) {
+  return attempt.request.summary.endpoint.operation <= Operation::complete ? attempt.target.route : nullptr;
+}
+
+}  // namespace
+
+bool Attempt::refuses(std::string_view param) const {
+  return std::ranges::find(quirks().refused_params, param) != quirks().refused_params.end();
+}
+
+std::optional<config::Thinking> Attempt::route_thinking() const {
+  const config::Route* route = shaping_route(*this);
+  return route == nullptr ? std::nullopt : route->thinking;
+}
+
+std::span<const config::Param> Attempt::route_params() const {
+  const config::Route* route = shaping_route(*this);
+  if (route == nullptr) return {};
+  return route->params;
+}
+
+void Attempt::drop(std::string_view name) {
+  constexpr std::size_t most_names = 32;
+  constexpr std::size_t longest_name = 64;
+  if (dropped.size() == most_names) return;
+  std::string safe(name.substr(0, longest_name));
+  std::ranges::replace_if(safe, [](char c) { return !is_alphanumeric(c) && c != '.' && c != '-'; }, '_');
+  if (std::ranges::find(dropped, safe) == dropped.end()) dropped.push_back(std::move(safe));
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,166 @@
+#include <fmt/format.h>
+
+#include "../neutral/draft.hpp"
+#include "../thinking.hpp"
+#include "gemini.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect::gemini {
+namespace {
+
+using config::ThinkingStyle;
+
+class Encoder {
+ public:
+  Encoder(const Conversation& conversation, Draft& draft)
+      : conversation_(conversation), draft_(draft), attempt_(draft.attempt()), json_(draft.json()) {}
+
+  void write() {
+    if (!conversation_.tools.empty()) tools();
+    if (!conversation_.system.empty()) {
+      draft_.member("systemInstruction").object().array("parts");
+      parts(conversation_.system);
+      json_.end().end();
+    }
+    draft_.member("contents").array();
+    for (const Turn& turn : conversation_.turns) {
+      turns_.enter(turn.role == Role::assistant ? "model" : "user");
+      parts(turn.content);
+      if (turn.role == Role::assistant) calls(turn);
+    }
+    turns_.leave();
+    json_.end();
+    choice();
+    generation_config();
+    if (conversation_.has_cache_marks) attempt_.drop("cache_control");
+  }
+
+ private:
+  void tools() {
+    draft_.member("tools").array().object().array("functionDeclarations");
+    for (const Tool& tool : conversation_.tools) {
+      json_.object().string("name", tool.name).string("description", tool.description);
+      // `parameters` would take only a subset of JSON Schema.
+      json_.raw("parametersJsonSchema", tool.parameters()).end();
+      if (tool.strict) attempt_.drop("tools.strict");
+    }
+    json_.end().end().end();
+  }
+
+  void parts(std::span<const Content> content) {
+    for (const Content& one : content) part(one);
+  }
+
+  void part(const Content& content) {
+    json_.object();
+    if (content.is_text()) {
+      json_.string("text", content.value);
+    } else if (content.is_link()) {
+      json_.object("fileData").string("fileUri", content.value).end();
+    } else {
+      json_.object("inlineData").string("mimeType", content.media_type).string("data", content.value).end();
+    }
+    json_.end();
+  }
+
+  void calls(const Turn& turn) {
+    const auto own = draft_.reasoning_of(turn).own;
+    const Escaped signature =
+        own && !own->state.signature.empty() ? Escaped{own->state.signature} : unsigned_call;
+    for (const Call& call : turn.calls) {
+      json_.object().object("functionCall").string("id", call.id).string("name", call.name).key("args");
+      draft_.arguments_as_object(call.arguments);
+      json_.end();
+      if (&call == turn.calls.data()) json_.string("thoughtSignature", signature);
+      json_.end();
+    }
+    for (const Call& call : turn.calls) result(call);
+    // Only the newer models take attachments inside a response; all take them after it.
+    for (const Call& call : turn.calls) {
+      for (const Content& content : call.result.content) {
+        if (!content.is_text()) part(content);
+      }
+    }
+  }
+
+  void result(const Call& call) {
+    turns_.enter("user");
+    json_.object().object("functionResponse").string("id", call.id).string("name", call.name);
+    json_.object("response").key(call.result.is_error ? "error" : "output");
+    draft_.joined_text(call.result.content);
+    json_.end().end().end();
+  }
+
+  void choice() {
+    const ToolChoice& choice = conversation_.choice;
+    if (choice.one_call_only) attempt_.drop("parallel_tool_calls");
+    if (choice.kind == ToolChoice::Kind::unset) return;
+    const std::string_view unforced = choice.kind == ToolChoice::Kind::none ? "NONE" : "AUTO";
+    draft_.member("toolConfig").object().object("functionCallingConfig");
+    json_.word("mode", choice.is_forced() ? "ANY" : unforced);
+    if (choice.kind == ToolChoice::Kind::named) json_.array("allowedFunctionNames").string(choice.name).end();
+    json_.end().end();
+  }
+
+  void generation_config() {
+    draft_.member("generationConfig").object();
+    if (attempt_.cap) json_.raw("maxOutputTokens", std::to_string(*attempt_.cap));
+    draft_.sampling(conversation_, {{"temperature", "temperature"},
+                                    {"top_p", "topP"},
+                                    {"top_k", "topK"},
+                                    {"stop", "stopSequences"},
+                                    {"seed", "seed"},
+                                    {"presence_penalty", "presencePenalty"},
+                                    {"frequency_penalty", "frequencyPenalty"}});
+    if (const auto& format = conversation_.format) {
+      json_.word("responseMimeType", "application/json");
+      if (format->schema) json_.raw("responseJsonSchema", format->schema.raw());
+    }
+    if (conversation_.thinking) thinking(*conversation_.thinking);
+    json_.end();
+  }
+
+  void thinking(Thinking wanted) {
+    const config::Quirks& quirks = attempt_.quirks();
+    if (quirks.thinking_style == ThinkingStyle::none) {
+      if (wanted != Thinking::off) attempt_.drop("thinking");
+      return;
+    }
+    json_.object("thinkingConfig");
+    if (quirks.thinking_style == ThinkingStyle::level) {
+      json_.word("thinkingLevel", effort_of(std::max(wanted, Thinking::low), quirks));
+    } else {
+      const Tokens least = quirks.always_thinks ? 128 : 0;
+      const Tokens budget = budget_below(budget_of(wanted), attempt_.cap).value_or(0);
+      json_.raw("thinkingBudget", std::to_string(std::max(budget, least)));
+    }
+    if (wanted != Thinking::off) json_.raw("includeThoughts", "true");
+    json_.end();
+  }
+
+  const Conversation& conversation_;
+  Draft& draft_;
+  Attempt& attempt_;
+  wire::JsonWriter& json_;
+  MergedTurns turns_{json_, "parts"};
+};
+
+}  // namespace
+
+void encode(const Conversation& conversation, Draft& draft) {
+  Encoder(conversation, draft).write();
+}
+
+std::string path(const Attempt& attempt) {
+  std::string_view model = attempt.target.model.upstream_name;
+  if (model.starts_with("models/")) model.remove_prefix(model.find('/') + 1);
+  std::string path = "/models/";
+  // An unlisted model's name is the client's own text, so it must not be able to leave this segment.
+  for (const char c : model) {
+    const bool is_plain = is_alphanumeric(c) || c == '-' || c == '.' || c == '_';
+    path += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return path + (attempt.request.summary.stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
+}
+
+}  // namespace sluice::dialect::gemini

@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "../thinking.hpp"
+#include "messages.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect::messages {
+
+using config::ThinkingStyle;
+
+std::string path(const Attempt& attempt) {
+  const Endpoint endpoint = attempt.request.summary.endpoint;
+  std::string path = endpoint.operation == Operation::count_tokens ? "/messages/count_tokens" : "/messages";
+  const bool is_beta = std::ranges::count(split_list(attempt.target.query, '&'), "beta=true") > 0;
+  if (is_beta && endpoint.dialect == Dialect::anthropic) path += "?beta=true";
+  return path;
+}
+
+ThinkingControl thinking_control(Thinking wanted, bool budget_allowed, Attempt& attempt) {
+  const config::Quirks& quirks = attempt.quirks();
+  if (wanted == Thinking::off && !quirks.always_thinks) {
+    return {.thinking = quirks.thinking_style == ThinkingStyle::none ? "" : R"({"type":"disabled"})"};
+  }
+  if (quirks.thinking_style == ThinkingStyle::adaptive) {
+    return {R"({"type":"adaptive"})", effort_of(wanted, quirks), true};
+  }
+  const auto budget = budget_below(budget_of(std::max(wanted, Thinking::low)), attempt.cap);
+  if (quirks.thinking_style == ThinkingStyle::none || !budget_allowed || !budget) {
+    attempt.drop("thinking");
+    return {};
+  }
+  return {.thinking = R"({"type":"enabled","budget_tokens":)" + std::to_string(*budget) + '}', .is_on = true};
+}
+
+void bind_leniently(std::string& thinking, Attempt& attempt) {
+  if (!attempt.quirks().binds_thinking || contains(thinking, "block_binding")) return;
+  if (!contains(thinking, "\"type\"")) thinking = R"({"type":"adaptive"})";
+  thinking.insert(thinking.size() - 1, R"(,"block_binding":{"prefix_mismatch_behavior":"drop_block"})");
+  attempt.beta = "thinking-binding-controls-2026-08-01";
+}
+
+}  // namespace sluice::dialect::messages

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "../protocol.hpp"
+
+// Anthropic's Messages.
+namespace sluice::dialect::messages {
+
+std::optional<std::string> survey(Request& request);
+wire::Rope splice(Attempt& attempt);
+void decode(wire::Json root, ConversationBuilder& builder);
+void encode(const Conversation& conversation, Draft& draft);
+std::string path(const Attempt& attempt);
+std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
+std::unique_ptr<Writer> make_writer(const WriterOptions& options);
+
+// What follows is shared by the splice and the encoder.
+
+// The values of `thinking` and `output_config.effort`; either may be empty.
+struct ThinkingControl {
+  std::string thinking;
+  std::string_view effort;
+  bool is_on = false;
+};
+
+// A budget is refused beside a forced tool, and in a turn that did not open with thinking.
+ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, Attempt& attempt);
+
+// For a request into which Sluice has put thinking blocks: the client may since have edited what they
+// are bound to, and cannot remove blocks that it does not have.
+void bind_leniently(std::string& thinking, Attempt& attempt);
+
+}  // namespace sluice::dialect::messages

@@ -1,0 +1,168 @@
+#include <map>
+
+#include "messages.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::dialect::messages {
+namespace {
+
+using wire::Json;
+
+class MessagesReader final : public Reader {
+ public:
+  MessagesReader(Operation operation, ContentSink* sink) : Reader(sink), operation_(operation) {}
+
+ private:
+  struct OpenCall {
+    std::size_t number = 0;
+    bool has_arguments = false;
+  };
+
+  struct OpenThinking {
+    std::string text;
+    std::string signature;
+  };
+
+  bool on_event(std::string_view name, Json event) override {
+    if (event["type"].is_string()) name = event["type"].escaped().bytes;
+    const std::int64_t index = event["index"].integer().value_or(0);
+    if (name == "content_block_delta") {
+      read_delta(index, event["delta"]);
+    } else if (name == "content_block_start") {
+      open_block(index, event["content_block"]);
+    } else if (name == "content_block_stop") {
+      close_block(index);
+    } else if (name == "message_start") {
+      read_usage(event["message"]["usage"], false);
+    } else if (name == "message_delta") {
+      read_usage(event["usage"], true);
+      read_stop(event["delta"]["stop_reason"]);
+    } else if (name == "message_stop") {
+      end();
+    } else if (name == "error" || event["error"]) {
+      Fault fault = read_inline_error(event);
+      fault.is_error_event = name == "error";
+      fail(std::move(fault));
+    }
+    return false;
+  }
+
+  bool on_whole(Json message) override {
+    if (message["error"]) fail(read_inline_error(message));
+    if (operation_ == Operation::count_tokens) {
+      set_usage({}, true);
+      return message["input_tokens"].integer().has_value();
+    }
+    read_usage(message["usage"], true);
+    for (const Json block : message["content"]) {
+      open_block(0, block);
+      close_block(0);
+    }
+    read_stop(message["stop_reason"]);
+    return message["content"].is_array();
+  }
+
+  void open_block(std::int64_t index, Json block) {
+    note_output();
+    close_thinking();
+    const Json type = block["type"];
+    if (type.is("tool_use")) {
+      const auto number = emit_call(block["id"].escaped(), {block["name"].escaped()});
+      if (!number) return;
+      calls_[index] = {*number};
+      if (!block["input"].empty()) add_arguments(index, {escape(block["input"].raw())});
+    } else if (type.is("redacted_thinking")) {
+      note_signature(block["data"].escaped());
+      keep_block(R"({"type":"redacted_thinking","data":")" + std::string(block["data"].escaped().bytes) +
+                 "\"}");
+    } else {
+      if (type.is("thinking")) thinking_.emplace();
+      read_delta(index, block);
+    }
+  }
+
+  void read_delta(std::int64_t index, Json delta) {
+    emit_text(delta["text"].escaped());
+    add_arguments(index, delta["partial_json"].escaped());
+    emit_reasoning(delta["thinking"].escaped());
+    if (!thinking_) return;
+    keep(thinking_->text, delta["thinking"].escaped().bytes);
+    keep(thinking_->signature, delta["signature"].escaped().bytes);
+  }
+
+  // A tool that the provider runs itself has arguments too, but is no call for the client.
+  void add_arguments(std::int64_t index, Escaped piece) {
+    const auto call = calls_.find(index);
+    if (piece.empty() || call == calls_.end()) return;
+    call->second.has_arguments = true;
+    emit_arguments(call->second.number, piece);
+  }
+
+  void close_block(std::int64_t index) {
+    close_thinking();
+    const auto call = calls_.find(index);
+    if (call == calls_.end()) return;
+    if (!call->second.has_arguments) emit_arguments(call->second.number, {"{}"});
+    calls_.erase(call);
+  }
+
+  void close_thinking() {
+    if (!thinking_) return;
+    note_signature({thinking_->signature});
+    keep_block(R"({"type":"thinking","thinking":")" + thinking_->text + R"(","signature":")" +
+               thinking_->signature + "\"}");
+    thinking_.reset();
+  }
+
+  void read_stop(Json reason) {
+    if (!reason) return;
+    if (reason.is("schema_enforcement_failed")) {
+      fail({.cause = "stop_reason schema_enforcement_failed"});
+    } else if (reason.is("max_tokens") || reason.is("model_context_window_exceeded")) {
+      finish(Finish::length);
+    } else {
+      finish(reason.is("refusal") ? Finish::content_filter : Finish::stop);
+    }
+  }
+
+  // Counts are cumulative: each one that is given replaces the last.
+  void read_usage(Json reported, bool is_final) {
+    if (!reported.is_object()) return;
+    const auto update = [](Tokens& field, Json value) {
+      if (value) field = count(value);
+    };
+    update(fresh_, reported["input_tokens"]);
+    update(usage_.cached, reported["cache_read_input_tokens"]);
+    update(usage_.cache_write, reported["cache_creation_input_tokens"]);
+    update(usage_.cache_write_long, reported["cache_creation"]["ephemeral_1h_input_tokens"]);
+    update(usage_.output, reported["output_tokens"]);
+    update(usage_.reasoning, reported["output_tokens_details"]["thinking_tokens"]);
+
+    Usage total = usage_;
+    Tokens fresh = fresh_;
+    // A compaction that the provider ran is billed, but is not among the counts above.
+    for (const Json step : reported["iterations"]) {
+      if (!step["type"].is("compaction")) continue;
+      fresh += count(step["input_tokens"]);
+      total.cached += count(step["cache_read_input_tokens"]);
+      total.cache_write += count(step["cache_creation_input_tokens"]);
+      total.output += count(step["output_tokens"]);
+    }
+    total.input = fresh + total.cached + total.cache_write;
+    if (total.total() > 0) set_usage(total, is_final);
+  }
+
+  Operation operation_;
+  std::map<std::int64_t, OpenCall> calls_;  // by block; as many as emit_call lets through
+  std::optional<OpenThinking> thinking_;
+  Tokens fresh_ = 0;
+  Usage usage_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink) {
+  return std::make_unique<MessagesReader>(operation, sink);
+}
+
+}  // namespace sluice::dialect::messages

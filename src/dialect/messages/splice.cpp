@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "../request_splice.hpp"
+#include "../thinking.hpp"
+#include "messages.hpp"
+
+namespace sluice::dialect::messages {
+namespace {
+
+using wire::Json;
+
+constexpr std::array<std::string_view, 3> sampling_params{"temperature", "top_p", "top_k"};
+
+bool is_thinking(Json block) {
+  const Json type = block["type"];
+  return type.is("thinking") || type.is("redacted_thinking");
+}
+
+Json first_of_type(Json content, std::string_view type) {
+  const auto found = std::ranges::find_if(content, [&](Json block) { return block["type"].is(type); });
+  return found == content.end() ? Json{} : *found;
+}
+
+// Puts back the thinking blocks that the target issued, and takes out those of other providers.
+class History {
+ public:
+  History(Attempt& attempt, wire::Splice& splice) : attempt_(&attempt), splice_(&splice) {
+    splice.remove_if(attempt.request.conversation, [this](Json message) { return !mend(message); });
+  }
+
+  bool restored_any() const { return restored_any_; }
+  // False inside a tool loop whose first step has no thinking.
+  bool allows_budget() const { return turn_opened_with_thinking_.value_or(true); }
+
+ private:
+  // False if nothing is left of the message.
+  bool mend(Json message) {
+    const Json content = message["content"];
+    if (!message["role"].is("assistant")) {
+      if (message["role"].is("user") && !first_of_type(content, "tool_result"))
+        turn_opened_with_thinking_.reset();
+      return true;
+    }
+    const auto is_foreign = [this](Json block) {
+      return is_thinking(block) &&
+             attempt_->recall.find(block["signature"].or_else(block["data"]).escaped()).foreign;
+    };
+    if (std::ranges::any_of(content, is_foreign)) {
+      attempt_->drop("reasoning_state");
+      if (std::ranges::all_of(content, is_foreign)) return false;
+      splice_->remove_if(content, is_foreign);
+    }
+    const bool has_thinking =
+        std::ranges::any_of(content, [&](Json block) { return is_thinking(block) && !is_foreign(block); }) ||
+        restore(content);
+    if (!turn_opened_with_thinking_) turn_opened_with_thinking_ = has_thinking;
+    return true;
+  }
+
+  bool restore(Json content) {
+    const auto own = attempt_->recall.find(first_of_type(content, "tool_use")["id"].escaped()).own;
+    if (!own || own->state.blocks.empty() || !content.is_array()) return false;
+    splice_->prepend(content, own->state.blocks);
+    return restored_any_ = true;
+  }
+
+  Attempt* attempt_;
+  wire::Splice* splice_;
+  bool restored_any_ = false;
+  std::optional<bool> turn_opened_with_thinking_;
+};
+
+// The client's own `thinking`, with any budget below the cap.
+ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Attempt& attempt) {
+  const auto budget = asked["budget_tokens"].integer();
+  std::string thinking(asked.raw());
+  if (!budget || !asked["type"].is("enabled")) return {thinking, {}, asked && !asked["type"].is("disabled")};
+  // With interleaved thinking, a client may rightly set a budget above its own cap.
+  const bool cap_is_clients = attempt.cap == attempt.request.summary.output_cap;
+  const auto fitting = cap_is_clients ? budget : budget_below(*budget, attempt.cap);
+  if (!budget_allowed || !fitting) {
+    attempt.drop("thinking");
+    return {};
+  }
+  const std::string_view number = asked["budget_tokens"].raw();
+  thinking.replace(static_cast<std::size_t>(number.data() - asked.raw().data()), number.size(),
+                   std::to_string(*fitting));
+  return {thinking, {}, true};
+}
+
+// Returns whether the model will think.
+bool set_thinking(const History& history, Attempt& attempt, RequestSplice& splice) {
+  const Json root = attempt.request.root();
+  const Json choice = root["tool_choice"]["type"];
+  const auto wanted = attempt.route_thinking();
+  const bool forced = choice.is("any") || choice.is("tool");
+  ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, attempt)
+                                   : fitted_thinking(root["thinking"], history.allows_budget(), attempt);
+  if (history.restored_any()) bind_leniently(control.thinking, attempt);
+  if (!control.effort.empty()) splice.set_inside("output_config", "effort", quote(control.effort));
+  if (control.thinking == root["thinking"].raw()) return control.is_on;
+
+  if (control.thinking.empty()) {
+    splice.remove("thinking");
+  } else {
+    splice.set("thinking", control.thinking);
+  }
+  if (!control.is_on) {
+    // An edit that clears thinking is refused when there is none.
+    splice.inner().remove_if(root["context_management"]["edits"], [](Json edit) {
+      return edit["type"].escaped().bytes.starts_with("clear_thinking");
+    });
+  } else if (wanted) {
+    for (const std::string_view param : sampling_params) splice.drop(param);
+  }
+  return control.is_on;
+}
+
+// Keeps a route from adding a sampling value that would be refused beside what the client sent.
+void guard_sampling(bool thinks, const Attempt& attempt, RequestSplice& splice) {
+  const Json root = attempt.request.root();
+  const bool takes_none = thinks || attempt.client_headers.get("anthropic-version") >= "2026-10-21";
+  for (const std::string_view param : sampling_params) {
+    const bool excluded = param != "top_k" && root[param == "top_p" ? "temperature" : "top_p"];
+    if (!root[param].exists() && (takes_none || excluded)) splice.remove(param);
+  }
+}
+
+}  // namespace
+
+wire::Rope splice(Attempt& attempt) {
+  RequestSplice splice(attempt);
+  if (attempt.cap && attempt.request.root()["max_tokens"].integer() != attempt.cap) {
+    splice.set("max_tokens", std::to_string(*attempt.cap));
+  }
+  const History history(attempt, splice.inner());
+  guard_sampling(set_thinking(history, attempt, splice), attempt, splice);
+  return splice.apply();
+}
+
+}  // namespace sluice::dialect::messages

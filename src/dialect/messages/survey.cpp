@@ -1,0 +1,46 @@
+#include "../survey.hpp"
+
+#include "messages.hpp"
+
+namespace sluice::dialect::messages {
+namespace {
+
+using config::TextPlace;
+using wire::Json;
+
+void survey_block(Json block, std::optional<TextPlace> place, Request& request, Survey& survey) {
+  const Json type = block["type"];
+  if (type.is("text") || type.is("image") || type.is("document")) {
+    survey.add_part(block, place);
+  } else if (type.is("tool_result")) {
+    survey.add_content(block["content"]);
+  } else if (type.is("thinking") || type.is("redacted_thinking")) {
+    survey.add_json(block["thinking"]);
+  } else {
+    survey.add_json(block);
+    const Json file = block["input"]["file_path"];
+    if (file.is_string()) request.texts.push_back({TextPlace::tool_path, file.escaped()});
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> survey(Request& request) {
+  const Json root = request.root();
+  request.conversation = root["messages"];
+  if (!request.conversation.is_array()) return "The request needs \"messages\": a list of messages.";
+
+  Survey survey(request);
+  survey.add_json(root["tools"]);
+  survey.add_content(root["system"], TextPlace::system);
+  for (const Json message : request.conversation) {
+    const Json content = message["content"];
+    const auto place = place_of(message["role"]);
+    if (content.is_string()) survey.add_part(content, place);
+    for (const Json block : content) survey_block(block, place, request, survey);
+  }
+  request.summary.estimated_input = survey.estimate();
+  return std::nullopt;
+}
+
+}  // namespace sluice::dialect::messages

@@ -1,0 +1,78 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sluice/core/text.hpp"
+#include "sluice/wire/json.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+bool is_hex(char c) {
+  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
+}
+
+// The scanner leaves escapes unread, and models do write "\d". One such would spoil a whole request.
+bool has_valid_escapes(std::string_view json) {
+  for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
+    switch (json[at + 1]) {
+      case '"':
+      case '\\':
+      case '/':
+      case 'b':
+      case 'f':
+      case 'n':
+      case 'r':
+      case 't': break;
+      case 'u':
+        if (std::ranges::all_of(json.substr(at + 2, 4), is_hex)) break;
+        return false;
+      default: return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string arguments_object(Escaped arguments) {
+  std::string json = unescape(arguments);
+  if (trim(json).empty()) return "{}";
+  const auto document = wire::JsonDocument::scan(json);
+  if (!document || !document->root().is_object() || !has_valid_escapes(json)) {
+    return R"({"invalid_arguments":")" + std::string(arguments.bytes) + "\"}";
+  }
+  wire::mend_surrogates(json);
+  return json;
+}
+
+std::string wrap_text_input(Escaped text) {
+  return R"({"input":")" + std::string(text.bytes) + "\"}";
+}
+
+std::string unwrap_text_input(Escaped arguments) {
+  const std::string json = arguments_object(arguments);
+  const auto document = wire::JsonDocument::scan(json);
+  const wire::Json input = document ? document->root()["input"] : wire::Json{};
+  // A model that ignores the schema and writes the text bare still means that text.
+  return std::string(input.is_string() ? input.escaped().bytes : arguments.bytes);
+}
+
+void ArgumentsProgress::add(Escaped piece) {
+  for (const char c : unescape(piece)) {
+    if (std::exchange(after_backslash_, false)) continue;
+    if (c == '"') {
+      in_string_ = !in_string_;
+    } else if (in_string_) {
+      after_backslash_ = c == '\\';
+    } else if (c == '{') {
+      opened_ = true;
+      ++depth_;
+    } else if (c == '}') {
+      --depth_;
+    }
+  }
+}
+
+}  // namespace sluice::dialect

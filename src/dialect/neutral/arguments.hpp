@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "sluice/core/escape.hpp"
+
+// A call's arguments, which some dialects carry as an object and others as JSON inside a string.
+namespace sluice::dialect {
+
+// Always a valid object: {} for none, and {"invalid_arguments": TEXT} for what is not one.
+std::string arguments_object(Escaped arguments);
+
+// The arguments that stand for the free text of a custom tool, and the way back. The text is escaped.
+std::string wrap_text_input(Escaped text);
+std::string unwrap_text_input(Escaped arguments);
+
+// Follows arguments that arrive in pieces, to tell when their object has closed.
+class ArgumentsProgress {
+ public:
+  void add(Escaped piece);
+  bool is_whole() const { return opened_ && depth_ == 0; }
+
+ private:
+  std::ptrdiff_t depth_ = 0;
+  bool opened_ = false;
+  bool in_string_ = false;
+  bool after_backslash_ = false;
+};
+
+}  // namespace sluice::dialect

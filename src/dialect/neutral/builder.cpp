@@ -1,0 +1,194 @@
+#include "builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+using wire::Json;
+
+constexpr auto sampling_names = std::to_array<std::string_view>(
+    {"temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "stop"});
+
+bool is_blank(Escaped text) {
+  std::string_view rest = text.bytes;
+  while (rest.starts_with(' ') || rest.starts_with("\\n") || rest.starts_with("\\r") ||
+         rest.starts_with("\\t")) {
+    rest.remove_prefix(rest[0] == ' ' ? 1 : 2);
+  }
+  return rest.empty();
+}
+
+}  // namespace
+
+Content text_content(Json text, Json cache_mark) {
+  return {.value = text.escaped(), .cache_mark = cache_mark};
+}
+
+Content attachment_at(Content::Kind kind, Escaped url, Json cache_mark) {
+  constexpr std::string_view scheme = "data:";
+  constexpr std::string_view encoding = ";base64,";
+  constexpr std::size_t longest_header = 256;
+  const auto data = url.bytes.substr(0, longest_header).find(encoding);
+  if (!url.bytes.starts_with(scheme) || data == std::string_view::npos) return {kind, url, {}, cache_mark};
+  const auto type = url.bytes.substr(scheme.size(), url.bytes.find(';') - scheme.size());
+  return {kind, {url.bytes.substr(data + encoding.size())}, {type}, cache_mark};
+}
+
+bool is_option(Json member, std::initializer_list<std::string_view> already_read) {
+  return member &&
+         std::ranges::none_of(already_read, [&](std::string_view name) { return member.key_is(name); });
+}
+
+Role ConversationBuilder::role_of(Json message) {
+  const Json role = message["role"];
+  if (role.is("assistant")) return Role::assistant;
+  if (role.is("system") || role.is("developer")) return Role::system;
+  if (!role.is("user")) refuse("a message of an unknown role");
+  return Role::user;
+}
+
+void ConversationBuilder::add(Role role, Content content) {
+  if (!admit(content)) return;
+  if (!content.is_text() && role != Role::user) {
+    attempt_->drop(role == Role::system ? "system.attachment" : "assistant.attachment");
+  } else if (role == Role::system && conversation_->turns.empty()) {
+    conversation_->system.push_back(content);
+  } else {
+    turn_of(role).content.push_back(content);
+  }
+}
+
+void ConversationBuilder::add_reasoning(Escaped text) {
+  if (!reasoning_ || reasoning_->empty()) reasoning_ = text;
+}
+
+void ConversationBuilder::add_call(Escaped id, const ToolName& tool, Arguments arguments, Json cache_mark) {
+  Turn& turn = turn_of(Role::assistant);
+  if (turn.calls.empty()) {
+    calling_turn_ = conversation_->turns.size() - 1;
+    unanswered_.clear();
+  }
+  note_cache_mark(cache_mark);
+  unanswered_.emplace(id.bytes, turn.calls.size());
+  turn.calls.push_back({names_.of_call(id),
+                        id,
+                        names_.of_tool(tool),
+                        arguments,
+                        cache_mark,
+                        {.content = {{.value = {"This call has no result."}}}}});
+}
+
+void ConversationBuilder::add_result(Escaped id, ToolResult result) {
+  const auto waiting = unanswered_.lower_bound(id.bytes);
+  if (waiting == unanswered_.end() || waiting->first != id.bytes) {
+    add(Role::user, {.value = {"The result of an earlier tool call:"}});
+    for (const Content& content : result.content) add(Role::user, content);
+    return;
+  }
+  note_cache_mark(result.cache_mark);
+  std::vector<Content> kept;
+  for (Content& content : result.content) {
+    if (admit(content)) kept.push_back(content);
+  }
+  result.content = std::move(kept);
+  conversation_->turns[calling_turn_].calls[waiting->second].result = std::move(result);
+  unanswered_.erase(waiting);
+  turn_has_results_ = true;
+}
+
+void ConversationBuilder::add_tool(const ToolName& name, Tool tool) {
+  tool.name = names_.of_tool(name);
+  note_cache_mark(tool.cache_mark);
+  if (declared_tools_.insert(tool.name.bytes).second) conversation_->tools.push_back(tool);
+}
+
+void ConversationBuilder::choose(Json word) {
+  ToolChoice::Kind& kind = conversation_->choice.kind;
+  if (word.is("auto")) {
+    kind = ToolChoice::Kind::automatic;
+  } else if (word.is("none")) {
+    kind = ToolChoice::Kind::none;
+  } else if (word.is("required") || word.is("any")) {
+    kind = ToolChoice::Kind::required;
+  } else {
+    refuse("this kind of tool_choice");
+  }
+}
+
+void ConversationBuilder::choose_tool(const ToolName& tool) {
+  conversation_->choice.kind = ToolChoice::Kind::named;
+  conversation_->choice.name = names_.of_tool(tool);
+}
+
+bool ConversationBuilder::add_sampling(std::string_view name, std::string_view json) {
+  const auto* known = std::ranges::find(sampling_names, name);
+  if (known == sampling_names.end()) return false;
+  if (name == "stop" && json.starts_with('"')) json = conversation_->store('[' + std::string(json) + ']');
+  if (attempt_->refuses(name)) {
+    attempt_->drop(name);
+  } else if (json != "[]") {
+    conversation_->sampling.try_emplace(*known, json);
+  }
+  return true;
+}
+
+void ConversationBuilder::drop(std::string_view prefix, Escaped name) {
+  attempt_->drop(std::string(prefix).append(name.bytes));
+}
+
+void ConversationBuilder::drop_member(Json member, std::string_view prefix) {
+  // These are read for every request, translated or not.
+  constexpr auto handled =
+      std::to_array<std::string_view>({"model", "stream", "stream_options", "task_class", "max_tokens",
+                                       "max_completion_tokens", "max_output_tokens"});
+  const bool is_handled = prefix.empty() && std::ranges::count(handled, member.key().bytes) > 0;
+  if (member && !is_handled) drop(prefix, member.key());
+}
+
+void ConversationBuilder::refuse(std::string_view what) {
+  if (!refusal_) refusal_ = what;
+}
+
+std::optional<std::string_view> ConversationBuilder::finish() {
+  ToolChoice& choice = conversation_->choice;
+  if (choice.kind == ToolChoice::Kind::named && !declared_tools_.contains(choice.name.bytes)) {
+    refuse("the tool that tool_choice names");
+  }
+  if (conversation_->tools.empty()) choice = {};
+  if (choice.is_forced() && !attempt_->quirks().forced_tool_choice) {
+    choice.kind = ToolChoice::Kind::automatic;
+    attempt_->drop("tool_choice");
+  }
+  note_cache_mark(conversation_->cache_mark);
+  return refusal_;
+}
+
+Turn& ConversationBuilder::turn_of(Role role) {
+  auto& turns = conversation_->turns;
+  if (std::exchange(turn_has_results_, false) || turns.empty() || turns.back().role != role) {
+    turns.push_back({.role = role});
+  }
+  const auto reasoning = std::exchange(reasoning_, std::nullopt);
+  if (role == Role::assistant && !turns.back().reasoning) turns.back().reasoning = reasoning;
+  return turns.back();
+}
+
+bool ConversationBuilder::admit(Content& content) {
+  if (content.kind == Content::Kind::image && !attempt_->quirks().images) {
+    content = {.value = {"[An image was left out, since this model cannot see images.]"}};
+    attempt_->drop("image");
+  }
+  if (content.is_text() && is_blank(content.value)) return false;
+  note_cache_mark(content.cache_mark);
+  return true;
+}
+
+void ConversationBuilder::note_cache_mark(Json mark) {
+  if (mark) conversation_->has_cache_marks = true;
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "../attempt.hpp"
+#include "conversation.hpp"
+#include "names.hpp"
+
+namespace sluice::dialect {
+
+Content text_content(wire::Json text, wire::Json cache_mark = {});
+// From an http or data: URL.
+Content attachment_at(Content::Kind kind, Escaped url, wire::Json cache_mark = {});
+
+// Whether a member of a request is set, and not one of those that its decoder has `already_read`.
+bool is_option(wire::Json member, std::initializer_list<std::string_view> already_read);
+
+// Takes a request's parts in order from a decoder, and upholds what Conversation promises to encoders.
+class ConversationBuilder {
+ public:
+  ConversationBuilder(Conversation& conversation, Attempt& attempt)
+      : conversation_(&conversation), attempt_(&attempt), names_(conversation) {}
+
+  Conversation& conversation() { return *conversation_; }
+
+  // Refuses a role that no dialect has.
+  Role role_of(wire::Json message);
+
+  // Neighbours of one role become one turn. Blank text is left out.
+  void add(Role role, Content content);
+  // Belongs to whatever the assistant says next.
+  void add_reasoning(Escaped text);
+  void add_call(Escaped id, const ToolName& tool, Arguments arguments, wire::Json cache_mark = {});
+  // Goes to its call; with none, it becomes what a user said.
+  void add_result(Escaped id, ToolResult result);
+
+  // Of two with one name, the first stands.
+  void add_tool(const ToolName& name, Tool tool);
+  // "auto", "none" or "required".
+  void choose(wire::Json word);
+  void choose_tool(const ToolName& tool);
+  // Takes a sampling value that has Chat's name for it. False for any other name.
+  bool add_sampling(std::string_view name, std::string_view json);
+
+  // For a member or part that has no counterpart.
+  void drop(std::string_view prefix, Escaped name);
+  void drop_member(wire::Json member, std::string_view prefix = "");
+  // For one without which the request would mean something else. `what` is the subject of a sentence.
+  void refuse(std::string_view what);
+
+  // Returns the first refusal.
+  std::optional<std::string_view> finish();
+
+ private:
+  Turn& turn_of(Role role);
+  // False if it is to be left out.
+  bool admit(Content& content);
+  void note_cache_mark(wire::Json mark);
+
+  Conversation* conversation_;
+  Attempt* attempt_;
+  Names names_;
+  std::unordered_set<std::string_view> declared_tools_;
+  std::optional<Escaped> reasoning_;
+  std::size_t calling_turn_ = 0;
+  std::multimap<std::string_view, std::size_t> unanswered_;  // that turn's calls, by the client's id
+  bool turn_has_results_ = false;
+  std::optional<std::string_view> refusal_;
+};
+
+}  // namespace sluice::dialect

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "../protocol.hpp"
+#include "names.hpp"
+#include "sluice/core/random.hpp"
+#include "translation.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+// Stands between the provider's reader and the client's writer, to give calls the names that the client
+// knows and ids that any later provider will take.
+class Translator final : public Converter, ContentSink {
+ public:
+  Translator(const Attempt& attempt, Dialect provider, RenamedTools renamed_tools)
+      : recall_(attempt.recall),
+        renamed_tools_(std::move(renamed_tools)),
+        estimated_input_(attempt.request.summary.estimated_input),
+        writer_(make_writer(attempt.request.summary.endpoint.dialect,
+                            {.model = attempt.target.model.name,
+                             .stream = attempt.request.summary.stream,
+                             .wants_usage = attempt.request.summary.wants_usage})),
+        reader_(protocol_of(provider).make_reader(Operation::converse, this)) {}
+
+  const Progress& progress() const override { return reader_->progress(); }
+
+  EventKind on_event(const wire::SseEvent& event, std::string& out) override {
+    const EventKind kind = reader_->read_event(event);
+    writer_->drain_into(out);
+    return kind;
+  }
+
+  void on_complete(const Usage& usage, std::string& out) override {
+    keep_reasoning();
+    writer_->finish(progress().finish.value_or(Finish::stop), usage);
+    writer_->drain_into(out);
+  }
+
+  void on_broken(const Failure& failure, std::string& out) override {
+    keep_reasoning();
+    writer_->fail(failure);
+    writer_->drain_into(out);
+  }
+
+  std::optional<std::string> on_whole(wire::Json answer) override {
+    reader_->read_whole(answer);
+    const Usage estimate{.input = estimated_input_, .output = estimate_tokens(progress().output_bytes)};
+    std::string body;
+    if (is_complete()) on_complete(progress().usage.value_or(estimate), body);
+    return body;
+  }
+
+ private:
+  void text(Escaped piece) override { writer_->text(piece); }
+  void reasoning(Escaped piece) override { writer_->reasoning(piece); }
+  void arguments(std::size_t index, Escaped piece) override { writer_->arguments(index, piece); }
+
+  void call(std::size_t index, Escaped id, Escaped name) override {
+    const bool usable = is_portable_id(id.bytes) && std::ranges::count(call_ids_, id.bytes) == 0;
+    const Escaped client_id{call_ids_.emplace_back(usable ? std::string(id.bytes) : random_id("call_"))};
+    const auto renamed = renamed_tools_.find(name.bytes);
+    if (renamed == renamed_tools_.end()) {
+      writer_->call(index, client_id, name);
+    } else {
+      const RenamedTool& tool = renamed->second;
+      writer_->call_tool(index, client_id, {{tool.name}, {tool.space}, tool.takes_text});
+    }
+  }
+
+  void keep_reasoning() { recall_.keep(reader_->trace(), call_ids_.empty() ? "" : call_ids_.front()); }
+
+  Recall recall_;
+  RenamedTools renamed_tools_;
+  Tokens estimated_input_;
+  std::vector<std::string> call_ids_;  // as many as a reader lets through
+  std::unique_ptr<Writer> writer_;
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Converter> make_translator(const Attempt& attempt, Dialect provider,
+                                           RenamedTools renamed_tools) {
+  return std::make_unique<Translator>(attempt, provider, std::move(renamed_tools));
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,63 @@
+#include "../protocol.hpp"
+#include "../thinking.hpp"
+#include "builder.hpp"
+#include "draft.hpp"
+#include "translation.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+// A param that the neutral form knows is translated. Returns the others, which go as they are written.
+std::vector<config::Param> apply_route(Attempt& attempt, ConversationBuilder& builder) {
+  Conversation& conversation = builder.conversation();
+  std::vector<config::Param> others;
+  for (const config::Param& param : attempt.route_params()) {
+    if (attempt.request.root()[param.name] || attempt.refuses(param.name)) continue;
+    if (param.name == "reasoning_effort" && param.json.starts_with('"')) {
+      const std::string_view effort = std::string_view(param.json).substr(1, param.json.size() - 2);
+      if (!conversation.thinking) conversation.thinking = thinking_of_effort(effort);
+    } else if (param.name == "parallel_tool_calls") {
+      conversation.choice.one_call_only = conversation.choice.one_call_only || param.json == "false";
+    } else if (!builder.add_sampling(param.name == "stop_sequences" ? "stop" : param.name, param.json)) {
+      others.push_back(param);
+    }
+  }
+  if (const auto thinking = attempt.route_thinking()) conversation.thinking = thinking;
+  return others;
+}
+
+// Where the provider cannot enforce a format, the model is at least told of it.
+void describe_format(Conversation& conversation, Dialect provider, Attempt& attempt) {
+  if (!conversation.format) return;
+  const wire::Json schema = conversation.format->schema;
+  if (schema ? attempt.quirks().json_schema : provider != Dialect::anthropic) return;
+  std::string text = "Answer with one JSON object and nothing else.";
+  if (schema) text += " It must fit this schema: " + escape(schema.raw());
+  conversation.system.push_back({.value = {conversation.store(std::move(text))}});
+  conversation.format->schema = {};
+  attempt.drop(schema ? "json_schema" : "json_object");
+}
+
+}  // namespace
+
+std::optional<std::string_view> translate(Attempt& attempt, Outgoing& outgoing) {
+  const Request& request = attempt.request;
+  if (request.summary.answers > 1) return "a request for several answers";
+  Conversation conversation;
+  ConversationBuilder builder(conversation, attempt);
+  protocol_of(request.summary.endpoint.dialect).decode(request.root(), builder);
+  const auto params = apply_route(attempt, builder);
+  if (const auto refusal = builder.finish()) return refusal;
+  describe_format(conversation, outgoing.dialect, attempt);
+  for (const std::string_view header : {"anthropic-beta", "openai-beta"}) {
+    if (attempt.client_headers.has(header)) attempt.drop(header);
+  }
+
+  Draft draft(attempt);
+  protocol_of(outgoing.dialect).encode(conversation, draft);
+  outgoing.body = draft.finish(params);
+  outgoing.converter = make_translator(attempt, outgoing.dialect, std::move(conversation.renamed_tools));
+  return std::nullopt;
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,28 @@
+#include "protocol.hpp"
+
+#include "chat/chat.hpp"
+#include "gemini/gemini.hpp"
+#include "messages/messages.hpp"
+#include "responses/responses.hpp"
+
+namespace sluice::dialect {
+
+const Protocol& protocol_of(Dialect dialect) {
+  static constexpr std::array<Protocol, dialect_names.size()> protocols{{
+      {chat::survey, chat::splice, chat::decode, chat::encode, chat::path, "authorization", chat::make_reader,
+       chat::make_writer},
+      {messages::survey, messages::splice, messages::decode, messages::encode, messages::path, "x-api-key",
+       messages::make_reader, messages::make_writer},
+      {responses::survey, responses::splice, responses::decode, responses::encode, responses::path,
+       "authorization", responses::make_reader, responses::make_writer},
+      {nullptr, nullptr, nullptr, gemini::encode, gemini::path, "x-goog-api-key", gemini::make_reader,
+       gemini::make_writer},
+  }};
+  return protocols.at(static_cast<std::size_t>(dialect));
+}
+
+std::unique_ptr<Writer> make_writer(Dialect dialect, const WriterOptions& options) {
+  return protocol_of(dialect).make_writer(options);
+}
+
+}  // namespace sluice::dialect

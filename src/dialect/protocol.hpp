@@ -1,0 +1,28 @@
+#pragma once
+
+#include "attempt.hpp"
+#include "sluice/dialect/writer.hpp"
+
+namespace sluice::dialect {
+
+class ConversationBuilder;
+class Draft;
+struct Conversation;
+
+// All that Sluice does in one dialect. The first three are null for one that no client speaks.
+struct Protocol {
+  // Finds the conversation and its texts, and estimates the input. Returns what is wrong, if anything.
+  std::optional<std::string> (*survey)(Request&);
+  wire::Rope (*splice)(Attempt&);
+  void (*decode)(wire::Json root, ConversationBuilder&);
+
+  void (*encode)(const Conversation&, Draft&);
+  std::string (*path)(const Attempt&);
+  std::string_view key_header;
+  std::unique_ptr<Reader> (*make_reader)(Operation, ContentSink*);
+  std::unique_ptr<Writer> (*make_writer)(const WriterOptions&);
+};
+
+const Protocol& protocol_of(Dialect dialect);
+
+}  // namespace sluice::dialect

@@ -1,0 +1,147 @@
+#include "../neutral/draft.hpp"
+#include "responses.hpp"
+
+namespace sluice::dialect::responses {
+namespace {
+
+class Encoder {
+ public:
+  Encoder(const Conversation& conversation, Draft& draft)
+      : conversation_(conversation), draft_(draft), attempt_(draft.attempt()), json_(draft.json()) {}
+
+  void write() {
+    draft_.member("model").raw(quote(attempt_.target.model.upstream_name));
+    if (!conversation_.tools.empty()) tools();
+    if (!conversation_.system.empty()) {
+      draft_.member("instructions");
+      draft_.joined_text(conversation_.system);
+    }
+    draft_.member("input").array();
+    for (const Turn& turn : conversation_.turns) {
+      if (turn.role == Role::assistant) {
+        assistant(turn);
+      } else {
+        json_.object().word("type", "message").word("role", turn.role == Role::user ? "user" : "developer");
+        json_.key("content");
+        parts(turn.content);
+        json_.end();
+      }
+    }
+    json_.end();
+    options();
+  }
+
+ private:
+  void tools() {
+    draft_.member("tools").array();
+    for (const Tool& tool : conversation_.tools) {
+      json_.object().word("type", "function").string("name", tool.name);
+      if (!tool.description.empty()) json_.string("description", tool.description);
+      // Left out, `strict` may count as true.
+      json_.raw("parameters", tool.parameters()).raw("strict", tool.strict ? "true" : "false").end();
+    }
+    json_.end();
+  }
+
+  void parts(std::span<const Content> content) {
+    json_.array();
+    for (const Content& part : content) {
+      json_.object();
+      if (part.is_text()) {
+        json_.word("type", "input_text").string("text", part.value);
+      } else {
+        attachment(part);
+      }
+      json_.end();
+    }
+    json_.end();
+  }
+
+  void attachment(const Content& part) {
+    if (part.kind == Content::Kind::image) {
+      json_.word("type", "input_image").key("image_url");
+    } else if (part.is_link()) {
+      json_.word("type", "input_file").key("file_url");
+    } else {
+      json_.word("type", "input_file").word("filename", "document.pdf").key("file_data");
+    }
+    draft_.url(part);
+  }
+
+  void assistant(const Turn& turn) {
+    const auto own = draft_.reasoning_of(turn).own;
+    if (own && !own->state.blocks.empty()) json_.raw(own->state.blocks);
+    if (!turn.content.empty()) {
+      json_.object().word("type", "message").word("role", "assistant").array("content");
+      for (const Content& part : turn.content)
+        json_.object().word("type", "output_text").string("text", part.value).end();
+      json_.end().end();
+    }
+    for (const Call& call : turn.calls) {
+      json_.object().word("type", "function_call").string("call_id", call.id).string("name", call.name);
+      json_.key("arguments");
+      draft_.arguments_as_string(call.arguments);
+      json_.end();
+    }
+    for (const Call& call : turn.calls) {
+      const auto content = call.result.content_with_failure();
+      json_.object().word("type", "function_call_output").string("call_id", call.id).key("output");
+      if (has_attachment(content)) {
+        parts(content);
+      } else {
+        draft_.joined_text(content);
+      }
+      json_.end();
+    }
+  }
+
+  void options() {
+    if (attempt_.cap) draft_.option("max_output_tokens", std::to_string(std::max(*attempt_.cap, least_cap)));
+    choice();
+    if (conversation_.format) format(*conversation_.format);
+    draft_.sampling(conversation_, {{"temperature", "temperature"}, {"top_p", "top_p"}});
+    if (const auto effort = thinking_effort(conversation_.thinking, attempt_)) {
+      draft_.option("reasoning", R"({"effort":)" + quote(*effort) + '}');
+    }
+    // The client sends its whole history each time, so reasoning has to travel with it.
+    draft_.option("store", "false");
+    if (attempt_.quirks().thinking_style != config::ThinkingStyle::none) {
+      draft_.option("include", R"(["reasoning.encrypted_content"])");
+    }
+    if (conversation_.has_cache_marks) attempt_.drop("cache_control");
+    if (attempt_.request.summary.stream) draft_.member("stream").raw("true");
+  }
+
+  void choice() {
+    const ToolChoice& choice = conversation_.choice;
+    if (choice.kind == ToolChoice::Kind::named) {
+      draft_.member("tool_choice").object().word("type", "function").string("name", choice.name).end();
+    } else if (choice.kind != ToolChoice::Kind::unset) {
+      draft_.option("tool_choice", quote(choice.word()));
+    }
+    if (choice.one_call_only) draft_.option("parallel_tool_calls", "false");
+  }
+
+  void format(const OutputFormat& format) {
+    draft_.member("text").object().object("format").word("type",
+                                                         format.schema ? "json_schema" : "json_object");
+    if (format.schema) {
+      json_.string("name", format.name_or_default()).raw("schema", format.schema.raw());
+      json_.raw("strict", format.strict ? "true" : "false");
+    }
+    json_.end().end();
+  }
+
+  const Conversation& conversation_;
+  Draft& draft_;
+  Attempt& attempt_;
+  wire::JsonWriter& json_;
+};
+
+}  // namespace
+
+void encode(const Conversation& conversation, Draft& draft) {
+  Encoder(conversation, draft).write();
+}
+
+}  // namespace sluice::dialect::responses

@@ -1,0 +1,156 @@
+#include <map>
+
+#include "../neutral/arguments.hpp"
+#include "responses.hpp"
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::dialect::responses {
+namespace {
+
+using wire::Json;
+
+bool is_call(Json item) {
+  return item["type"].is("function_call") || item["type"].is("custom_tool_call");
+}
+
+class ResponsesReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+ private:
+  static constexpr std::size_t most_items = 4096;
+
+  // An item's content comes in deltas, or else whole at its end, or else only in the final response.
+  struct Item {
+    std::optional<std::size_t> call;
+    bool has_content = false;
+    bool done = false;
+  };
+
+  bool on_event(std::string_view name, Json event) override {
+    if (event["type"].is_string()) name = event["type"].escaped().bytes;
+    if (name == "error" || event["error"]) {
+      fail_with(event);
+    } else if (name == "response.completed" || name == "response.incomplete" || name == "response.failed") {
+      read_response(event["response"], name.substr(name.find('.') + 1));
+      end();
+    } else if (name == "response.output_item.added") {
+      open_item(item_of(event), event["item"]);
+    } else if (name == "response.output_item.done") {
+      close_item(item_of(event), event["item"]);
+    } else if (name.ends_with(".delta")) {
+      read_delta(name, item_of(event), event["delta"].escaped());
+    } else if (name == "response.reasoning_summary_part.added" && event["summary_index"].integer() > 0) {
+      emit_reasoning({"\\n\\n"});
+    }
+    return false;
+  }
+
+  bool on_whole(Json response) override {
+    read_response(response, response["status"].escaped().bytes);
+    return response["output"].is_array();
+  }
+
+  Item& item_of(Json event) {
+    if (const auto index = event["output_index"].integer()) {
+      last_index_ = *index;
+    } else if (event["item"] && items_.contains(last_index_) && items_[last_index_].done) {
+      ++last_index_;
+    }
+    if (items_.size() < most_items) return items_[last_index_];
+    fail({.cause = "over 4096 items in one answer"});
+    return items_.begin()->second;
+  }
+
+  void open_item(Item& item, Json json) {
+    note_output();
+    if (!is_call(json) || item.call) return;
+    item.call = emit_call(json["call_id"].escaped(), {json["name"].escaped(), json["namespace"].escaped(),
+                                                      json["type"].is("custom_tool_call")});
+  }
+
+  void read_delta(std::string_view name, Item& item, Escaped piece) {
+    if (name == "response.output_text.delta" || name == "response.refusal.delta") {
+      emit_text(piece);
+    } else if (name.starts_with("response.reasoning")) {
+      emit_reasoning(piece);
+    } else if (name == "response.function_call_arguments.delta" && item.call) {
+      emit_arguments(*item.call, piece);
+    } else {
+      note_output();
+      return;
+    }
+    item.has_content = item.has_content || !piece.empty();
+  }
+
+  void close_item(Item& item, Json json) {
+    if (item.done) return;
+    item.done = true;
+    open_item(item, json);
+    if (!item.has_content) read_content(item, json);
+    if (json["type"].is("reasoning") && json["encrypted_content"]) {
+      note_signature(json["encrypted_content"].escaped());
+      keep_block(json.raw());
+    }
+  }
+
+  void read_content(const Item& item, Json json) {
+    if (item.call && json["type"].is("custom_tool_call")) {
+      emit_arguments(*item.call, {escape(wrap_text_input(json["input"].escaped()))});
+    } else if (item.call) {
+      emit_arguments(*item.call, json["arguments"].escaped());
+    } else if (json["type"].is("reasoning")) {
+      const Json parts = json["summary"].empty() ? json["content"] : json["summary"];
+      for (const Json part : parts) {
+        if (!part.same_as(parts.first())) emit_reasoning({"\\n\\n"});
+        emit_reasoning(part["text"].escaped());
+      }
+    } else if (json["type"].is("message")) {
+      for (const Json part : json["content"]) emit_text(part["text"].or_else(part["refusal"]).escaped());
+    }
+  }
+
+  void read_response(Json response, std::string_view status) {
+    read_usage(response["usage"]);
+    if (status == "failed" || response["error"]) {
+      fail_with(response);
+      return;
+    }
+    if (items_.empty()) {
+      for (const Json json : response["output"]) {
+        Item item;
+        close_item(item, json);
+      }
+    }
+    const bool filtered = response["incomplete_details"]["reason"].is("content_filter");
+    const Finish cut = filtered ? Finish::content_filter : Finish::length;
+    finish(status == "incomplete" ? cut : Finish::stop);
+  }
+
+  void fail_with(Json envelope) {
+    Fault fault = read_inline_error(envelope);
+    fault.is_error_event = true;
+    fail(std::move(fault));
+  }
+
+  void read_usage(Json usage) {
+    const Json details = usage["input_tokens_details"];
+    const Usage counts{.input = count(usage["input_tokens"]),
+                       .cached = count(details["cached_tokens"]),
+                       .cache_write = count(details["cache_write_tokens"]),
+                       .output = count(usage["output_tokens"]),
+                       .reasoning = count(usage["output_tokens_details"]["reasoning_tokens"])};
+    if (counts.total() > 0) set_usage(counts, true);
+  }
+
+  std::map<std::int64_t, Item> items_;  // by output_index
+  std::int64_t last_index_ = 0;         // serves for events that give none
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_reader(Operation /*operation*/, ContentSink* sink) {
+  return std::make_unique<ResponsesReader>(sink);
+}
+
+}  // namespace sluice::dialect::responses

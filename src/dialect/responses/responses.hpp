@@ -1,0 +1,27 @@
+#pragma once
+
+#include "../protocol.hpp"
+
+// OpenAI's Responses.
+namespace sluice::dialect::responses {
+
+std::optional<std::string> survey(Request& request);
+wire::Rope splice(Attempt& attempt);
+void decode(wire::Json root, ConversationBuilder& builder);
+void encode(const Conversation& conversation, Draft& draft);
+std::string path(const Attempt& attempt);
+std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
+std::unique_ptr<Writer> make_writer(const WriterOptions& options);
+
+// The smallest max_output_tokens that is accepted.
+inline constexpr Tokens least_cap = 16;
+// In the id of each item that Sluice makes, since no provider would know that id.
+inline constexpr std::string_view own_id_tag = "_sluice";
+
+// The value of `reasoning.effort`, if the model has one and there is something to set.
+std::optional<std::string_view> thinking_effort(std::optional<config::Thinking> wanted, Attempt& attempt);
+
+// The events that end a stream in which no writer has a part.
+std::string failure_events(const Failure& failure);
+
+}  // namespace sluice::dialect::responses

@@ -1,0 +1,38 @@
+#include "thinking.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace sluice::dialect {
+
+std::optional<Thinking> thinking_of_effort(std::string_view effort) {
+  if (effort == "none") return Thinking::off;
+  if (effort == "minimal" || effort == "low") return Thinking::low;
+  if (effort == "medium") return Thinking::medium;
+  if (effort == "high" || effort == "xhigh" || effort == "max") return Thinking::high;
+  return std::nullopt;
+}
+
+Thinking thinking_of_budget(Tokens budget) {
+  if (budget < budget_of(Thinking::medium)) return Thinking::low;
+  return budget < budget_of(Thinking::high) ? Thinking::medium : Thinking::high;
+}
+
+std::string_view effort_of(Thinking thinking, const config::Quirks& quirks) {
+  constexpr std::array<std::string_view, 4> efforts{"none", "low", "medium", "high"};
+  return efforts.at(
+      static_cast<std::size_t>(quirks.always_thinks ? std::max(thinking, Thinking::low) : thinking));
+}
+
+Tokens budget_of(Thinking thinking) {
+  constexpr std::array<Tokens, 4> budgets{0, 2048, 8192, 24576};
+  return budgets.at(static_cast<std::size_t>(thinking));
+}
+
+std::optional<Tokens> budget_below(Tokens budget, std::optional<Tokens> cap) {
+  if (!cap || budget < *cap) return budget;
+  if (*cap <= least_budget) return std::nullopt;
+  return std::max(least_budget, *cap / 2);
+}
+
+}  // namespace sluice::dialect
