@@ -7,7 +7,8 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC SLUICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SLUICE_BINARY="$<TARGET_FILE:sluice>")
-target_link_libraries(test_support PUBLIC sluice_wire GTest::gtest PRIVATE OpenSSL::SSL)
+target_link_libraries(test_support PUBLIC sluice_wire GTest::gtest nlohmann_json::nlohmann_json
+                      PRIVATE OpenSSL::SSL)
 
 # Few binaries, since each costs a link: one for pure code, and one that drives the real daemon.
 function(sluice_tests name folder)
@@ -18,7 +19,7 @@ function(sluice_tests name folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-sluice_tests(unit_tests unit sluice_limits sluice_store SQLite::SQLite3 nlohmann_json::nlohmann_json rapidcheck)
+sluice_tests(unit_tests unit sluice_limits sluice_store SQLite::SQLite3 rapidcheck)
 sluice_tests(server_tests server OpenSSL::Crypto)
 add_dependencies(server_tests sluice)
 

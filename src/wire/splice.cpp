@@ -21,7 +21,7 @@ void Splice::set(Json object, std::string_view key, std::string json) {
     return;
   }
   const bool first = is_empty_now(object);
-  if (first) filled_.push_back(object.raw().data());
+  if (first) filled_.insert(object.raw().data());
   const char* closer = end_of(object) - 1;
   edits_.push_back({closer, closer, (first ? "" : ",") + quote(key) + ':' + json});
 }
@@ -52,7 +52,7 @@ void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted
     }
     previous_end = end_of(child);
   }
-  if (!kept_one) emptied_.push_back(container.raw().data());
+  if (!kept_one) emptied_.insert(container.raw().data());
 }
 
 Rope Splice::apply() {
@@ -74,10 +74,8 @@ Rope Splice::apply() {
 }
 
 bool Splice::is_empty_now(Json container) const {
-  const auto listed = [&](const auto& list) {
-    return std::ranges::find(list, container.raw().data()) != list.end();
-  };
-  return (container.empty() || listed(emptied_)) && !listed(filled_);
+  const char* at = container.raw().data();
+  return (container.empty() || emptied_.contains(at)) && !filled_.contains(at);
 }
 
 }  // namespace sluice::wire

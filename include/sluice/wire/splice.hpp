@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,8 @@ class Splice {
 
   std::string_view text_;
   std::vector<Edit> edits_;
-  std::vector<const char*> emptied_;  // containers that lost every child
-  std::vector<const char*> filled_;   // empty containers that gained one
+  std::set<const char*> emptied_;  // containers that lost every child
+  std::set<const char*> filled_;   // empty containers that gained one
 };
 
 }  // namespace sluice::wire

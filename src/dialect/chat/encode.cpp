@@ -135,7 +135,7 @@ class Encoder {
       for (const Content& part : call.result.content_with_failure())
         (part.is_text() ? text : attachments).push_back(part);
       if (has_attachment(call.result.content)) text.push_back({.value = {"[Attached in the next message.]"}});
-      if (!text.empty()) text.back().cache_mark = text.back().cache_mark.or_else(call.result.cache_mark);
+      if (!text.empty()) text.back().cache_mark = call.result.cache_mark;
       json_.object().word("role", "tool").string("tool_call_id", call.id);
       content(text);
       json_.end();

@@ -92,7 +92,10 @@ void ConversationBuilder::add_result(Escaped id, ToolResult result) {
   note_cache_mark(result.cache_mark);
   std::vector<Content> kept;
   for (Content& content : result.content) {
-    if (admit(content)) kept.push_back(content);
+    if (!admit(content)) continue;
+    // Anthropic takes a mark on a result, but not inside one.
+    result.cache_mark = result.cache_mark.or_else(std::exchange(content.cache_mark, {}));
+    kept.push_back(content);
   }
   result.content = std::move(kept);
   conversation_->turns[calling_turn_].calls[waiting->second].result = std::move(result);

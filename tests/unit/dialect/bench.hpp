@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+
+#include "sluice/dialect/exchange.hpp"
+#include "sluice/dialect/writer.hpp"
+#include "support/dialects.hpp"
+
+namespace sluice::test {
+
+// One prepared attempt. The request's body is gone, as it is in the gateway.
+struct Prepared {
+  Dialect client = Dialect::openai;
+  std::string refusal;
+  std::string target;
+  Headers headers;
+  std::string bytes;
+  nlohmann::json body;
+  std::string dropped;
+  std::unique_ptr<dialect::Converter> converter;
+
+  // Passes a provider's events or document through the converter, in pieces of that size.
+  std::string convert(std::string_view answer, std::size_t piece_size = 7) const;
+  Seen see(std::string_view answer) const { return read_answer(client, convert(answer)); }
+};
+
+// Runs `prepare` with no server. Each dialect has two providers, NAME and NAME-2, each with a model of
+// the same name; any other model is unlisted, and reached as "DIALECT/MODEL".
+class Bench {
+ public:
+  // `route` holds the keys of a route that applies to every request.
+  explicit Bench(std::string_view route = "");
+
+  Prepared prepare(Dialect client, std::string_view model, std::string_view body);
+  Prepared prepare_json(Dialect client, std::string_view model, const nlohmann::json& body) {
+    return prepare(client, model, body.dump());
+  }
+
+  Headers client_headers;
+  std::string user = "ada";
+  std::string query;
+  std::string key = "provider-key";
+  WallTime now = WallTime(1000h);
+  dialect::ReasoningMemory memory;
+
+ private:
+  config::Config config_;
+};
+
+// A provider's answer, made with Sluice's own writer.
+std::string answer_in(Dialect provider, bool stream, const std::function<void(dialect::Writer&)>& content,
+                      dialect::Finish finish = dialect::Finish::stop, std::string signature = "signature-1");
+
+std::string events(std::initializer_list<std::string_view> data);
+
+}  // namespace sluice::test

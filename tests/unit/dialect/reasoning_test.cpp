@@ -1,0 +1,162 @@
+#include <gtest/gtest.h>
+
+#include "bench.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::test {
+namespace {
+
+using enum Dialect;
+using dialect::ReasoningMemory;
+using nlohmann::json;
+
+constexpr std::string_view thought = "Weighing it up";
+
+// What must go back to a provider of this dialect.
+std::string_view state_of(Dialect provider) {
+  return provider == openai ? thought : "signature-1";
+}
+
+// The request that follows an answer with reasoning and, unless `calls` is false, a call.
+json second_turn(Bench& bench, Dialect client, Dialect provider, std::string_view model, bool strips,
+                 bool calls = true) {
+  const json first = first_request(client, "m", true);
+  const Seen seen =
+      bench.prepare_json(client, model, first).see(answer_in(provider, true, [&](dialect::Writer& writer) {
+        writer.reasoning({thought});
+        writer.text({"So."});
+        if (calls) writer.call(0, {"call_1"}, {"read"});
+      }));
+  return next_request(client, first, seen, strips);
+}
+
+std::size_t occurrences(std::string_view text, std::string_view needle) {
+  const auto at = text.find(needle);
+  return at == std::string_view::npos ? 0 : 1 + occurrences(text.substr(at + 1), needle);
+}
+
+class EveryPair : public testing::TestWithParam<std::tuple<Dialect, Dialect, bool>> {};
+
+TEST_P(EveryPair, StateGoesBackToItsIssuerOnceAndToNoOther) {
+  const auto [client, provider, strips] = GetParam();
+  Bench bench;
+  const json request = second_turn(bench, client, provider, name_of(provider), strips);
+  for (const Dialect next : provider_dialects) {
+    for (const std::string& model : {std::string(name_of(next)), std::string(name_of(next)) + "-2"}) {
+      const std::string sent = bench.prepare_json(client, model, request).bytes;
+      const bool is_issuer = model == name_of(provider);
+      EXPECT_EQ(occurrences(sent, state_of(provider)), is_issuer ? 1 : 0) << sent;
+      EXPECT_TRUE(is_issuer || !contains(sent, thought)) << sent;
+      EXPECT_FALSE(contains(sent, "sluice")) << sent;
+    }
+  }
+}
+
+TEST_P(EveryPair, ReasoningWithoutCallsReachesNoOtherProvider) {
+  const auto [client, provider, strips] = GetParam();
+  Bench bench;
+  const json request = second_turn(bench, client, provider, name_of(provider), strips, false);
+  for (const Dialect next : provider_dialects) {
+    const std::string sent = bench.prepare_json(client, std::string(name_of(next)) + "-2", request).bytes;
+    EXPECT_FALSE(contains(sent, thought) || contains(sent, "signature-1")) << sent;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Reasoning, EveryPair,
+                         testing::Combine(testing::ValuesIn(client_dialects),
+                                          testing::ValuesIn(provider_dialects), testing::Bool()),
+                         [](const auto& test) {
+                           return std::string(name_of(std::get<0>(test.param)))
+                               .append("_to_")
+                               .append(name_of(std::get<1>(test.param)))
+                               .append(std::get<2>(test.param) ? "_stripped" : "");
+                         });
+
+TEST(Reasoning, IsScopedByUserKeyFamilyAndTime) {
+  Bench bench;
+  const auto restores = [&](std::string_view model, const json& request) {
+    return contains(bench.prepare_json(openai, model, request).bytes, "signature-1");
+  };
+  const json by_family = second_turn(bench, openai, anthropic, "anthropic/alpha-1", true);
+  EXPECT_TRUE(restores("anthropic/alpha-2", by_family));
+  EXPECT_FALSE(restores("anthropic/beta-1", by_family));
+
+  const json request = second_turn(bench, openai, anthropic, "anthropic-2", true);
+  bench.user = "grace";
+  EXPECT_FALSE(restores("anthropic-2", request));
+  bench.user = "ada";
+  const std::string key = std::exchange(bench.key, "another-key");
+  EXPECT_FALSE(restores("anthropic-2", request));
+  bench.key = key;
+  EXPECT_TRUE(restores("anthropic-2", request));
+  bench.now += ReasoningMemory::lifetime;
+  EXPECT_FALSE(restores("anthropic-2", request));
+}
+
+TEST(Reasoning, ABudgetWaitsForTheNextUserTurnWhenTheLoopBeganElsewhere) {
+  for (const Dialect client : client_dialects) {
+    Bench bench("thinking: low");
+    json request = second_turn(bench, client, gemini, "gemini", false);
+    const Prepared inside = bench.prepare_json(client, "anthropic", request);
+    EXPECT_FALSE(inside.body.contains("thinking"));
+    EXPECT_TRUE(contains(inside.dropped, "thinking"));
+    request =
+        next_request(client, request, {.history = R"([{"role":"assistant","content":"Done."}])"_json}, false);
+    EXPECT_EQ(bench.prepare_json(client, "anthropic", request).body["thinking"]["type"], "enabled");
+  }
+}
+
+TEST(Reasoning, RestoredBlocksMayBeDroppedByAModelThatBindsThem) {
+  for (const Dialect client : client_dialects) {
+    Bench bench;
+    const std::string model = "anthropic/claude-opus-5-5";
+    const Prepared sent =
+        bench.prepare_json(client, model, second_turn(bench, client, anthropic, model, true));
+    EXPECT_EQ(sent.body["thinking"]["block_binding"]["prefix_mismatch_behavior"], "drop_block");
+    EXPECT_EQ(sent.headers.get("anthropic-beta"), "thinking-binding-controls-2026-08-01");
+  }
+}
+
+TEST(Reasoning, AModelThatRequiresItGetsAnEmptyTextForAForeignTurn) {
+  for (const Dialect client : client_dialects) {
+    Bench bench;
+    const Prepared sent = bench.prepare_json(client, "openai/deepseek-flash",
+                                             second_turn(bench, client, anthropic, "anthropic", false));
+    EXPECT_EQ(sent.body["messages"][1]["reasoning_content"], "");
+    EXPECT_TRUE(contains(sent.dropped, "reasoning_state"));
+  }
+}
+
+TEST(Reasoning, StreamedDetailsAndACallsSignatureGoBackWhole) {
+  Bench bench;
+  const json first = first_request(openai, "m", true);
+  const Seen seen =
+      bench.prepare_json(openai, "openai", first)
+          .see(events(
+              {R"({"choices":[{"delta":{"role":"assistant","reasoning_details":[{"type":"t","index":0,"text":"On","signature":""}]}}]})",
+               R"({"choices":[{"delta":{"reasoning_details":[{"type":"t","index":0,"text":"e","signature":"S"},{"type":"e","data":"D"}]}}]})",
+               R"({"choices":[{"delta":{"tool_calls":[{"index":0,"id":"c","type":"function","function":{"name":"read"},
+          "extra_content":{"google":{"thought_signature":"G"}}}]},"finish_reason":"stop"}]})"}));
+  const json message =
+      bench.prepare_json(openai, "openai", next_request(openai, first, seen, true)).body["messages"][1];
+  EXPECT_EQ(message["reasoning_details"],
+            R"([{"type":"t","index":0,"text":"One","signature":"S"},{"type":"e","data":"D"}])"_json);
+  EXPECT_EQ(message["tool_calls"][0]["extra_content"]["google"]["thought_signature"], "G");
+}
+
+TEST(ReasoningMemory, ForgetsTheOldestWhenFullAndJournalsOnlyNewRecords) {
+  int journalled = 0;
+  ReasoningMemory memory([&](const ReasoningRecord&) { ++journalled; }, 10'000);
+  const WallTime now(1h);
+  for (std::uint64_t handle = 0; handle < 100; ++handle) {
+    memory.remember({"ada", handle, 1, now + 1h, {.text = std::string(1000, 'x')}}, now);
+  }
+  memory.restore({"ada", 100, 1, now + 1h}, now);
+  EXPECT_EQ(journalled, 100);
+  EXPECT_LE(memory.bytes(), 10'000);
+  EXPECT_FALSE(memory.recall("ada", 0, now));
+  EXPECT_TRUE(memory.recall("ada", 99, now));
+}
+
+}  // namespace
+}  // namespace sluice::test
