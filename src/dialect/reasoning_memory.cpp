@@ -19,7 +19,7 @@ void ReasoningMemory::remember(ReasoningRecord record, WallTime now) {
 
 void ReasoningMemory::restore(ReasoningRecord record, WallTime now) {
   auto kept = std::make_shared<const ReasoningRecord>(std::move(record));
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   bytes_ += weight_of(*kept);
   by_key_[stable_hash(kept->user, kept->handle)] = kept;
   by_age_.push_back(std::move(kept));
@@ -29,7 +29,7 @@ void ReasoningMemory::restore(ReasoningRecord record, WallTime now) {
 std::shared_ptr<const ReasoningRecord> ReasoningMemory::recall(std::string_view user, std::uint64_t handle,
                                                                WallTime now) const {
   const std::uint64_t key = stable_hash(user, handle);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = by_key_.find(key);
   // The hash can be made to collide, so it is no proof of whose record this is.
   if (found == by_key_.end() || found->second->user != user || found->second->expires <= now) return nullptr;
@@ -37,7 +37,7 @@ std::shared_ptr<const ReasoningRecord> ReasoningMemory::recall(std::string_view 
 }
 
 std::size_t ReasoningMemory::bytes() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return bytes_;
 }
 

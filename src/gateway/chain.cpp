@@ -203,7 +203,10 @@ dialect::Target Inference::target_for(const config::Model& model, const HealthBo
           .route = plan_.route,
           .key = pass.provider_key(),
           .user = record_.caller.user,
-          .conversation = record_.caller.agent};
+          .conversation = record_.caller.agent,
+          .client_target = exchange_.request().target,
+          .memory = &services_.reasoning,
+          .now = record_.arrived};
 }
 
 }  // namespace sluice::gateway

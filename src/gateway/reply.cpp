@@ -21,11 +21,16 @@ Reply::Reply(net::Exchange& exchange, Dialect dialect)
 void Reply::keep_alive(TimePoint hold_until, Duration interval) {
   keepalive_interval_ = interval;
   exchange_.on_alarm(
-      [this] { send_events(exchange_.is_backlogged() ? "" : dialect::keepalive_event(dialect_)); });
+      [this] { write(exchange_.is_backlogged() ? "" : dialect::keepalive_event(dialect_, stage_)); });
   exchange_.set_alarm(hold_until);
 }
 
 void Reply::send_events(std::string_view events) {
+  stage_ = dialect::StreamStage::in_answer;
+  write(events);
+}
+
+void Reply::write(std::string_view events) {
   begin_stream();
   exchange_.write(events);
   exchange_.set_alarm(Clock::now() + keepalive_interval_);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sluice/core/dialect.hpp"
+#include "sluice/dialect/errors.hpp"
 #include "sluice/net/exchange.hpp"
 
 namespace sluice::gateway {
@@ -26,6 +26,7 @@ class Reply {
 
  private:
   void begin_stream();
+  void write(std::string_view events);
   void add_retry_headers(const Failure& failure);
 
   net::Exchange& exchange_;
@@ -34,6 +35,7 @@ class Reply {
   Headers headers_;
   Duration keepalive_interval_{};
   bool has_begun_ = false;
+  dialect::StreamStage stage_ = dialect::StreamStage::before_answer;
 };
 
 }  // namespace sluice::gateway

@@ -6,7 +6,9 @@
 #include "admitter.hpp"
 #include "health_board.hpp"
 #include "sluice/core/recent_map.hpp"
+#include "sluice/dialect/reasoning_memory.hpp"
 #include "sluice/store/ledger.hpp"
+#include "sluice/store/reasoning_log.hpp"
 #include "snapshot.hpp"
 
 namespace sluice::gateway {
@@ -41,7 +43,10 @@ struct Services {
   };
 
   Services(const config::Config& config, net::LoopGroup& loops, store::Ledger& own_ledger)
-      : ledger(own_ledger), client(loops), admitter(loops[0], config) {}
+      : ledger(own_ledger), client(loops), admitter(loops[0], config), reasoning_log(config.data_dir) {
+    const WallTime now = WallClock::now();
+    reasoning_log.replay(now, [&](ReasoningRecord record) { reasoning.restore(std::move(record), now); });
+  }
 
   std::shared_ptr<const Snapshot> snapshot() const {
     const std::scoped_lock lock(snapshot_mutex_);
@@ -57,6 +62,9 @@ struct Services {
   net::Client client;
   Admitter admitter;
   HealthBoard health;
+  store::ReasoningLog reasoning_log;
+  dialect::ReasoningMemory reasoning{
+      [this](const ReasoningRecord& record) { reasoning_log.append(record, WallClock::now()); }};
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
   std::atomic<bool> draining = false;

@@ -1,5 +1,6 @@
 #include "performance.hpp"
 
+#include "rules.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/writer.hpp"
 
@@ -17,7 +18,11 @@ class Performance {
         exchange_(exchange),
         writer_(dialect::make_writer(
             request.endpoint.dialect,
-            {.model = request.model, .stream = request.stream, .wants_usage = request.wants_usage})) {}
+            {.model = request.model,
+             .stream = request.stream,
+             .wants_usage = request.wants_usage,
+             .signature = sign(exchange.request().headers,
+                               request.endpoint.dialect == Dialect::anthropic ? rule.reasoning : "")})) {}
 
   net::Task<> run() {
     Headers headers;
@@ -36,10 +41,12 @@ class Performance {
       }
     }
     for (std::size_t index = 0; index < rule_.calls.size(); ++index) {
-      writer_->call(index, {random_id("call_")}, {escape(rule_.calls[index].name)});
+      const ToolCall& call = rule_.calls[index];
+      writer_->call_tool(index, {random_id("call_")},
+                         {{escape(call.name)}, {escape(call.space)}, call.takes_text});
       const bool goes_on = co_await next_piece();
       if (!goes_on) co_return;
-      writer_->arguments(index, {escape(rule_.calls[index].arguments)});
+      writer_->arguments(index, {escape(call.arguments)});
     }
     const bool goes_on = co_await next_piece();
     if (!goes_on) co_return;

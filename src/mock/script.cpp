@@ -1,6 +1,7 @@
 #include "sluice/mock/script.hpp"
 
 #include "sluice/config/yaml.hpp"
+#include "sluice/core/escape.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -16,8 +17,12 @@ void read_answer(Section& section, Rule& rule) {
   rule.repeat = section["repeat"].integer(1, largest_count).value_or(1);
   for (const Node& item : section["calls"].items_or_self()) {
     Section call(item);
-    rule.calls.push_back({call.required("name").text().value_or(""),
-                          call["arguments"].exists() ? call["arguments"].json() : "{}"});
+    const auto input = call["input"].text();
+    const std::string arguments = call["arguments"].exists() ? call["arguments"].json() : "{}";
+    rule.calls.push_back({.name = call.required("name").text().value_or(""),
+                          .arguments = input ? R"({"input":)" + quote(*input) + '}' : arguments,
+                          .space = call["namespace"].text().value_or(""),
+                          .takes_text = input.has_value()});
   }
   rule.input_tokens = section["input_tokens"].integer(0, most_tokens);
   rule.output_tokens = section["output_tokens"].integer(0, most_tokens);

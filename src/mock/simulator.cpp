@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "performance.hpp"
+#include "rules.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 
 namespace sluice::mock {
 namespace {
+
+using dialect::Operation;
 
 void send_error(net::Exchange& exchange, Dialect dialect, const Failure& failure) {
   Headers headers;
@@ -20,31 +23,72 @@ void send_error(net::Exchange& exchange, Dialect dialect, const Failure& failure
   exchange.respond(failure.status(), headers, dialect::error_body(dialect, failure));
 }
 
+// Gemini says in the path what the others say in the body: "/v1beta/models/NAME:generateContent".
+std::optional<dialect::RequestSummary> summary_of_path(std::string_view path) {
+  if (const auto endpoint = dialect::endpoint_at(dialect::bare_path(path))) {
+    const bool is_served =
+        endpoint->operation == Operation::converse || endpoint->operation == Operation::count_tokens;
+    return is_served ? std::optional(dialect::RequestSummary{.endpoint = *endpoint}) : std::nullopt;
+  }
+  const bool stream = glob_matches("*/models/*:streamGenerateContent", path);
+  if (!stream && !glob_matches("*/models/*:generateContent", path)) return std::nullopt;
+  const std::string_view last = path.substr(path.rfind('/') + 1);
+  return {{.endpoint = {Dialect::gemini},
+           .model = std::string(last.substr(0, last.rfind(':'))),
+           .stream = stream}};
+}
+
+Result<dialect::Request> read_request(dialect::RequestSummary summary, Buffer body) {
+  if (summary.endpoint.dialect != Dialect::gemini)
+    return dialect::read_request(summary.endpoint, std::move(body));
+  auto document = wire::JsonDocument::scan(body);
+  if (!document) return Failure{.message = "Invalid JSON payload received."};
+  summary.estimated_input = estimate_tokens(body.size());
+  return dialect::Request{std::move(summary), std::move(body), std::move(*document)};
+}
+
 }  // namespace
 
+Simulator::Simulator(Script script)
+    : script_(std::move(script)), uses_(script_.size()), catalogue_(config::load_builtin({})->catalogue) {}
+
 net::Task<> Simulator::handle(net::Exchange& exchange) {
-  const auto endpoint = dialect::endpoint_at(dialect::bare_path(exchange.request().path()));
-  if (exchange.problem() || !endpoint || endpoint->operation != dialect::Operation::converse) {
+  const auto known = summary_of_path(exchange.request().path());
+  if (exchange.problem() || !known) {
     const Failure no_route{.code = ErrorCode::not_found,
                            .message = "The simulated provider has no such route."};
     send_error(exchange, Dialect::openai, exchange.problem().value_or(no_route));
     co_return;
   }
+  const dialect::Endpoint endpoint = known->endpoint;
+  const bool only_counts = endpoint.operation == Operation::count_tokens;
   dialect::RequestSummary summary;
   const Rule* rule = nullptr;
   {
     auto body = co_await exchange.read_body();
-    auto request = body ? dialect::read_request(*endpoint, std::move(body->bytes)) : body.error();
+    auto request = body ? read_request(*known, std::move(body->bytes)) : body.error();
     if (!request) {
-      send_error(exchange, endpoint->dialect, request.error());
+      send_error(exchange, endpoint.dialect, request.error());
       co_return;
     }
     summary = request->summary;
-    rule = &rule_for(summary.model, request->body.view());
+    if (const auto objection =
+            objection_to(endpoint.dialect, {request->root(), exchange.request().headers,
+                                            catalogue_.quirks_of({}, summary.model), only_counts})) {
+      send_error(exchange, endpoint.dialect, {.message = *objection});
+      co_return;
+    }
+    rule = only_counts ? &plain_answer_ : &rule_for(summary.model, request->body.view());
+  }
+  if (only_counts) {
+    Headers headers;
+    headers.add("Content-Type", "application/json");
+    exchange.respond(200, headers, R"({"input_tokens":)" + std::to_string(summary.estimated_input) + '}');
+    co_return;
   }
   if (rule->delay > 0s) co_await exchange.waiter().sleep_until(Clock::now() + rule->delay);
   if (rule->status != 200) {
-    send_error(exchange, endpoint->dialect, scripted_failure(*rule, rule->status));
+    send_error(exchange, endpoint.dialect, scripted_failure(*rule, rule->status));
     co_return;
   }
   co_await perform(*rule, summary, exchange);

@@ -1,4 +1,4 @@
-#include "dialects.hpp"
+#include "support/dialects.hpp"
 
 #include <stdexcept>
 
@@ -223,6 +223,16 @@ Seen read_answer(Dialect client, std::string_view body) {
     return {.finish = "error", .error = whole["error"].at("message")};
   }
   return seers.at(dialect)(whole);
+}
+
+std::string events(std::initializer_list<std::string_view> data) {
+  std::string stream;
+  for (const std::string_view one : data) {
+    const auto parsed = nlohmann::ordered_json::parse(one);
+    if (parsed.contains("type")) stream += "event: " + parsed["type"].get<std::string>() + '\n';
+    stream += "data: " + parsed.dump() + "\n\n";
+  }
+  return stream;
 }
 
 std::string_view path_of(Dialect client) {

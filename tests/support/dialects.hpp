@@ -42,6 +42,9 @@ struct Seen {
 // Takes events or one document. Throws if they break the dialect's rules of order.
 Seen read_answer(Dialect client, std::string_view body);
 
+// A stream with this data. An event is named for its `type`, if it has one.
+std::string events(std::initializer_list<std::string_view> data);
+
 std::string_view path_of(Dialect client);
 // A request with one question and the tool `read`.
 nlohmann::json first_request(Dialect client, std::string_view model, bool stream);

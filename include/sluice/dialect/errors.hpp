@@ -21,6 +21,6 @@ std::string error_event(Dialect client, const Failure& failure);
 
 // Some clients accept only certain events before an answer's first.
 enum class StreamStage : std::uint8_t { before_answer, in_answer };
-std::string_view keepalive_event(Dialect client, StreamStage stage = StreamStage::in_answer);
+std::string_view keepalive_event(Dialect client, StreamStage stage);
 
 }  // namespace sluice::dialect

@@ -21,7 +21,7 @@ struct Target {
   std::string_view key;  // the provider's; empty if it takes none
   std::string_view user;
   std::string_view conversation;
-  std::string_view query;             // of the client's request, without the "?"
+  std::string_view client_target;     // the path and query that the client asked for
   ReasoningMemory* memory = nullptr;  // outlives the attempt; with none, nothing is kept or restored
   WallTime now;
 };

@@ -13,6 +13,8 @@ namespace sluice::mock {
 struct ToolCall {
   std::string name;
   std::string arguments;  // JSON
+  std::string space;
+  bool takes_text = false;
 };
 
 // What the simulated provider does with one kind of request. docs/mock.md describes the fields.

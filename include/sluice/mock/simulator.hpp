@@ -10,7 +10,7 @@ namespace sluice::mock {
 // A provider with no model behind it, for drills, tests, benchmarks and the `demo` model.
 class Simulator {
  public:
-  explicit Simulator(Script script) : script_(std::move(script)), uses_(script_.size()) {}
+  explicit Simulator(Script script);
 
   net::Task<> handle(net::Exchange& exchange);
 
@@ -20,6 +20,7 @@ class Simulator {
   Script script_;
   std::vector<std::atomic<std::int64_t>> uses_;
   Rule plain_answer_;
+  config::Catalogue catalogue_;  // for the built-in quirks
 };
 
 }  // namespace sluice::mock

@@ -11,7 +11,9 @@ using config::ThinkingStyle;
 std::string path(const Attempt& attempt) {
   const Endpoint endpoint = attempt.request.summary.endpoint;
   std::string path = endpoint.operation == Operation::count_tokens ? "/messages/count_tokens" : "/messages";
-  const bool is_beta = std::ranges::count(split_list(attempt.target.query, '&'), "beta=true") > 0;
+  const std::string_view asked = attempt.target.client_target;
+  const bool is_beta =
+      std::ranges::count(split_list(asked.substr(asked.find('?') + 1), '&'), "beta=true") > 0;
   if (is_beta && endpoint.dialect == Dialect::anthropic) path += "?beta=true";
   return path;
 }

@@ -56,12 +56,13 @@ Prepared Bench::prepare(Dialect client, std::string_view model, std::string_view
   const auto request = dialect::read_request({client}, Buffer(body));
   if (!request) throw std::runtime_error(request.error().message);
   const auto found = config_.catalogue.find(model);
-  auto outgoing = dialect::prepare(*request, client_headers,
+  if (!found) throw std::runtime_error("no such model");
+  auto outgoing = dialect::prepare(*request, {},
                                    {.model = *found,
                                     .route = config_.routes.data(),
                                     .key = key,
                                     .user = user,
-                                    .query = query,
+
                                     .memory = &memory,
                                     .now = now});
   if (!outgoing) return {.refusal = outgoing.error().cause};
@@ -87,16 +88,6 @@ std::string answer_in(Dialect provider, bool stream, const std::function<void(di
   // A real provider's ids do not say that Sluice made them.
   replace_all(answer, "_sluice", "_");
   return answer;
-}
-
-std::string events(std::initializer_list<std::string_view> data) {
-  std::string stream;
-  for (const std::string_view one : data) {
-    const auto parsed = nlohmann::ordered_json::parse(one);
-    if (parsed.contains("type")) stream += "event: " + parsed["type"].get<std::string>() + '\n';
-    stream += "data: " + parsed.dump() + "\n\n";
-  }
-  return stream;
 }
 
 }  // namespace sluice::test

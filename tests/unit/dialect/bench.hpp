@@ -36,9 +36,7 @@ class Bench {
     return prepare(client, model, body.dump());
   }
 
-  Headers client_headers;
   std::string user = "ada";
-  std::string query;
   std::string key = "provider-key";
   WallTime now = WallTime(1000h);
   dialect::ReasoningMemory memory;
@@ -50,7 +48,5 @@ class Bench {
 // A provider's answer, made with Sluice's own writer.
 std::string answer_in(Dialect provider, bool stream, const std::function<void(dialect::Writer&)>& content,
                       dialect::Finish finish = dialect::Finish::stop, std::string signature = "signature-1");
-
-std::string events(std::initializer_list<std::string_view> data);
 
 }  // namespace sluice::test

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "bench.hpp"
-#include "sluice/core/text.hpp"
+#include "support/basics.hpp"
 
 namespace sluice::test {
 namespace {
@@ -28,11 +28,6 @@ json second_turn(Bench& bench, Dialect client, Dialect provider, std::string_vie
         if (calls) writer.call(0, {"call_1"}, {"read"});
       }));
   return next_request(client, first, seen, strips);
-}
-
-std::size_t occurrences(std::string_view text, std::string_view needle) {
-  const auto at = text.find(needle);
-  return at == std::string_view::npos ? 0 : 1 + occurrences(text.substr(at + 1), needle);
 }
 
 class EveryPair : public testing::TestWithParam<std::tuple<Dialect, Dialect, bool>> {};

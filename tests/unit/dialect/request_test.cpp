@@ -76,8 +76,8 @@ TEST(Translation, ChatToGeminiNamesResultsAndSignsTheFirstCall) {
 }
 
 TEST(Translation, AModelsNameCannotLeaveItsPlaceInGeminisPath) {
-  EXPECT_EQ(Bench().prepare_json(openai, "gemini/../x?y", first_request(openai, "m", true)).target,
-            "/v1beta/models/gemini%2F..%2Fx%3Fy:streamGenerateContent?alt=sse");
+  EXPECT_EQ(Bench().prepare_json(openai, "gemini/a:b", first_request(openai, "m", true)).target,
+            "/v1beta/models/gemini%2Fa%3Ab:streamGenerateContent?alt=sse");
 }
 
 TEST(Translation, MessagesToChatMovesAResultsImageToTheNextMessage) {

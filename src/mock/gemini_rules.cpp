@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <vector>
+
+#include "rules.hpp"
+
+namespace sluice::mock {
+namespace {
+
+using wire::Json;
+
+std::vector<std::string_view> names_of(Json turn, std::string_view kind) {
+  std::vector<std::string_view> names;
+  for (const Json part : turn["parts"]) {
+    if (part[kind]) names.push_back(part[kind]["name"].escaped().bytes);
+  }
+  return names;
+}
+
+// `parameters` takes a subset of OpenAPI's schemas.
+bool is_in_subset(Json schema) {
+  const bool has_foreign_keyword = schema["$schema"] || schema["$ref"] || schema["const"] ||
+                                   schema["additionalProperties"] || schema["type"].is_array();
+  return !has_foreign_keyword && (!schema["items"] || is_in_subset(schema["items"])) &&
+         std::ranges::all_of(schema["properties"], is_in_subset) &&
+         std::ranges::all_of(schema["anyOf"], is_in_subset);
+}
+
+bool is_accepted(Json signature, const Headers& headers) {
+  return signature.is(sign(headers, "")) || signature.is("skip_thought_signature_validator") ||
+         signature.is("context_engineering_is_the_way_to_go");
+}
+
+void inspect_turns(Inspection& request) {
+  constexpr std::string_view unpaired =
+      "The function response parts must match the function call parts of the turn before.";
+  std::vector<std::string_view> waiting;
+  bool has_unsigned_step = false;
+  for (const Json turn : request.root["contents"]) {
+    request.require(!turn["role"] || turn["role"].is("user") || turn["role"].is("model"),
+                    "Please use a valid role: user, model.");
+    request.require(names_of(turn, "functionResponse") == waiting, unpaired);
+    if (waiting.empty() && !turn["role"].is("model")) has_unsigned_step = false;
+    waiting = names_of(turn, "functionCall");
+    bool is_first_call = true;
+    for (const Json part : turn["parts"]) {
+      const Json signature = part["thoughtSignature"];
+      request.require(!signature || is_accepted(signature, request.headers), "Corrupted thought signature.");
+      request.require(!part["functionResponse"] || part["functionResponse"]["response"].is_object(),
+                      "function_response.response must be an object.");
+      if (!part["functionCall"]) continue;
+      has_unsigned_step = has_unsigned_step || (is_first_call && !signature);
+      is_first_call = false;
+    }
+  }
+  request.require(waiting.empty(), unpaired);
+  request.require(!has_unsigned_step || request.quirks.thinking_style != config::ThinkingStyle::level,
+                  "Function call is missing a thought_signature in functionCall parts.");
+}
+
+}  // namespace
+
+void inspect_gemini(Inspection& request) {
+  request.require(!request.root["contents"].empty(), "contents is not specified");
+  for (const Json tool : request.root["tools"]) {
+    for (const Json function : tool["functionDeclarations"]) {
+      request.require_name(function["name"], 128, "Invalid function name.", ".:");
+      request.require(!function["parameters"] || !function["parametersJsonSchema"],
+                      "parameters and parametersJsonSchema are mutually exclusive.");
+      request.require(is_in_subset(function["parameters"]),
+                      "Unknown name in function_declarations.parameters.");
+    }
+  }
+  inspect_turns(request);
+}
+
+}  // namespace sluice::mock

@@ -1,0 +1,121 @@
+#include "rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::mock {
+namespace {
+
+using wire::Json;
+
+constexpr std::size_t longest_call_id = 64;
+
+void inspect_chat_message(Json message, Inspection& request) {
+  const Json role = message["role"];
+  if (role.is("assistant") && request.quirks.reasoning_replay == config::ReasoningReplay::required) {
+    request.require(request.root["tools"].empty() || message["reasoning_content"].is_string(),
+                    "The reasoning_content in the thinking mode must be passed back to the API.");
+  }
+  for (const Json call : message["tool_calls"]) {
+    request.require(call["id"].escaped().bytes.size() <= longest_call_id, "A tool call's id is too long.");
+    request.require(call["function"]["arguments"].is_string(), "A tool call's arguments must be a string.");
+  }
+  for (const Json part : message["content"]) {
+    request.require(!part["image_url"] || !role.is("tool"), "Images are not allowed in a tool message.");
+    request.require(!part["image_url"] || request.quirks.images, "This model does not take images.");
+  }
+}
+
+void inspect_chat(Inspection& request) {
+  const Json root = request.root;
+  config::Quirks& quirks = request.quirks;
+  if (root["thinking"]["type"].is("disabled")) {
+    quirks.reasoning_replay = config::ReasoningReplay::accepted;
+    quirks.forced_tool_choice = true;
+  }
+  request.require(!root["max_tokens"] || quirks.output_cap_field != "max_completion_tokens",
+                  "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
+  request.require(root["tools"].empty() || !quirks.tools_exclude_thinking || !root["reasoning_effort"] ||
+                      root["reasoning_effort"].is("none"),
+                  "Function tools with reasoning_effort are not supported for this model.");
+  request.require(
+      quirks.forced_tool_choice || !(root["tool_choice"].is("required") || root["tool_choice"].is_object()),
+      "This model does not support this tool_choice.");
+  for (const Json tool : root["tools"]) {
+    if (tool["function"]) request.require_name(tool["function"]["name"], 64, "Invalid function name.");
+  }
+  for (const Json message : root["messages"]) inspect_chat_message(message, request);
+}
+
+void inspect_responses(Inspection& request) {
+  const Json root = request.root;
+  request.require(root["max_output_tokens"].integer().value_or(16) >= 16,
+                  "max_output_tokens must be at least 16.");
+  for (const Json tool : root["tools"]) {
+    if (tool["type"].is("function")) request.require_name(tool["name"], 128, "Invalid function name.");
+  }
+  std::set<std::string_view> call_ids;
+  bool after_reasoning = false;
+  constexpr std::string_view lone_reasoning =
+      "An item of type 'reasoning' was provided without its required following item.";
+  for (const Json item : root["input"]) {
+    const std::string_view type = item["type"].escaped().bytes;
+    const std::string_view id = item["call_id"].escaped().bytes;
+    if (type == "function_call" || type == "custom_tool_call") {
+      request.require(!id.empty() && id.size() <= longest_call_id, "A call_id must have 1 to 64 characters.");
+      call_ids.insert(id);
+    } else if (type == "function_call_output" || type == "custom_tool_call_output") {
+      request.require(call_ids.contains(id) || root["previous_response_id"],
+                      "No tool call found for this output.");
+    }
+    const bool is_reasoning = type == "reasoning";
+    request.require(
+        !after_reasoning || is_reasoning || type.ends_with("_call") || item["role"].is("assistant"),
+        lone_reasoning);
+    request.require(!is_reasoning || !item["encrypted_content"] ||
+                        item["encrypted_content"].is(sign(request.headers, "")),
+                    "The encrypted content could not be verified.");
+    after_reasoning = is_reasoning;
+  }
+  request.require(!after_reasoning, lone_reasoning);
+}
+
+}  // namespace
+
+std::string sign(const Headers& request_headers, std::string_view reasoning) {
+  return fmt::format("simulated-signature-{:016x}",
+                     stable_hash(reasoning, stable_hash(request_headers.get("host"))));
+}
+
+void Inspection::require(bool holds, std::string_view otherwise) {
+  if (!holds && !objection) objection = otherwise;
+}
+
+void Inspection::require_name(Json name, std::size_t longest, std::string_view otherwise,
+                              std::string_view also) {
+  const std::string_view text = name.escaped().bytes;
+  const auto is_allowed = [&](char c) {
+    return is_alphanumeric(c) || c == '_' || c == '-' || also.find(c) != std::string_view::npos;
+  };
+  require(!text.empty() && text.size() <= longest && std::ranges::all_of(text, is_allowed), otherwise);
+}
+
+std::optional<std::string> objection_to(Dialect dialect, Inspection request) {
+  for (const std::string& param : request.quirks.refused_params) {
+    if (request.root[param])
+      return "Unsupported parameter: '" + param + "' is not supported with this model.";
+  }
+  switch (dialect) {
+    case Dialect::openai: inspect_chat(request); break;
+    case Dialect::anthropic: inspect_messages(request); break;
+    case Dialect::responses: inspect_responses(request); break;
+    case Dialect::gemini: inspect_gemini(request); break;
+  }
+  return request.objection;
+}
+
+}  // namespace sluice::mock
