@@ -66,7 +66,6 @@ agents:
       - {in: user, starts: <system-reminder>, contains: operational mode has changed from plan to build}
     workspace:
       - {in: system, after: "Working directory: "}
-      - {in: system, after: "Workspace root folder: "}
     conversation_headers: [x-session-id]
 
   roo:
