@@ -15,7 +15,7 @@ std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
 // The smallest max_output_tokens that is accepted.
 inline constexpr Tokens least_cap = 16;
-// In the id of each item that Sluice makes, since no provider would know that id.
+// In the id of each translated item, since no provider would know that id.
 inline constexpr std::string_view own_id_tag = "_sluice";
 
 // The value of `reasoning.effort`, if the model has one and there is something to set.

@@ -58,7 +58,7 @@ class ResponsesWriter final : public BlockWriter {
     constexpr std::array<std::string_view, 3> prefixes{"msg", "rs", "fc"};
     const std::string_view prefix =
         block.takes_text ? "ctc" : prefixes.at(static_cast<std::size_t>(block.kind));
-    item_id_ = random_id(std::string(prefix).append(own_id_tag));
+    item_id_ = random_id(std::string(prefix).append(options_.signature == no_signature ? own_id_tag : "_"));
     item_event("response.output_item.added", block, item_json(block, "", "in_progress"));
     if (block.kind == Block::Kind::text) {
       part_event("response.content_part.added", block, R"("part":)" + text_part(""));

@@ -85,8 +85,6 @@ std::string answer_in(Dialect provider, bool stream, const std::function<void(di
   writer->finish(finish, {.input = 100, .cached = 60, .output = 20, .reasoning = 5});
   std::string answer;
   writer->drain_into(answer);
-  // A real provider's ids do not say that Sluice made them.
-  replace_all(answer, "_sluice", "_");
   return answer;
 }
 
