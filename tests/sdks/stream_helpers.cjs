@@ -18,19 +18,25 @@ const openai = new OpenAI({ baseURL: `${url}/v1`, apiKey: "dummy-key", maxRetrie
 const anthropic = new Anthropic({ baseURL: url, apiKey: "dummy-key", maxRetries: 0 });
 const schema = { type: "object", properties: { path: { type: "string" } } };
 
+/** @type {(prompt: string) => object[]} */
+const turns = (prompt) => [{ role: "user", content: prompt }];
+
 /** @type {Helper} */
 async function chat(model, prompt) {
   const tools = [{ type: "function", function: { name: "read", parameters: schema } }];
-  const stream = openai.chat.completions.stream({ model, tools, messages: [{ role: "user", content: prompt }] });
+  const stream = openai.chat.completions.stream({ model, tools, messages: turns(prompt) });
   /** @type {{content: string, tool_calls?: {function: {arguments: string}}[]}} */
   const message = await stream.finalMessage();
-  return { text: message.content, calls: (message.tool_calls ?? []).map((call) => JSON.parse(call.function.arguments)) };
+  return {
+    text: message.content,
+    calls: (message.tool_calls ?? []).map((call) => JSON.parse(call.function.arguments)),
+  };
 }
 
 /** @type {Helper} */
 async function messages(model, prompt) {
   const tools = [{ name: "read", input_schema: schema }];
-  const stream = anthropic.messages.stream({ model, tools, max_tokens: 100, messages: [{ role: "user", content: prompt }] });
+  const stream = anthropic.messages.stream({ model, tools, max_tokens: 100, messages: turns(prompt) });
   /** @type {{content: {type: string, text?: string, input?: unknown}[]}} */
   const { content } = await stream.finalMessage();
   return {
@@ -46,7 +52,9 @@ async function responses(model, prompt) {
   const response = await openai.responses.stream({ model, tools, input: prompt }).finalResponse();
   return {
     text: response.output_text,
-    calls: response.output.filter((item) => item.type === "function_call").map((item) => JSON.parse(item.arguments)),
+    calls: response.output
+      .filter((item) => item.type === "function_call")
+      .map((item) => JSON.parse(item.arguments)),
   };
 }
 
@@ -55,7 +63,8 @@ async function main() {
   for (const helper of [chat, messages, responses]) {
     for (const model of models) {
       console.log(`${helper.name} from ${model}`);
-      assert.deepEqual(await helper(model, "Read"), { text: "Two calls: é 漢", calls: [{ path: 'a"b' }, {}] });
+      const calls = [{ path: 'a"b' }, {}];
+      assert.deepEqual(await helper(model, "Read"), { text: "Two calls: é 漢", calls });
       // Keep-alives come both before this answer and inside it.
       assert.deepEqual(await helper(model, "Be slow"), { text: "One two", calls: [] });
       await assert.rejects(helper(model, "Break off"), /A simulated fault/);

@@ -36,7 +36,7 @@ ThinkingControl thinking_control(Thinking wanted, bool budget_allowed, Attempt& 
 
 void bind_leniently(std::string& thinking, Attempt& attempt) {
   if (!attempt.quirks().binds_thinking || contains(thinking, "block_binding")) return;
-  if (!contains(thinking, "\"type\"")) thinking = R"({"type":"adaptive"})";
+  if (!thinking.ends_with('}') || !contains(thinking, "\"type\"")) thinking = R"({"type":"adaptive"})";
   thinking.insert(thinking.size() - 1, R"(,"block_binding":{"prefix_mismatch_behavior":"drop_block"})");
   attempt.beta = "thinking-binding-controls-2026-08-01";
 }

@@ -101,6 +101,49 @@ RC_GTEST_PROP(Requests, ALongerConversationKeepsTheShorterOnesPrefix, ()) {
   }
 }
 
+// Puts a value of the wrong kind somewhere inside.
+void spoil(json& value) {
+  if (value.is_structured() && !value.empty() && *rc::gen::inRange(0, 5) > 0) {
+    spoil(*std::next(value.begin(), *rc::gen::inRange(0, static_cast<int>(value.size()))));
+  } else {
+    value =
+        json::parse(*rc::gen::element<std::string>("null", "1", R"("")", "[]", "{}", "[{}]", R"({"a":[1]})"));
+  }
+}
+
+RC_GTEST_PROP(Requests, AMisshapenConversationStillGivesJsonOrARefusal, ()) {
+  Bench bench("thinking: low");
+  const Dialect client = *rc::gen::elementOf(client_dialects);
+  const Dialect first = *rc::gen::elementOf(provider_dialects);
+  const AnyAnswer answer;
+  const Seen seen =
+      ask(bench, client, first).see(answer_in(first, true, [&](Writer& writer) { answer.write(writer); }));
+  json request = next_request(client, first_request(client, "m", true), seen, *rc::gen::arbitrary<bool>());
+  json& turns = request[client == responses ? "input" : "messages"];
+  for (json& turn : turns) {
+    if (*rc::gen::arbitrary<bool>()) spoil(turn);
+  }
+  spoil(request["tools"]);
+  for (const std::string_view model :
+       {"openai", "openai/deepseek-flash", "anthropic", "responses", "gemini"}) {
+    const Prepared sent = bench.prepare_json(client, model, request);
+    RC_ASSERT(sent.body.is_object() == sent.refusal.empty());
+  }
+}
+
+RC_GTEST_PROP(Answers, AMisshapenAnswerStillGivesAWellFormedStreamOrAFault, ()) {
+  Bench bench;
+  const Dialect provider = *rc::gen::elementOf(provider_dialects);
+  const AnyAnswer answer;
+  json given = json::parse(answer_in(provider, false, [&](Writer& writer) { answer.write(writer); }));
+  for (json& member : given) spoil(member);
+  for (const Dialect client : client_dialects) {
+    const Prepared sent = ask(bench, client, provider);
+    const std::string stream = sent.convert(given.dump());
+    RC_ASSERT(sent.converter->progress().fault.has_value() || !read_answer(client, stream).finish.empty());
+  }
+}
+
 TEST(Answers, ACutStreamEndsInTheClientsOwnError) {
   Bench bench;
   for (const Dialect provider : provider_dialects) {
