@@ -1,21 +1,44 @@
 #include "sluice/core/buffer.hpp"
 
+#include <sanitizer/asan_interface.h>
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cstring>
+#include <new>
 #include <utility>
 #include <vector>
 
 namespace sluice {
 namespace {
 
-constexpr std::size_t smallest_cached_block = std::size_t{32} << 10;
 constexpr std::size_t most_cached_bytes = std::size_t{96} << 20;
+constexpr std::size_t smallest_block = 256;
+// From here on blocks bypass malloc, whose heap would keep their pages after a burst of requests.
+constexpr std::size_t smallest_mapped_block = std::size_t{32} << 10;
 
 // Four sizes to each doubling: few enough to be reused, close enough to waste little.
 std::size_t block_size_for(std::size_t size) {
-  const std::size_t step = std::max<std::size_t>(std::bit_floor(size) / 4, 64);
-  return (size + step - 1) / step * step;
+  size = std::max(size, smallest_block);
+  const std::size_t step = std::bit_floor(size) / 4;
+  return (size + step - 1) & ~(step - 1);
+}
+
+std::span<char> allocate(std::size_t size) {
+  if (size < smallest_mapped_block) return {new char[size], size};
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<char*>(pages), size};
+}
+
+void deallocate(std::span<char> block) {
+  ASAN_UNPOISON_MEMORY_REGION(block.data(), block.size());
+  if (block.size() < smallest_mapped_block) {
+    delete[] block.data();
+  } else {
+    munmap(block.data(), block.size());
+  }
 }
 
 class BlockCache {
@@ -23,47 +46,61 @@ class BlockCache {
   BlockCache() = default;
   BlockCache(const BlockCache&) = delete;
   BlockCache& operator=(const BlockCache&) = delete;
-  ~BlockCache() { free_oldest(blocks_.size()); }
+  ~BlockCache() {
+    for (Shelf& shelf : shelves_) free_oldest(shelf, shelf.blocks.size());
+  }
 
   std::span<char> take(std::size_t size) {
-    for (std::size_t i = size < smallest_cached_block ? 0 : blocks_.size(); i-- > 0;) {
-      const auto block = blocks_[i];
-      if (block.size() != size) continue;
-      blocks_.erase(blocks_.begin() + static_cast<std::ptrdiff_t>(i));
-      bytes_ -= size;
-      if (i < unused_) --unused_;
-      return block;
-    }
-    return {new char[size], size};
+    Shelf& shelf = shelf_for(size);
+    if (shelf.blocks.empty()) return allocate(size);
+    const std::span<char> block = shelf.blocks.back();
+    shelf.blocks.pop_back();
+    shelf.unused = std::min(shelf.unused, shelf.blocks.size());
+    bytes_ -= size;
+    ASAN_UNPOISON_MEMORY_REGION(block.data(), block.size());
+    return block;
   }
 
   void give(std::span<char> block) {
-    if (block.size() < smallest_cached_block || bytes_ + block.size() > most_cached_bytes) {
-      delete[] block.data();
+    if (bytes_ + block.size() > most_cached_bytes) {
+      deallocate(block);
       return;
     }
-    blocks_.push_back(block);
+    ASAN_POISON_MEMORY_REGION(block.data(), block.size());
+    shelf_for(block.size()).blocks.push_back(block);
     bytes_ += block.size();
   }
 
   bool trim() {
-    free_oldest(unused_);
-    unused_ = blocks_.size();
-    return !blocks_.empty();
+    for (Shelf& shelf : shelves_) {
+      free_oldest(shelf, shelf.unused);
+      shelf.unused = shelf.blocks.size();
+    }
+    return bytes_ > 0;
   }
 
  private:
-  void free_oldest(std::size_t count) {
-    for (const auto block : std::span(blocks_).first(count)) {
-      bytes_ -= block.size();
-      delete[] block.data();
-    }
-    blocks_.erase(blocks_.begin(), blocks_.begin() + static_cast<std::ptrdiff_t>(count));
+  // The blocks of one size, oldest first.
+  struct Shelf {
+    std::vector<std::span<char>> blocks;
+    std::size_t unused = 0;  // how many of the oldest have lain here since the last trim
+  };
+
+  Shelf& shelf_for(std::size_t size) {
+    const auto bits = static_cast<std::size_t>(std::bit_width(size));
+    return shelves_.at(bits * 4 + ((size >> (bits - 3)) & 3));
   }
 
-  std::vector<std::span<char>> blocks_;  // oldest first
+  void free_oldest(Shelf& shelf, std::size_t count) {
+    for (const auto block : std::span(shelf.blocks).first(count)) {
+      bytes_ -= block.size();
+      deallocate(block);
+    }
+    shelf.blocks.erase(shelf.blocks.begin(), shelf.blocks.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+
+  std::array<Shelf, std::size_t{65} * 4> shelves_;
   std::size_t bytes_ = 0;
-  std::size_t unused_ = 0;  // how many of the oldest were here at the last trim
 };
 
 BlockCache& cache() {
@@ -84,8 +121,7 @@ Buffer::~Buffer() {
 }
 
 void Buffer::append(std::string_view bytes) {
-  std::ranges::copy(bytes, prepare(bytes.size()).begin());
-  commit(bytes.size());
+  commit(bytes.copy(prepare(bytes.size()).data(), bytes.size()));
 }
 
 bool Buffer::trim_cache() {
@@ -100,8 +136,7 @@ void Buffer::swap(Buffer& other) noexcept {
 void Buffer::grow(std::size_t least) {
   Buffer larger;
   larger.block_ = cache().take(block_size_for(std::max(least, block_.size() * 2)));
-  if (size_ > 0) std::memcpy(larger.data(), data(), size_);
-  larger.size_ = size_;
+  larger.size_ = view().copy(larger.data(), size_);
   swap(larger);
 }
 

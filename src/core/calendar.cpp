@@ -53,7 +53,18 @@ std::optional<Calendar> Calendar::in_zone(const std::string& name) {
 }
 
 Day Calendar::day_of(WallTime time) const {
-  return Day(std::chrono::days(cctz::civil_day(cctz::convert(time, zone_->rules)) - epoch));
+  // Every request asks several times, and a day can only begin on a whole second.
+  thread_local struct {
+    cctz::time_zone rules;
+    std::optional<std::chrono::sys_seconds> second;
+    Day day;
+  } last;
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  if (last.second != second || last.rules != zone_->rules) {
+    last = {zone_->rules, second,
+            Day(std::chrono::days(cctz::civil_day(cctz::convert(second, zone_->rules)) - epoch))};
+  }
+  return last.day;
 }
 
 WallTime Calendar::start_of(Day day) const {

@@ -15,7 +15,7 @@ namespace sluice::net {
 namespace {
 
 constexpr Duration accept_retry = 100ms;
-constexpr Duration trim_interval = 2s;
+constexpr Duration trim_interval = 500ms;
 // Connections past max_connections are kept only to be told so; past this many more, not even that.
 constexpr std::size_t most_refused_at_once = 256;
 

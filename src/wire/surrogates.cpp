@@ -8,6 +8,7 @@ namespace sluice::wire {
 namespace {
 
 constexpr std::size_t escape_size = 6;
+constexpr std::size_t block_size = 256;
 
 enum class Half : std::uint8_t { none, high, low };
 
@@ -28,45 +29,61 @@ bool starts_escape(std::span<const char> json, std::size_t at) {
   return run % 2 == 0;
 }
 
-constexpr std::size_t block_size = 128;
-
-// Free of branches, so that the compiler checks many bytes at a time. Reads one byte past the block.
-bool has_unicode_escape(const char* block) {
-  unsigned char found = 0;
-  for (std::size_t i = 0; i < block_size; ++i) {
-    found |= static_cast<unsigned char>(-static_cast<int>(block[i] == '\\') &
-                                        -static_cast<int>(block[i + 1] == 'u'));
+// Passes over whole blocks in which no escape starts with "\ud". The inner loop
+// is free of branches, so that the compiler checks many bytes at a time.
+[[gnu::always_inline]] inline std::size_t skip_plain_blocks(std::span<const char> json, std::size_t at) {
+  for (; at + block_size + 2 <= json.size(); at += block_size) {
+    const char* block = json.data() + at;
+    unsigned char found = 0;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < block_size; ++i) {
+      const int all_three = -static_cast<int>(block[i] == '\\') & -static_cast<int>(block[i + 1] == 'u') &
+                            -static_cast<int>((block[i + 2] | 0x20) == 'd');
+      found |= static_cast<unsigned char>(all_three);
+    }
+    if (found != 0) break;
   }
-  return found != 0;
+  return at;
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] std::size_t skip_with_avx2(std::span<const char> json, std::size_t at) {
+  return skip_plain_blocks(json, at);
+}
+#endif
+
+std::size_t next_suspect_block(std::span<const char> json, std::size_t at) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return skip_with_avx2(json, at);
+#endif
+  return skip_plain_blocks(json, at);
+}
+
+// Mends the escapes that start before `end`, and returns where to go on.
+std::size_t mend_block(std::span<char> json, std::size_t at, std::size_t end) {
+  while (at < end) {
+    const void* backslash = std::memchr(&json[at], '\\', end - at);
+    if (backslash == nullptr) return end;
+    at = static_cast<std::size_t>(static_cast<const char*>(backslash) - json.data());
+    const Half half = half_at(json, at);
+    if (half == Half::none || !starts_escape(json, at)) {
+      ++at;
+    } else if (half == Half::high && half_at(json, at + escape_size) == Half::low) {
+      at += 2 * escape_size;
+    } else {
+      std::string_view("fffd").copy(&json[at + 2], 4);
+      at += escape_size;
+    }
+  }
+  return at;
 }
 
 }  // namespace
 
 void mend_surrogates(std::span<char> json) {
-  std::size_t at = 0;
-  while (at < json.size()) {
-    if (at + block_size < json.size() && !has_unicode_escape(&json[at])) {
-      at += block_size;
-      continue;
-    }
-    const std::size_t block_end = std::min(at + block_size, json.size());
-    while (at < block_end) {
-      const void* backslash = std::memchr(&json[at], '\\', block_end - at);
-      if (backslash == nullptr) {
-        at = block_end;
-        break;
-      }
-      at = static_cast<std::size_t>(static_cast<const char*>(backslash) - json.data());
-      const Half half = half_at(json, at);
-      if (half == Half::none || !starts_escape(json, at)) {
-        ++at;
-      } else if (half == Half::high && half_at(json, at + escape_size) == Half::low) {
-        at += 2 * escape_size;
-      } else {
-        std::ranges::copy(std::string_view("fffd"), &json[at + 2]);
-        at += escape_size;
-      }
-    }
+  for (std::size_t at = 0; at < json.size();) {
+    at = next_suspect_block(json, at);
+    at = mend_block(json, at, std::min(at + block_size, json.size()));
   }
 }
 

@@ -7,7 +7,7 @@
 namespace sluice {
 
 // Bytes that are never zeroed and are followed by readable padding, which the JSON scanner needs.
-// Large blocks go back to a cache of the thread, since fresh pages cost more than reading into them.
+// Blocks go back to a cache of the thread, since fresh pages cost more than reading into them.
 class Buffer {
  public:
   static constexpr std::size_t padding = 64;

@@ -98,7 +98,8 @@ class Json {
  private:
   // An escaped letter takes five more bytes than a plain one.
   static bool spells(Escaped text, std::string_view word) {
-    return text.bytes == word || (text.bytes.size() >= word.size() + 5 && spells_escaped(text, word));
+    if (text.bytes.size() < word.size() + 5) return text.bytes == word;
+    return (word.starts_with(text.bytes[0]) || text.bytes[0] == '\\') && spells_escaped(text, word);
   }
   static bool spells_escaped(Escaped text, std::string_view word);
 
