@@ -27,11 +27,15 @@ std::size_t available_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
 }
 
+// The two enumerations of levels have the same order.
+telemetry::Level level_of(const config::LogSettings& settings) {
+  return static_cast<telemetry::Level>(settings.level);
+}
+
 telemetry::Logging start_logging(const config::LogSettings& settings) {
   using Format = config::LogSettings::Format;
   const Format format = settings.format.value_or(isatty(STDERR_FILENO) == 1 ? Format::text : Format::json);
-  // The two enumerations of levels have the same order.
-  return {static_cast<telemetry::Level>(settings.level),
+  return {level_of(settings),
           format == Format::text ? telemetry::LogFormat::text : telemetry::LogFormat::json};
 }
 

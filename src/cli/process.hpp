@@ -12,6 +12,7 @@ namespace sluice::cli {
 // Raises the limit on open files, and makes a closed pipe an error rather than a signal.
 void prepare_process();
 std::size_t available_cores();
+telemetry::Level level_of(const config::LogSettings& settings);
 telemetry::Logging start_logging(const config::LogSettings& settings);
 
 // Runs the loops until SIGINT or SIGTERM. Then each server in turn finishes its requests; those left at

@@ -4,7 +4,9 @@
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "hang_up.hpp"
 #include "process.hpp"
+#include "reload.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/gateway.hpp"
 #include "sluice/mock/simulator.hpp"
@@ -48,6 +50,7 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
 }  // namespace
 
 void serve(const Common& common, const std::string& listen) {
+  hold_hang_ups();
   const auto config = std::make_shared<config::Config>(load_config(common, Secrets::needed, listen));
   prepare_process();
   const telemetry::Logging logging = start_logging(config->log);
@@ -68,10 +71,12 @@ void serve(const Common& common, const std::string& listen) {
   check_exposure(*config, gateway.requires_key());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
+  Reloader reloader(common, listen, *config, gateway);
   config->listen = server.listen(config->listen);
   const ControlSocket control_socket(config->data_dir);
   net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });
   control.listen_on_path(control_socket.path());
+  const HangUpWatch hang_ups([&] { reloader.reload(); });
 
   run_until_signalled(loops, {.servers = {&server, &demo_server, &control},
                               .drain_timeout = config->server.drain_timeout,

@@ -45,8 +45,9 @@ Failure budget_exceeded(const limits::Shortfall& shortfall, const config::Model&
 
 void restore_spend(Admitter& admitter, const config::Config& config, const std::vector<store::Spend>& spend,
                    Day today) {
-  admitter.with([&](Admission& admission, Moment /*now*/) {
+  admitter.with([&](Admission& admission, Moment now) {
     for (const auto& [scope, used] : budgeted_spend(config, spend, today)) admission.restore(scope, used);
+    admission.reconfigure(config, 0, now);
   });
 }
 

@@ -38,6 +38,7 @@ net::Task<Inference::Refusal> Inference::first_answer() {
   claim.user = record_.caller.user;
   claim.workspace = record_.caller.workspace;
   claim.low_priority = plan_.low_priority;
+  claim.generation = snapshot_.generation();
   claim.caller = limits::scopes_of(snapshot_.config(), record_.caller, plan_.route, key_);
   claim.input = summary_.estimated_input;
 

@@ -69,14 +69,15 @@ void turn_away(Reply& reply, const Failure& failure) {
 }
 
 void apply(Services& services, const store::Access& access) {
-  services.set_snapshot(services.snapshot()->with_issued_keys(access));
+  const std::scoped_lock lock(services.succession);
+  services.set_snapshot(services.snapshot()->with_issued_keys(std::make_shared<const store::Access>(access)));
   apply_grants(services.admitter, access.grants);
 }
 
 }  // namespace
 
 Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger)
-    : services_(std::make_unique<Services>(*config, loops, ledger)) {
+    : services_(std::make_unique<Services>(config, loops, ledger)) {
   const Day today = config->calendar.day_of(WallClock::now());
   restore_spend(services_->admitter, *config, ledger.spend(today), today);
   services_->set_snapshot(Snapshot(std::move(config)));
@@ -87,6 +88,18 @@ Gateway::~Gateway() = default;
 
 bool Gateway::requires_key() const {
   return services_->snapshot()->requires_key();
+}
+
+bool Gateway::has_issued_keys() const {
+  return services_->snapshot()->access()->any_key_issued;
+}
+
+void Gateway::reload(const std::shared_ptr<const config::Config>& config) {
+  const Snapshot next(config, services_->snapshot()->generation() + 1);
+  services_->handover.move_to(config, next.generation());
+  services_->health.lift_demotions();
+  const std::scoped_lock lock(services_->succession);
+  services_->set_snapshot(next.with_issued_keys(services_->snapshot()->access()));
 }
 
 void Gateway::begin_drain() {

@@ -85,6 +85,11 @@ std::optional<HealthBoard::Pass> HealthBoard::begin(const config::ModelPtr& mode
   return std::optional<Pass>(std::in_place, *this, model, *pass);
 }
 
+void HealthBoard::lift_demotions() {
+  const std::scoped_lock lock(mutex_);
+  health_.lift_demotions();
+}
+
 bool HealthBoard::watch_probes(const View& seen, net::Waiter& waiter) {
   const std::scoped_lock lock(mutex_);
   if (probes_ended_ != seen.probes_ended) return false;

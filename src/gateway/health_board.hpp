@@ -42,6 +42,7 @@ class HealthBoard {
   View view(const config::Chain& chain);
   bool may_retry(const config::Model& model);
   std::optional<Pass> begin(const config::ModelPtr& model, std::uint64_t conversation);
+  void lift_demotions();
 
   // Has the waiter signalled when a probe ends. False if one has ended since `seen` was taken.
   bool watch_probes(const View& seen, net::Waiter& waiter);

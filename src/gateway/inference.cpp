@@ -56,7 +56,7 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
 
 net::Task<Inference::Refusal> Inference::receive(dialect::Endpoint endpoint) {
   auto body = co_await exchange_.read_body();
-  if (!body) co_return std::move(body.error());
+  if (!body) co_return exchange_.waiter().cancelled() ? cancellation() : std::move(body.error());
   auto request = dialect::read_request(endpoint, std::move(body->bytes));
   if (!request) co_return std::move(request.error());
   pending_.emplace(std::move(body->claim), std::move(*request));
@@ -207,7 +207,8 @@ void Inference::record(int status, std::string_view outcome) {
   record_.outcome = outcome;
   record_.took = Clock::now() - arrived_;
   record_.day = snapshot_.config().calendar.day_of(WallClock::now());
-  services_.ledger.record(record_);
+  const std::uint64_t serial = services_.ledger.record(record_);
+  services_.handover.recorded(snapshot_.config(), record_, serial);
 }
 
 Failure Inference::cancellation() const {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "admitter.hpp"
+#include "handover.hpp"
 #include "health_board.hpp"
 #include "sluice/core/recent_map.hpp"
 #include "sluice/dialect/reasoning_memory.hpp"
@@ -42,8 +43,13 @@ struct Services {
     Failure failure;
   };
 
-  Services(const config::Config& config, net::LoopGroup& loops, store::Ledger& own_ledger)
-      : ledger(own_ledger), client(loops), admitter(loops[0], config), reasoning_log(config.data_dir) {
+  Services(const std::shared_ptr<const config::Config>& config, net::LoopGroup& loops,
+           store::Ledger& own_ledger)
+      : ledger(own_ledger),
+        client(loops),
+        admitter(loops[0], *config),
+        handover(config, admitter, ledger),
+        reasoning_log(config->data_dir) {
     const WallTime now = WallClock::now();
     reasoning_log.replay(now, [&](ReasoningRecord record) { reasoning.restore(std::move(record), now); });
   }
@@ -61,6 +67,7 @@ struct Services {
   store::Ledger& ledger;
   net::Client client;
   Admitter admitter;
+  Handover handover;
   HealthBoard health;
   store::ReasoningLog reasoning_log;
   dialect::ReasoningMemory reasoning{
@@ -68,6 +75,8 @@ struct Services {
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
   std::atomic<bool> draining = false;
+  // Held while a snapshot is made from the one before, since a reload and new keys may come at once.
+  std::mutex succession;
 
  private:
   mutable std::mutex snapshot_mutex_;

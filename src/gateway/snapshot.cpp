@@ -24,7 +24,8 @@ config::Key key_from(const store::IssuedKey& issued) {
 
 }  // namespace
 
-Snapshot::Snapshot(std::shared_ptr<const config::Config> config) : config_(std::move(config)) {
+Snapshot::Snapshot(std::shared_ptr<const config::Config> config, std::uint64_t generation)
+    : config_(std::move(config)), generation_(generation) {
   std::map<std::string, std::shared_ptr<const net::TlsContext>> context_of_ca_file;
   for (const auto& provider : config_->catalogue.providers()) {
     Destination destination{{provider->url.address}, provider->url.host_header()};
@@ -43,12 +44,13 @@ void Snapshot::add_configured_keys() {
   requires_key_ |= !keys_.empty();
 }
 
-Snapshot Snapshot::with_issued_keys(const store::Access& access) const {
+Snapshot Snapshot::with_issued_keys(std::shared_ptr<const store::Access> access) const {
   Snapshot next = *this;
   next.keys_.clear();
-  next.requires_key_ = access.any_key_issued;
-  for (const store::IssuedKey& issued : access.keys) next.keys_.emplace(issued.digest, key_from(issued));
+  next.requires_key_ = access->any_key_issued;
+  for (const store::IssuedKey& issued : access->keys) next.keys_.emplace(issued.digest, key_from(issued));
   next.add_configured_keys();
+  next.access_ = std::move(access);
   return next;
 }
 

@@ -18,10 +18,13 @@ class Snapshot {
     std::string host_header;
   };
 
-  explicit Snapshot(std::shared_ptr<const config::Config> config);
-  Snapshot with_issued_keys(const store::Access& access) const;
+  explicit Snapshot(std::shared_ptr<const config::Config> config, std::uint64_t generation = 0);
+  Snapshot with_issued_keys(std::shared_ptr<const store::Access> access) const;
 
   const config::Config& config() const { return *config_; }
+  // How many reloads came before it.
+  std::uint64_t generation() const { return generation_; }
+  const std::shared_ptr<const store::Access>& access() const { return access_; }
   const Destination& destination(const config::Provider& provider) const {
     return destinations_.at(&provider);
   }
@@ -38,6 +41,8 @@ class Snapshot {
   void add_configured_keys();
 
   std::shared_ptr<const config::Config> config_;
+  std::uint64_t generation_;
+  std::shared_ptr<const store::Access> access_;
   std::map<const config::Provider*, Destination> destinations_;
   std::map<store::KeyDigest, config::Key> keys_;
   bool requires_key_ = false;

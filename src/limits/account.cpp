@@ -32,6 +32,17 @@ TimePoint Account::opens_at(GateKind kind, Tokens input) const {
   return kind == GateKind::slots && in_flight < *limits.concurrency ? TimePoint::min() : never;
 }
 
+void Account::set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now) {
+  if (generation >= next_generation) return;
+  if (limits.rate && next.rate) requests.reshape(request_shape(limits), request_shape(next), now);
+  if (limits.tokens_per_minute && next.tokens_per_minute)
+    tokens.reshape(token_shape(limits), token_shape(next), now);
+  if (!next.rate) requests = {};
+  if (!next.tokens_per_minute) tokens = {};
+  limits = next;
+  generation = next_generation;
+}
+
 void Account::take_request(std::int64_t count, TimePoint now) {
   if (limits.rate) requests.take(request_shape(limits), count, now);
 }

@@ -19,7 +19,7 @@ struct Gate {
   bool stirred = false;
 };
 
-// The live state of one scope. It outlasts any config: `limits` are those last asked with.
+// The live state of one scope. It outlasts any config: `limits` are those of the newest one seen.
 struct Account {
   explicit Account(std::string scope_name) : name(std::move(scope_name)) {}
 
@@ -28,6 +28,7 @@ struct Account {
   // When a request with so much input can pass: `never` if that takes a release. Not for the budget.
   TimePoint opens_at(GateKind kind, Tokens input) const;
 
+  void set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now);
   void take_request(std::int64_t count, TimePoint now);
   void take_tokens(Tokens count, TimePoint now);
   void reserve(const Charge& charge);
@@ -39,7 +40,8 @@ struct Account {
 
   std::string name;
   Limits limits;
-  std::size_t claims = 0;  // that point to it
+  std::optional<std::uint64_t> generation;  // of the config that `limits` are from
+  std::size_t claims = 0;                   // that point to it
   std::int64_t in_flight = 0;
   Bucket requests;
   Bucket tokens;

@@ -4,7 +4,8 @@
 
 namespace sluice::limits {
 
-std::vector<Claim::Use> Admission::open_accounts(const std::vector<Scope>& scopes, Moment now) {
+std::vector<Claim::Use> Admission::open_accounts(const std::vector<Scope>& scopes, std::uint64_t generation,
+                                                 Moment now) {
   std::vector<Claim::Use> uses;
   uses.reserve(scopes.size());
   for (const Scope& scope : scopes) {
@@ -14,7 +15,7 @@ std::vector<Claim::Use> Admission::open_accounts(const std::vector<Scope>& scope
         from_a_caller && accounts_.size() >= most_accounts && !accounts_.contains(scope.name);
     Account& account = no_room ? account_named(scope.name.substr(0, scope.name.find(':')) + ":(others)")
                                : account_named(scope.name);
-    account.limits = *scope.limits;
+    account.set_limits(*scope.limits, generation, now.time);
     ++account.claims;
     uses.push_back({&scope, &account});
   }
@@ -37,6 +38,33 @@ void Admission::sweep(Moment now) {
 
 void Admission::restore(const std::string& scope, const Spend& spend) {
   account_named(scope).spend = spend;
+}
+
+void Admission::reconfigure(const config::Config& config, std::uint64_t generation, Moment now) {
+  for (const std::string& scope : named_scopes(config)) account_named(scope);
+  for (const auto& [name, account] : accounts_) {
+    const Limits* limits = limits_named(config, name);
+    account->set_limits(limits == nullptr ? Limits{} : *limits, generation, now.time);
+    for (Gate& gate : account->gates) stir(gate);
+  }
+  serve_queues(now);
+}
+
+void Admission::recount(const std::string& scope, Spend spend, Moment now) {
+  Spend& kept = account_named(scope).spend;
+  kept.move_to(now.day);
+  spend.move_to(now.day);
+  spend.granted_today = kept.granted_today;
+  spend.granted_this_month = kept.granted_this_month;
+  kept = spend;
+}
+
+void Admission::charge(const std::string& scope, const Charge& used, Moment now) {
+  Account& account = account_named(scope);
+  account.spend.move_to(now.day);
+  account.spend.add(used);
+  stir(account.gate(GateKind::budget));
+  serve_queues(now);
 }
 
 void Admission::set_granted(const std::string& scope, Money today, Money this_month, Moment now) {

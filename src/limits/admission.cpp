@@ -27,10 +27,10 @@ void Admission::ask(Claim& claim, std::size_t accepted, Moment now) {
   if (claim.verdict_ == Verdict::none) {
     if (claim.arrival_ == 0) {
       claim.arrival_ = ++arrivals_;
-      claim.caller_uses_ = open_accounts(claim.caller, now);
+      claim.caller_uses_ = open_accounts(claim.caller, claim.generation, now);
     }
     for (const Option& option : claim.options)
-      claim.option_uses_.push_back(open_accounts(option.scopes, now));
+      claim.option_uses_.push_back(open_accounts(option.scopes, claim.generation, now));
   } else if (!is_waiting) {
     return;
   }
@@ -165,7 +165,7 @@ void Admission::release(Claim& claim, const std::optional<Charge>& used, Moment 
       for (const auto& [scope, account] : *uses) {
         account->unreserve(claim.options[claim.option_].worst_case);
         account->spend.move_to(now.day);
-        if (used && account->limits.has_budget()) account->spend.add(*used);
+        if (used && scope->limits->has_budget()) account->spend.add(*used);
         account->take_tokens((used ? used->tokens : 0) - (took ? claim.input : 0), now.time);
         if (took && !used) account->take_request(-1, now.time);
         if (!is_caller || (took && !used)) --account->in_flight;

@@ -89,6 +89,12 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
   return consequence;
 }
 
+void Health::lift_demotions() {
+  for (auto& [name, state] : models_) {
+    for (KeyState& key : state.keys) key.demoted_until = {};
+  }
+}
+
 Health::ModelState& Health::state_of(const config::Model& model) {
   if (models_.size() >= most_models && !models_.contains(model.name)) {
     std::erase_if(models_, [](const auto& entry) { return !entry.second.open_until; });

@@ -43,13 +43,17 @@ std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller,
   std::vector<Scope> scopes;
   if (key != nullptr) add(scopes, "key", key->name, &key->allowance);
   add(scopes, "user", caller.user, config.users.find(caller.user));
+  if (const config::Allowance* allowance = config.workspaces.find(caller.workspace))
+    add(scopes, "workspace", workspace_account(config, caller), allowance);
+  if (route != nullptr) add(scopes, "route", route->name, &route->allowance);
+  return scopes;
+}
+
+std::string workspace_account(const config::Config& config, const Caller& caller) {
   // Two people's folders of the same name are not one workspace, unless the config says so.
   const bool per_user = caller.workspace_inferred && caller.user != routing::anonymous_user &&
                         !config.workspaces.named.contains(caller.workspace);
-  add(scopes, "workspace", per_user ? caller.workspace + '@' + caller.user : caller.workspace,
-      config.workspaces.find(caller.workspace));
-  if (route != nullptr) add(scopes, "route", route->name, &route->allowance);
-  return scopes;
+  return per_user ? caller.workspace + '@' + caller.user : caller.workspace;
 }
 
 const Limits* limits_named(const config::Config& config, std::string_view scope_name) {

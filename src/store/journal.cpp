@@ -22,16 +22,14 @@ Journal::Journal(DataDir dir, std::uint64_t segment, std::size_t backlog_bytes)
       file_(open_segment(dir_, segment)),
       end_{.segment = segment} {}
 
-bool Journal::append(std::string_view frame) {
-  if (frame.size() > largest_frame) return false;
+std::optional<std::uint64_t> Journal::append(std::string_view frame) {
+  if (frame.size() > largest_frame) return std::nullopt;
   const std::lock_guard lock(mutex_);
-  if (backlog_.empty()) {
-    write(frame);
-  } else if (backlog_.size() + frame.size() > backlog_bytes_) {
-    return false;
-  }
+  if (!backlog_.empty() && backlog_.size() + frame.size() > backlog_bytes_) return std::nullopt;
+  ++serial_;
+  if (backlog_.empty()) write(frame);
   backlog_ += frame;
-  return true;
+  return serial_;
 }
 
 void Journal::retry_backlog() {
@@ -55,7 +53,7 @@ void Journal::rotate_if_due() {
   const std::lock_guard lock(mutex_);
   if (!backlog_.empty()) return;  // it begins with the rest of a frame in this segment
   std::swap(file_, next);
-  end_ = {.segment = current.segment + 1};
+  end_ = {.segment = current.segment + 1, .serial = serial_};
   written_ = 0;
 }
 
@@ -74,7 +72,7 @@ void Journal::write(std::string_view& bytes) {
   const std::size_t offered = bytes.size();
   error_ = file_.write(bytes);
   written_ += offered - bytes.size();
-  if (bytes.empty()) end_.offset = written_;
+  if (bytes.empty()) end_ = {end_.segment, written_, serial_};
 }
 
 }  // namespace sluice::store

@@ -14,6 +14,7 @@ namespace sluice::store {
 struct JournalPosition {
   std::uint64_t segment = 0;
   std::uint64_t offset = 0;
+  std::uint64_t serial = 0;  // of the frame before it, counted from the start of this process
 };
 
 // The writing end of the journal. What the disk refuses waits in a backlog, and later frames queue behind
@@ -24,8 +25,8 @@ class Journal {
 
   Journal(DataDir dir, std::uint64_t segment, std::size_t backlog_bytes);
 
-  // False if the frame was lost.
-  bool append(std::string_view frame);
+  // The frame's serial number; nothing if it was lost.
+  std::optional<std::uint64_t> append(std::string_view frame);
 
   // These two are for one thread only.
   void retry_backlog();
@@ -45,6 +46,7 @@ class Journal {
   File file_;
   JournalPosition end_;
   std::uint64_t written_ = 0;
+  std::uint64_t serial_ = 0;
   std::string backlog_;
   std::atomic<int> error_ = 0;  // an errno, exactly while there is a backlog
 };

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <limits>
 #include <mutex>
 #include <thread>
 
@@ -50,11 +51,13 @@ class Ledger::Writer {
     thread_.join();
   }
 
-  void append(FrameKind kind, const RequestRecord& request) {
+  std::uint64_t append(FrameKind kind, const RequestRecord& request) {
     FrameBuffer buffer;
     const std::string_view frame = encode_frame(kind, request, buffer);
-    if (!journal_->append(frame) && kind == FrameKind::finished) ++lost_;
+    const auto serial = journal_->append(frame);
+    if (!serial && kind == FrameKind::finished) ++lost_;
     if (!due_) signal([&] { due_ = true; });
+    return serial.value_or(std::numeric_limits<std::uint64_t>::max());
   }
 
   bool refresh(std::function<void(Access)> done) {
@@ -71,6 +74,17 @@ class Ledger::Writer {
     if (auto trouble = journal_->trouble()) return trouble;
     const std::lock_guard lock(mutex_);
     return database_trouble_;
+  }
+
+  // Only from a refresh's callback, so that nothing is absorbed meanwhile.
+  std::optional<SpendCount> count_spend() {
+    if (trouble()) return std::nullopt;
+    try {
+      const Day day = today();
+      return SpendCount{day, read_spend(absorber().database(), day), absorbed_serial_};
+    } catch (const StoreError&) {
+      return std::nullopt;
+    }
   }
 
   std::int64_t lost() const { return lost_; }
@@ -114,7 +128,11 @@ class Ledger::Writer {
     };
     journal_->retry_backlog();
     step([&] { journal_->rotate_if_due(); });
-    step([&] { absorber().absorb(journal_->end()); });
+    step([&] {
+      const JournalPosition end = journal_->end();
+      absorber().absorb(end);
+      absorbed_serial_ = end.serial;
+    });
     if (asked > 0) step([&] { access = read_access(absorber().database(), today()); });
     if (options_.retention && !failure) step([&] { expire_rows(); });
 
@@ -194,6 +212,7 @@ class Ledger::Writer {
 
   // The thread's own.
   std::optional<Absorber> absorber_;
+  std::uint64_t absorbed_serial_ = 0;
   bool logged_trouble_ = false;
   bool logged_loss_ = false;
   std::int64_t lost_before_trouble_ = 0;
@@ -209,8 +228,8 @@ void Ledger::note_in_flight(const RequestRecord& request) {
   writer_->append(FrameKind::in_flight, request);
 }
 
-void Ledger::record(const RequestRecord& request) {
-  writer_->append(FrameKind::finished, request);
+std::uint64_t Ledger::record(const RequestRecord& request) {
+  return writer_->append(FrameKind::finished, request);
 }
 
 std::optional<std::string> Ledger::trouble() const {
@@ -223,6 +242,15 @@ std::int64_t Ledger::lost_records() const {
 
 bool Ledger::refresh(std::function<void(Access)> done) {
   return writer_->refresh(std::move(done));
+}
+
+std::future<std::optional<SpendCount>> Ledger::count_spend() {
+  const auto count = std::make_shared<std::promise<std::optional<SpendCount>>>();
+  auto future = count->get_future();
+  const bool accepted = refresh(
+      [count, &writer = *writer_](const Access& /*access*/) { count->set_value(writer.count_spend()); });
+  if (!accepted) count->set_value(std::nullopt);
+  return future;
 }
 
 Access Ledger::access(Day today) const {

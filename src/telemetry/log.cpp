@@ -56,6 +56,10 @@ Logging::~Logging() {
   active = {};
 }
 
+void set_log_level(Level level) {
+  if (active.logger) active.logger->set_level(to_spdlog(level));
+}
+
 Line::Line(Level level, std::string_view message)
     : level_(level), enabled_(active.logger && active.logger->should_log(to_spdlog(level))) {
   if (!enabled_) return;

@@ -5,33 +5,63 @@
 #include <csignal>
 
 namespace sluice::test {
+namespace {
 
-void GatewayTest::start(const Extra& extra) {
+std::string usual_config(const Extra& extra) {
   const auto with = [](const std::string& given, std::string_view key, std::string_view value) {
     return contains(given, key) ? given : fmt::format("{}: {}, {}", key, value, given);
   };
   // A budget that nothing reaches, so that TearDown can see a reservation that leaked.
   const std::string_view users =
       contains(extra.top, "users:") ? "" : R"(users: {"*": {limits: {daily_tokens: 1000000000000}}})";
-  start_with(fmt::format("providers:\n  pa: {{{}}}\n  pb: {{{}}}\nmodels:\n  a: {{provider: pa, {}}}\n  b: "
-                         "{{provider: pb, {}}}\n"
-                         "defaults: {{{}}}\n{}\n{}\n",
-                         with(with(extra.provider_a, "api_key", "\"${KEY_A}\""), "base_url", "\"$A\""),
-                         with(extra.provider_b, "base_url", "\"$B\""), with(extra.a, "fallback", "[b]"),
-                         extra.b, extra.defaults, users, extra.top),
-             {"KEY_A=" + std::string(key_of_a)});
+  return fmt::format(
+      "providers:\n  pa: {{{}}}\n  pb: {{{}}}\nmodels:\n  a: {{provider: pa, {}}}\n  b: "
+      "{{provider: pb, {}}}\n"
+      "defaults: {{{}}}\n{}\n{}\n",
+      with(with(extra.provider_a, "api_key", "\"${KEY_A}\""), "base_url", "\"$A\""),
+      with(extra.provider_b, "base_url", "\"$B\""), with(extra.a, "fallback", "[b]"), extra.b, extra.defaults,
+      users, extra.top);
+}
+
+}  // namespace
+
+void GatewayTest::start(const Extra& extra) {
+  start_with(usual_config(extra), {"KEY_A=" + std::string(key_of_a)});
 }
 
 void GatewayTest::start_with(std::string yaml, const Strings& variables) {
-  replace_all(yaml, "$A", a.url());
-  replace_all(yaml, "$B", b.url());
-  folder.write("sluice.yaml", "threads: 4\ndata_dir: data\n" + yaml);
+  write_config(std::move(yaml));
   variables_ = variables;
   launch();
 }
 
+void GatewayTest::write_config(std::string yaml) const {
+  replace_all(yaml, "$A", a.url());
+  replace_all(yaml, "$B", b.url());
+  std::filesystem::rename(folder.write("next.yaml", "threads: 4\ndata_dir: data\n" + yaml),
+                          folder.path() / "sluice.yaml");
+}
+
+testing::AssertionResult GatewayTest::reload() {
+  // Both outcomes are logged with this word, and no other line has it.
+  constexpr std::string_view outcome = "reload";
+  const std::string before = daemon->log();
+  daemon->signal(SIGHUP);
+  EXPECT_TRUE(daemon->logs(outcome, occurrences(before, outcome) + 1));
+  return has(daemon->log().substr(before.size()), "config reloaded");
+}
+
+testing::AssertionResult GatewayTest::reload(const Extra& extra) {
+  return reload_with(usual_config(extra));
+}
+
+testing::AssertionResult GatewayTest::reload_with(std::string yaml) {
+  write_config(std::move(yaml));
+  return reload();
+}
+
 void GatewayTest::launch() {
-  daemon.emplace(Strings{"serve", "--listen", "127.0.0.1:0"}, folder.path(), variables_);
+  daemon.emplace(Strings{"serve", "--listen", host + ":0"}, folder.path(), variables_);
   port = daemon->port();
 }
 

@@ -31,6 +31,11 @@ class GatewayTest : public testing::Test {
   void start(const Extra& extra = {});
   // A whole config but for `listen`, `threads` and `data_dir`. $A and $B stand for the providers' URLs.
   void start_with(std::string yaml, const Strings& variables = {});
+  // Each sends SIGHUP, and says whether the daemon took the config. The last two first replace it by a
+  // rename.
+  testing::AssertionResult reload();
+  testing::AssertionResult reload(const Extra& extra);
+  testing::AssertionResult reload_with(std::string yaml);
   // Ends the daemon with that signal, and starts it again on the same data.
   void restart(int signal);
 
@@ -51,9 +56,11 @@ class GatewayTest : public testing::Test {
   Provider a;
   Provider b;
   std::optional<Process> daemon;
+  std::string host = "127.0.0.1";
   std::uint16_t port = 0;
 
  private:
+  void write_config(std::string yaml) const;
   void launch();
 
   Strings variables_;

@@ -25,7 +25,12 @@ class Gateway {
   // keys and grants again; the answer gives each budget's open reservations.
   net::Task<> handle_control(net::Exchange& exchange);
 
+  // Requests from now on get this config. It blocks, so call it off the loops, from one thread. If it
+  // throws, nothing has changed.
+  void reload(const std::shared_ptr<const config::Config>& config);
+
   bool requires_key() const;
+  bool has_issued_keys() const;
   // Makes /readyz fail.
   void begin_drain();
 

@@ -48,6 +48,7 @@ class Claim {
   std::string_view user;
   std::string_view workspace;
   bool low_priority = false;
+  std::uint64_t generation = 0;  // of its config: an older one's limits never replace a newer one's
   std::vector<Scope> caller;
   Tokens input = 0;
   bool on_overdraft = false;
@@ -107,6 +108,11 @@ class Admission {
   void advance(Moment now);
 
   void restore(const std::string& scope, const Spend& spend);
+  // Holds every account to this config's limits from now on, and lets through whom they allow.
+  void reconfigure(const config::Config& config, std::uint64_t generation, Moment now);
+  // For a budget that is new: the first replaces what was spent and keeps the grants; the second adds to it.
+  void recount(const std::string& scope, Spend spend, Moment now);
+  void charge(const std::string& scope, const Charge& used, Moment now);
   void set_granted(const std::string& scope, Money today, Money this_month, Moment now);
   std::map<std::string, Charge> reservations() const;
   std::size_t waiting() const { return waiting_; }
@@ -114,7 +120,8 @@ class Admission {
  private:
   static constexpr std::size_t fewest_swept = 1024;
 
-  std::vector<Claim::Use> open_accounts(const std::vector<Scope>& scopes, Moment now);
+  std::vector<Claim::Use> open_accounts(const std::vector<Scope>& scopes, std::uint64_t generation,
+                                        Moment now);
   Account& account_named(const std::string& name);
   void sweep(Moment now);
 

@@ -6,8 +6,8 @@
 
 namespace sluice::limits {
 
-// A token bucket whose whole state is the time at which it will be full, so it needs no refilling and
-// a new rate applies at once. It may go below empty, and when full it admits any amount.
+// A token bucket whose whole state is the time at which it will be full, so it needs no refilling.
+// It may go below empty, and when full it admits any amount.
 class Bucket {
  public:
   struct Shape {
@@ -29,6 +29,16 @@ class Bucket {
   // A negative amount gives back.
   void take(const Shape& shape, std::int64_t amount, TimePoint now) {
     full_at_ = std::min(std::max(full_at_, now) + shape.time_to_earn(amount), now + longest_duration);
+  }
+
+  // What was taken is still missing, but comes back at the new rate.
+  void reshape(const Shape& from, const Shape& to, TimePoint now) {
+    if (is_full(now) || from.rate == to.rate) return;
+    const auto seconds_each = [](const Rate& rate) {
+      return to_seconds(rate.period) / static_cast<double>(rate.count);
+    };
+    const double missing = to_seconds(full_at_ - now) / seconds_each(from.rate);
+    full_at_ = now + from_seconds(missing * seconds_each(to.rate)).value_or(longest_duration);
   }
 
   bool is_full(TimePoint now) const { return full_at_ <= now; }

@@ -46,6 +46,8 @@ class Health {
   // `breaker` is null for a fault that says nothing about the model's health.
   Consequence failed(const config::Model& model, Pass pass, const Fault& fault, const BreakerPolicy* breaker,
                      TimePoint now);
+  // For when the config may have been mended.
+  void lift_demotions();
 
  private:
   static constexpr double most_retries_saved = 20;

@@ -20,6 +20,9 @@ std::vector<Scope> scopes_of(const config::Model& model);
 std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller, const config::Route* route,
                              const config::Key* key);
 
+// The name under which the caller's workspace is counted: "api", or "api@ann".
+std::string workspace_account(const config::Config& config, const Caller& caller);
+
 // The limits that a scope of this name is held to, or null.
 const Limits* limits_named(const config::Config& config, std::string_view scope_name);
 // Every scope with limits that the config names itself.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,7 +43,8 @@ class Ledger {
   // Like record(), it makes one write() and never waits for SQLite, so an event loop may call it.
   void note_in_flight(const RequestRecord& request);
   // The final row, once for each request. On return it survives the death of the process.
-  void record(const RequestRecord& request);
+  // Returns its serial number, which for a lost record is higher than any other.
+  std::uint64_t record(const RequestRecord& request);
 
   // Why records are not being stored, while that is so.
   std::optional<std::string> trouble() const;
@@ -51,6 +53,9 @@ class Ledger {
   // Stores all that was recorded so far, then calls `done` on the ledger's thread; if the database cannot
   // be read, once it can. `done` must not throw. False, and no call, if too many are waiting already.
   bool refresh(std::function<void(Access)> done);
+
+  // Counts on the ledger's thread, all that was recorded so far included. Nothing if it is in trouble.
+  std::future<std::optional<SpendCount>> count_spend();
 
   // For start-up: these wait for SQLite, and throw StoreError.
   Access access(Day today) const;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "sluice/core/calendar.hpp"
 #include "sluice/core/money.hpp"
 #include "sluice/core/usage.hpp"
 
@@ -22,6 +24,13 @@ struct Spend {
   std::string scope;
   Spent total;
   Spent per_user;  // the part of a workspace's total that is also under "workspace:NAME@USER"
+};
+
+// The spend of exactly those records whose serial numbers are no higher than `last_serial`.
+struct SpendCount {
+  Day day;
+  std::vector<Spend> scopes;
+  std::uint64_t last_serial = 0;
 };
 
 }  // namespace sluice::store

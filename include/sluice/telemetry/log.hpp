@@ -19,6 +19,8 @@ class Logging {
   ~Logging();
 };
 
+void set_log_level(Level level);
+
 // One line, written when it goes out of scope: `Line(Level::info, "started").add("port", 8787);`
 class Line {
  public:

@@ -1,0 +1,46 @@
+#include "reload.hpp"
+
+#include "process.hpp"
+#include "sluice/config/restart.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+
+using telemetry::Level;
+using telemetry::Line;
+
+Reloader::Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway)
+    : common_(std::move(common)),
+      listen_(std::move(listen)),
+      started_with_(std::move(started_with)),
+      gateway_(gateway) {
+  common_.config_file = started_with_.file;
+}
+
+void Reloader::reload() {
+  if (started_with_.file.empty()) {
+    Line(Level::info, "nothing to reload: Sluice was started with no config file; restart it to use one");
+    return;
+  }
+  try {
+    load_and_swap();
+  } catch (const std::exception& error) {
+    Line(Level::error, "reload refused: the old config stays in force").add("cause", error.what());
+  }
+}
+
+void Reloader::load_and_swap() {
+  const auto next = std::make_shared<config::Config>(load_config(common_, Secrets::needed, listen_));
+  const auto unapplied = config::keep_startup_settings(started_with_, *next);
+  check_exposure(*next, !next->keys.empty() || gateway_.has_issued_keys());
+
+  gateway_.reload(next);
+  telemetry::set_log_level(level_of(next->log));
+
+  for (const std::string& warning : next->warnings) Line(Level::warn, warning).add("from", "config");
+  if (!unapplied.empty())
+    Line(Level::warn, "some changes take effect only after a restart").add("settings", join(unapplied));
+  Line(Level::info, "config reloaded").add("file", next->file.string());
+}
+
+}  // namespace sluice::cli

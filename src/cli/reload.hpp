@@ -1,0 +1,26 @@
+#pragma once
+
+#include "commands.hpp"
+#include "sluice/gateway/gateway.hpp"
+
+namespace sluice::cli {
+
+// Reads the daemon's config file again.
+class Reloader {
+ public:
+  // `listen` is the command line's; `started_with` has the address as it was asked for, not as bound.
+  Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway);
+
+  // Validates, then swaps, and logs the outcome either way. It blocks, so call it off the loops.
+  void reload();
+
+ private:
+  void load_and_swap();
+
+  Common common_;
+  std::string listen_;
+  config::Config started_with_;
+  gateway::Gateway& gateway_;
+};
+
+}  // namespace sluice::cli

@@ -1,0 +1,56 @@
+#include "budget_changes.hpp"
+
+#include <algorithm>
+
+#include "sluice/limits/scopes.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+// A workspace that the config names takes in what would otherwise go to each user's own copy of it.
+enum class Counting : std::uint8_t { none, alone, with_copies };
+
+Counting counting_of(const config::Config& config, std::string_view scope) {
+  constexpr std::string_view prefix = "workspace:";
+  const Limits* limits = limits::limits_named(config, scope);
+  if (limits == nullptr || !limits->has_budget()) return Counting::none;
+  if (!scope.starts_with(prefix)) return Counting::alone;
+  const std::string_view name = scope.substr(prefix.size());
+  const auto& named = config.workspaces.named;
+  if (named.contains(name)) return Counting::with_copies;
+  return named.contains(name.substr(0, name.find('@'))) ? Counting::none : Counting::alone;
+}
+
+}  // namespace
+
+bool is_new_budget(const config::Config& before, const config::Config& after, std::string_view scope) {
+  const Counting counting = counting_of(after, scope);
+  return counting != Counting::none && counting != counting_of(before, scope);
+}
+
+bool adds_a_budget(const config::Config& before, const config::Config& after) {
+  std::vector<std::string> scopes = limits::named_scopes(after);
+  scopes.insert(scopes.end(), {"workspace:*", "user:*"});
+  // A name that is no longer listed falls under "*".
+  for (const auto& entry : before.workspaces.named) scopes.push_back("workspace:" + entry.first);
+  for (const auto& entry : before.users.named) scopes.push_back("user:" + entry.first);
+  return std::ranges::any_of(scopes, [&](const auto& scope) { return is_new_budget(before, after, scope); });
+}
+
+ChargesByScope budgeted_charges(const config::Config& config, const RequestRecord& request) {
+  const Caller& caller = request.caller;
+  ChargesByScope charges;
+  for (const AttemptRecord& attempt : request.attempts) {
+    for (const std::string& scope :
+         {"provider:" + attempt.provider, "model:" + attempt.model, "route:" + request.route,
+          "workspace:" + limits::workspace_account(config, caller), "user:" + caller.user,
+          "key:" + caller.key}) {
+      if (counting_of(config, scope) == Counting::none) continue;
+      charges[scope].money += attempt.cost.value_or(Money());
+      charges[scope].tokens += attempt.usage.total();
+    }
+  }
+  return charges;
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/limits/budget.hpp"
+
+namespace sluice::gateway {
+
+// Whether `after` has a budget for this scope that `before` did not count, or counted otherwise.
+bool is_new_budget(const config::Config& before, const config::Config& after, std::string_view scope);
+bool adds_a_budget(const config::Config& before, const config::Config& after);
+
+// What a finished request takes from each budget of this config.
+using ChargesByScope = std::map<std::string, limits::Charge>;
+ChargesByScope budgeted_charges(const config::Config& config, const RequestRecord& request);
+
+}  // namespace sluice::gateway

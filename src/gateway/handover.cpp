@@ -1,0 +1,85 @@
+#include "handover.hpp"
+
+#include <stdexcept>
+
+#include "budget_changes.hpp"
+#include "sluice/gateway/accounts.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+using limits::Admission;
+using limits::Moment;
+
+constexpr Duration ledger_patience = 10s;
+
+}  // namespace
+
+Handover::Handover(ConfigPtr first, Admitter& admitter, store::Ledger& ledger)
+    : admitter_(admitter), ledger_(ledger), latest_(first.get()), current_(std::move(first)) {}
+
+void Handover::move_to(const ConfigPtr& next, std::uint64_t generation) {
+  const bool adds_budgets = adds_a_budget(*current_, *next);
+  if (adds_budgets) announce(next);
+  const auto count = adds_budgets ? count_spend() : std::nullopt;
+
+  const std::scoped_lock lock(mutex_);
+  const bool can_move = !adds_budgets || (count && held_.size() < most_held);
+  if (can_move) {
+    admitter_.with([&](Admission& admission, Moment now) {
+      if (count) start_new_budgets(*count, admission, now);
+      admission.reconfigure(*next, generation, now);
+    });
+    current_ = next;
+  }
+  latest_ = current_.get();
+  next_.reset();
+  held_ = std::vector<LateCharge>();
+  if (!can_move) {
+    throw std::runtime_error(
+        "it adds a budget, and the ledger cannot say what was spent so far; try again once GET /readyz "
+        "answers 200");
+  }
+}
+
+// From here on, every record that the ledger's count might miss is also held.
+void Handover::announce(const ConfigPtr& next) {
+  const std::scoped_lock lock(mutex_);
+  next_ = next;
+  latest_ = next.get();
+}
+
+std::optional<store::SpendCount> Handover::count_spend() {
+  auto count = ledger_.count_spend();
+  return count.wait_for(ledger_patience) == std::future_status::ready ? count.get() : std::nullopt;
+}
+
+void Handover::start_new_budgets(const store::SpendCount& count, Admission& admission, Moment now) {
+  SpendByScope spend = budgeted_spend(*next_, count.scopes, count.day);
+  std::erase_if(spend, [&](const auto& entry) { return !is_new_budget(*current_, *next_, entry.first); });
+  for (const LateCharge& late : held_) {
+    if (late.serial <= count.last_serial) continue;
+    spend[late.scope].move_to(now.day);
+    spend[late.scope].add(late.charge);
+  }
+  for (const auto& [scope, used] : spend) admission.recount(scope, used, now);
+  counted_up_to_ = count.last_serial;
+}
+
+void Handover::charge_late(const config::Config& own, const RequestRecord& request, std::uint64_t serial) {
+  const std::scoped_lock lock(mutex_);
+  if (serial <= counted_up_to_) return;
+  const ChargesByScope settled = budgeted_charges(own, request);
+  admitter_.with([&](Admission& admission, Moment now) {
+    for (const auto& [scope, charge] : budgeted_charges(*current_, request)) {
+      if (!settled.contains(scope)) admission.charge(scope, charge, now);
+    }
+  });
+  if (!next_) return;
+  for (const auto& [scope, charge] : budgeted_charges(*next_, request)) {
+    if (is_new_budget(*current_, *next_, scope) && held_.size() < most_held)
+      held_.push_back({serial, scope, charge});
+  }
+}
+
+}  // namespace sluice::gateway
