@@ -8,6 +8,20 @@
 #include "sluice/store/books.hpp"
 
 namespace sluice::cli {
+namespace {
+
+// An agent that is started from this shell sees the same variables, and few bypass a proxy unasked.
+void warn_of_proxied_clients(const config::Config& config) {
+  const auto& proxy = config.tls ? config.proxies.for_https : config.proxies.for_http;
+  const std::string host = config::is_loopback(config.listen.host) ? config.listen.host : "127.0.0.1";
+  if (!proxy || config.proxies.exempts({host, config.listen.port})) return;
+  std::cerr << fmt::format(
+      "warning: a client in this environment may send its requests for {0} to the proxy in {1}, and never "
+      "reach Sluice; add {0} to NO_PROXY\n",
+      host, proxy->variable);
+}
+
+}  // namespace
 
 config::HostPort listen_address(const std::string& text) {
   const auto address = config::parse_listen_address(text);
@@ -34,6 +48,15 @@ void check_exposure(const config::Config& config, bool has_keys) {
       config.listen.str()));
 }
 
+std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config) {
+  if (!config.tls) return nullptr;
+  try {
+    return net::TlsContext::for_server(config.tls->cert_file, config.tls->key_file);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(error.what());
+  }
+}
+
 void check(const Common& common) {
   const config::Config config = load_config(common, Secrets::needed);
   for (const auto& provider : config.catalogue.providers()) {
@@ -43,11 +66,13 @@ void check(const Common& common) {
       throw UsageError(fmt::format("providers.{}.ca_file: {}", provider->name, error.what()));
     }
   }
+  listener_tls(config);
   if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
     store::Books books(config.data_dir, config.calendar, store::Books::Intent::read);
     check_exposure(config, !books.keys().empty());
   }
   for (const std::string& warning : config.warnings) std::cerr << "warning: " << warning << '\n';
+  warn_of_proxied_clients(config);
   std::cout << fmt::format(
       "{} is valid. Providers: {}. Models: {}. Routes: {}. Keys: {}.\n",
       config.file.empty() ? "No config file was found. The built-in catalogue" : config.file.string(),

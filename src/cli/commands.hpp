@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sluice/config/load.hpp"
+#include "sluice/net/tls.hpp"
 
 namespace sluice::cli {
 
@@ -26,6 +27,8 @@ config::Config load_config(const Common& common, Secrets secrets, const std::str
 config::HostPort listen_address(const std::string& text);
 // Throws if the daemon would be open to a network with no key.
 void check_exposure(const config::Config& config, bool has_keys);
+// Null for plain HTTP. Throws if the certificate or its key cannot be used.
+std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config);
 
 void serve(const Common& common, const std::string& listen);
 void check(const Common& common);

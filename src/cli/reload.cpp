@@ -9,11 +9,13 @@ namespace sluice::cli {
 using telemetry::Level;
 using telemetry::Line;
 
-Reloader::Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway)
+Reloader::Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway,
+                   net::Server& server)
     : common_(std::move(common)),
       listen_(std::move(listen)),
       started_with_(std::move(started_with)),
-      gateway_(gateway) {
+      gateway_(gateway),
+      server_(server) {
   common_.config_file = started_with_.file;
 }
 
@@ -33,8 +35,10 @@ void Reloader::load_and_swap() {
   const auto next = std::make_shared<config::Config>(load_config(common_, Secrets::needed, listen_));
   const auto unapplied = config::keep_startup_settings(started_with_, *next);
   check_exposure(*next, !next->keys.empty() || gateway_.has_issued_keys());
+  auto tls = listener_tls(*next);
 
   gateway_.reload(next);
+  server_.use_tls(std::move(tls));
   telemetry::set_log_level(level_of(next->log));
 
   for (const std::string& warning : next->warnings) Line(Level::warn, warning).add("from", "config");

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "sluice/gateway/gateway.hpp"
+#include "sluice/net/server.hpp"
 
 namespace sluice::cli {
 
@@ -9,7 +10,8 @@ namespace sluice::cli {
 class Reloader {
  public:
   // `listen` is the command line's; `started_with` has the address as it was asked for, not as bound.
-  Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway);
+  Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway,
+           net::Server& server);
 
   // Validates, then swaps, and logs the outcome either way. It blocks, so call it off the loops.
   void reload();
@@ -21,6 +23,7 @@ class Reloader {
   std::string listen_;
   config::Config started_with_;
   gateway::Gateway& gateway_;
+  net::Server& server_;
 };
 
 }  // namespace sluice::cli

@@ -26,9 +26,10 @@ mock::Script demo_script() {
 void print_welcome(const config::Config& config, bool requires_key, bool is_demo) {
   config::HostPort reachable = config.listen;
   if (reachable.host == "0.0.0.0" || reachable.host == "::") reachable.host = "127.0.0.1";
+  const std::string scheme = config.tls ? "https://" : "http://";
   const auto models = routing::usable_names(config, nullptr);
   std::string text =
-      fmt::format("Sluice is listening on http://{}\nConfig: {}\nModels: {}\n\n", config.listen.str(),
+      fmt::format("Sluice is listening on {}\nConfig: {}\nModels: {}\n\n", scheme + config.listen.str(),
                   config.file.empty() ? "none, so the built-in catalogue" : config.file.string(),
                   models.empty() ? "whatever a provider's `unlisted` matches" : join(models));
   if (is_demo) {
@@ -39,9 +40,9 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
   }
   text += fmt::format(
       "In Cline or Roo Code, choose the provider \"OpenAI Compatible\" and enter:\n"
-      "  Base URL  http://{0}/v1\n  API key   {1}\n  Model ID  {2}\n"
-      "For Claude Code, set ANTHROPIC_BASE_URL=http://{0}\n",
-      reachable.str(), requires_key ? "your Sluice key" : "any text",
+      "  Base URL  {0}/v1\n  API key   {1}\n  Model ID  {2}\n"
+      "For Claude Code, set ANTHROPIC_BASE_URL={0}\n",
+      scheme + reachable.str(), requires_key ? "your Sluice key" : "any text",
       models.empty() ? "the model's name" : models.front());
   std::cout << text << std::flush;
   std::cout.clear();  // whoever started the daemon may not be listening
@@ -71,7 +72,8 @@ void serve(const Common& common, const std::string& listen) {
   check_exposure(*config, gateway.requires_key());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
-  Reloader reloader(common, listen, *config, gateway);
+  server.use_tls(listener_tls(*config));
+  Reloader reloader(common, listen, *config, gateway, server);
   config->listen = server.listen(config->listen);
   const ControlSocket control_socket(config->data_dir);
   net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });

@@ -38,6 +38,7 @@ Config base_config(const LoadOptions& options) {
   Config config;
   config.data_dir = xdg_folder(options.environment, "XDG_STATE_HOME", ".local/state") / "sluice";
   assign(config.listen, options.listen);
+  read_proxies(options.environment, config);
   Document document("built-in data", {});
   read_recognition(document.parse(builtin_agents), config.recognition);
   config.catalogue.set_quirk_rules(read_quirk_rules(document.parse(builtin_quirks)));

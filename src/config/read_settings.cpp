@@ -25,6 +25,21 @@ void read_listener(Section& root, Config& config) {
   }
 }
 
+ListenerTls read_tls(const Node& node) {
+  Section section(node);
+  return {section.required("cert_file").file_path().value_or(""),
+          section.required("key_file").file_path().value_or("")};
+}
+
+void read_trusted_proxies(const Node& node, std::vector<IpRange>& ranges) {
+  for (const Node& item : node.items_or_self()) {
+    const auto text = item.text();
+    const auto range = IpRange::parse(trim(text.value_or("")));
+    if (range) ranges.push_back(*range);
+    if (text && !range) item.expected("an IP address or a range, such as 10.0.0.0/8");
+  }
+}
+
 void read_server_limits(Section& root, ServerLimits& server) {
   // The JSON index counts bytes in 32 bits.
   constexpr std::size_t largest_document = std::size_t{1} << 30;
@@ -74,6 +89,8 @@ Currency read_currency(const Node& node) {
 
 void read_settings(Section& root, Config& config) {
   read_listener(root, config);
+  if (root["tls"].exists()) config.tls = read_tls(root["tls"]);
+  read_trusted_proxies(root["trusted_proxies"], config.trusted_proxies);
   assign(config.threads, root["threads"].integer(1, 256));
   read_server_limits(root, config.server);
   read_log(root["log"], config.log);

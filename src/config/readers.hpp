@@ -15,6 +15,9 @@ Route read_route(const Node& node, Config& config);
 void read_callers(Section& root, Config& config);
 void read_recognition(const Node& node, Recognition& recognition);
 
+// From the proxy variables. One that cannot be used is a warning.
+void read_proxies(const Environment& environment, Config& config);
+
 QuirkChanges read_quirks(const Node& node);
 std::vector<QuirkRule> read_quirk_rules(const Node& node);
 Limits read_limits(const Node& node);

@@ -32,6 +32,10 @@ std::vector<std::string> keep_startup_settings(const Config& running, Config& ne
   keep("client_idle_timeout", running.server.client_idle_timeout, next.server.client_idle_timeout);
   keep("client_timeout", running.server.client_timeout, next.server.client_timeout);
   keep("drain_timeout", running.server.drain_timeout, next.server.drain_timeout);
+  if (running.tls.has_value() != next.tls.has_value()) {
+    changed.emplace_back("tls");
+    next.tls = running.tls;
+  }
   if (!has_same_days(running.calendar, next.calendar)) changed.emplace_back("timezone");
   next.calendar = running.calendar;
   return changed;

@@ -15,8 +15,9 @@ Failure forbidden(std::string message) {
 
 bool is_loopback_host(std::string_view host) {
   const auto colon = host.rfind(':');
-  if (colon != std::string_view::npos && parse_integer(host.substr(colon + 1))) host = host.substr(0, colon);
-  return config::is_loopback(host);
+  if (colon != std::string_view::npos && colon > 0 && parse_integer(host.substr(colon + 1)))
+    host = host.substr(0, colon);
+  return host.empty() || config::is_loopback(host);
 }
 
 bool is_allowed(const config::Config& config, std::string_view origin) {
@@ -38,10 +39,13 @@ bool has_key_in_query(std::string_view query) {
 
 }  // namespace
 
-std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request) {
-  const std::string_view host = request.headers.get("host");
+std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request,
+                                             const Forwarded& forwarded) {
+  const std::string_view own_host = request.headers.get("host");
+  const std::string_view host = forwarded.host.empty() ? own_host : forwarded.host;
   // With no keys, a name that an attacker points at this machine would be as good as its own.
-  const bool host_is_trusted = snapshot.requires_key() || host.empty() || is_loopback_host(host);
+  const bool host_is_trusted =
+      snapshot.requires_key() || (is_loopback_host(own_host) && is_loopback_host(host));
   if (!host_is_trusted && !snapshot.config().allow_anonymous) {
     return forbidden(fmt::format(
         R"(With no keys, Sluice answers only to a loopback Host, not "{}". Use 127.0.0.1, or create a key with `sluice keys create`.)",
@@ -49,8 +53,11 @@ std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net
   }
   if (!request.headers.has("origin")) return std::nullopt;
   const std::string_view origin = request.headers.get("origin");
-  const bool is_own = host_is_trusted && (equals_ignoring_case(origin, "http://" + std::string(host)) ||
-                                          equals_ignoring_case(origin, "https://" + std::string(host)));
+  const auto is_own_under = [&](std::string_view scheme) {
+    return (forwarded.scheme.empty() || equals_ignoring_case(forwarded.scheme, scheme)) &&
+           equals_ignoring_case(origin, fmt::format("{}://{}", scheme, host));
+  };
+  const bool is_own = host_is_trusted && (is_own_under("http") || is_own_under("https"));
   if (is_own || is_allowed(snapshot.config(), origin)) return std::nullopt;
   return forbidden(
       fmt::format(R"(The Origin "{}" is not allowed. Add it to allowed_origins.)", printable(origin, 80)));

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "forwarded.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/net/message.hpp"
 #include "snapshot.hpp"
@@ -9,7 +10,8 @@
 namespace sluice::gateway {
 
 // A loopback peer is no proof of a local user: it may be a tunnel, or a browser on a foreign page.
-std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request);
+std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request,
+                                             const Forwarded& forwarded);
 
 // For an origin in allowed_origins.
 void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response);

@@ -180,6 +180,7 @@ Fault Attempt::fault_from(const net::CallError& error) const {
       return {.cause = fmt::format("TLS certificate refused ({0}); check providers.{1}.base_url, or trust "
                                    "its issuer with providers.{1}.ca_file",
                                    error.reason, provider)};
+    case Kind::proxy_failed: return {.cause = error.reason};
     case Kind::stale_connection:
       return {.kind = FaultKind::stale_connection, .cause = "a reused connection had been closed"};
     case Kind::timed_out:

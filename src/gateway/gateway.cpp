@@ -59,13 +59,14 @@ std::optional<Failure> answer_other(const Snapshot& snapshot, const net::Message
 }
 
 // A request that never became a caller's has no row in the ledger: strangers must not fill the disk.
-void turn_away(Reply& reply, const Failure& failure) {
+void turn_away(Reply& reply, const Failure& failure, std::string_view client) {
   reply.refuse(failure);
   telemetry::Line(failure.code == ErrorCode::not_found ? telemetry::Level::debug : telemetry::Level::info,
                   "refused")
       .add("id", reply.request_id())
       .add("status", failure.status())
-      .add("outcome", name_of(failure.code));
+      .add("outcome", name_of(failure.code))
+      .add("client", client);
 }
 
 void apply(Services& services, const store::Access& access) {
@@ -116,11 +117,16 @@ net::Task<> Gateway::handle(net::Exchange& exchange) {
   Reply reply(exchange, endpoint ? endpoint->dialect : usual_dialect);
   add_cors_headers(snapshot->config(), request, reply.headers());
 
+  const auto& trusted_proxies = snapshot->config().trusted_proxies;
+  const Forwarded forwarded = trusted_proxies.empty()
+                                  ? Forwarded{}
+                                  : read_forwarded(exchange.peer(), request.headers, trusted_proxies);
+
   std::optional<Failure> failure = exchange.problem();
   const bool is_health_check = path == "/healthz" || path == "/readyz";
-  if (!failure && !is_health_check) failure = check_host_and_origin(*snapshot, request);
+  if (!failure && !is_health_check) failure = check_host_and_origin(*snapshot, request, forwarded);
   if (failure) {
-    turn_away(reply, *failure);
+    turn_away(reply, *failure, forwarded.client);
   } else if (path == "/healthz") {
     reply.send_json(200, R"({"status":"ok"})");
   } else if (path == "/readyz") {
@@ -129,15 +135,15 @@ net::Task<> Gateway::handle(net::Exchange& exchange) {
     exchange.respond(204, reply.headers(), "");
   } else if (!endpoint) {
     failure = answer_other(*snapshot, request, path, reply);
-    if (failure) turn_away(reply, *failure);
+    if (failure) turn_away(reply, *failure, forwarded.client);
   } else {
     const auto key = authenticate(*snapshot, request, config::KeyScope::inference);
     failure = key ? check_inference_call(request, reply) : key.error();
     if (failure) {
-      turn_away(reply, *failure);
+      turn_away(reply, *failure, forwarded.client);
       co_return;
     }
-    Inference inference(*services_, *snapshot, exchange, reply, *key);
+    Inference inference(*services_, *snapshot, exchange, reply, *key, forwarded.client);
     co_await inference.run(*endpoint);
   }
 }

@@ -24,12 +24,13 @@ Failure broken_stream(const config::Model& model, const Fault& fault) {
 }  // namespace
 
 Inference::Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
-                     const config::Key* key)
+                     const config::Key* key, std::string_view client)
     : services_(services),
       snapshot_(snapshot),
       exchange_(exchange),
       reply_(reply),
       key_(key),
+      notes_{.client = client},
       lease_(services.admitter) {
   record_.id = reply.request_id();
   record_.arrived = WallClock::now();

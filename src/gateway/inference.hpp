@@ -13,7 +13,7 @@ namespace sluice::gateway {
 class Inference {
  public:
   Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
-            const config::Key* key);
+            const config::Key* key, std::string_view client);
 
   net::Task<> run(dialect::Endpoint endpoint);
 

@@ -42,7 +42,7 @@ void log_request(const RequestRecord& request, const LogNotes& notes) {
   if (request.first_output) line.add("first_output_ms", to_milliseconds(*request.first_output));
   line.add("took_ms", to_milliseconds(request.took));
   if (notes.over_budget) line.add_literal("over_budget", "true");
-  line.add("dropped", notes.dropped).add("note", notes.remark);
+  line.add("client", notes.client).add("dropped", notes.dropped).add("note", notes.remark);
 }
 
 }  // namespace sluice::gateway

@@ -29,6 +29,7 @@ Snapshot::Snapshot(std::shared_ptr<const config::Config> config, std::uint64_t g
   std::map<std::string, std::shared_ptr<const net::TlsContext>> context_of_ca_file;
   for (const auto& provider : config_->catalogue.providers()) {
     Destination destination{{provider->url.address}, provider->url.host_header()};
+    destination.origin.proxy = config_->proxies.for_url(provider->url);
     if (provider->url.tls) {
       auto& context = context_of_ca_file[provider->ca_file];
       if (!context) context = net::TlsContext::for_client(provider->ca_file);

@@ -1,6 +1,7 @@
 #include "sluice/net/client.hpp"
 
 #include "pool.hpp"
+#include "proxy.hpp"
 #include "resolver.hpp"
 
 namespace sluice::net {
@@ -12,17 +13,20 @@ CallError interrupted(Wake wake) {
   return {wake == Wake::cancelled ? Kind::cancelled : Kind::timed_out};
 }
 
+bool is_handed_to_proxy(const Origin& origin) {
+  return origin.proxy && !origin.tls;
+}
+
 std::string head_of(const CallRequest& request) {
   std::size_t length = 0;
   for (const auto slice : request.body) length += slice.size();
   std::string head;
   head.reserve(request.headers.lines().size() + request.target.size() + 128);
-  head.append(request.method)
-      .append(" ")
-      .append(request.target)
-      .append(" HTTP/1.1\r\nHost: ")
-      .append(request.host);
+  head.append(request.method).append(" ");
+  if (is_handed_to_proxy(request.origin)) head.append("http://").append(request.host);
+  head.append(request.target).append(" HTTP/1.1\r\nHost: ").append(request.host);
   head.append("\r\nContent-Length: ").append(std::to_string(length)).append("\r\n");
+  if (is_handed_to_proxy(request.origin)) head += proxy_header_lines(*request.origin.proxy);
   head.append(request.headers.lines()).append("\r\n");
   return head;
 }
@@ -51,6 +55,8 @@ Task<std::optional<CallError>> Call::send(CallRequest& request) {
   const bool reused = link_ != nullptr;
   if (!reused) {
     auto error = co_await connect(request);
+    if (error && error->kind == Kind::no_connection && request.origin.proxy)
+      error = proxy_trouble(*request.origin.proxy, "gave no connection (" + error->reason + ")");
     if (error) co_return error;
   }
   link_->socket.on_ready([this] { waiter_.signal(); });
@@ -61,12 +67,15 @@ Task<std::optional<CallError>> Call::send(CallRequest& request) {
   auto error = co_await exchange(request.body, request.deadline);
   if (error && error->kind == Kind::broken && reused && !link_->reader.has_begun())
     error->kind = Kind::stale_connection;
+  if (!error && is_handed_to_proxy(request.origin) && response().status == 407)
+    error = proxy_refusal(*request.origin.proxy, response().status);
   co_return error;
 }
 
 Task<std::optional<CallError>> Call::connect(const CallRequest& request) {
   const TimePoint deadline = std::min(request.deadline, Clock::now() + request.connect_timeout);
-  const config::HostPort& server = request.origin.address;
+  const config::HostPort& server =
+      request.origin.proxy ? request.origin.proxy->address : request.origin.address;
   const Addresses addresses = co_await client_.resolver.resolve(server, waiter_, deadline);
   if (waiter_.cancelled()) co_return interrupted(Wake::cancelled);
   if (!addresses)
@@ -86,16 +95,20 @@ Task<std::optional<CallError>> Call::connect(const CallRequest& request) {
 }
 
 Task<std::optional<CallError>> Call::establish(const Origin& origin, TimePoint deadline) {
+  auto error = co_await complete(Stage::connecting, deadline);
+  if (error || !origin.tls) co_return error;
+  if (origin.proxy) error = co_await open_tunnel(origin, deadline);
+  if (error) co_return error;
+  link_->socket.start_tls_client(*origin.tls, origin.address.host);
+  co_return co_await complete(Stage::handshake, deadline);
+}
+
+Task<std::optional<CallError>> Call::complete(Stage stage, TimePoint deadline) {
   Socket& socket = link_->socket;
-  bool connected = false;
+  const bool connected = stage == Stage::handshake;
   while (true) {
     const IoStatus status = connected ? socket.handshake() : socket.finish_connecting();
-    if (status == IoStatus::ok) {
-      if (connected || !origin.tls) co_return std::nullopt;
-      connected = true;
-      socket.start_tls_client(*origin.tls, origin.address.host);
-      continue;
-    }
+    if (status == IoStatus::ok) co_return std::nullopt;
     if (socket.certificate_was_refused()) co_return CallError{Kind::bad_certificate, socket.error()};
     if (status != IoStatus::blocked)
       co_return CallError{Kind::no_connection, (connected ? "TLS failed: " : "") + socket.error()};

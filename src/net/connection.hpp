@@ -19,13 +19,14 @@ struct ServerContext {
 // A client's connection. It is the Exchange for each of its requests in turn.
 class Connection final : public Exchange {
  public:
-  Connection(Loop& loop, int descriptor, ServerContext& server);
+  Connection(Loop& loop, int descriptor, ServerContext& server, const TlsContext* tls);
 
   // With a `refusal`, the first request gets it and is the last.
   Task<> serve(std::optional<Failure> refusal, std::function<void()> on_request);
   bool is_idle() const { return phase_ == Phase::between_requests && !reader_.has_begun(); }
 
   const MessageHead& request() const override { return reader_.head(); }
+  const config::IpAddress& peer() override { return peer_ ? *peer_ : peer_.emplace(socket_.peer()); }
   const std::optional<Failure>& problem() const override { return problem_; }
   Task<Result<Body>> read_body() override;
 
@@ -64,6 +65,7 @@ class Connection final : public Exchange {
   Timer alarm_;
   std::function<void()> on_alarm_;
   std::optional<Failure> problem_;
+  std::optional<config::IpAddress> peer_;
   std::string unsent_head_;
   std::string backlog_;  // at most one write's worth, since writers await flushed()
   std::size_t backlog_sent_ = 0;

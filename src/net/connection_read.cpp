@@ -32,13 +32,14 @@ std::optional<Failure> check_framing(const MessageHead& head) {
 
 }  // namespace
 
-Connection::Connection(Loop& loop, int descriptor, ServerContext& server)
+Connection::Connection(Loop& loop, int descriptor, ServerContext& server, const TlsContext* tls)
     : server_(server),
       socket_(loop, descriptor),
       reader_(MessageReader::Kind::request, socket_, loop),
       waiter_(loop),
       alarm_(loop, [this] { on_alarm_(); }) {
   socket_.on_ready([this] { on_socket_ready(); });
+  if (tls != nullptr) socket_.start_tls_server(*tls);
 }
 
 Task<> Connection::serve(std::optional<Failure> refusal, std::function<void()> on_request) {
@@ -61,6 +62,7 @@ Task<> Connection::serve(std::optional<Failure> refusal, std::function<void()> o
     if (!delivered || !response_complete_) co_return;
     if (!keep_alive_ || (server_.draining && !reader_.has_unparsed())) break;
   }
+  socket_.end_tls();
   if (phase_ == Phase::before_body) co_await discard_input();
 }
 

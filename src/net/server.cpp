@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <stdexcept>
 #include <unordered_set>
 
@@ -22,6 +23,10 @@ constexpr std::size_t most_refused_at_once = 256;
 int open_listener(const SocketAddress& address, std::string_view name) {
   const int descriptor = ::socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   const int on = 1;
+  const int off = 0;
+  // So that [::] takes IPv4 too, whatever the system's default.
+  if (address.storage.ss_family == AF_INET6)
+    setsockopt(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
   if (descriptor >= 0 && setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
       ::bind(descriptor, address.get(), address.size) == 0 && ::listen(descriptor, SOMAXCONN) == 0) {
     return descriptor;
@@ -100,13 +105,18 @@ struct Server::State {
       if (!shard.trim.is_set()) shard.trim.set(Clock::now() + trim_interval);
     };
     {
-      Connection connection(shard.loop, descriptor, context);
+      Connection connection(shard.loop, descriptor, context, current_tls().get());
       shard.connections.insert(&connection);
       co_await connection.serve(refusal, trim_later);
       shard.connections.erase(&connection);
     }
     trim_later();
     if (--open == 0 && context.draining) first_loop().post([this] { report_if_empty(); });
+  }
+
+  std::shared_ptr<const TlsContext> current_tls() {
+    const std::scoped_lock lock(tls_mutex);
+    return tls;
   }
 
   void report_if_empty() {
@@ -128,6 +138,8 @@ struct Server::State {
   ServerContext context;
   std::vector<std::unique_ptr<Shard>> shards;
   std::atomic<std::size_t> open = 0;
+  std::mutex tls_mutex;
+  std::shared_ptr<const TlsContext> tls;
 
   // Used only on the first loop.
   std::optional<Socket> listener;
@@ -159,6 +171,11 @@ config::HostPort Server::listen(const config::HostPort& address) {
 void Server::listen_on_path(const std::string& path) {
   ::unlink(path.c_str());
   state_->start_accepting(open_listener(SocketAddress::of_path(path), path));
+}
+
+void Server::use_tls(std::shared_ptr<const TlsContext> context) {
+  const std::scoped_lock lock(state_->tls_mutex);
+  state_->tls.swap(context);
 }
 
 void Server::drain(std::function<void()> when_empty) {

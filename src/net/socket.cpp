@@ -9,6 +9,7 @@
 
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <climits>
+#include <cstring>
 
 #include "loop_core.hpp"
 
@@ -59,6 +60,13 @@ struct Socket::State : std::enable_shared_from_this<State> {
       if (const auto callback = self->ready) callback();
     });
     return IoStatus::blocked;
+  }
+
+  SSL* start_tls(const TlsContext& context) {
+    tls.reset(SSL_new(context.get()));
+    if (!tls) throw std::bad_alloc();
+    SSL_set_fd(tls.get(), fd());
+    return tls.get();
   }
 
   IoStatus fail(std::string reason) {
@@ -182,10 +190,7 @@ IoStatus Socket::finish_connecting() {
 }
 
 void Socket::start_tls_client(const TlsContext& context, const std::string& host) {
-  state_->tls.reset(SSL_new(context.get()));
-  SSL* tls = state_->tls.get();
-  if (tls == nullptr) throw std::bad_alloc();
-  SSL_set_fd(tls, state_->fd());
+  SSL* tls = state_->start_tls(context);
   SSL_set_connect_state(tls);
   if (is_ip_address(host)) {
     X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host.c_str());
@@ -194,6 +199,14 @@ void Socket::start_tls_client(const TlsContext& context, const std::string& host
     SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     SSL_set1_host(tls, host.c_str());
   }
+}
+
+void Socket::start_tls_server(const TlsContext& context) {
+  SSL_set_accept_state(state_->start_tls(context));
+}
+
+void Socket::end_tls() {
+  if (state_->tls && SSL_shutdown(state_->tls.get()) < 0) ERR_clear_error();
 }
 
 IoStatus Socket::handshake() {
@@ -234,6 +247,19 @@ void Socket::stop_sending() {
 void Socket::reset_on_close() {
   const linger at_once{.l_onoff = 1, .l_linger = 0};
   setsockopt(state_->fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+config::IpAddress Socket::peer() const {
+  SocketAddress other{.size = sizeof(sockaddr_storage)};
+  getpeername(state_->fd(), reinterpret_cast<sockaddr*>(&other.storage), &other.size);
+  config::IpAddress address;
+  if (other.storage.ss_family == AF_INET6) {
+    std::memcpy(address.bytes.data(), &reinterpret_cast<const sockaddr_in6&>(other.storage).sin6_addr, 16);
+  } else if (other.storage.ss_family == AF_INET) {
+    address.bytes[10] = address.bytes[11] = 0xff;
+    std::memcpy(&address.bytes[12], &reinterpret_cast<const sockaddr_in&>(other.storage).sin_addr, 4);
+  }
+  return address;
 }
 
 const std::string& Socket::error() const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "sluice/config/network.hpp"
 #include "sluice/net/loop.hpp"
 #include "sluice/net/tls.hpp"
 
@@ -48,6 +49,10 @@ class Socket {
   IoStatus finish_connecting();
   void start_tls_client(const TlsContext& context, const std::string& host);
   IoStatus handshake();
+  // The handshake is then part of the first read.
+  void start_tls_server(const TlsContext& context);
+  // Tells a TLS peer that nothing was cut off.
+  void end_tls();
 
   Io read(std::span<char> space);
   Io write(std::span<const std::string_view> slices);
@@ -57,6 +62,7 @@ class Socket {
   // Makes closing send a reset.
   void reset_on_close();
 
+  config::IpAddress peer() const;
   // Why the last operation failed.
   const std::string& error() const;
   bool certificate_was_refused() const;

@@ -1,10 +1,29 @@
 #include "sluice/net/tls.hpp"
 
+#include <fmt/format.h>
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include <stdexcept>
+#include <system_error>
 
 namespace sluice::net {
+namespace {
+
+std::string take_error() {
+  const unsigned long error = ERR_peek_error();
+  ERR_clear_error();
+  if (ERR_SYSTEM_ERROR(error)) return std::generic_category().message(ERR_GET_REASON(error));
+  const char* reason = ERR_reason_error_string(error);
+  return reason == nullptr ? "it is not valid" : reason;
+}
+
+// OpenSSL would otherwise ask at the terminal.
+int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) {
+  return -1;
+}
+
+}  // namespace
 
 TlsContext::TlsContext(ssl_ctx_st* context) : context_(context, SSL_CTX_free) {
   if (context == nullptr) throw std::runtime_error("OpenSSL could not be set up");
@@ -22,6 +41,26 @@ std::shared_ptr<const TlsContext> TlsContext::for_client(const std::string& ca_f
   SSL_CTX_set_default_verify_paths(context->get());
   if (!ca_file.empty() && SSL_CTX_load_verify_file(context->get(), ca_file.c_str()) != 1) {
     throw std::runtime_error("cannot load certificates from " + ca_file + "; ca_file must be in PEM form");
+  }
+  return context;
+}
+
+std::shared_ptr<const TlsContext> TlsContext::for_server(const std::string& cert_file,
+                                                         const std::string& key_file) {
+  auto context = std::make_shared<TlsContext>(SSL_CTX_new(TLS_server_method()));
+  // Sessions resume by tickets, which the clients keep.
+  SSL_CTX_set_session_cache_mode(context->get(), SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_default_passwd_cb(context->get(), no_passphrase);
+  if (SSL_CTX_use_certificate_chain_file(context->get(), cert_file.c_str()) != 1) {
+    throw std::runtime_error(
+        fmt::format("tls.cert_file: cannot use {} ({}); give the certificate and its chain in PEM form",
+                    cert_file, take_error()));
+  }
+  if (SSL_CTX_use_PrivateKey_file(context->get(), key_file.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      SSL_CTX_check_private_key(context->get()) != 1) {
+    throw std::runtime_error(fmt::format(
+        "tls.key_file: cannot use {} ({}); give the certificate's own key in PEM form, with no passphrase",
+        key_file, take_error()));
   }
   return context;
 }

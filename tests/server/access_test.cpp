@@ -1,7 +1,4 @@
-#include <openssl/pem.h>
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-
+#include "support/certificate.hpp"
 #include "support/gateway_test.hpp"
 
 namespace sluice::test {
@@ -86,45 +83,21 @@ TEST_F(Access, ABrowserOnAForeignPageReachesNoProvider) {
   }
 }
 
-// A server with a self-signed certificate, which is its own authority.
-class TlsProvider {
- public:
-  TlsProvider(const char* name, long expires_in) {
-    const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
-    const std::unique_ptr<X509, decltype(&X509_free)> certificate(X509_new(), X509_free);
-    X509* x = certificate.get();
-    X509_set_version(x, X509_VERSION_3);
-    X509_gmtime_adj(X509_getm_notBefore(x), -7200);
-    X509_gmtime_adj(X509_getm_notAfter(x), expires_in);
-    X509_NAME_add_entry_by_txt(X509_get_subject_name(x), "CN", MBSTRING_ASC,
-                               reinterpret_cast<const unsigned char*>(name), -1, -1, 0);
-    X509_set_issuer_name(x, X509_get_subject_name(x));
-    X509_set_pubkey(x, key.get());
-    X509_sign(x, key.get(), EVP_sha256());
-    SSL_CTX_use_certificate(context_.get(), x);
-    SSL_CTX_use_PrivateKey(context_.get(), key.get());
-    const std::unique_ptr<BIO, decltype(&BIO_free)> file(BIO_new_file(ca_file().c_str(), "w"), BIO_free);
-    PEM_write_bio_X509(file.get(), x);
-    provider.emplace(context_.get());
-  }
+struct TlsProvider {
+  TlsProvider(const char* name, long expires_in) : certificate(name, expires_in) {}
 
-  std::string ca_file() const { return folder_.path() / "ca.pem"; }
   std::string setting(bool trusted) const {
-    return "base_url: \"https://localhost:" + std::to_string(provider->port()) + '"' +
-           (trusted ? ", ca_file: " + ca_file() : "");
+    return "base_url: \"https://localhost:" + std::to_string(provider.port()) + '"' +
+           (trusted ? ", ca_file: " + certificate.file() : "");
   }
 
- private:
-  TempFolder folder_;
-  std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context_{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
-
- public:
-  std::optional<Provider> provider;
+  Certificate certificate;
+  Provider provider{certificate.context()};
 };
 
 TEST_F(Access, ATrustedCertificateServesLargeRequestsOnAPooledConnection) {
   TlsProvider tls("localhost", 3600);
-  tls.provider->always(
+  tls.provider.always(
       [](ProviderCall& call) { answers(call.connection().server_name() + std::string(100'000, '.'))(call); });
   start({.provider_a = tls.setting(true)});
   const std::string request = stream_request("a", R"(,"user":")" + std::string(5'000'000, 'x') + '"');
@@ -133,8 +106,8 @@ TEST_F(Access, ATrustedCertificateServesLargeRequestsOnAPooledConnection) {
     EXPECT_TRUE(client.send("POST", chat_path, request).finish().body ==
                 whole_stream("localhost" + std::string(100'000, '.')));
   }
-  EXPECT_TRUE(tls.provider->requests().at(1).body == request);
-  EXPECT_EQ(tls.provider->connections(), 1U);
+  EXPECT_TRUE(tls.provider.requests().at(1).body == request);
+  EXPECT_EQ(tls.provider.connections(), 1U);
 }
 
 TEST_F(Access, ABadCertificateIsRefusedWithItsReasonAndTheFix) {
@@ -153,7 +126,7 @@ TEST_F(Access, ABadCertificateIsRefusedWithItsReasonAndTheFix) {
     EXPECT_EQ(response.status, 502);
     EXPECT_TRUE(has(response.body, bad.reason));
     EXPECT_TRUE(has(response.body, "providers.pa.ca_file"));
-    EXPECT_EQ(tls.provider->count(), 0U);
+    EXPECT_EQ(tls.provider.count(), 0U);
   }
 }
 

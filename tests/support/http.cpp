@@ -70,6 +70,16 @@ bool Connection::accept_tls(ssl_ctx_st* context) {
   return SSL_accept(tls_) == 1;
 }
 
+bool Connection::connect_tls(const std::string& ca_file) {
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_client_method()),
+                                                                  SSL_CTX_free);
+  SSL_CTX_load_verify_file(context.get(), ca_file.c_str());
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  tls_ = SSL_new(context.get());
+  SSL_set_fd(tls_, descriptor_);
+  return SSL_connect(tls_) == 1;
+}
+
 std::string Connection::server_name() const {
   const char* name = SSL_get_servername(tls_, TLSEXT_NAMETYPE_host_name);
   return name == nullptr ? "" : name;
@@ -113,8 +123,8 @@ bool Connection::read_head(Message& message) {
   for (line = take_line(); line && !line->empty(); line = take_line()) {
     message.headers.add(line->substr(0, line->find(':')), trim(line->substr(line->find(':') + 1)));
   }
-  message.complete =
-      message.status == 100 || message.status == 204 || message.header("content-length") == "0";
+  message.complete = message.status == 100 || message.status == 204 ||
+                     message.header("content-length") == "0" || message.start_line.starts_with("CONNECT ");
   return line.has_value();
 }
 

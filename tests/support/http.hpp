@@ -39,6 +39,8 @@ class Connection {
   ~Connection();
 
   bool accept_tls(ssl_ctx_st* context);
+  // False unless the server presents a certificate from that authority.
+  bool connect_tls(const std::string& ca_file);
   std::string server_name() const;
   bool send(std::string_view bytes);
   // Each is false if the peer closed first, or nothing came in time.

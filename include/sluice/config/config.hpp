@@ -8,6 +8,7 @@
 
 #include "sluice/config/agents.hpp"
 #include "sluice/config/models.hpp"
+#include "sluice/config/network.hpp"
 #include "sluice/core/calendar.hpp"
 
 namespace sluice::config {
@@ -129,6 +130,9 @@ struct Config {
   ServerLimits server;
   bool allow_anonymous = false;
   std::vector<std::string> allowed_origins;
+  std::optional<ListenerTls> tls;
+  std::vector<IpRange> trusted_proxies;
+  Proxies proxies;
 
   std::filesystem::path data_dir;
   Calendar calendar;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "sluice/config/address.hpp"
+#include "sluice/config/network.hpp"
 #include "sluice/net/message.hpp"
 #include "sluice/net/tls.hpp"
 #include "sluice/net/waiter.hpp"
@@ -15,6 +15,7 @@ namespace sluice::net {
 struct Origin {
   config::HostPort address;  // a host that starts with "/" is a Unix socket's path
   std::shared_ptr<const TlsContext> tls;
+  std::optional<config::Proxy> proxy;
 
   bool operator==(const Origin&) const = default;
 };
@@ -35,6 +36,7 @@ struct CallError {
   enum class Kind : std::uint8_t {
     no_connection,
     bad_certificate,
+    proxy_failed,      // its reason names the proxy and the fix
     stale_connection,  // a pooled connection closed without a byte of response
     broken,
     timed_out,
@@ -82,8 +84,12 @@ class Call {
   void recycle();
 
  private:
+  enum class Stage : std::uint8_t { connecting, handshake };
+
   Task<std::optional<CallError>> connect(const CallRequest& request);
   Task<std::optional<CallError>> establish(const Origin& origin, TimePoint deadline);
+  Task<std::optional<CallError>> complete(Stage stage, TimePoint deadline);
+  Task<std::optional<CallError>> open_tunnel(const Origin& origin, TimePoint deadline);
   Task<std::optional<CallError>> exchange(std::span<std::string_view> unsent, TimePoint deadline);
   CallError broken() const;
 

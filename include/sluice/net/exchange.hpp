@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "sluice/config/network.hpp"
 #include "sluice/core/buffer.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/net/message.hpp"
@@ -56,6 +57,7 @@ class Exchange {
   virtual ~Exchange() = default;
 
   virtual const MessageHead& request() const = 0;
+  virtual const config::IpAddress& peer() = 0;
   // Set where the request can only be refused: it is not valid HTTP, or the server is full.
   virtual const std::optional<Failure>& problem() const = 0;
   // Refuses one that is too large before reading it, and answers Expect: 100-continue.

@@ -7,6 +7,7 @@
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
 #include "sluice/net/loop.hpp"
+#include "sluice/net/tls.hpp"
 
 namespace sluice::net {
 
@@ -22,6 +23,9 @@ class Server {
   // Each throws with the cause and the fix. The first returns the address with the port it was given.
   config::HostPort listen(const config::HostPort& address);
   void listen_on_path(const std::string& path);
+
+  // For the connections accepted from now on; null for plain HTTP. It may be called from any thread.
+  void use_tls(std::shared_ptr<const TlsContext> context);
 
   // Call these on the first loop.
   // Stops accepting and closes idle connections; the others close after their response. `when_empty`

@@ -12,6 +12,9 @@ class TlsContext {
  public:
   // Trusts the system's roots, and those in `ca_file` if one is named. Throws if it cannot be read.
   static std::shared_ptr<const TlsContext> for_client(const std::string& ca_file);
+  // Presents that chain. Throws if a file cannot be read, or the key is not the certificate's.
+  static std::shared_ptr<const TlsContext> for_server(const std::string& cert_file,
+                                                      const std::string& key_file);
 
   explicit TlsContext(ssl_ctx_st* context);
 

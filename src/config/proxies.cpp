@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
+
+#include "environment.hpp"
+#include "readers.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::config {
+namespace {
+
+// As in curl, the name in lower case comes first.
+std::string name_in_use(const Environment& environment, const std::string& upper_case) {
+  const std::string lower_case = to_lower(upper_case);
+  return variable(environment, lower_case).empty() ? upper_case : lower_case;
+}
+
+std::string to_base64(std::string_view text) {
+  std::vector<unsigned char> encoded(text.size() * 4 / 3 + 4);
+  const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                                   static_cast<int>(text.size()));
+  return {encoded.begin(), encoded.begin() + size};
+}
+
+// The value may hold a password, so no message quotes it.
+std::optional<Proxy> read_proxy(const Environment& environment, const std::string& upper_case,
+                                Config& config) {
+  const std::string name = name_in_use(environment, upper_case);
+  std::string text(variable(environment, name));
+  if (text.empty()) return std::nullopt;
+  if (!contains(text, "://")) text.insert(0, "http://");
+  const auto url = boost::urls::parse_uri(text);
+  if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() ||
+      (url->has_port() && url->port_number() == 0)) {
+    config.warnings.push_back(
+        fmt::format("{} is ignored, and Sluice connects directly: write it as http://HOST:PORT or "
+                    "http://USER:PASSWORD@HOST:PORT, with any odd character of the password percent-encoded",
+                    name));
+    return std::nullopt;
+  }
+  Proxy proxy{.address = {url->host_address(), url->has_port() ? url->port_number() : std::uint16_t{80}},
+              .variable = name};
+  if (url->has_userinfo()) {
+    const std::string token = to_base64(url->user() + ':' + url->password());
+    proxy.authorization = "Basic " + token;
+    config.secrets.insert(config.secrets.end(), {token, url->password()});
+  }
+  return proxy;
+}
+
+// An entry is "*", an address, a range, or a domain with its subdomains; all but a range may have a port.
+bool entry_covers(std::string_view entry, const HostPort& server) {
+  const auto colon = entry.rfind(':');
+  if (colon != std::string_view::npos && !IpRange::parse(entry)) {
+    if (parse_integer(entry.substr(colon + 1)) != server.port) return false;
+    entry = entry.substr(0, colon);
+  }
+  if (entry == "*") return true;
+  if (const auto address = IpAddress::parse(server.host)) {
+    const auto range = IpRange::parse(entry);
+    return range && range->contains(*address);
+  }
+  entry.remove_prefix(std::min(entry.find_first_not_of("*."), entry.size()));
+  return !entry.empty() && ('.' + to_lower(server.host)).ends_with('.' + to_lower(entry));
+}
+
+}  // namespace
+
+bool Proxies::exempts(const HostPort& server) const {
+  std::string list = no_proxy;
+  std::ranges::replace_if(list, is_space, ',');
+  return std::ranges::any_of(split_list(list), [&](auto entry) { return entry_covers(entry, server); });
+}
+
+std::optional<Proxy> Proxies::for_url(const BaseUrl& url) const {
+  if (is_loopback(url.address.host) || exempts(url.address)) return std::nullopt;
+  return url.tls ? for_https : for_http;
+}
+
+void read_proxies(const Environment& environment, Config& config) {
+  config.proxies = {.for_https = read_proxy(environment, "HTTPS_PROXY", config),
+                    .for_http = read_proxy(environment, "HTTP_PROXY", config),
+                    .no_proxy = std::string(variable(environment, name_in_use(environment, "NO_PROXY")))};
+}
+
+}  // namespace sluice::config

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sluice/net/client.hpp"
+
+// Calls through an HTTP proxy: TLS goes in a CONNECT tunnel, and a plain request is handed over whole.
+namespace sluice::net {
+
+std::string proxy_header_lines(const config::Proxy& proxy);
+
+// `what` continues "the proxy HOST:PORT". Neither shows the credentials.
+CallError proxy_trouble(const config::Proxy& proxy, std::string_view what);
+CallError proxy_refusal(const config::Proxy& proxy, int status);
+
+}  // namespace sluice::net
