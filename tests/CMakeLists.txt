@@ -19,7 +19,7 @@ function(sluice_tests name folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-sluice_tests(unit_tests unit sluice_limits sluice_store SQLite::SQLite3 rapidcheck)
+sluice_tests(unit_tests unit sluice_limits sluice_store sluice_telemetry SQLite::SQLite3 rapidcheck)
 sluice_tests(server_tests server OpenSSL::Crypto)
 add_dependencies(server_tests sluice)
 

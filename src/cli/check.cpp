@@ -10,6 +10,14 @@
 namespace sluice::cli {
 namespace {
 
+void check_ca_file(const std::string& section, const std::string& file) {
+  try {
+    if (!file.empty()) net::TlsContext::for_client(file);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(fmt::format("{}.ca_file: {}", section, error.what()));
+  }
+}
+
 // An agent that is started from this shell sees the same variables, and few bypass a proxy unasked.
 void warn_of_proxied_clients(const config::Config& config) {
   const auto& proxy = config.tls ? config.proxies.for_https : config.proxies.for_http;
@@ -59,13 +67,10 @@ std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config
 
 void check(const Common& common) {
   const config::Config config = load_config(common, Secrets::needed);
-  for (const auto& provider : config.catalogue.providers()) {
-    try {
-      if (!provider->ca_file.empty()) net::TlsContext::for_client(provider->ca_file);
-    } catch (const std::runtime_error& error) {
-      throw UsageError(fmt::format("providers.{}.ca_file: {}", provider->name, error.what()));
-    }
-  }
+  for (const auto& provider : config.catalogue.providers())
+    check_ca_file("providers." + provider->name, provider->ca_file);
+  if (config.alerts) check_ca_file("alerts", config.alerts->webhook.ca_file);
+  if (config.traces) check_ca_file("traces", config.traces->collector.ca_file);
   listener_tls(config);
   if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
     store::Books books(config.data_dir, config.calendar, store::Books::Intent::read);

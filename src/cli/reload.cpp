@@ -27,6 +27,7 @@ void Reloader::reload() {
   try {
     load_and_swap();
   } catch (const std::exception& error) {
+    gateway_.note_failed_reload();
     Line(Level::error, "reload refused: the old config stays in force").add("cause", error.what());
   }
 }

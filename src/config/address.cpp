@@ -83,7 +83,7 @@ std::string BaseUrl::host_header() const {
   return address.port == (tls ? 443 : 80) ? with_brackets(address.host) : address.str();
 }
 
-Result<BaseUrl, std::string> parse_base_url(std::string_view text) {
+Result<BaseUrl, std::string> parse_url(std::string_view text) {
   std::string whole(trim(text));
   if (!contains(whole, "://")) whole.insert(0, guess_scheme(whole));
   const auto parsed = boost::urls::parse_uri(whole);
@@ -103,7 +103,12 @@ Result<BaseUrl, std::string> parse_base_url(std::string_view text) {
   url.address.host = to_lower(without_brackets(std::string(parsed->encoded_host())));
   const std::uint16_t default_port = url.tls ? 443 : 80;
   url.address.port = parsed->has_port() ? parsed->port_number() : default_port;
-  tidy_path(url);
+  return url;
+}
+
+Result<BaseUrl, std::string> parse_base_url(std::string_view text) {
+  auto url = parse_url(text);
+  if (url) tidy_path(*url);
   return url;
 }
 

@@ -15,6 +15,7 @@ namespace {
 void read_config(const Node& node, Config& config) {
   Section root(node);
   read_settings(root, config);
+  read_reporting(root, config);
   read_recognition(root["recognition"], config.recognition);
   for (const Node& provider : root.required("providers").entries()) read_provider(provider, config);
   const auto& providers = config.catalogue.providers();

@@ -8,6 +8,7 @@ namespace sluice::config {
 // Each reads one part of a config, and records its mistakes in the node's document.
 
 void read_settings(Section& root, Config& config);
+void read_reporting(Section& root, Config& config);
 void read_provider(const Node& node, Config& config);
 void read_models(const std::vector<Node>& nodes, Config& config);
 void read_policy(Section& section, Policy& policy);

@@ -125,6 +125,7 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, std::
     co_return std::nullopt;
   }
   const limits::Shortfall& shortfall = claim.shortfall();
+  if (!claim.on_overdraft) observer_.could_not_afford(shortfall);
   const config::Allowance* allowance = shortfall.scope.allowance;
   if (allowance != nullptr && !allowance->over_budget.empty()) spent_allowance_ = allowance;
   fallback.drop_over_budget(

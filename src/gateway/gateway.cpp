@@ -6,6 +6,7 @@
 #include "budgets.hpp"
 #include "inference.hpp"
 #include "model_list.hpp"
+#include "scrape.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/telemetry/log.hpp"
 
@@ -26,6 +27,13 @@ std::optional<Failure> check_inference_call(const net::MessageHead& request, Rep
   }
   if (request.method != "POST") return wrong_method(reply, "POST");
   return check_content_type(request);
+}
+
+std::optional<Failure> check_scrape(const Snapshot& snapshot, const net::MessageHead& request, Reply& reply) {
+  const auto key = authenticate(snapshot, request, config::KeyScope::admin);
+  if (!key) return key.error();
+  if (request.method != "GET" && request.method != "HEAD") return wrong_method(reply, "GET");
+  return std::nullopt;
 }
 
 void answer_readiness(const Services& services, Reply& reply) {
@@ -59,7 +67,8 @@ std::optional<Failure> answer_other(const Snapshot& snapshot, const net::Message
 }
 
 // A request that never became a caller's has no row in the ledger: strangers must not fill the disk.
-void turn_away(Reply& reply, const Failure& failure, std::string_view client) {
+void turn_away(Services& services, Reply& reply, const Failure& failure, std::string_view client) {
+  services.reporters.metrics.count_turned_away(name_of(failure.code));
   reply.refuse(failure);
   telemetry::Line(failure.code == ErrorCode::not_found ? telemetry::Level::debug : telemetry::Level::info,
                   "refused")
@@ -81,6 +90,7 @@ Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& l
     : services_(std::make_unique<Services>(config, loops, ledger)) {
   const Day today = config->calendar.day_of(WallClock::now());
   restore_spend(services_->admitter, *config, ledger.spend(today), today);
+  services_->reporters.expect_names_of(*config);
   services_->set_snapshot(Snapshot(std::move(config)));
   apply(*services_, ledger.access(today));
 }
@@ -99,8 +109,14 @@ void Gateway::reload(const std::shared_ptr<const config::Config>& config) {
   const Snapshot next(config, services_->snapshot()->generation() + 1);
   services_->handover.move_to(config, next.generation());
   services_->health.lift_demotions();
+  services_->reporters.expect_names_of(*config);
+  services_->reporters.last_reload_failed = false;
   const std::scoped_lock lock(services_->succession);
   services_->set_snapshot(next.with_issued_keys(services_->snapshot()->access()));
+}
+
+void Gateway::note_failed_reload() {
+  services_->reporters.last_reload_failed = true;
 }
 
 void Gateway::begin_drain() {
@@ -125,22 +141,26 @@ net::Task<> Gateway::handle(net::Exchange& exchange) {
   std::optional<Failure> failure = exchange.problem();
   const bool is_health_check = path == "/healthz" || path == "/readyz";
   if (!failure && !is_health_check) failure = check_host_and_origin(*snapshot, request, forwarded);
+  if (!failure && path == "/metrics" && request.method != "OPTIONS")
+    failure = check_scrape(*snapshot, request, reply);
   if (failure) {
-    turn_away(reply, *failure, forwarded.client);
+    turn_away(*services_, reply, *failure, forwarded.client);
   } else if (path == "/healthz") {
     reply.send_json(200, R"({"status":"ok"})");
   } else if (path == "/readyz") {
     answer_readiness(*services_, reply);
   } else if (request.method == "OPTIONS") {
     exchange.respond(204, reply.headers(), "");
+  } else if (path == "/metrics") {
+    co_await answer_scrape(*services_, *snapshot, exchange.waiter(), reply);
   } else if (!endpoint) {
     failure = answer_other(*snapshot, request, path, reply);
-    if (failure) turn_away(reply, *failure, forwarded.client);
+    if (failure) turn_away(*services_, reply, *failure, forwarded.client);
   } else {
     const auto key = authenticate(*snapshot, request, config::KeyScope::inference);
     failure = key ? check_inference_call(request, reply) : key.error();
     if (failure) {
-      turn_away(reply, *failure, forwarded.client);
+      turn_away(*services_, reply, *failure, forwarded.client);
       co_return;
     }
     Inference inference(*services_, *snapshot, exchange, reply, *key, forwarded.client);

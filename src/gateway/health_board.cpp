@@ -72,6 +72,12 @@ HealthBoard::View HealthBoard::view(const config::Chain& chain) {
   return view;
 }
 
+std::optional<Duration> HealthBoard::down_for(const config::Model& model) {
+  const std::scoped_lock lock(mutex_);
+  const auto since = health_.down_since(model);
+  return since ? std::optional(Clock::now() - *since) : std::nullopt;
+}
+
 bool HealthBoard::may_retry(const config::Model& model) {
   const std::scoped_lock lock(mutex_);
   return health_.may_retry(model, Clock::now());

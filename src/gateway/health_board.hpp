@@ -40,6 +40,8 @@ class HealthBoard {
   };
 
   View view(const config::Chain& chain);
+  // How long its breaker has been open, if it is.
+  std::optional<Duration> down_for(const config::Model& model);
   bool may_retry(const config::Model& model);
   std::optional<Pass> begin(const config::ModelPtr& model, std::uint64_t conversation);
   void lift_demotions();

@@ -194,6 +194,7 @@ void Inference::conclude_attempt() {
 
   const auto finish = attempt_->has_answer() ? attempt_->progress().finish : std::nullopt;
   record_.finish = finish ? name_of(*finish) : "";
+  observer_.attempt_ended(record_, summary_.endpoint.operation, *attempt_, lease_.claim().caller);
   if (finish != dialect::Finish::length) return;
   const auto cap = dialect::output_cap(summary_, plan_.route, attempt_->model());
   if (cap != dialect::output_cap(summary_, nullptr, attempt_->model()) &&
@@ -210,6 +211,7 @@ void Inference::record(int status, std::string_view outcome) {
   record_.day = snapshot_.config().calendar.day_of(WallClock::now());
   const std::uint64_t serial = services_.ledger.record(record_);
   services_.handover.recorded(snapshot_.config(), record_, serial);
+  observer_.request_ended(record_);
 }
 
 Failure Inference::cancellation() const {

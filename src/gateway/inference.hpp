@@ -1,6 +1,7 @@
 #pragma once
 
 #include "attempt.hpp"
+#include "observer.hpp"
 #include "reply.hpp"
 #include "request_log.hpp"
 #include "services.hpp"
@@ -63,6 +64,7 @@ class Inference {
   std::optional<Pending> pending_;
   routing::Plan plan_;
   Lease lease_;
+  Observer observer_{services_, snapshot_, exchange_.request()};
   const config::Allowance* spent_allowance_ = nullptr;  // one that was too low, and has over_budget
   Duration waited_for_attempt_{};
   std::optional<Attempt> attempt_;

@@ -6,6 +6,7 @@
 #include "admitter.hpp"
 #include "handover.hpp"
 #include "health_board.hpp"
+#include "reporters.hpp"
 #include "sluice/core/recent_map.hpp"
 #include "sluice/dialect/reasoning_memory.hpp"
 #include "sluice/store/ledger.hpp"
@@ -72,6 +73,7 @@ struct Services {
   store::ReasoningLog reasoning_log;
   dialect::ReasoningMemory reasoning{
       [this](const ReasoningRecord& record) { reasoning_log.append(record, WallClock::now()); }};
+  Reporters reporters;
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
   std::atomic<bool> draining = false;

@@ -4,6 +4,7 @@
 
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/telemetry/trace.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -22,10 +23,26 @@ config::Key key_from(const store::IssuedKey& issued) {
   return key;
 }
 
+MailboxPtr collector_of(const config::Config& config) {
+  if (!config.traces) return nullptr;
+  auto collector = std::make_shared<Mailbox>("traces.endpoint", config.traces->collector, config.proxies);
+  collector->batch_start = telemetry::export_request_start(config.traces->service_name);
+  collector->batch_end = telemetry::export_request_end;
+  return collector;
+}
+
+MailboxPtr webhook_of(const config::Config& config) {
+  if (!config.alerts) return nullptr;
+  return std::make_shared<Mailbox>("alerts.webhook", config.alerts->webhook, config.proxies);
+}
+
 }  // namespace
 
 Snapshot::Snapshot(std::shared_ptr<const config::Config> config, std::uint64_t generation)
-    : config_(std::move(config)), generation_(generation) {
+    : config_(std::move(config)),
+      generation_(generation),
+      collector_(collector_of(*config_)),
+      webhook_(webhook_of(*config_)) {
   std::map<std::string, std::shared_ptr<const net::TlsContext>> context_of_ca_file;
   for (const auto& provider : config_->catalogue.providers()) {
     Destination destination{{provider->url.address}, provider->url.host_header()};

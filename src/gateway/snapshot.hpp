@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "courier.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/core/fault.hpp"
 #include "sluice/net/client.hpp"
@@ -28,6 +29,9 @@ class Snapshot {
   const Destination& destination(const config::Provider& provider) const {
     return destinations_.at(&provider);
   }
+  // Null unless the config has `traces`, or `alerts`.
+  const MailboxPtr& collector() const { return collector_; }
+  const MailboxPtr& webhook() const { return webhook_; }
 
   bool requires_key() const { return requires_key_; }
   // Compares digests, so the time it takes says nothing about any key.
@@ -44,6 +48,8 @@ class Snapshot {
   std::uint64_t generation_;
   std::shared_ptr<const store::Access> access_;
   std::map<const config::Provider*, Destination> destinations_;
+  MailboxPtr collector_;
+  MailboxPtr webhook_;
   std::map<store::KeyDigest, config::Key> keys_;
   bool requires_key_ = false;
 };

@@ -84,4 +84,19 @@ std::map<std::string, Charge> Admission::reservations() const {
   return open;
 }
 
+std::vector<Balance> Admission::balances_of(const std::string& scope, Day today) {
+  const auto found = accounts_.find(scope);
+  if (found == accounts_.end()) return {};
+  found->second->spend.move_to(today);
+  return balances(found->second->limits, found->second->spend, std::nullopt);
+}
+
+std::vector<std::pair<std::string, Balance>> Admission::all_balances(Day today) {
+  std::vector<std::pair<std::string, Balance>> all;
+  for (const auto& entry : accounts_) {
+    for (const Balance& balance : balances_of(entry.first, today)) all.emplace_back(entry.first, balance);
+  }
+  return all;
+}
+
 }  // namespace sluice::limits

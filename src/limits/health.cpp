@@ -32,6 +32,12 @@ routing::Standing Health::standing(const config::Model& model, TimePoint now) co
   return standing;
 }
 
+std::optional<TimePoint> Health::down_since(const config::Model& model) const {
+  const auto found = models_.find(model.name);
+  if (found == models_.end() || !found->second.open_until) return std::nullopt;
+  return found->second.opened_at;
+}
+
 bool Health::may_retry(const config::Model& model, TimePoint now) {
   ModelState& state = state_of(model);
   const double earned = to_seconds(now - std::exchange(state.retries_counted_at, now)) * retries_per_second;
@@ -81,7 +87,10 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
     for (KeyState& each : state.keys) each.demoted_until = now + demotion;
   } else if (breaker != nullptr &&
              (pass.is_probe || (!state.open_until && ++state.failures >= breaker->failures))) {
-    if (!state.open_until) consequence.change = Change::breaker_opened;
+    if (!state.open_until) {
+      consequence.change = Change::breaker_opened;
+      state.opened_at = now;
+    }
     state.open_until = now + breaker->open_for;
   }
   consequence.has_another_key = std::ranges::any_of(

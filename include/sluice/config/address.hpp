@@ -34,6 +34,8 @@ struct BaseUrl {
   std::string host_header() const;
 };
 
+// With its path exactly as written.
+Result<BaseUrl, std::string> parse_url(std::string_view text);
 // Takes a URL however it was pasted: with no scheme, a trailing slash, /v1 twice or a whole endpoint.
 Result<BaseUrl, std::string> parse_base_url(std::string_view text);
 

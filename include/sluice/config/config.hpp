@@ -9,6 +9,7 @@
 #include "sluice/config/agents.hpp"
 #include "sluice/config/models.hpp"
 #include "sluice/config/network.hpp"
+#include "sluice/config/reporting.hpp"
 #include "sluice/core/calendar.hpp"
 
 namespace sluice::config {
@@ -133,6 +134,8 @@ struct Config {
   std::optional<ListenerTls> tls;
   std::vector<IpRange> trusted_proxies;
   Proxies proxies;
+  std::optional<AlertSettings> alerts;
+  std::optional<TraceSettings> traces;
 
   std::filesystem::path data_dir;
   Calendar calendar;

@@ -28,6 +28,8 @@ class Gateway {
   // Requests from now on get this config. It blocks, so call it off the loops, from one thread. If it
   // throws, nothing has changed.
   void reload(const std::shared_ptr<const config::Config>& config);
+  // For the metrics, since a reload can fail before it gets here.
+  void note_failed_reload();
 
   bool requires_key() const;
   bool has_issued_keys() const;

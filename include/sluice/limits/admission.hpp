@@ -115,6 +115,8 @@ class Admission {
   void charge(const std::string& scope, const Charge& used, Moment now);
   void set_granted(const std::string& scope, Money today, Money this_month, Moment now);
   std::map<std::string, Charge> reservations() const;
+  std::vector<Balance> balances_of(const std::string& scope, Day today);
+  std::vector<std::pair<std::string, Balance>> all_balances(Day today);
   std::size_t waiting() const { return waiting_; }
 
  private:

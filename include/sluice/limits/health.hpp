@@ -34,6 +34,8 @@ class Health {
   };
 
   routing::Standing standing(const config::Model& model, TimePoint now) const;
+  // When its breaker opened, if it has not answered since.
+  std::optional<TimePoint> down_since(const config::Model& model) const;
 
   // Retries share an allowance, so that they cannot multiply the load on a model that is failing.
   bool may_retry(const config::Model& model, TimePoint now);
@@ -61,6 +63,7 @@ class Health {
     std::size_t next_key = 0;
     std::int64_t failures = 0;  // in a row
     std::optional<TimePoint> open_until;
+    TimePoint opened_at;
     bool probing = false;
     double retries = most_retries_saved;
     TimePoint retries_counted_at;

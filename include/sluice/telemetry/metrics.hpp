@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sluice/core/record.hpp"
+
+namespace sluice::telemetry {
+
+// A metric whose values are kept elsewhere, and read at each scrape.
+struct Reading {
+  struct Sample {
+    std::vector<std::pair<std::string, std::string>> labels;
+    double value = 0;
+  };
+
+  std::string name;  // one that ends in _total is a counter, any other a gauge
+  std::string help;
+  std::vector<Sample> samples;
+};
+
+// What Prometheus scrapes. Every method may be called from any thread.
+class Metrics {
+ public:
+  // A label takes so many values, "other" included, which stands for all the rest.
+  static constexpr std::size_t most_label_values = 1000;
+  // Past so many combinations in one metric, a new one has "other" in the labels that callers choose.
+  static constexpr std::size_t most_series = 4000;
+
+  Metrics();
+  Metrics(const Metrics&) = delete;
+  Metrics& operator=(const Metrics&) = delete;
+  ~Metrics();
+
+  // Keeps a place for a value that the config names, before callers can use them all up.
+  void expect(const std::string& label, std::string_view value);
+
+  void count_attempt(const Caller& caller, const AttemptRecord& attempt, std::string_view result);
+  void count_request(const RequestRecord& request);
+  void count_turned_away(std::string_view code);
+
+  // In the text format. With many series it takes milliseconds, so call it off the loops.
+  std::string expose(std::span<const Reading> readings);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sluice::telemetry

@@ -1,0 +1,68 @@
+#include "request_trace.hpp"
+
+#include "sluice/core/random.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+using telemetry::Span;
+using telemetry::TraceContext;
+
+std::string operation_name(dialect::Operation operation) {
+  if (operation == dialect::Operation::embed) return "embeddings";
+  return operation == dialect::Operation::complete ? "text_completion" : "chat";
+}
+
+}  // namespace
+
+std::unique_ptr<RequestTrace> RequestTrace::start(const config::TraceSettings& settings,
+                                                  const Headers& headers) {
+  auto parent = TraceContext::parse(headers.get("traceparent"));
+  const bool sampled =
+      parent ? parent->sampled : std::cmp_less(random_number() % 100, settings.sample_percent);
+  if (!sampled) return nullptr;
+  return std::make_unique<RequestTrace>(parent ? std::move(*parent) : TraceContext::new_trace());
+}
+
+void RequestTrace::add_attempt(const RequestRecord& request, dialect::Operation operation,
+                               const Attempt& attempt, std::string_view result) {
+  const AttemptRecord& record = request.attempts.back();
+  const config::Model& model = attempt.model();
+  Span span(operation_name(operation) + ' ' + model.upstream_name, Span::Kind::client, own_.child(), own_);
+  span.add("gen_ai.operation.name", operation_name(operation))
+      .add("gen_ai.provider.name", record.provider)
+      .add("gen_ai.request.model", model.upstream_name)
+      .add("gen_ai.conversation.id", request.caller.agent)
+      .add("gen_ai.usage.input_tokens", record.usage.input)
+      .add("gen_ai.usage.cache_read.input_tokens", record.usage.cached)
+      .add("gen_ai.usage.output_tokens", record.usage.output)
+      .add_list_of_one("gen_ai.response.finish_reasons", request.finish)
+      .add("server.address", model.provider->url.address.host)
+      .add("server.port", model.provider->url.address.port)
+      .add("sluice.model", record.model)
+      .add("sluice.waited_ms", to_milliseconds(record.waited));
+  if (record.cost)
+    span.add_real("sluice.cost_usd", static_cast<double>(record.cost->nanos()) / Money::nanos_per_dollar);
+  if (attempt.fault()) span.fail(result, record.outcome);
+  attempts_.append(",").append(span.json(WallClock::now() - record.took, record.took));
+}
+
+std::string RequestTrace::finish(const RequestRecord& request, const net::MessageHead& head) const {
+  const Caller& caller = request.caller;
+  Span span("POST /v1" + std::string(dialect::bare_path(head.path())), Span::Kind::server, own_, parent_);
+  span.add("http.request.method", head.method)
+      .add("http.response.status_code", request.status)
+      .add("gen_ai.request.model", request.asked_model)
+      .add("user.name", caller.user)
+      .add("sluice.request_id", request.id)
+      .add("sluice.outcome", request.outcome)
+      .add("sluice.route", request.route)
+      .add("sluice.workspace", caller.workspace)
+      .add("sluice.persona", caller.persona)
+      .add("sluice.task", caller.task);
+  if (request.first_output) span.add("sluice.first_output_ms", to_milliseconds(*request.first_output));
+  if (request.status >= 500 || request.outcome == "truncated") span.fail(request.outcome, request.outcome);
+  return span.json(request.arrived, request.took) + attempts_;
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,64 @@
+#include "sluice/limits/alarms.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::limits {
+namespace {
+
+constexpr Duration longest_period = 32 * 24h;
+
+Alarm about_budget(std::string_view scope, const Balance& balance, Day today, std::string_view stage,
+                   std::string_view detail) {
+  const std::string renewal = format_day(renewal_of(balance.kind, today));
+  const std::string news = fmt::format("The {} budget of {} {}", name_of(balance.kind), scope, stage);
+  return {Alarm::Topic::budget, fmt::format("{} {} {}", news, balance.ceiling, renewal),
+          fmt::format("{}: {} of {} is used{}. It renews on {}.", news, balance.display(balance.spent),
+                      balance.display(balance.ceiling), detail, renewal),
+          longest_period};
+}
+
+}  // namespace
+
+std::optional<Alarm> budget_alarm(std::string_view scope, const Balance& balance, Day today) {
+  if (balance.spent == 0 || balance.left() > balance.ceiling / 5) return std::nullopt;
+  return about_budget(scope, balance, today, balance.left() == 0 ? "is spent" : "has passed 80%", "");
+}
+
+Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64_t needed, Day today) {
+  const bool is_mostly_left = balance.left() > balance.spent;
+  return about_budget(scope, balance, today, is_mostly_left ? "refused a request" : "is spent",
+                      ", and a request could take " + balance.display(needed));
+}
+
+std::optional<Alarm> fault_alarm(const config::Model& model, const Fault& fault,
+                                 std::optional<Duration> down_for, const config::AlertSettings& settings) {
+  const config::Provider& provider = *model.provider;
+  const auto about = [&](const std::string& news, const std::string& detail) {
+    return Alarm{Alarm::Topic::provider, news, news + detail, settings.repeat_after};
+  };
+  if (fault.kind == FaultKind::key_refused) {
+    return about(fmt::format("The provider {} refused Sluice's key", provider.name),
+                 fmt::format(" ({}). Fix {}.", fault.cause, provider.key_setting));
+  }
+  if (fault.kind == FaultKind::no_credit) {
+    return about(fmt::format("The account at the provider {} has no credit", provider.name),
+                 fmt::format(" ({}). Top it up, or change {}.", fault.cause, provider.key_setting));
+  }
+  if (fault.kind == FaultKind::cancelled || !down_for || *down_for < settings.model_down_for)
+    return std::nullopt;
+  return about(fmt::format("The model {} at {} has been down", model.name, provider.name),
+               fmt::format(" for {} ({}).", format_duration(*down_for), fault.cause));
+}
+
+bool AlarmFilter::admits(const Alarm& alarm, TimePoint now) {
+  const std::uint64_t subject = stable_hash(alarm.subject);
+  Bucket& bucket = buckets_.at(static_cast<std::size_t>(alarm.topic));
+  if (quiet_until_.get(subject) > now || bucket.ready_at(allowance, 1) > now) return false;
+  bucket.take(allowance, 1, now);
+  quiet_until_.put(subject, now + alarm.stays_news_for);
+  return true;
+}
+
+}  // namespace sluice::limits

@@ -1,0 +1,166 @@
+#include "sluice/telemetry/metrics.hpp"
+
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <mutex>
+
+#include "series.hpp"
+
+namespace sluice::telemetry {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Histogram;
+
+struct RequestSeries {
+  Counter& requests;
+  Histogram& wait;
+  Histogram& first_output;
+  Histogram& duration;
+};
+
+struct SpendSeries {
+  Counter& input;
+  Counter& cached;
+  Counter& output;
+  Counter& cost;
+};
+
+struct Families {
+  Family<Counter>& counter(const char* name, const char* help) {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+  }
+  Family<Histogram>& histogram(const char* name, const char* help) {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
+  }
+
+  RequestSeries request_series(const Labels& labels) const {
+    const Histogram::BucketBoundaries seconds{0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300};
+    const Labels by_model{{"model", labels.at("model")}};
+    return {requests.Add(labels), wait.Add({{"route", labels.at("route")}}, seconds),
+            first_output.Add(by_model, seconds), duration.Add(by_model, seconds)};
+  }
+  SpendSeries spend_series(const Labels& labels) const {
+    return {input.Add(labels), cached.Add(labels), output.Add(labels), cost.Add(labels)};
+  }
+
+  prometheus::Registry registry;
+  Family<Counter>& requests =
+      counter("sluice_requests_total", "Requests that ended, by the last model tried.");
+  Family<Counter>& turned_away =
+      counter("sluice_turned_away_total", "Requests refused before their body was read.");
+  Family<Counter>& attempts = counter("sluice_attempts_total", "Calls to providers.");
+  Family<Counter>& fallbacks =
+      counter("sluice_fallbacks_total", "Moves from a model that failed to another.");
+  Family<Counter>& input = counter("sluice_input_tokens_total", "Input tokens, cached ones included.");
+  Family<Counter>& cached = counter("sluice_cached_tokens_total", "Input tokens read from a prompt cache.");
+  Family<Counter>& output = counter("sluice_output_tokens_total", "Output tokens, reasoning included.");
+  Family<Counter>& cost = counter("sluice_cost_usd_total", "Cost of the calls to models with a price.");
+  Family<Histogram>& wait =
+      histogram("sluice_queue_wait_seconds", "Time a request waited for limits and rests.");
+  Family<Histogram>& first_output =
+      histogram("sluice_first_output_seconds", "Time from arrival to the first output.");
+  Family<Histogram>& duration = histogram("sluice_request_duration_seconds", "Time from arrival to the end.");
+};
+
+std::function<Counter*(const Labels&)> series_in(Family<Counter>& family) {
+  return [&family](const Labels& labels) { return &family.Add(labels); };
+}
+
+prometheus::MetricFamily family_of(const Reading& reading, const std::map<Labels, double>& values) {
+  using prometheus::MetricType;
+  prometheus::MetricFamily family{reading.name, reading.help,
+                                  reading.name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge};
+  for (const auto& [labels, value] : values) {
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    for (const auto& [name, text] : labels) metric.label.push_back({name, text});
+    metric.counter.value = metric.gauge.value = value;
+  }
+  return family;
+}
+
+}  // namespace
+
+struct Metrics::State {
+  Families families;
+
+  std::mutex mutex;  // for all that follows
+  LabelValues admitted;
+  SeriesCache<RequestSeries, 4, 3> requests{admitted,
+                                            {"route", "outcome", "status", "model"},
+                                            std::bind_front(&Families::request_series, &families)};
+  SeriesCache<SpendSeries, 5, 1> spend{admitted,
+                                       {"provider", "model", "user", "workspace", "persona"},
+                                       std::bind_front(&Families::spend_series, &families)};
+  SeriesCache<Counter*, 3, 2> attempts{
+      admitted, {"provider", "result", "model"}, series_in(families.attempts)};
+  SeriesCache<Counter*, 2, 0> fallbacks{admitted, {"from", "to"}, series_in(families.fallbacks)};
+  SeriesCache<Counter*, 1, 1> turned_away{admitted, {"outcome"}, series_in(families.turned_away)};
+};
+
+Metrics::Metrics() : state_(std::make_unique<State>()) {}
+
+Metrics::~Metrics() = default;
+
+void Metrics::expect(const std::string& label, std::string_view value) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->admitted.admit(label, value);
+}
+
+void Metrics::count_attempt(const Caller& caller, const AttemptRecord& attempt, std::string_view result) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->attempts.at({attempt.provider, result, attempt.model})->Increment();
+  if (attempt.usage.total() == 0) return;
+  const SpendSeries& spend =
+      state_->spend.at({attempt.provider, attempt.model, caller.user, caller.workspace, caller.persona});
+  spend.input.Increment(static_cast<double>(attempt.usage.input));
+  spend.cached.Increment(static_cast<double>(attempt.usage.cached));
+  spend.output.Increment(static_cast<double>(attempt.usage.output));
+  spend.cost.Increment(static_cast<double>(attempt.cost.value_or(Money()).nanos()) / Money::nanos_per_dollar);
+}
+
+void Metrics::count_request(const RequestRecord& request) {
+  const auto& attempts = request.attempts;
+  const std::string status = std::to_string(request.status);
+  const std::string_view route = request.route.empty() ? std::string_view("default") : request.route;
+  const std::string_view model = attempts.empty() ? std::string_view("none") : attempts.back().model;
+
+  const std::scoped_lock lock(state_->mutex);
+  const RequestSeries& series = state_->requests.at({route, request.outcome, status, model});
+  series.requests.Increment();
+  series.wait.Observe(to_seconds(request.waited));
+  series.duration.Observe(to_seconds(request.took));
+  if (request.first_output) series.first_output.Observe(to_seconds(*request.first_output));
+  for (std::size_t i = 1; i < attempts.size(); ++i) {
+    if (attempts[i - 1].model != attempts[i].model)
+      state_->fallbacks.at({attempts[i - 1].model, attempts[i].model})->Increment();
+  }
+}
+
+void Metrics::count_turned_away(std::string_view code) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->turned_away.at({code})->Increment();
+}
+
+std::string Metrics::expose(std::span<const Reading> readings) {
+  std::vector<prometheus::MetricFamily> families = state_->families.registry.Collect();
+  for (const Reading& reading : readings) {
+    std::map<Labels, double> values;
+    for (const Reading::Sample& sample : reading.samples) {
+      Labels labels;
+      const std::scoped_lock lock(state_->mutex);
+      for (const auto& [name, value] : sample.labels)
+        labels.emplace(name, state_->admitted.admit(name, value));
+      values[labels] += sample.value;
+    }
+    families.push_back(family_of(reading, values));
+  }
+  std::erase_if(families, [](const auto& family) { return family.metric.empty(); });
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+}  // namespace sluice::telemetry

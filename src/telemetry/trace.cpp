@@ -1,0 +1,95 @@
+#include "sluice/telemetry/trace.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/escape.hpp"
+#include "sluice/core/random.hpp"
+
+namespace sluice::telemetry {
+namespace {
+
+constexpr std::string_view hex_digits = "0123456789abcdef";
+
+bool is_hex(std::string_view text) {
+  return text.find_first_not_of(hex_digits) == std::string_view::npos;
+}
+
+bool is_id(std::string_view text) {
+  return is_hex(text) && text.find_first_not_of('0') != std::string_view::npos;
+}
+
+// Never all zeros, which would mean no id.
+std::string sixteen_digits() {
+  return fmt::format("{:016x}", std::max<std::uint64_t>(1, random_number()));
+}
+
+}  // namespace
+
+// "VV-TRACE_ID-SPAN_ID-FLAGS". A version after 00 may have more fields.
+std::optional<TraceContext> TraceContext::parse(std::string_view traceparent) {
+  constexpr std::size_t size = 55;
+  if (traceparent.size() < size || traceparent[2] != '-' || traceparent[35] != '-' || traceparent[52] != '-')
+    return std::nullopt;
+  const std::string_view version = traceparent.substr(0, 2);
+  const std::string_view trace_id = traceparent.substr(3, 32);
+  const std::string_view span_id = traceparent.substr(36, 16);
+  const std::string_view flags = traceparent.substr(53, 2);
+  const bool ends_well = traceparent.size() == size || (version != "00" && traceparent[size] == '-');
+  if (!ends_well || !is_hex(version) || version == "ff" || !is_id(trace_id) || !is_id(span_id) ||
+      !is_hex(flags))
+    return std::nullopt;
+  return TraceContext{std::string(trace_id), std::string(span_id), hex_digits.find(flags[1]) % 2 == 1};
+}
+
+TraceContext TraceContext::new_trace() {
+  return {.trace_id = sixteen_digits() + sixteen_digits()};
+}
+
+TraceContext TraceContext::child() const {
+  return {trace_id, sixteen_digits(), sampled};
+}
+
+Span::Span(std::string_view name, Kind kind, const TraceContext& own, const TraceContext& parent)
+    : members_(fmt::format(R"("traceId":"{}","spanId":"{}","parentSpanId":"{}","name":{},"kind":{})",
+                           own.trace_id, own.span_id, parent.span_id, quote(name), static_cast<int>(kind))) {}
+
+Span& Span::add(std::string_view key, std::string_view value) {
+  return value.empty() ? *this : add_value(key, R"("stringValue":)" + quote(value));
+}
+
+Span& Span::add(std::string_view key, std::int64_t value) {
+  return add_value(key, fmt::format(R"("intValue":"{}")", value));
+}
+
+Span& Span::add_real(std::string_view key, double value) {
+  return add_value(key, fmt::format(R"("doubleValue":{})", value));
+}
+
+Span& Span::add_list_of_one(std::string_view key, std::string_view value) {
+  if (value.empty()) return *this;
+  return add_value(key, fmt::format(R"("arrayValue":{{"values":[{{"stringValue":{}}}]}})", quote(value)));
+}
+
+void Span::fail(std::string_view type, std::string_view message) {
+  add("error.type", type);
+  members_ += fmt::format(R"(,"status":{{"code":2,"message":{}}})", quote(message));
+}
+
+Span& Span::add_value(std::string_view key, std::string_view json) {
+  fmt::format_to(std::back_inserter(attributes_), R"({}{{"key":"{}","value":{{{}}}}})",
+                 attributes_.empty() ? "" : ",", key, json);
+  return *this;
+}
+
+std::string Span::json(WallTime start, Duration took) const {
+  const Duration since_epoch = start.time_since_epoch();
+  return fmt::format(R"({{{},"startTimeUnixNano":"{}","endTimeUnixNano":"{}","attributes":[{}]}})", members_,
+                     since_epoch.count(), (since_epoch + took).count(), attributes_);
+}
+
+std::string export_request_start(std::string_view service_name) {
+  return R"({"resourceSpans":[{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":)" +
+         quote(service_name) + R"(}}]},"scopeSpans":[{"scope":{"name":"sluice"},"spans":[)";
+}
+
+}  // namespace sluice::telemetry
