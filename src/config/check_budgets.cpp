@@ -162,7 +162,8 @@ Node limits_of(const Node& owner) {
 void check_budgets(Section& root, Config& config) {
   BudgetCheck budgets(config);
   const auto each = [](const std::vector<Node>& nodes, const auto& values, const auto& check) {
-    for (std::size_t i = 0; i < nodes.size(); ++i) check(limits_of(nodes[i]), values.at(i));
+    for (std::size_t i = 0; i < std::min(nodes.size(), values.size()); ++i)
+      check(limits_of(nodes[i]), values[i]);
   };
   each(root["providers"].entries(), config.catalogue.providers(),
        [&](const Node& node, const auto& provider) {

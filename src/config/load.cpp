@@ -12,11 +12,16 @@
 namespace sluice::config {
 namespace {
 
-void read_config(const Node& node, Config& config) {
-  Section root(node);
-  read_settings(root, config);
-  read_reporting(root, config);
-  read_recognition(root["recognition"], config.recognition);
+void use_builtin_catalogue(Section& root, Config& config) {
+  const Node request = root["builtin_catalogue"];
+  for (const char* key : {"providers", "models", "routes"}) {
+    if (root[key].exists()) root[key].error("builtin_catalogue stands in for this; remove one of the two");
+  }
+  for (const std::string& mistake : add_builtin_catalogue(request.document().options(), config))
+    request.error(mistake);
+}
+
+void read_own_catalogue(Section& root, Config& config) {
   for (const Node& provider : root.required("providers").entries()) read_provider(provider, config);
   const auto& providers = config.catalogue.providers();
   const bool forwards = std::ranges::any_of(providers, [](const auto& p) { return p->unlisted.has_value(); });
@@ -24,6 +29,15 @@ void read_config(const Node& node, Config& config) {
   if (root["models"].is_map() && root["models"].entries().empty() && !forwards) {
     root["models"].error("list at least one model");
   }
+}
+
+void read_config(const Node& node, Config& config) {
+  Section root(node);
+  read_settings(root, config);
+  read_reporting(root, config);
+  read_recognition(root["recognition"], config.recognition);
+  const bool is_builtin = root["builtin_catalogue"].boolean().value_or(false);
+  (is_builtin ? use_builtin_catalogue : read_own_catalogue)(root, config);
   {
     Section defaults(root["defaults"]);
     read_policy(defaults, config.defaults);
@@ -69,11 +83,14 @@ Result<Config, Mistakes> load_file(const std::filesystem::path& file, const Load
 Result<Config, Mistakes> load_text(std::string_view yaml, const std::filesystem::path& file,
                                    const LoadOptions& options) {
   LoadOptions with_dotenv = options;
-  if (const auto dotenv = read_small_file(file.parent_path() / ".env"))
-    add_dotenv(*dotenv, with_dotenv.environment);
+  const std::filesystem::path dotenv_file = file.parent_path() / ".env";
+  const auto dotenv = read_small_file(dotenv_file);
+  if (dotenv) add_dotenv(*dotenv, with_dotenv.environment);
   Document document(file, with_dotenv);
   Config config = base_config(options);
   config.file = file;
+  if (std::error_code ignored; !dotenv && std::filesystem::is_regular_file(dotenv_file, ignored))
+    config.warnings.push_back(fmt::format("{} is not used: {}", dotenv_file.string(), dotenv.error().reason));
   if (const Node root = document.parse(yaml); root.exists()) read_config(root, config);
   if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
   return config;

@@ -67,14 +67,18 @@ void add_auto_routes(const Node& routes, Config& config) {
 
 }  // namespace
 
-Result<Config, Mistakes> load_builtin(const LoadOptions& options) {
+Mistakes add_builtin_catalogue(const LoadOptions& options, Config& config) {
   Document document("built-in catalogue", options);
-  Config config = base_config(options);
   const Node root = document.parse(builtin_catalogue);
   add_providers(member(root, "providers"), config);
   add_models(member(root, "models"), config);
   add_auto_routes(member(root, "auto"), config);
-  if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
+  return document.mistakes();
+}
+
+Result<Config, Mistakes> load_builtin(const LoadOptions& options) {
+  Config config = base_config(options);
+  if (auto mistakes = add_builtin_catalogue(options, config); !mistakes.empty()) return mistakes;
   return config;
 }
 

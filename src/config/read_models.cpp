@@ -159,7 +159,8 @@ void read_provider(const Node& node, Config& config) {
     if (!url) section["base_url"].error(url.error());
   }
   read_provider_keys(section, provider, config);
-  if (config.file.empty()) provider.key_setting += " (" + section["api_key"].source() + ")";
+  const bool is_builtin = node.document().file() != config.file;
+  if (is_builtin) provider.key_setting += " (" + section["api_key"].source() + ")";
   read_headers(section["headers"], provider, config);
   if (const auto file = section["ca_file"].file_path(); file && node.document().options().needs_secrets) {
     const auto text = read_small_file(*file);
