@@ -20,7 +20,8 @@ function(sluice_tests name folder)
 endfunction()
 
 sluice_tests(unit_tests unit sluice_limits sluice_store sluice_telemetry SQLite::SQLite3 rapidcheck)
-sluice_tests(server_tests server OpenSSL::Crypto)
+sluice_tests(server_tests server sluice_cli sluice_net OpenSSL::Crypto)
+target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(server_tests sluice)
 
 add_executable(ledger_bench EXCLUDE_FROM_ALL bench/ledger_bench.cpp)

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "control.hpp"
 #include "hang_up.hpp"
+#include "notify.hpp"
 #include "process.hpp"
 #include "reload.hpp"
 #include "sluice/core/text.hpp"
@@ -79,11 +80,21 @@ void serve(const Common& common, const std::string& listen) {
   net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });
   control.listen_on_path(control_socket.path());
   const HangUpWatch hang_ups([&] { reloader.reload(); });
+  const Notifier systemd(common.environment);
+  const Watchdog watchdog(common.environment, loops, systemd);
 
   run_until_signalled(loops, {.servers = {&server, &demo_server, &control},
                               .drain_timeout = config->server.drain_timeout,
-                              .when_ready = [&] { print_welcome(*config, gateway.requires_key(), is_demo); },
-                              .when_stopping = [&] { gateway.begin_drain(); }});
+                              .when_ready =
+                                  [&] {
+                                    print_welcome(*config, gateway.requires_key(), is_demo);
+                                    systemd.ready("Listening on " + config->listen.str());
+                                  },
+                              .when_stopping =
+                                  [&] {
+                                    systemd.stopping();
+                                    gateway.begin_drain();
+                                  }});
 }
 
 void run_mock(const Common& common, const std::string& listen, const std::string& script_file) {

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <optional>
+#include <string_view>
+
+#include "sluice/config/load.hpp"
+#include "sluice/net/loop.hpp"
+
+namespace sluice::cli {
+
+// Tells systemd what the daemon is doing, as sd_notify(3) describes. With no $NOTIFY_SOCKET it does
+// nothing. Any thread may call it.
+class Notifier {
+ public:
+  explicit Notifier(const config::Environment& environment);
+  Notifier(const Notifier&) = delete;
+  Notifier& operator=(const Notifier&) = delete;
+  ~Notifier();
+
+  // `systemctl status` shows `status`.
+  void ready(std::string_view status) const;
+  // Follow it with ready(), whether or not the reload succeeds.
+  void reloading() const;
+  void stopping() const;
+  void alive() const;
+
+ private:
+  void announce(std::string_view message) const;
+  bool send(std::string_view message, int flags) const;
+
+  int socket_ = -1;
+  sockaddr_un address_{};
+  socklen_t address_size_ = 0;
+};
+
+// Passes a token through every loop, and tells systemd each time it comes back, so one stuck loop gets
+// the daemon restarted. It sets no timer unless $WATCHDOG_USEC asks for it.
+// Construct it before the loops run, and destroy it after they have stopped.
+class Watchdog {
+ public:
+  Watchdog(const config::Environment& environment, net::LoopGroup& loops, const Notifier& notifier);
+
+ private:
+  void pass_to(std::size_t index);
+
+  net::LoopGroup& loops_;
+  const Notifier& notifier_;
+  std::optional<Duration> interval_;
+  net::Timer next_round_;
+};
+
+}  // namespace sluice::cli
