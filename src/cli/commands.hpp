@@ -32,6 +32,7 @@ std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config
 
 void serve(const Common& common, const std::string& listen);
 void check(const Common& common);
+void health(const Common& common);
 void run_mock(const Common& common, const std::string& listen, const std::string& script_file);
 
 struct ExplainOptions {

@@ -14,31 +14,27 @@ namespace {
 constexpr std::size_t longest_socket_path = 100;
 constexpr Duration patience = 10s;
 
-struct Answer {
-  bool reached = false;
-  bool confirmed = false;
-  std::string body;
-};
-
-net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, Answer& answer) {
+net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, std::string target,
+                std::optional<DaemonAnswer>& answer) {
   net::Waiter waiter(loops[0]);
   net::Call call(client, waiter);
   const net::Origin origin{{std::move(path)}};
   const Headers no_headers;
   net::CallRequest request{.origin = origin,
-                           .target = "/refresh",
+                           .target = target,
                            .host = "sluice",
                            .headers = no_headers,
                            .connect_timeout = patience,
                            .deadline = Clock::now() + patience};
   const auto error = co_await call.send(request);
-  answer.reached = !error || error->kind != net::CallError::Kind::no_connection;
-  answer.confirmed = !error && call.response().status == 200;
-  while (answer.confirmed && !call.is_done()) {
+  if (!error || error->kind != net::CallError::Kind::no_connection) answer.emplace();
+  bool is_intact = !error;
+  while (is_intact && !call.is_done()) {
     const auto piece = co_await call.read(request.deadline);
-    answer.confirmed = static_cast<bool>(piece);
-    if (piece) answer.body += *piece;
+    is_intact = static_cast<bool>(piece);
+    if (piece) answer->body += *piece;
   }
+  if (is_intact) answer->status = call.response().status;
   loops.stop();
 }
 
@@ -55,16 +51,21 @@ ControlSocket::~ControlSocket() {
   if (folder_ >= 0) ::close(folder_);
 }
 
-std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {
+std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, std::string_view target) {
   const ControlSocket socket(data_dir);
   net::LoopGroup loops(1);
   net::Client client(loops);
-  Answer answer;
-  net::spawn(ask(loops, client, socket.path(), answer));
+  std::optional<DaemonAnswer> answer;
+  net::spawn(ask(loops, client, socket.path(), std::string(target), answer));
   loops.run();
-  if (!answer.reached) return std::nullopt;
-  const auto document = wire::JsonDocument::scan(answer.body);
-  if (!answer.confirmed || !document) {
+  return answer;
+}
+
+std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {
+  auto answer = ask_daemon(data_dir, "/refresh");
+  if (!answer) return std::nullopt;
+  const auto document = wire::JsonDocument::scan(answer->body);
+  if (answer->status != 200 || !document) {
     throw std::runtime_error("the running daemon did not answer on " + (data_dir / "control.sock").string() +
                              "; see its log. What is stored takes effect when it restarts");
   }

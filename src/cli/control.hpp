@@ -24,6 +24,14 @@ class ControlSocket {
   std::string path_;
 };
 
+struct DaemonAnswer {
+  int status = 0;  // 0 if no whole answer came in time
+  std::string body;
+};
+
+// Returns nothing if no daemon is running on this data_dir.
+std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, std::string_view target);
+
 using Reservations = std::map<std::string, limits::Charge>;
 
 // Has the daemon on this data_dir store what it has recorded, and take up new keys and grants. Returns

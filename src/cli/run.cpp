@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "completion.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -39,6 +40,11 @@ class CommandLine {
   }
 
   int run(int argument_count, char** arguments) {
+    if (argument_count > 1 && std::string_view(arguments[1]) == "--complete") {
+      const std::vector<std::string> words(arguments + 2, arguments + argument_count);
+      for (const std::string& word : completions(app_, words)) std::cout << word << '\n';
+      return 0;
+    }
     try {
       app_.parse(argument_count, arguments);
     } catch (const CLI::ParseError& error) {
@@ -69,6 +75,7 @@ class CommandLine {
         .add_option("--listen", listen_, "Overrides the config's address")
         ->type_name("HOST:PORT");
     add(app_, "check", "Validate the config", [this] { check(common_); });
+    add(app_, "health", "Ask the running daemon whether it is ready", [this] { health(common_); });
     CLI::App& mock =
         add(app_, "mock", "Run a simulated provider", [this] { run_mock(common_, listen_, script_); });
     mock.add_option("--listen", listen_, "Default: 127.0.0.1:8788")->type_name("HOST:PORT");

@@ -169,6 +169,11 @@ net::Task<> Gateway::handle(net::Exchange& exchange) {
 }
 
 net::Task<> Gateway::handle_control(net::Exchange& exchange) {
+  if (exchange.request().path() == "/readyz") {
+    Reply reply(exchange, Dialect::openai);
+    answer_readiness(*services_, reply);
+    co_return;
+  }
   const auto applied = std::make_shared<std::atomic<bool>>(false);
   // The ledger's thread may call back after this gateway is gone, so the work moves to a loop first.
   const auto access = std::make_shared<store::Access>();

@@ -21,8 +21,8 @@ class Gateway {
 
   net::Task<> handle(net::Exchange& exchange);
 
-  // For the socket in data_dir. Any request makes the daemon store what it has recorded and read its
-  // keys and grants again; the answer gives each budget's open reservations.
+  // For the socket in data_dir. Any request but /readyz makes the daemon store what it has recorded and
+  // read its keys and grants again; the answer gives each budget's open reservations.
   net::Task<> handle_control(net::Exchange& exchange);
 
   // Requests from now on get this config. It blocks, so call it off the loops, from one thread. If it

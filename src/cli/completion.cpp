@@ -1,0 +1,51 @@
+#include "completion.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+namespace {
+
+const CLI::App& command_in(const CLI::App& parent, std::span<const std::string> words) {
+  if (words.empty()) return parent;
+  const auto named = parent.get_subcommands([&](const CLI::App* c) { return c->check_name(words.front()); });
+  return command_in(named.empty() ? parent : *named.front(), words.subspan(1));
+}
+
+// CLI11 lists an option's choices only in its type's name: "TEXT:{table,json}".
+std::vector<std::string> choices_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  const auto open = type.find('{');
+  if (open == std::string::npos) return {};
+  const auto choices = split_list(std::string_view(type).substr(open + 1, type.find('}') - open - 1));
+  return {choices.begin(), choices.end()};
+}
+
+std::vector<std::string> candidates(const CLI::App& command, const std::string& previous, bool wants_flag) {
+  const CLI::Option* option = previous.starts_with("--") ? command.get_option_no_throw(previous) : nullptr;
+  if (option != nullptr && option->get_expected_min() > 0) return choices_of(*option);
+  std::vector<std::string> names;
+  if (wants_flag) {
+    for (const CLI::Option* flag : command.get_options()) {
+      for (const std::string& name : flag->get_lnames()) names.push_back("--" + name);
+    }
+  } else {
+    for (const CLI::App* child : command.get_subcommands({})) names.push_back(child->get_name());
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> completions(const CLI::App& program, std::span<const std::string> words) {
+  if (words.empty()) return {};
+  const std::string& typed = words.back();
+  const auto before = words.first(words.size() - 1);
+  auto names =
+      candidates(command_in(program, before), before.empty() ? "" : before.back(), typed.starts_with('-'));
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(typed); });
+  return names;
+}
+
+}  // namespace sluice::cli

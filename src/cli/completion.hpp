@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace sluice::cli {
+
+// What may stand where the last of `words` does, given the arguments before it. The shells' completion
+// scripts ask for this, so they know every command and flag. With nothing to offer, they list files.
+std::vector<std::string> completions(const CLI::App& program, std::span<const std::string> words);
+
+}  // namespace sluice::cli
