@@ -36,6 +36,7 @@ find_package(yaml-cpp REQUIRED)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 add_subdirectory(src)
+add_subdirectory(config/package)
 if(SLUICE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -70,6 +70,11 @@ need_build_tools() {
   need_boost
 }
 
+need_package_tools() {
+  need_build_tools
+  need dpkg-dev file
+}
+
 need_test_tools() {
   need_build_tools
   need libgtest-dev libgmock-dev librapidcheck-dev
