@@ -1,0 +1,12 @@
+# The config of the Sluice container. To reload it: docker compose exec sluice sh -c 'kill -HUP 1'
+
+data_dir: /var/lib/sluice
+
+# Sluice listens beyond loopback here, which it does only with a key.
+keys:
+  - {name: agent, key: "${SLUICE_KEY}"}
+
+# Serves each provider whose key is in the environment, such as OPENAI_API_KEY, and with none the
+# simulated model `demo`. For your own providers, models and routes, replace this line with them;
+# see config/sluice.example.yaml.
+builtin_catalogue: true
