@@ -10,7 +10,7 @@ install(FILES completion.bash RENAME sluice
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright TYPE DOC COMPONENT program)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT program)
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config/*.yaml)
+file(GLOB examples CONFIGURE_DEPENDS ../*.yaml ../*.yml ../*.conf)
 install(FILES ${examples} DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT program)
 install(CODE "set(datadir [[${CMAKE_INSTALL_DATADIR}]])" COMPONENT program)
 install(SCRIPT install_zsh.cmake COMPONENT program)

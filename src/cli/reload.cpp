@@ -9,11 +9,12 @@ namespace sluice::cli {
 using telemetry::Level;
 using telemetry::Line;
 
-Reloader::Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway,
-                   net::Server& server)
+Reloader::Reloader(Common common, std::string listen, config::Config started_with,
+                   std::optional<config::HostPort> demo, gateway::Gateway& gateway, net::Server& server)
     : common_(std::move(common)),
       listen_(std::move(listen)),
       started_with_(std::move(started_with)),
+      demo_(std::move(demo)),
       gateway_(gateway),
       server_(server) {
   common_.config_file = started_with_.file;
@@ -35,6 +36,11 @@ void Reloader::reload() {
 void Reloader::load_and_swap() {
   const auto next = std::make_shared<config::Config>(load_config(common_, Secrets::needed, listen_));
   const auto unapplied = config::keep_startup_settings(started_with_, *next);
+  if (next->catalogue.providers().empty()) {
+    if (!demo_)
+      throw UsageError("no provider would be left; set a provider's key, or restart to serve `demo`");
+    config::add_demo_model(*next, *demo_);
+  }
   check_exposure(*next, !next->keys.empty() || gateway_.has_issued_keys());
   auto tls = listener_tls(*next);
 

@@ -10,8 +10,9 @@ namespace sluice::cli {
 class Reloader {
  public:
   // `listen` is the command line's; `started_with` has the address as it was asked for, not as bound.
-  Reloader(Common common, std::string listen, config::Config started_with, gateway::Gateway& gateway,
-           net::Server& server);
+  // `demo` is where the simulated provider listens, if the daemon started with no other.
+  Reloader(Common common, std::string listen, config::Config started_with,
+           std::optional<config::HostPort> demo, gateway::Gateway& gateway, net::Server& server);
 
   // Validates, then swaps, and logs the outcome either way. It blocks, so call it off the loops.
   void reload();
@@ -22,6 +23,7 @@ class Reloader {
   Common common_;
   std::string listen_;
   config::Config started_with_;
+  std::optional<config::HostPort> demo_;
   gateway::Gateway& gateway_;
   net::Server& server_;
 };

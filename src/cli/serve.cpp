@@ -20,7 +20,7 @@ mock::Script demo_script() {
   return {
       {.text =
            "Sluice is running. This answer is simulated: no provider is set up yet. Set a provider's key, "
-           "such as OPENAI_API_KEY, or write a sluice.yaml, and start Sluice again.",
+           "such as OPENAI_API_KEY, or list providers in a sluice.yaml, and start Sluice again.",
        .pace = 10ms}};
 }
 
@@ -36,7 +36,7 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
   if (is_demo) {
     text += fmt::format(
         "No provider key was found, so Sluice serves only `demo`, a simulated model.\n"
-        "For real models, write a sluice.yaml, or set one of these and start it again:\n  {}\n\n",
+        "For real models, list providers in a sluice.yaml, or set one of these and start it again:\n  {}\n\n",
         join(config::builtin_key_variables()));
   }
   text += fmt::format(
@@ -67,28 +67,34 @@ void serve(const Common& common, const std::string& listen) {
   mock::Simulator simulator(demo_script());
   net::Server demo_server(loops, config->server,
                           [&](net::Exchange& exchange) { return simulator.handle(exchange); });
-  if (is_demo) config::add_demo_model(*config, demo_server.listen({"127.0.0.1", 0}));
+  const auto demo = is_demo ? std::optional(demo_server.listen({"127.0.0.1", 0})) : std::nullopt;
+  if (demo) config::add_demo_model(*config, *demo);
 
   gateway::Gateway gateway(config, loops, ledger);
   check_exposure(*config, gateway.requires_key());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
   server.use_tls(listener_tls(*config));
-  Reloader reloader(common, listen, *config, gateway, server);
+  Reloader reloader(common, listen, *config, demo, gateway, server);
   config->listen = server.listen(config->listen);
   const ControlSocket control_socket(config->data_dir);
   net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });
   control.listen_on_path(control_socket.path());
-  const HangUpWatch hang_ups([&] { reloader.reload(); });
   const Notifier systemd(common.environment);
   const Watchdog watchdog(common.environment, loops, systemd);
+  const std::string status = "Listening on " + config->listen.str();
+  const HangUpWatch hang_ups([&] {
+    systemd.reloading();
+    reloader.reload();
+    systemd.ready(status);
+  });
 
   run_until_signalled(loops, {.servers = {&server, &demo_server, &control},
                               .drain_timeout = config->server.drain_timeout,
                               .when_ready =
                                   [&] {
                                     print_welcome(*config, gateway.requires_key(), is_demo);
-                                    systemd.ready("Listening on " + config->listen.str());
+                                    systemd.ready(status);
                                   },
                               .when_stopping =
                                   [&] {

@@ -44,9 +44,28 @@ TEST_F(BuiltinCatalogue, WithNoProviderKeyItServesTheDemoToTheConfigsKeys) {
 TEST_F(BuiltinCatalogue, AKeyInDotenvTurnsItsProviderOn) {
   folder.write(".env", "OPENAI_API_KEY=" + std::string(key_of_a) + "\nOPENAI_BASE_URL=" + a.url());
   start_with("builtin_catalogue: true");
-  EXPECT_EQ(post(plain_request("auto")).status, 200);
+  EXPECT_EQ(post(plain_request("gpt-4.1-mini")).status, 200);
   EXPECT_EQ(post(plain_request("demo")).status, 404);
   EXPECT_EQ(a.requests().at(0).header("authorization"), "Bearer " + std::string(key_of_a));
+}
+
+TEST_F(BuiltinCatalogue, AReloadKeepsTheDemoUntilThereIsAKey) {
+  start_with("builtin_catalogue: true");
+  ASSERT_TRUE(reload());
+  EXPECT_EQ(post(plain_request("demo")).status, 200);
+  folder.write(".env", "OPENAI_API_KEY=dummy-key\nOPENAI_BASE_URL=" + a.url());
+  ASSERT_TRUE(reload());
+  EXPECT_EQ(post(plain_request("demo")).status, 404);
+  EXPECT_EQ(post(plain_request("gpt-4.1-mini")).header("x-sluice-model"), "gpt-4.1-mini");
+}
+
+TEST_F(BuiltinCatalogue, AReloadThatLosesEveryKeyIsRefused) {
+  folder.write(".env", "OPENAI_API_KEY=dummy-key\nOPENAI_BASE_URL=" + a.url());
+  start_with("builtin_catalogue: true");
+  folder.write(".env", "");
+  EXPECT_FALSE(reload());
+  EXPECT_TRUE(has(daemon->log(), "no provider would be left"));
+  EXPECT_EQ(post(plain_request("gpt-4.1-mini")).status, 200);
 }
 
 TEST_F(BuiltinCatalogue, ItDoesNotMixWithOwnProviders) {

@@ -107,6 +107,14 @@ TEST_F(Notify, TheDaemonPingsWhenAsked) {
   for (int ping = 0; ping < 3; ++ping) EXPECT_EQ(systemd.next_message(), "WATCHDOG=1");
 }
 
+TEST_F(Notify, AReloadEndsInReadyEvenIfItIsRefused) {
+  start_under(systemd.name());
+  const std::string ready = systemd.next_message();
+  EXPECT_FALSE(reload_with("providers: ["));
+  EXPECT_TRUE(has(systemd.next_message(), "RELOADING=1\n"));
+  EXPECT_EQ(systemd.next_message(), ready);
+}
+
 TEST_F(Notify, AReloadCarriesTheMonotonicTime) {
   const cli::Notifier notifier({{"NOTIFY_SOCKET", systemd.name()}});
   const auto now = [] {
