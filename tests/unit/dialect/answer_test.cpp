@@ -140,7 +140,7 @@ RC_GTEST_PROP(Answers, AMisshapenAnswerStillGivesAWellFormedStreamOrAFault, ()) 
   for (const Dialect client : client_dialects) {
     const Prepared sent = ask(bench, client, provider);
     const std::string stream = sent.convert(given.dump());
-    RC_ASSERT(sent.converter->progress().fault.has_value() || !read_answer(client, stream).finish.empty());
+    if (!sent.converter->progress().fault) RC_ASSERT(!read_answer(client, stream).finish.empty());
   }
 }
 
