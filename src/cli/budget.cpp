@@ -74,15 +74,26 @@ void print_json(const std::vector<Standing>& budgets, const Calendar& calendar) 
 
 // "workspace:api" means one user's own copy of it, where that is the only one in use.
 std::string meant_scope(const gateway::SpendByScope& spend, const std::string& scope) {
-  if (spend.contains(scope) || !scope.starts_with("workspace:")) return scope;
+  std::vector<std::string> in_use;
   std::vector<std::string> copies;
   for (const auto& entry : spend) {
-    if (entry.first.starts_with(scope + '@')) copies.push_back(entry.first);
+    if (!entry.first.ends_with(":*")) in_use.push_back(entry.first);
+    if (scope.starts_with("workspace:") && entry.first.starts_with(scope + '@'))
+      copies.push_back(entry.first);
   }
-  if (copies.size() > 1)
+  if (spend.contains(scope)) {
+    if (!copies.empty())
+      std::cerr << "warning: these are separate budgets, and get nothing: " << join(copies) << '\n';
+  } else if (copies.size() > 1) {
     throw UsageError(
         fmt::format("each user has a budget of their own in {}; name one of: {}", scope, join(copies)));
-  return copies.empty() ? scope : copies.front();
+  } else if (copies.size() == 1) {
+    return copies.front();
+  } else if (!in_use.empty()) {
+    std::cerr << fmt::format("warning: {} has spent nothing this month; did you mean {}?\n", scope,
+                             closest(scope, in_use, 1)[0]);
+  }
+  return scope;
 }
 
 }  // namespace
@@ -123,7 +134,7 @@ void grant_budget(const Common& common, const std::string& scope, const std::str
   const Day today = config.calendar.day_of(WallClock::now());
   const std::string meant = meant_scope(read_spend(config, books, today), scope);
   books.grant({meant, *money, today});
-  refresh_daemon(config.data_dir);
+  announce_change(books, config.data_dir);
   std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), meant);
 }
 

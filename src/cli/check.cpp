@@ -79,7 +79,7 @@ void check(const Common& common) {
   for (const std::string& warning : config.warnings) std::cerr << "warning: " << warning << '\n';
   warn_of_proxied_clients(config);
   std::cout << fmt::format(
-      "{} is valid. Providers: {}. Models: {}. Routes: {}. Keys: {}.\n",
+      "{} is valid. Providers: {}. Models: {}. Routes: {}. Keys in it: {}.\n",
       config.file.empty() ? "No config file was found. The built-in catalogue" : config.file.string(),
       config.catalogue.providers().size(), config.catalogue.models().size(), config.routes.size(),
       config.keys.size());

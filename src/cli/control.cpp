@@ -38,6 +38,11 @@ net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, st
   loops.stop();
 }
 
+std::runtime_error no_answer(const std::filesystem::path& data_dir) {
+  return std::runtime_error("the running daemon did not answer on " + (data_dir / "control.sock").string() +
+                            "; see its log. What is stored takes effect when it restarts");
+}
+
 }  // namespace
 
 ControlSocket::ControlSocket(const std::filesystem::path& data_dir)
@@ -65,16 +70,17 @@ std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir
   auto answer = ask_daemon(data_dir, "/refresh");
   if (!answer) return std::nullopt;
   const auto document = wire::JsonDocument::scan(answer->body);
-  if (answer->status != 200 || !document) {
-    throw std::runtime_error("the running daemon did not answer on " + (data_dir / "control.sock").string() +
-                             "; see its log. What is stored takes effect when it restarts");
-  }
+  if (answer->status != 200 || !document) throw no_answer(data_dir);
   Reservations reservations;
   for (const wire::Json scope : document->root()) {
     reservations[unescape(scope.key())] = {Money::from_nanos(scope["nanos"].integer().value_or(0)),
                                            scope["tokens"].integer().value_or(0)};
   }
   return reservations;
+}
+
+void announce_change(const store::Books& books, const std::filesystem::path& data_dir) {
+  if (!refresh_daemon(data_dir) && books.daemon_is_running()) throw no_answer(data_dir);
 }
 
 std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sluice/limits/budget.hpp"
+#include "sluice/store/books.hpp"
 
 namespace sluice::cli {
 
@@ -37,6 +38,8 @@ using Reservations = std::map<std::string, limits::Charge>;
 // Has the daemon on this data_dir store what it has recorded, and take up new keys and grants. Returns
 // nothing if none is running; throws if one is, but does not confirm.
 std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir);
+// After a change to keys or grants. Throws if a daemon is running that has not taken it up.
+void announce_change(const store::Books& books, const std::filesystem::path& data_dir);
 // For commands that only read, and can do without the last fifth of a second.
 std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir);
 

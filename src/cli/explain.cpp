@@ -101,6 +101,8 @@ void explain(const Common& common, const ExplainOptions& options) {
   const routing::Identity identity = routing::identify(*request, sample.headers, key, config.recognition);
   const Caller& caller = identity.caller;
   std::vector<std::string> why{workspace_reason(identity.workspace_source)};
+  if (key == nullptr && !config.keys.empty())
+    why.emplace_back("no known key was given, so the daemon itself would answer 401");
   const auto plan = routing::make_plan(config, {request->summary.model, caller, sample.headers, key}, &why);
 
   Json result{{"persona", caller.persona},   {"task", caller.task}, {"workspace", caller.workspace},

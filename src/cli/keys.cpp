@@ -56,7 +56,7 @@ void create_key(const Common& common, const KeyOptions& options) {
   std::cout << secret << '\n' << std::flush;
   std::cerr << "This key is shown only once; Sluice keeps just its hash.\n";
   if (is_first) std::cerr << "warning: this is the first key. From now on every caller needs a key.\n";
-  refresh_daemon(config.data_dir);
+  announce_change(books, config.data_dir);
 }
 
 void list_keys(const Common& common) {
@@ -86,8 +86,9 @@ void revoke_key(const Common& common, const std::string& name) {
     throw UsageError(
         fmt::format(R"("{}" is in {}; remove it there and restart Sluice)", name, config.file.string()));
   }
-  Books(config.data_dir, config.calendar, Books::Intent::write).revoke_key(name, WallClock::now());
-  refresh_daemon(config.data_dir);
+  Books books(config.data_dir, config.calendar, Books::Intent::write);
+  books.revoke_key(name, WallClock::now());
+  announce_change(books, config.data_dir);
   std::cout << fmt::format("The key \"{}\" is revoked.\n", name);
 }
 

@@ -48,7 +48,7 @@ class CommandLine {
     try {
       app_.parse(argument_count, arguments);
     } catch (const CLI::ParseError& error) {
-      if (argument_count == 1) std::cerr << app_.help();
+      if (error.get_exit_code() != 0 && app_.get_subcommands().empty()) std::cerr << app_.help();
       return app_.exit(error) == 0 ? 0 : wrong_call;
     }
     return 0;

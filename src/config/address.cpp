@@ -51,8 +51,9 @@ Result<HostPort, std::string> parse_listen_address(std::string_view text) {
   const auto colon = text.rfind(':');
   const std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
   const auto port = parse_integer(text.substr(colon + 1));
-  if (!port || *port < 0 || *port > 65535 || contains(host, "/")) {
-    return std::string("expected HOST:PORT, such as 127.0.0.1:8787");
+  if (!port || *port < 0 || *port > 65535 || contains(host, "/") ||
+      (contains(host, ":") && !host.starts_with('['))) {
+    return std::string("expected HOST:PORT, such as 127.0.0.1:8787 or [::1]:8787");
   }
   return HostPort{std::string(host.empty() ? "127.0.0.1" : without_brackets(host)),
                   static_cast<std::uint16_t>(*port)};

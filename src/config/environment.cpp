@@ -16,7 +16,7 @@ std::string_view dotenv_value(std::string_view text) {
     if (const auto close = text.find(text[0], 1); close != std::string_view::npos)
       return text.substr(1, close - 1);
   }
-  return trim(text.substr(0, text.find(" #")));
+  return trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));
 }
 
 std::filesystem::path home_folder(const Environment& environment) {
@@ -45,8 +45,9 @@ Result<std::string, ExpansionError> expand_variables(std::string_view text, cons
     const auto dash = inside.find(":-");
     const std::string_view name = inside.substr(0, dash);
     const bool is_name = std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || c == '_'; });
-    if (close == std::string_view::npos || name.empty() || !is_name) {
-      return ExpansionError{"write a variable as ${NAME}, ${NAME:-default} or ${env:NAME}"};
+    if (close == std::string_view::npos || name.empty() || !is_name || contains(inside, "${")) {
+      return ExpansionError{
+          "write a variable as ${NAME}, ${NAME:-default} or ${env:NAME}, with none inside another"};
     }
     const auto found = environment.find(name);
     if (dash != std::string_view::npos && (found == environment.end() || found->second.empty())) {
@@ -65,7 +66,7 @@ Result<std::string, ExpansionError> expand_variables(std::string_view text, cons
 void add_dotenv(std::string_view text, Environment& environment) {
   Environment from_file;
   for (std::string_view line : split_list(text, '\n')) {
-    if (line.starts_with("export ")) line.remove_prefix(7);
+    if (line.starts_with("export ") || line.starts_with("export\t")) line.remove_prefix(7);
     const auto equals = line.find('=');
     if (line.starts_with('#') || equals == std::string_view::npos) continue;
     from_file[std::string(trim(line.substr(0, equals)))] = dotenv_value(trim(line.substr(equals + 1)));

@@ -51,7 +51,8 @@ Allowances read_allowances(const Node& node, const Config& config) {
 }
 
 std::vector<std::string> read_key_models(const Node& node, const Config& config) {
-  if (node.exists() && node.items_or_self().empty()) node.error("name at least one model, or leave it out");
+  if ((node.exists() || node.is_blank()) && node.items_or_self().empty())
+    node.error("name at least one model, or leave it out");
   auto names = node.texts_or_none();
   for (const std::string& name : names) {
     if (is_glob(name) || std::ranges::count(config.route_models, name) > 0 || config.catalogue.find(name))
@@ -73,6 +74,7 @@ Key read_key(const Node& node, Config& config) {
           .models = read_key_models(section["models"], config),
           .trust_user_header = section["trust_user_header"].boolean().value_or(false),
           .allowance = read_allowance(section, config)};
+  if (section["name"].exists() && section["name"].source().empty()) section["name"].expected("a name");
   if (section["scopes"].exists()) key.scopes.clear();
   for (const Node& item : section["scopes"].items_or_self()) {
     const auto scope = item.choice<KeyScope>({key_scope_names.begin(), key_scope_names.end()});

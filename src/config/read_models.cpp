@@ -77,7 +77,9 @@ void read_headers(const Node& node, Provider& provider, Config& config) {
     }
     provider.headers.add(header.key(), value);
     const std::string name = to_lower(header.key());
-    if (contains(header.source(), "${") || contains(name, "auth") || contains(name, "key")) {
+    const auto is_in_name = [&](std::string_view word) { return contains(name, word); };
+    if (contains(header.source(), "${") ||
+        std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie"}, is_in_name)) {
       config.secrets.push_back(value.substr(value.rfind(' ') + 1));
     }
   }
@@ -106,6 +108,7 @@ Node read_model(const Node& node, std::map<std::string, std::string>& owner_of_n
   Model model{.name = node.key(), .provider = find_provider(section.required("provider"), config)};
   const Provider& provider = *model.provider;
   model.upstream_name = section["upstream_model"].text().value_or(model.name);
+  if (trim(model.upstream_name).empty()) section["upstream_model"].expected("a name");
   model.dialects = read_dialects(section["dialect"], provider.dialects);
   for (const Dialect dialect : model.dialects) {
     if (provider.name.empty() || std::ranges::count(provider.dialects, dialect) > 0) continue;
@@ -137,6 +140,11 @@ std::optional<std::string> checked_secret(const Node& node, std::optional<std::s
   const std::string key(trim(*text));
   const std::string source = node.source();
   const std::string from = source.starts_with("${") && !contains(source, ":-") ? " in " + source : "";
+  const auto in_variable = [](char c) { return c == '_' || (c >= 'A' && c <= 'Z'); };
+  if (source.size() > 1 && source[0] == '$' && std::ranges::all_of(source.substr(1), in_variable)) {
+    node.error(fmt::format("write the variable as ${{{}}}", source.substr(1)));
+    return std::nullopt;
+  }
   const auto odd = std::ranges::find_if(key, [](unsigned char c) { return c <= ' ' || c > '~'; });
   if (!key.empty() && odd == key.end()) return config.secrets.emplace_back(key);
   if (!node.document().options().needs_secrets) return std::nullopt;

@@ -9,7 +9,8 @@ namespace sluice::config {
 namespace {
 
 std::vector<std::string> read_patterns(const Node& node) {
-  if (node.exists() && node.items_or_self().empty()) node.error("an empty list matches nothing; remove it");
+  if ((node.exists() || node.is_blank()) && node.items_or_self().empty())
+    node.error("an empty list matches nothing; remove it");
   return node.texts_or_none();
 }
 
@@ -40,7 +41,7 @@ void resolve_models(const Node& node, bool has_chain, Route::Match& match, Confi
 
 std::vector<Param> read_params(const Node& node) {
   constexpr std::array caps{"max_tokens", "max_completion_tokens", "max_output_tokens"};
-  constexpr std::array reserved{"model", "messages", "input", "stream", "stream_options", "task_class"};
+  constexpr std::array reserved{"model", "messages", "input", "stream", "stream_options", "task_class", "n"};
   std::vector<Param> params;
   for (const Node& param : node.entries()) {
     if (std::ranges::count(caps, param.key()) > 0) param.error("set the route's max_output_tokens instead");

@@ -68,6 +68,10 @@ bool Node::exists() const {
   return value_ && !value_->IsNull();
 }
 
+bool Node::is_blank() const {
+  return value_ && value_->IsNull();
+}
+
 bool Node::is_map() const {
   return value_ && value_->IsMap();
 }
@@ -114,7 +118,7 @@ std::vector<Node> Node::items() const {
   for (const YAML::Node& item : *value_) {
     const int line = item.IsNull() ? line_ : item.Mark().line + 1;
     items.push_back(child(item, fmt::format("{}[{}]", path_, items.size()), key_, line));
-    if (item.IsNull()) items.back().error("this item is empty; fill it in or remove it");
+    if (item.IsNull()) items.back().error("this has no value; fill it in or remove it");
   }
   return items;
 }
@@ -157,11 +161,14 @@ void Node::append_entries(std::vector<Node>& entries, int depth) const {
 }
 
 std::optional<std::string> Node::text() const {
+  // Taking it for absent would lift a limit without a word.
+  if (is_blank()) error("this has no value; fill it in or remove it");
   if (!exists()) return std::nullopt;
   if (!value_->IsScalar()) return expected("a single value");
   auto expanded = expand_variables(value_->Scalar(), document_->options_.environment);
   if (expanded) return std::move(*expanded);
-  const bool secret_section = path_.starts_with("providers.") || path_.starts_with("keys[");
+  const bool secret_section =
+      (path_.starts_with("providers.") || path_.starts_with("keys[")) && !contains(path_, ".limits.");
   if (document_->options_.needs_secrets || !secret_section) error(expanded.error().message);
   return std::nullopt;
 }
@@ -200,7 +207,14 @@ void Node::append_json(std::string& out, int depth) const {
 
 Section::~Section() {
   for (const Node& entry : entries_) {
-    if (std::ranges::find(known_, entry.key()) == known_.end()) entry.unknown("key", entry.key(), known_);
+    // Keys that start with "x-" are a home for anchors.
+    if (std::ranges::count(known_, entry.key()) > 0 || entry.path().starts_with("x-")) continue;
+    // What follows a colon was meant as the value, and may be a secret.
+    if (const auto colon = entry.key().find(':'); colon != std::string::npos) {
+      node_.error(fmt::format("put a space after \"{}\"", entry.key().substr(0, colon + 1)));
+    } else {
+      entry.unknown("key", entry.key(), known_);
+    }
   }
 }
 

@@ -23,7 +23,7 @@ class PassThrough final : public Converter {
     // A client may start its next turn as soon as it sees the finish.
     if (progress().finish) keep_reasoning();
     const bool unasked_usage = kind == EventKind::usage_only && !options_.wants_usage;
-    const bool false_ending = progress().ended && !progress().fault && !is_complete();
+    const bool false_ending = progress().ended && !is_complete() && !has_sent_error();
     if (!unasked_usage && !false_ending) out += event.raw;
     return kind;
   }
@@ -39,8 +39,7 @@ class PassThrough final : public Converter {
   void on_broken(const Failure& failure, std::string& out) override {
     keep_reasoning();
     // Codex takes no notice of an error until the response.failed that should follow it.
-    const bool told = progress().fault && progress().fault->is_error_event &&
-                      (endpoint_.dialect != Dialect::responses || progress().ended);
+    const bool told = has_sent_error() && (endpoint_.dialect != Dialect::responses || progress().ended);
     if (!told) out += error_event(endpoint_.dialect, failure);
   }
 
@@ -62,6 +61,7 @@ class PassThrough final : public Converter {
   }
 
  private:
+  bool has_sent_error() const { return progress().fault && progress().fault->is_error_event; }
   void keep_reasoning() { recall_.keep(reader_->trace(), reader_->trace().first_call_id); }
 
   Endpoint endpoint_;

@@ -80,7 +80,8 @@ FaultKind classify(std::int64_t status, const Envelope& envelope, bool asks_to_w
   if (status == 429 || status == 425) return FaultKind::throttled;
   if (says_overflow(envelope)) return FaultKind::overflow;
   if (status == 404 || (status == 400 && says_unknown_model(envelope))) return FaultKind::unknown_model;
-  if (status == 501) return FaultKind::unsupported;
+  // A redirect means a wrong base_url, most often http for https. The key must not follow it.
+  if (status / 100 == 3) return FaultKind::unknown_model;
   if (status >= 400 && status < 500 && status != 408 && status != 409) return FaultKind::rejected;
   return FaultKind::unavailable;
 }

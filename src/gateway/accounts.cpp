@@ -18,7 +18,7 @@ SpendByScope budgeted_spend(const config::Config& config, std::span<const store:
       // A workspace that the config names is shared by all its users. Any other's inferred use is per user.
       const std::string name = entry.scope.substr(prefix.size());
       const auto is_copy = [&](const auto& named) { return name.starts_with(named.first + '@'); };
-      if (std::ranges::any_of(config.workspaces.named, is_copy)) continue;
+      if (entry.is_users_copy && std::ranges::any_of(config.workspaces.named, is_copy)) continue;
       if (spent == entry.per_user && spent != store::Spent{}) continue;
       spent = {spent.today - entry.per_user.today, spent.this_month - entry.per_user.this_month,
                spent.tokens_today - entry.per_user.tokens_today};

@@ -25,21 +25,22 @@ void Admitter::wake_earlier() {
   });
 }
 
-net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Duration patience, TimePoint give_up_at) {
+net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Terms terms) {
   if (claim_.caller.empty() && claim_.options.front().scopes.empty()) co_return Outcome{Verdict::granted};
   has_asked_ = true;
   Outcome outcome;
   std::size_t accepted = 1;
-  TimePoint next_accepted_at = Clock::now() + patience;
+  TimePoint next_accepted_at = terms.since + terms.patience;
   while (true) {
     bool last_try = false;
     admitter_.with([&](Admission& admission, Moment now) {
-      last_try = now.time >= give_up_at || waiter.cancelled();
-      for (; accepted < claim_.options.size() && (last_try || next_accepted_at <= now.time); ++accepted) {
-        next_accepted_at += patience;
+      const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled();
+      last_try = gives_up || now.time >= terms.pause_at;
+      for (; accepted < claim_.options.size() && (gives_up || next_accepted_at <= now.time); ++accepted) {
+        next_accepted_at += terms.patience;
       }
       admission.ask(claim_, accepted, now);
-      outcome = {claim_.verdict(), claim_.option()};
+      outcome = {claim_.verdict(), claim_.option(), last_try && !gives_up};
       if (outcome.verdict == Verdict::waiting && !last_try) {
         if (!claim_.on_verdict) claim_.on_verdict = waiter.remote_signal();
         return;
@@ -48,9 +49,18 @@ net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Duration patience,
       if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
     });
     if (outcome.verdict != Verdict::waiting || last_try) co_return outcome;
-    co_await waiter.wait(accepted < claim_.options.size() ? std::min(next_accepted_at, give_up_at)
-                                                          : give_up_at);
+    const TimePoint wake_at = std::min(
+        {accepted < claim_.options.size() ? next_accepted_at : never, terms.pause_at, terms.give_up_at});
+    co_await waiter.wait(wake_at);
   }
+}
+
+bool Lease::is_over_budget() {
+  has_asked_ = true;
+  bool falls_short = false;
+  admitter_.with(
+      [&](Admission& admission, Moment now) { falls_short = admission.is_over_budget(claim_, now); });
+  return falls_short;
 }
 
 void Lease::settle(const limits::Charge& used) {

@@ -37,6 +37,7 @@ class Lease {
   struct Outcome {
     limits::Verdict verdict = limits::Verdict::none;  // still `waiting` if time ran out or the client left
     std::size_t option = 0;
+    bool paused = false;
     limits::Obstacle obstacle;  // what it was waiting for
   };
 
@@ -48,8 +49,15 @@ class Lease {
   // To be filled in before acquire(), and not touched during it.
   limits::Claim& claim() { return claim_; }
 
-  // Waits for the first of the claim's options, and after each `patience` also accepts the next.
-  net::Task<Outcome> acquire(net::Waiter& waiter, Duration patience, TimePoint give_up_at);
+  struct Terms {
+    TimePoint since;       // the first option is accepted from then,
+    Duration patience;     // and one more after each of these
+    TimePoint pause_at;    // returns then, if still waiting
+    TimePoint give_up_at;  // accepts any option then, and returns
+  };
+  net::Task<Outcome> acquire(net::Waiter& waiter, Terms terms);
+  // For the claim's first option.
+  bool is_over_budget();
   void settle(const limits::Charge& used);
   void give_back_unused();
   void release();

@@ -21,6 +21,12 @@ bool has_money_budget(const std::vector<limits::Scope>& scopes) {
                              [](const limits::Scope& scope) { return scope.limits->has_money_budget(); });
 }
 
+Failure queue_full() {
+  return {.code = ErrorCode::overloaded,
+          .message = "Too many requests are waiting. Try again, or raise max_waiting.",
+          .retry_after = 2s};
+}
+
 Failure waited_too_long(const limits::Obstacle& obstacle, Duration waited) {
   return {.code = ErrorCode::rate_limit_exceeded,
           .message = fmt::format("Sluice's rate limit was reached: {}. The request waited {}. Try again, or "
@@ -59,9 +65,12 @@ net::Task<Inference::Refusal> Inference::follow(Fallback& fallback) {
     const HealthBoard::View health = services_.health.view(fallback.chain());
     Fallback::Step step = fallback.next(health.standings, health.at, wait_left(), random_fraction());
     if (auto* ready = std::get_if<Fallback::Try>(&step)) {
-      Refusal refusal = co_await admit_and_try(fallback, std::move(ready->models));
+      Refusal refusal = co_await admit_and_try(fallback, std::move(*ready));
       if (refusal) co_return refusal;
-    } else if (const auto* pause = std::get_if<Fallback::Sleep>(&step)) {
+      continue;
+    }
+    if (drop_unaffordable_models(fallback)) continue;
+    if (const auto* pause = std::get_if<Fallback::Sleep>(&step)) {
       co_await sleep(*pause, health);
     } else {
       co_return fallback.give_up(health.standings, health.at);
@@ -97,39 +106,60 @@ net::Task<> Inference::sleep(Fallback::Sleep sleep, const HealthBoard::View& see
   waited_for_attempt_ += slept;
 }
 
-net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, std::vector<std::size_t> models) {
-  limits::Claim& claim = lease_.claim();
-  claim.options.clear();
-  for (const std::size_t position : models) {
-    const config::Model& model = *fallback.chain()[position];
-    claim.options.push_back({limits::scopes_of(model), worst_case(summary_, plan_.route, model)});
+// There is no use in waiting for a model to come back that could then not be paid for.
+bool Inference::drop_unaffordable_models(Fallback& fallback) {
+  bool dropped = false;
+  for (std::size_t i = 0; i < fallback.chain().size(); ++i) {
+    if (fallback.is_out(i)) continue;
+    lease_.claim().options = {option_for(*fallback.chain()[i])};
+    if (!lease_.is_over_budget()) continue;
+    drop_over_budget(fallback, i);
+    dropped = true;
   }
-  const TimePoint asked_at = Clock::now();
-  const TimePoint give_up_at = std::min(asked_at + wait_left(), fallback.last_start());
-  const Lease::Outcome outcome =
-      co_await lease_.acquire(exchange_.waiter(), plan_.policy->patience, give_up_at);
-  const Duration waited = Clock::now() - asked_at;
-  record_.waited += waited;
-  waited_for_attempt_ += waited;
+  return dropped;
+}
 
-  if (exchange_.waiter().cancelled()) co_return cancellation();
-  if (outcome.verdict == Verdict::waiting) co_return waited_too_long(outcome.obstacle, record_.waited);
-  if (outcome.verdict == Verdict::queue_full) {
-    co_return Failure{.code = ErrorCode::overloaded,
-                      .message = "Too many requests are waiting. Try again, or raise max_waiting.",
-                      .retry_after = 2s};
-  }
-  const std::size_t position = models[outcome.option];
-  if (outcome.verdict == Verdict::granted) {
-    co_await try_model(fallback, position);
-    co_return std::nullopt;
-  }
-  const limits::Shortfall& shortfall = claim.shortfall();
-  if (!claim.on_overdraft) observer_.could_not_afford(shortfall);
+void Inference::drop_over_budget(Fallback& fallback, std::size_t position) {
+  const limits::Shortfall& shortfall = lease_.claim().shortfall();
+  if (!lease_.claim().on_overdraft) observer_.could_not_afford(shortfall);
   const config::Allowance* allowance = shortfall.scope.allowance;
   if (allowance != nullptr && !allowance->over_budget.empty()) spent_allowance_ = allowance;
   fallback.drop_over_budget(
       position, budget_exceeded(shortfall, *fallback.chain()[position], snapshot_.config().calendar));
+}
+
+limits::Option Inference::option_for(const config::Model& model) const {
+  return {limits::scopes_of(model), worst_case(summary_, plan_.route, model)};
+}
+
+net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallback::Try step) {
+  auto& options = lease_.claim().options;
+  options.clear();
+  for (const std::size_t position : step.models) options.push_back(option_for(*fallback.chain()[position]));
+  const TimePoint asked_at = Clock::now();
+  const Lease::Terms terms{.since = queued_since_.value_or(asked_at),
+                           .patience = plan_.policy->patience,
+                           .pause_at = step.reconsider_at,
+                           .give_up_at = std::min(asked_at + wait_left(), fallback.last_start())};
+  const Lease::Outcome outcome = co_await lease_.acquire(exchange_.waiter(), terms);
+  const Duration waited = Clock::now() - asked_at;
+  record_.waited += waited;
+  waited_for_attempt_ += waited;
+  queued_since_.reset();
+
+  if (exchange_.waiter().cancelled()) co_return cancellation();
+  if (outcome.verdict == Verdict::granted) {
+    co_await try_model(fallback, step.models[outcome.option]);
+  } else if (outcome.verdict == Verdict::over_budget) {
+    drop_over_budget(fallback, step.models[outcome.option]);
+  } else if (outcome.verdict == Verdict::waiting && outcome.paused) {
+    queued_since_ = terms.since;
+    fallback.note_wait();
+  } else {
+    co_return fallback.overflow().value_or(outcome.verdict == Verdict::queue_full
+                                               ? queue_full()
+                                               : waited_too_long(outcome.obstacle, record_.waited));
+  }
   co_return std::nullopt;
 }
 

@@ -18,7 +18,7 @@ std::string advice(const config::Model& model, std::size_t key, FaultKind kind) 
   if (kind == FaultKind::no_credit)
     return "the provider's account has no credit; top it up, or change " + key_setting;
   return fmt::format(
-      "the provider does not know this model; fix {} or providers.{}.base_url",
+      "the provider has no such model at this URL; fix {} or providers.{}.base_url",
       model.listed ? fmt::format("models.{}.upstream_model", model.name) : "the client's model name",
       provider.name);
 }

@@ -45,7 +45,10 @@ class Inference {
   net::Task<Refusal> follow(routing::Fallback& fallback);
   void drop_unfit_models(routing::Fallback& fallback);
   net::Task<> sleep(routing::Fallback::Sleep sleep, const HealthBoard::View& seen);
-  net::Task<Refusal> admit_and_try(routing::Fallback& fallback, std::vector<std::size_t> models);
+  bool drop_unaffordable_models(routing::Fallback& fallback);
+  void drop_over_budget(routing::Fallback& fallback, std::size_t position);
+  limits::Option option_for(const config::Model& model) const;
+  net::Task<Refusal> admit_and_try(routing::Fallback& fallback, routing::Fallback::Try step);
   net::Task<> try_model(routing::Fallback& fallback, std::size_t position);
   void note_in_flight(const config::Model& model);
   const BreakerPolicy* breaker_for(const Fault& fault) const;
@@ -67,6 +70,7 @@ class Inference {
   Observer observer_{services_, snapshot_, exchange_.request()};
   const config::Allowance* spent_allowance_ = nullptr;  // one that was too low, and has over_budget
   Duration waited_for_attempt_{};
+  std::optional<TimePoint> queued_since_;  // for this attempt
   std::optional<Attempt> attempt_;
 };
 

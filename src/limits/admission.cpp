@@ -23,20 +23,31 @@ Admission::~Admission() = default;
 
 void Admission::ask(Claim& claim, std::size_t accepted, Moment now) {
   advance(now);
-  const bool is_waiting = claim.verdict_ == Verdict::waiting;
   if (claim.verdict_ == Verdict::none) {
-    if (claim.arrival_ == 0) {
-      claim.arrival_ = ++arrivals_;
-      claim.caller_uses_ = open_accounts(claim.caller, claim.generation, now);
-    }
-    for (const Option& option : claim.options)
-      claim.option_uses_.push_back(open_accounts(option.scopes, claim.generation, now));
-  } else if (!is_waiting) {
+    open_accounts(claim, now);
+  } else if (claim.verdict_ != Verdict::waiting) {
     return;
   }
   claim.accepted_ = std::min(accepted, claim.options.size());
   consider(claim, now, true);
   serve_queues(now);
+}
+
+bool Admission::is_over_budget(Claim& claim, Moment now) {
+  open_accounts(claim, now);
+  const bool falls_short = find_shortfall(claim, 0, now);
+  withdraw(claim, now);
+  return falls_short;
+}
+
+void Admission::open_accounts(Claim& claim, Moment now) {
+  if (claim.arrival_ == 0) {
+    claim.arrival_ = ++arrivals_;
+    claim.caller_uses_ = open_accounts(claim.caller, claim.generation, now);
+  }
+  for (const Option& option : claim.options) {
+    claim.option_uses_.push_back(open_accounts(option.scopes, claim.generation, now));
+  }
 }
 
 void Admission::consider(Claim& claim, Moment now, bool is_newcomer) {

@@ -10,6 +10,7 @@ using State = Standing::State;
 constexpr Duration first_backoff = 250ms;
 constexpr std::int64_t most_doublings = 4;
 constexpr Duration most_jitter = 50ms;
+constexpr Duration probe_recheck = 1s;
 
 Duration scaled(Duration duration, double factor) {
   return std::chrono::duration_cast<Duration>(duration * factor);
@@ -31,12 +32,20 @@ Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     // A back-off is Sluice's own courtesy, so it yields to max_wait rather than cost the retry.
     entries_[i].not_before = std::min(entries_[i].not_before, now + wait_left);
-    if (!entries_[i].out && entries_[i].not_before <= now && standings[i].state == State::ready)
+    if (entries_[i].out) continue;
+    const TimePoint back_at = standings[i].state == State::being_probed
+                                  ? now + probe_recheck
+                                  : std::max(entries_[i].not_before, standings[i].ready_at);
+    if (back_at <= now) {
       ready.models.push_back(i);
+    } else {
+      ready.reconsider_at = std::min(ready.reconsider_at, back_at);
+    }
   }
   if (ready.models.empty()) return rest(standings, now, wait_left, jitter);
-  std::ranges::sort(ready.models, {},
-                    [&](std::size_t i) { return std::tuple(entries_[i].pass, standings[i].demoted, i); });
+  std::ranges::sort(ready.models, {}, [&](std::size_t i) {
+    return std::tuple(has_waited_ ? 0 : entries_[i].pass, standings[i].demoted, i);
+  });
   return ready;
 }
 
@@ -63,6 +72,7 @@ void Fallback::record(std::size_t model, Fault fault, Circumstances circumstance
   Entry& entry = entries_[model];
   const FaultKind kind = fault.kind;
   entry.last_fault = kind;
+  has_waited_ = false;
   attempts_.push_back({model, std::move(fault), circumstances.translated});
 
   const bool about_the_key =

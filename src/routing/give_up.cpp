@@ -16,7 +16,7 @@ constexpr Duration unstated_wait = 1s;
 
 Failure Fallback::give_up(std::span<const Standing> standings, TimePoint now) const {
   if (rejected_for_good_) return rejection(attempts_.back());
-  if (const Attempt* attempt = first_of(FaultKind::overflow)) return overflow(*attempt);
+  if (auto failure = overflow()) return std::move(*failure);
   if (auto failure = passing_failure(standings, now)) return std::move(*failure);
   if (const Attempt* attempt = first_of(FaultKind::rejected)) return rejection(*attempt);
 
@@ -77,14 +77,17 @@ std::optional<Failure> Fallback::passing_failure(std::span<const Standing> stand
 
 // Each agent looks for one of these phrases before it compacts. Cline ignores them if the text also
 // speaks of a rate limit, so the other attempts are listed without their providers' words.
-Failure Fallback::overflow(const Attempt& attempt) const {
+std::optional<Failure> Fallback::overflow() const {
+  const Attempt* found = first_of(FaultKind::overflow);
+  if (found == nullptr) return std::nullopt;
+  const Attempt& attempt = *found;
   const auto window = chain_[attempt.model]->context_window;
   std::string message =
       fmt::format("prompt is too long: maximum context length exceeded for {}{}. Shorten the conversation.",
                   chain_[attempt.model]->name, window ? fmt::format(" ({} tokens)", *window) : "");
   if (!attempt.fault.message.empty()) message += " The provider said: " + attempt.fault.message;
   if (attempts_.size() > 1) message += fmt::format(" Attempts: {}.", history(false));
-  return {.code = ErrorCode::context_length_exceeded, .message = std::move(message), .final = true};
+  return Failure{.code = ErrorCode::context_length_exceeded, .message = std::move(message), .final = true};
 }
 
 Failure Fallback::rejection(const Attempt& attempt) const {

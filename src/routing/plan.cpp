@@ -116,7 +116,11 @@ Result<Plan> make_plan(const Config& config, const Question& question, std::vect
   if (!own_chain) return std::move(own_chain.error());
   auto resolved = resolve_name(config, question.model);
   const bool is_known = resolved.has_value();
-  if (!is_known) resolved = ResolvedName{printable(trim(question.model), Caller::longest_name)};
+  // A made-up name beside X-Failover-Chain must not slip past the route, and so the budget, of its model.
+  if (!is_known) {
+    resolved = ResolvedName{own_chain->empty() ? printable(trim(question.model), Caller::longest_name)
+                                               : own_chain->front()->name};
+  }
   if (resolved->name != question.model)
     note(reasons, R"(model "{}" means "{}")", printable(question.model, 80), resolved->name);
 
@@ -151,7 +155,7 @@ Result<Plan> make_plan(const Config& config, const Question& question, std::vect
   } else {
     return model_not_found(config, question.key, question.model);
   }
-  if ((is_known || !has_own_chain) && !may_use(config, question.key, resolved->name)) {
+  if (!may_use(config, question.key, resolved->name)) {
     return not_allowed(config, *question.key, resolved->name);
   }
   if (const auto provider = trim(question.headers.get("x-provider-route")); !provider.empty()) {

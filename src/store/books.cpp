@@ -8,12 +8,14 @@
 namespace sluice::store {
 namespace {
 
-Database open_books(const DataDir& dir, Books::Intent intent) {
+Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) {
   if (intent == Books::Intent::read && !dir.has_database()) return open_database(in_memory);
   dir.create();
   const File turn = dir.take_turn();
   Database database = open_database(dir.database());
-  if (const auto claim = dir.claim_journal()) Absorber(dir).recover();
+  const auto claim = dir.claim_journal();
+  if (claim) Absorber(dir).recover();
+  has_daemon = !claim;
   return database;
 }
 
@@ -21,10 +23,13 @@ Database open_books(const DataDir& dir, Books::Intent intent) {
 
 struct Books::State {
   State(const std::filesystem::path& data_dir, Calendar zone, Intent intent)
-      : owner(data_dir), calendar(std::move(zone)), database(open_books(DataDir(data_dir), intent)) {}
+      : owner(data_dir),
+        calendar(std::move(zone)),
+        database(open_books(DataDir(data_dir), intent, has_daemon)) {}
 
   ActingAsOwner owner;  // first, so that it outlives the database's files
   Calendar calendar;
+  bool has_daemon = false;
   Database database;
 };
 
@@ -34,6 +39,10 @@ Books::Books(const std::filesystem::path& data_dir, Calendar calendar, Intent in
 }
 
 Books::~Books() = default;
+
+bool Books::daemon_is_running() const {
+  return state_->has_daemon;
+}
 
 std::string Books::create_key(const KeyTerms& terms, WallTime now) {
   return insert_key(state_->database, terms, now);

@@ -117,13 +117,15 @@ std::vector<Spend> read_spend(Database& database, Day today) {
     charge("workspace:", caller.workspace);
     if (caller.workspace_inferred && caller.user != "anonymous") {
       charge("workspace:", caller.workspace + '@' + caller.user);
+      by_scope["workspace:" + caller.workspace + '@' + caller.user].is_users_copy = true;
       add_to(by_scope["workspace:" + caller.workspace].per_user, spent);
     }
   }
 
   std::vector<Spend> all;
   all.reserve(by_scope.size());
-  for (const auto& [scope, spend] : by_scope) all.push_back({scope, spend.total, spend.per_user});
+  for (const auto& [scope, spend] : by_scope)
+    all.push_back({scope, spend.total, spend.per_user, spend.is_users_copy});
   return all;
 }
 

@@ -109,6 +109,14 @@ TEST_F(Fallback, ARefusedKeyIsNamedButNeverShownAndItsModelGoesLast) {
   EXPECT_EQ(a.count(), 1U);
 }
 
+TEST_F(Fallback, ARedirectIsNotFollowedAndTheLogNamesTheUrl) {
+  start({.a = "fallback: []"});
+  a.always(replies(308, "", {"Location: " + b.url()}));
+  EXPECT_EQ(post(plain_request()).header("x-should-retry"), "false");
+  EXPECT_TRUE(daemon->logs("providers.pa.base_url"));
+  EXPECT_EQ(a.count() + b.count(), 1U);
+}
+
 TEST_F(Fallback, NoCreditIsNotWaitedFor) {
   start({.a = "fallback: []"});
   a.always(replies(429, error_json("insufficient_quota", "You exceeded your current quota")));

@@ -176,5 +176,23 @@ TEST_F(Limits, ManyParallelCallersNeverPassASemaphore) {
   EXPECT_FALSE(passed);
 }
 
+TEST_F(Limits, ARequestQueuedForItsFallbackReturnsToAModelThatIsBack) {
+  start({.b = "limits: {concurrency: 1}", .defaults = "max_wait: 1h, patience: 1h, deadline: 1h"});
+  b.always(stalls());
+  const auto busy = open(plain_request("b"));
+  ASSERT_TRUE(b.wait_for_requests(1));
+  for (const Script& fault : {replies(429, "", {"retry-after-ms: 100"}), replies(503)}) {
+    a.next(fault);
+    EXPECT_EQ(post(plain_request()).header("x-sluice-model"), "a");
+  }
+}
+
+TEST_F(Limits, AFullQueueDoesNotMaskAnOverflow) {
+  start({.b = "limits: {rate: 1/h}", .defaults = "max_wait: 0"});
+  EXPECT_EQ(post(plain_request("b")).status, 200);
+  a.next(replies(400, error_json("invalid_request_error", "prompt is too long")));
+  EXPECT_EQ(post(plain_request()).error_code(), "context_length_exceeded");
+}
+
 }  // namespace
 }  // namespace sluice::test

@@ -284,5 +284,48 @@ TEST_F(Money, ASecondDaemonOnTheSameDataIsRefused) {
   EXPECT_EQ(post(plain_request()).status, 200);
 }
 
+TEST_F(Money, ARestingModelDoesNotHideThatABudgetIsSpent) {
+  start({.a = dollar_model,
+         .b = "price: 0",
+         .top = "users: {ann: {limits: {daily_usd: 0}, over_budget: [b]}, bo: {limits: {daily_usd: 0}}}"});
+  a.next(replies(429, "", {"Retry-After: 100"}));
+  EXPECT_EQ(post(dollar_request).status, 429);
+  EXPECT_EQ(post(dollar_request, {"X-Forwarded-User: ann"}).header("x-sluice-model"), "b");
+  EXPECT_EQ(post(dollar_request, {"X-Forwarded-User: bo"}).status, 402);
+}
+
+TEST_F(Money, UsageThatLacksTheOutputIsAnEstimate) {
+  start({.a = dollar_model});
+  const std::string text(400, 'x');
+  a.next(
+      replies(200, R"({"usage":{"prompt_tokens":10},"choices":[{"message":{"content":")" + text + "\"}}]}"));
+  a.next(streams(usage_event(10, 0) + text_event(text)));
+  for (const std::string& request : {plain_request(), stream_request()}) {
+    const Parsed line = log_of(post(request));
+    EXPECT_EQ(line["output_tokens"].integer(), 100);
+    EXPECT_TRUE(line["estimated"].is_true());
+  }
+}
+
+TEST_F(Money, AWorkspaceWithAnAtSignKeepsItsSpend) {
+  start(
+      {.a = dollar_model, .b = "price: 0", .top = R"(workspaces: {web: {}, "*": {limits: {daily_usd: 1}}})"});
+  a.always(answers("Hello", 10, 1000));
+  EXPECT_EQ(post(dollar_request, {"X-Workspace: web@prod"}).status, 200);
+  restart(SIGTERM);
+  EXPECT_EQ(post(dollar_request, {"X-Workspace: web@prod"}).status, 402);
+  EXPECT_TRUE(
+      has(sluice({"budget", "grant", "workspace:web@prd", "1"}).log, "did you mean workspace:web@prod?"));
+}
+
+TEST_F(Money, ARevocationThatTheDaemonCannotHearOfFails) {
+  start();
+  EXPECT_EQ(sluice({"keys", "create", "laptop"}).status, 0);
+  std::filesystem::remove(folder.path() / "data/control.sock");
+  const Finished revoked = sluice({"keys", "revoke", "laptop"});
+  EXPECT_EQ(revoked.status, 1);
+  EXPECT_TRUE(has(revoked.log, "takes effect when it restarts"));
+}
+
 }  // namespace
 }  // namespace sluice::test

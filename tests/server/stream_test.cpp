@@ -135,6 +135,22 @@ TEST_F(Streams, AFinishIsASuccessWhateverFollowsIt) {
   }
 }
 
+TEST_F(Streams, AFinishThatReportsAFailureGetsAnErrorAndNoEndMarker) {
+  start();
+  a.next(streams(text_event("Hel") + finish_event("insufficient_system_resource") + done_event));
+  const Message response = post(stream_request());
+  EXPECT_TRUE(Parsed(response.events().back())["error"]);
+  EXPECT_FALSE(has(response.body, "[DONE]"));
+}
+
+TEST_F(Streams, OneChoicesFinishDoesNotEndTheOthers) {
+  start();
+  a.next(streams(text_event("one") + finish_event() +
+                 R"(data: {"choices":[{"index":1,"delta":{"content":"tw"}}]})"
+                 "\n\n"));
+  EXPECT_EQ(log_of(post(stream_request("a", R"(,"n":2)")))["outcome"].text(), "truncated");
+}
+
 TEST_F(Streams, TheUsageChunkIsWithheldFromAClientThatDidNotAsk) {
   start();
   const Message response = post(plain_request("a", R"(,"stream":true)"));

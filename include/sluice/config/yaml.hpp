@@ -45,6 +45,7 @@ class Node {
        int line);
 
   bool exists() const;
+  bool is_blank() const;  // its key is there, with no value
   bool is_map() const;
   const std::string& key() const { return key_; }
   const std::string& path() const { return path_; }

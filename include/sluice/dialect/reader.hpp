@@ -100,6 +100,7 @@ class Reader {
   void note_output(std::size_t bytes = 0);
   // An answer with calls finishes by `tool_calls`, unless it was cut short.
   void finish(Finish reason);
+  void reopen() { progress_.finish.reset(); }
   void end() { progress_.ended = true; }
   void set_usage(const Usage& usage, bool is_final);
   // The first fault stands.

@@ -95,6 +95,8 @@ class Admission {
 
   // Asks for one of the first `accepted` options. Asking again with more keeps the place in each queue.
   void ask(Claim& claim, std::size_t accepted, Moment now);
+  // Whether the first option has a shortfall(). It takes nothing and joins no queue.
+  bool is_over_budget(Claim& claim, Moment now);
   static Obstacle obstacle(const Claim& waiting);
   // Ends an attempt: frees the model's slots, and replaces the reservation by what was used.
   void settle(Claim& claim, const Charge& used, Moment now);
@@ -124,6 +126,7 @@ class Admission {
 
   std::vector<Claim::Use> open_accounts(const std::vector<Scope>& scopes, std::uint64_t generation,
                                         Moment now);
+  void open_accounts(Claim& claim, Moment now);
   Account& account_named(const std::string& name);
   void sweep(Moment now);
 

@@ -25,6 +25,7 @@ class Fallback {
  public:
   struct Try {
     std::vector<std::size_t> models;  // the best first
+    TimePoint reconsider_at = never;  // when another model may be back, should these keep it waiting
   };
   struct Sleep {
     TimePoint until;
@@ -49,6 +50,9 @@ class Fallback {
     bool has_another_key = false;
   };
   void record(std::size_t model, Fault fault, Circumstances circumstances, TimePoint now, double jitter);
+  // The models of the last Try kept the request waiting, so those that failed before need not yield to them.
+  void note_wait() { has_waited_ = true; }
+  bool is_out(std::size_t model) const { return entries_[model].out; }
   void drop(std::size_t model) { entries_[model].out = true; }
   void drop_over_budget(std::size_t model, Failure refusal);
   // No model of the chain could be afforded.
@@ -56,6 +60,7 @@ class Fallback {
 
   // The error that the client can best act on.
   Failure give_up(std::span<const Standing> standings, TimePoint now) const;
+  std::optional<Failure> overflow() const;
   // "a: HTTP 529; b: no output in 20s"
   std::string history(bool with_provider_words = true) const;
 
@@ -78,7 +83,6 @@ class Fallback {
   Step rest(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
   const Attempt* first_of(FaultKind kind) const;
   std::optional<Failure> passing_failure(std::span<const Standing> standings, TimePoint now) const;
-  Failure overflow(const Attempt& attempt) const;
   Failure rejection(const Attempt& attempt) const;
 
   config::Chain chain_;
@@ -87,6 +91,7 @@ class Fallback {
   std::vector<Entry> entries_;
   std::vector<Attempt> attempts_;
   bool rejected_for_good_ = false;
+  bool has_waited_ = false;
 };
 
 }  // namespace sluice::routing

@@ -30,6 +30,9 @@ class Books {
   Books& operator=(const Books&) = delete;
   ~Books();
 
+  // As it was when this was opened.
+  bool daemon_is_running() const;
+
   // Returns the secret, which is stored nowhere. A revoked key's name may be used again.
   std::string create_key(const KeyTerms& terms, WallTime now);
   void revoke_key(std::string_view name, WallTime now);

@@ -23,7 +23,8 @@ struct Spend {
   // workspace that was only inferred is also under "workspace:NAME@USER".
   std::string scope;
   Spent total;
-  Spent per_user;  // the part of a workspace's total that is also under "workspace:NAME@USER"
+  Spent per_user;              // the part of a workspace's total that is also under "workspace:NAME@USER"
+  bool is_users_copy = false;  // a workspace's own name may have an "@" in it too
 };
 
 // The spend of exactly those records whose serial numbers are no higher than `last_serial`.

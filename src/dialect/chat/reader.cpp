@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <utility>
 
@@ -30,7 +31,7 @@ class ChatReader final : public Reader {
     }
     // Some servers repeat a running count on every chunk.
     const Json usage = chunk["usage"];
-    read_usage(usage, failed || progress().finish || choices.empty());
+    read_usage(usage, failed || progress().finish || (choices.empty() && progress().has_output));
     return usage && choices.empty() && !failed;
   }
 
@@ -55,7 +56,13 @@ class ChatReader final : public Reader {
       if (!message[other].empty()) note_output();
     }
     if (choice["error"]) fail(read_inline_error(choice["error"]));
-    if (const Json reason = choice["finish_reason"]; !reason.escaped().empty()) read_finish(reason);
+    const auto index = static_cast<std::size_t>(choice["index"].integer().value_or(0)) % begun_.size();
+    begun_.set(index);
+    if (const Json reason = choice["finish_reason"]; !reason.escaped().empty()) {
+      finished_.set(index);
+      read_finish(reason);
+    }
+    if (begun_ != finished_) reopen();
   }
 
   void read_reasoning(Json message) {
@@ -139,6 +146,8 @@ class ChatReader final : public Reader {
 
   void read_usage(Json usage, bool is_final) {
     if (!usage["prompt_tokens"] && !usage["completion_tokens"]) return;
+    is_final =
+        is_final && (usage["completion_tokens"] || usage["total_tokens"] || operation_ == Operation::embed);
     const Json details = usage["prompt_tokens_details"];
     const Tokens input = count(usage["prompt_tokens"]);
     // Gemini's compatible endpoint leaves reasoning out of completion_tokens, but not out of the total.
@@ -153,6 +162,8 @@ class ChatReader final : public Reader {
   }
 
   Operation operation_;
+  std::bitset<128> begun_;  // with `n`, an answer has several choices
+  std::bitset<128> finished_;
   std::vector<Call> calls_;
   std::map<std::string, std::string> detail_;  // the members of the open reasoning detail, as JSON
 };

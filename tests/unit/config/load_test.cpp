@@ -34,7 +34,7 @@ TEST(Config, VariablesAnchorsAndWindowsLineEndsJustWork) {
   std::string yaml = "---\n" + two_models + R"(threads: ${N}
 defaults: {timeout: "${env:T}", patience: "${P:-2s}"}
 routes:
-  - &first {name: one, retries: 7, params: {stop: ["$${x}"], n: "1", seed: 1}}
+  - &first {name: one, retries: 7, params: {stop: ["$${x}"], user: "1", seed: 1}}
   - {<<: *first, name: two}
 )";
   replace_all(yaml, "\n", "\r\n");
@@ -61,10 +61,17 @@ TEST(Config, EachMistakeNamesItsLineAndItsFix) {
            {"keys: [{name: x, key: same}, {name: y, key: same}]", "has the same key"},
            {"keys: [{name: x, key: k, scopes: [admn]}]", R"(closest: "admin")"},
            {"keys: [{name: x, key: ${K}}]", "in quotes"},
+           {"users: {ann: {limits: {daily_usd: }}}", "fill it in or remove it"},
+           {"keys: [{name: x, key: k, models: }]", "name at least one model"},
+           {"keys: [{name: x, key: $CI_KEY}]", "write the variable as ${CI_KEY}"},
+           {"threads: ${A:-${B}}", "none inside another"},
+           {"routes: [{params: {n: 4}}]", "cannot have a default"},
            {"\tlog: {}", "f.yaml:7"},
            {"---\nlog: {}", "a second YAML document"}}) {
     EXPECT_TRUE(has(mistakes_in(two_models + added), said));
   }
+  EXPECT_EQ(mistakes_in(two_models + "x-shared: &shared {retries: 1}\ndefaults: *shared\nroutes:"), "");
+  EXPECT_FALSE(has(mistakes_in(two_models + "keys: [{name: x, key:sk-secret}]"), "sk-secret"));
   EXPECT_TRUE(has(mistakes_in(""), R"("providers" is required)"));
   EXPECT_FALSE(has(mistakes_in(two_models + "keys: [sk-a-long-secret-in-the-wrong-place]"), "sk-a"));
 }

@@ -131,7 +131,7 @@ TEST(Plan, TheFirstMatchingRouteGivesTheChain) {
 }
 
 TEST(Plan, HeadersSteerTheChain) {
-  EXPECT_EQ(planned("nonsense", headers_of({{"X-Failover-Chain", "ghost, bee,a, b"}})), "-: b a");
+  EXPECT_EQ(planned("nonsense", headers_of({{"X-Failover-Chain", "ghost, bee,a, b"}})), "capped: b a");
   EXPECT_EQ(planned("a", headers_of({{"X-Failover-Chain", "ghost"}})), "-: a b");
   EXPECT_EQ(planned("a", headers_of({{"X-Provider-Route", "q"}})), "-: b a");
   EXPECT_EQ(planned("a", headers_of({{"X-Provider-Route", "vendor"}})), "-: b a");
