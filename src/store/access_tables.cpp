@@ -1,8 +1,8 @@
 #include "access_tables.hpp"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
 
@@ -65,7 +65,11 @@ std::string why_not_revocable(std::string_view name, const std::vector<IssuedKey
 
 KeyDigest digest_of(std::string_view secret) {
   KeyDigest digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), digest.data());
+  // Looking the algorithm up costs more than hashing a key, and every request brings one.
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  if (EVP_Digest(secret.data(), secret.size(), digest.data(), nullptr, sha256, nullptr) != 1) {
+    throw StoreError("OpenSSL cannot compute SHA-256; check its configuration.");
+  }
   return digest;
 }
 

@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "sluice/core/text.hpp"
 #include "sluice/wire/json.hpp"
@@ -29,26 +32,34 @@ bool starts_escape(std::span<const char> json, std::size_t at) {
   return run % 2 == 0;
 }
 
-// Passes over whole blocks in which no escape starts with "\ud". The inner loop
-// is free of branches, so that the compiler checks many bytes at a time.
+using Bytes16 = char __attribute__((vector_size(16)));
+using Bytes32 = char __attribute__((vector_size(32)));
+
+// Passes over whole blocks in which no escape starts with "\ud", many bytes at a time.
+template <class Bytes>
 [[gnu::always_inline]] inline std::size_t skip_plain_blocks(std::span<const char> json, std::size_t at) {
   for (; at + block_size + 2 <= json.size(); at += block_size) {
-    const char* block = json.data() + at;
-    unsigned char found = 0;
+    decltype(Bytes{} == 0) found{};
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < block_size; ++i) {
-      const int all_three = -static_cast<int>(block[i] == '\\') & -static_cast<int>(block[i + 1] == 'u') &
-                            -static_cast<int>((block[i + 2] | 0x20) == 'd');
-      found |= static_cast<unsigned char>(all_three);
+    for (std::size_t i = at; i < at + block_size; i += sizeof(Bytes)) {
+      Bytes first;
+      Bytes second;
+      Bytes third;
+      std::memcpy(&first, &json[i], sizeof first);
+      std::memcpy(&second, &json[i + 1], sizeof second);
+      std::memcpy(&third, &json[i + 2], sizeof third);
+      found |= (first == '\\') & (second == 'u') & ((third | 0x20) == 'd');
     }
-    if (found != 0) break;
+    std::array<std::uint64_t, sizeof(Bytes) / 8> words{};
+    std::memcpy(words.data(), &found, sizeof found);
+    if (std::reduce(words.begin(), words.end(), std::uint64_t{0}, std::bit_or()) != 0) break;
   }
   return at;
 }
 
 #ifdef __x86_64__
 [[gnu::target("avx2")]] std::size_t skip_with_avx2(std::span<const char> json, std::size_t at) {
-  return skip_plain_blocks(json, at);
+  return skip_plain_blocks<Bytes32>(json, at);
 }
 #endif
 
@@ -56,7 +67,7 @@ std::size_t next_suspect_block(std::span<const char> json, std::size_t at) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) return skip_with_avx2(json, at);
 #endif
-  return skip_plain_blocks(json, at);
+  return skip_plain_blocks<Bytes16>(json, at);
 }
 
 // Mends the escapes that start before `end`, and returns where to go on.
