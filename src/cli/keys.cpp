@@ -84,7 +84,7 @@ void revoke_key(const Common& common, const std::string& name) {
   const config::Config config = load_config(common, Secrets::not_needed);
   if (std::ranges::count(config.keys, name, &config::Key::name) > 0) {
     throw UsageError(
-        fmt::format(R"("{}" is in {}; remove it there and restart Sluice)", name, config.file.string()));
+        fmt::format(R"("{}" is in {}; remove it there and reload Sluice)", name, config.file.string()));
   }
   Books books(config.data_dir, config.calendar, Books::Intent::write);
   books.revoke_key(name, WallClock::now());
