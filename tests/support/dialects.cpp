@@ -80,7 +80,7 @@ json join_messages(const std::vector<Event>& events) {
   json open;
   bool stopped = false;
   for (const auto& [name, event] : events) {
-    require(name == event.at("type"), "an event is named for its type");
+    require(name == text_at(event, "type"), "an event is named for its type");
     if (name == "ping") continue;
     if (name == "error") return event;
     require(!stopped && whole.is_null() == (name == "message_start"), "one message_start, first");
@@ -123,7 +123,7 @@ json join_responses(const std::vector<Event>& events) {
   json open;
   std::string pieces;
   for (const auto& [name, event] : events) {
-    require(name == event.at("type"), "an event is named for its type");
+    require(name == text_at(event, "type"), "an event is named for its type");
     if (name == "response.failed") return event["response"];
     if (name == "response.completed" || name == "response.incomplete") {
       require(events.front().name == "response.created", "response.created comes first");
