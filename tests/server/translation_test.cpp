@@ -207,9 +207,9 @@ TEST_F(Translated, CountingIsForwardedOrEstimatedAndTakesNoRequest) {
 }
 
 void expect_as_recorded(const Seen& seen, const json& recording) {
-  EXPECT_EQ(seen.text, recording["text"]);
-  EXPECT_EQ(seen.reasoning, recording["reasoning"]);
-  EXPECT_EQ(seen.finish, recording["finish_normalized"]);
+  EXPECT_EQ(seen.text, recording["text"].get<std::string>());
+  EXPECT_EQ(seen.reasoning, recording["reasoning"].get<std::string>());
+  EXPECT_EQ(seen.finish, recording["finish_normalized"].get<std::string>());
   ASSERT_EQ(seen.calls.size(), recording["tool_calls"].size());
   for (std::size_t i = 0; i < seen.calls.size(); ++i) {
     const json& call = recording["tool_calls"][i];
