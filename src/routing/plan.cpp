@@ -61,10 +61,13 @@ Result<Chain> failover_chain(const Config& config, const Question& question) {
 }
 
 void prefer_provider(Chain& chain, std::string_view name) {
-  std::ranges::stable_partition(chain, [&](const ModelPtr& model) {
-    return equals_ignoring_case(model->provider->name, name) ||
-           starts_ignoring_case(model->upstream_name, std::string(name) + '/');
-  });
+  auto front = chain.begin();
+  for (auto model = chain.begin(); model != chain.end(); ++model) {
+    if (equals_ignoring_case((*model)->provider->name, name) ||
+        starts_ignoring_case((*model)->upstream_name, std::string(name) + '/')) {
+      std::rotate(front++, model, model + 1);
+    }
+  }
 }
 
 template <class... Arguments>

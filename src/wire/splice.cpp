@@ -1,6 +1,7 @@
 #include "sluice/wire/splice.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace sluice::wire {
 namespace {
@@ -57,17 +58,19 @@ void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted
 
 Rope Splice::apply() {
   // At one position insertions come first, in the order they were made; then the widest edit.
-  std::ranges::stable_sort(edits_, [](const Edit& a, const Edit& b) {
-    if (a.begin != b.begin) return a.begin < b.begin;
-    return b.begin != b.end && (a.begin == a.end || a.end > b.end);
+  std::vector<const Edit*> ordered;
+  ordered.reserve(edits_.size());
+  for (const Edit& edit : edits_) ordered.push_back(&edit);
+  std::ranges::sort(ordered, {}, [](const Edit* edit) {
+    return std::tuple(edit->begin, edit->begin != edit->end, edit->begin - edit->end, edit);
   });
   Rope rope;
   const char* done = text_.data();
-  for (const Edit& edit : edits_) {
-    if (edit.begin < done) continue;
-    rope.refer({done, edit.begin});
-    rope.append(edit.text);
-    done = edit.end;
+  for (const Edit* edit : ordered) {
+    if (edit->begin < done) continue;
+    rope.refer({done, edit->begin});
+    rope.append(edit->text);
+    done = edit->end;
   }
   rope.refer({done, text_.data() + text_.size()});
   return rope;
