@@ -33,16 +33,17 @@ std::optional<Proxy> read_proxy(const Environment& environment, const std::strin
   if (text.empty()) return std::nullopt;
   if (!contains(text, "://")) text.insert(0, "http://");
   const auto url = boost::urls::parse_uri(text);
-  if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() ||
-      (url->has_port() && url->port_number() == 0)) {
+  // Boost lets a port that is too large wrap round.
+  const auto port = url && url->has_port() ? parse_integer(std::string(url->port())).value_or(0) : 80;
+  if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() || port < 1 ||
+      port > 65535) {
     config.warnings.push_back(
         fmt::format("{} is ignored, and Sluice connects directly: write it as http://HOST:PORT or "
                     "http://USER:PASSWORD@HOST:PORT, with any odd character of the password percent-encoded",
                     name));
     return std::nullopt;
   }
-  Proxy proxy{.address = {url->host_address(), url->has_port() ? url->port_number() : std::uint16_t{80}},
-              .variable = name};
+  Proxy proxy{.address = {url->host_address(), static_cast<std::uint16_t>(port)}, .variable = name};
   if (url->has_userinfo()) {
     const std::string token = to_base64(url->user() + ':' + url->password());
     proxy.authorization = "Basic " + token;
