@@ -122,6 +122,16 @@ TEST_F(Reporting, ARefusedKeyIsAnnouncedOnceAndAFailedPostIsTriedAgain) {
   EXPECT_FALSE(has(posts[1].body, key_of_a));
 }
 
+TEST_F(Reporting, OnlyTheDaemonNeedsTheReceiversSecrets) {
+  start_with(R"(providers: {p: {base_url: "$A"}}
+models: {a: {provider: p}}
+alerts: {webhook: "${HOOK}"}
+traces: {endpoint: "$B", headers: {X-Token: "${TOKEN}"}})",
+             {"HOOK=" + receiver.url(), "TOKEN=abc"});
+  EXPECT_EQ(sluice({"report"}).status, 0);
+  EXPECT_TRUE(has(sluice({"check"}).log, "the variable HOOK is not set"));
+}
+
 TEST_F(Reporting, AModelThatStaysDownIsAnnounced) {
   start({.defaults = "breaker: {failures: 2}", .top = alerts("model_down_for: 0")});
   a.always(replies(500));
