@@ -22,7 +22,8 @@ Reloader::Reloader(Common common, std::string listen, config::Config started_wit
 
 void Reloader::reload() {
   if (started_with_.file.empty()) {
-    Line(Level::info, "nothing to reload: Sluice was started with no config file; restart it to use one");
+    Line(Level::info, "nothing to reload: Sluice was started with no config file")
+        .add("fix", "restart it to use one");
     return;
   }
   try {

@@ -8,7 +8,8 @@ namespace sluice::gateway {
 namespace {
 
 // A workspace that the config names takes in what would otherwise go to each user's own copy of it.
-enum class Counting : std::uint8_t { none, alone, with_copies };
+// Beside such a workspace, a name like "api@ann" counts only the requests that spell it out.
+enum class Counting : std::uint8_t { none, alone, with_copies, only_spelled_out };
 
 Counting counting_of(const config::Config& config, std::string_view scope) {
   constexpr std::string_view prefix = "workspace:";
@@ -18,7 +19,7 @@ Counting counting_of(const config::Config& config, std::string_view scope) {
   const std::string_view name = scope.substr(prefix.size());
   const auto& named = config.workspaces.named;
   if (named.contains(name)) return Counting::with_copies;
-  return named.contains(name.substr(0, name.find('@'))) ? Counting::none : Counting::alone;
+  return named.contains(name.substr(0, name.find('@'))) ? Counting::only_spelled_out : Counting::alone;
 }
 
 }  // namespace

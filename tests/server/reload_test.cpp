@@ -114,6 +114,16 @@ TEST_F(Reload, ANewBudgetStartsFromTheLedgerAndCountsRequestsInFlightOnce) {
   EXPECT_TRUE(has(post(dollar_request).body, "$0.50 left of $3.50"));
 }
 
+TEST_F(Reload, ANewBudgetReachesAWorkspaceWhoseNameLooksLikeAUsersCopy) {
+  const auto with_others = [](const std::string& limits) {
+    return Extra{.top = "workspaces: {api: {limits: {concurrency: 5}}, \"*\": {limits: {" + limits + "}}}"};
+  };
+  start(with_others(""));
+  EXPECT_EQ(post(plain_request(), {"X-Workspace: api@eu"}).status, 200);
+  ASSERT_TRUE(reload(with_others("daily_tokens: 100")));
+  EXPECT_TRUE(has(post(plain_request(), {"X-Workspace: api@eu"}).body, "has 85 tokens left"));
+}
+
 TEST_F(Reload, AHundredReloadsUnderLoadLoseNoRequestAndNoSpend) {
   constexpr int reloads = 100;
   constexpr int most_requests = 20'000;
@@ -121,7 +131,7 @@ TEST_F(Reload, AHundredReloadsUnderLoadLoseNoRequestAndNoSpend) {
   constexpr int workspaces = 50;
   const auto config_of = [](int round) {
     std::string budgets;
-    for (int i = 0; i < std::min(round, workspaces); ++i)
+    for (int i = 0; i < round && i < workspaces; ++i)
       budgets += "w" + std::to_string(i) + ": {limits: {daily_tokens: 900000000}}, ";
     return Extra{.a = "fallback: [], limits: {concurrency: " + std::to_string(2 + round % 3) + "}",
                  .top = "workspaces: {" + budgets + "}"};
