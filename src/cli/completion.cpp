@@ -7,10 +7,13 @@
 namespace sluice::cli {
 namespace {
 
-const CLI::App& command_in(const CLI::App& parent, std::span<const std::string> words) {
-  if (words.empty()) return parent;
-  const auto named = parent.get_subcommands([&](const CLI::App* c) { return c->check_name(words.front()); });
-  return command_in(named.empty() ? parent : *named.front(), words.subspan(1));
+const CLI::App& command_in(const CLI::App& program, std::span<const std::string> words) {
+  const CLI::App* command = &program;
+  for (const std::string& word : words) {
+    const auto named = command->get_subcommands([&](const CLI::App* c) { return c->check_name(word); });
+    if (!named.empty()) command = named.front();
+  }
+  return *command;
 }
 
 // CLI11 lists an option's choices only in its type's name: "TEXT:{table,json}".
