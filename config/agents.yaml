@@ -5,7 +5,7 @@
 #   when            any one of them identifies the agent; the first agent that fits is taken
 #   modes           side jobs such as titles; the first that fits gives the mode
 #   switches        modes that a conversation enters and leaves; the latest in the request counts
-#   workspace       gives the working directory; the latest text that has one counts
+#   workspace       gives the working directory; the first that fits counts, in the latest text it fits
 #   workspace_hint  gives a file's path, whose folder serves when nothing better is known
 # and `default_mode`, and `conversation_headers`, of which the first one present names the conversation.
 #
@@ -66,6 +66,7 @@ agents:
       - {in: user, starts: <system-reminder>, contains: operational mode has changed from plan to build}
     workspace:
       - {in: system, after: "Working directory: "}
+      - {in: system, after: "Workspace root folder: "} # "/" outside a git repository
     conversation_headers: [x-session-id]
 
   roo:

@@ -95,7 +95,9 @@ Result<BaseUrl, std::string> parse_url(std::string_view text) {
   if (scheme != "http" && scheme != "https")
     return std::string("the URL must start with http:// or https://");
   if (parsed->has_userinfo()) return std::string("put credentials in api_key or headers, not in the URL");
-  if (parsed->has_port() && parsed->port_number() == 0)
+  // Boost.URL wraps a port that is too large.
+  const auto port = parse_integer(std::string(parsed->port()));
+  if (parsed->has_port() && (!port || *port < 1 || *port > 65535))
     return std::string("the port must be from 1 to 65535");
 
   BaseUrl url{.tls = scheme == "https",

@@ -23,6 +23,13 @@ std::string child_path(const std::string& parent, std::string_view key) {
   return parent.empty() ? std::string(key) : fmt::format("{}.{}", parent, key);
 }
 
+std::string scalar_json(const std::string& scalar, bool was_quoted) {
+  if (was_quoted) return quote(scalar);
+  if (const auto whole = parse_integer(scalar)) return std::to_string(*whole);
+  if (const auto number = parse_number(scalar)) return fmt::format("{}", *number);
+  return scalar == "true" || scalar == "false" ? scalar : quote(scalar);
+}
+
 }  // namespace
 
 Document::Document(std::filesystem::path file, LoadOptions options)
@@ -186,14 +193,7 @@ void Node::append_json(std::string& out, int depth) const {
   } else if (!exists()) {
     out += "null";
   } else if (value_->IsScalar()) {
-    const std::string scalar = text().value_or("");
-    const bool plain = value_->Tag() != "!";
-    const auto number = plain ? parse_number(scalar) : std::nullopt;
-    if (number) {
-      out += parse_integer(scalar) ? std::to_string(*parse_integer(scalar)) : fmt::format("{}", *number);
-    } else {
-      out += plain && (scalar == "true" || scalar == "false") ? scalar : quote(scalar);
-    }
+    out += scalar_json(text().value_or(""), value_->Tag() == "!");
   } else {
     out += is_map() ? '{' : '[';
     for (const Node& part : is_map() ? entries() : items()) {

@@ -134,7 +134,7 @@ void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
   if (seen.fault) {
     std::string added = output_.substr(before);
     setting_.snapshot.redact(added);
-    output_.replace(before, std::string::npos, added);
+    output_.erase(before).append(added);
   }
   if (kind == EventKind::output) last_output_ = last_bytes_;
   has_answer_ = has_answer_ || (seen.has_output && !seen.fault);

@@ -170,18 +170,23 @@ void Admission::withdraw(Claim& claim, Moment now) {
 // With nothing `used`, the grant is undone as if it had never been made.
 void Admission::release(Claim& claim, const std::optional<Charge>& used, Moment now) {
   if (claim.verdict_ == Verdict::granted) {
-    for (const auto* uses : {&claim.caller_uses_, &claim.option_uses_[claim.option_]}) {
-      const bool is_caller = uses == &claim.caller_uses_;
-      const bool took = !is_caller || claim.caller_is_new_;
-      for (const auto& [scope, account] : *uses) {
-        account->unreserve(claim.options[claim.option_].worst_case);
-        account->spend.move_to(now.day);
-        if (used && scope->limits->has_budget()) account->spend.add(*used);
-        account->take_tokens((used ? used->tokens : 0) - (took ? claim.input : 0), now.time);
-        if (took && !used) account->take_request(-1, now.time);
-        if (!is_caller || (took && !used)) --account->in_flight;
-        for (Gate& gate : account->gates) stir(gate);
-      }
+    // `took` says whether this grant drew on the account's buckets, or only reserved.
+    const auto put_back = [&](const Claim::Use& use, bool took) {
+      Account& account = *use.account;
+      account.unreserve(claim.options[claim.option_].worst_case);
+      account.spend.move_to(now.day);
+      if (use.scope->limits->has_budget()) account.spend.add(used.value_or(Charge{}));
+      account.take_tokens(used.value_or(Charge{}).tokens - (took ? claim.input : 0), now.time);
+      if (took && !used) account.take_request(-1, now.time);
+      for (Gate& gate : account.gates) stir(gate);
+    };
+    for (const Claim::Use& use : claim.caller_uses_) {
+      put_back(use, claim.caller_is_new_);
+      if (claim.caller_is_new_ && !used) --use.account->in_flight;
+    }
+    for (const Claim::Use& use : claim.option_uses_[claim.option_]) {
+      put_back(use, true);
+      --use.account->in_flight;
     }
     if (claim.caller_is_new_ && !used) claim.holds_caller_ = false;
   }

@@ -36,7 +36,7 @@ std::string find_mode(const config::Agent& agent, const MarkerSearch& search) {
 }
 
 void find_workspace(const config::Agent& agent, const MarkerSearch& search, Identity& identity) {
-  auto sighting = search.latest(agent.workspace);
+  auto sighting = search.first(agent.workspace);
   const bool is_hint = !sighting;
   if (is_hint) sighting = search.latest(agent.workspace_hint);
   if (!sighting) return;

@@ -39,6 +39,9 @@ TEST(Recognition, FindsTheAgentItsModeAndItsFolder) {
   EXPECT_EQ(taken_for({{"system", "Act as an expert architect engineer"}}), "aider-architect plan default");
   EXPECT_EQ(taken_for({{"system", "You are in plan mode"}}, headers_of({{"User-Agent", "Continue-CLI/1"}})),
             "continue-plan plan default");
+  EXPECT_EQ(
+      taken_for({{"system", "You are opencode\nWorking directory: /srv/api\nWorkspace root folder: /"}}),
+      "opencode edit api");
   EXPECT_EQ(taken_for({{"user", "You are Cline"}}), "unknown edit default");
 }
 
