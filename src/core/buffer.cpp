@@ -1,6 +1,5 @@
 #include "sluice/core/buffer.hpp"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,6 +8,14 @@
 #include <new>
 #include <utility>
 #include <vector>
+
+// So that the cache hides no use of a buffer after its end.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
 
 namespace sluice {
 namespace {
