@@ -23,10 +23,14 @@ sluice_module(routing PUBLIC sluice_dialect)
 sluice_module(limits PUBLIC sluice_routing)
 sluice_module(net PUBLIC sluice_config PRIVATE sluice_telemetry Boost::headers OpenSSL::SSL)
 sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
+sluice_module(mcp PUBLIC sluice_net sluice_wire PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
+sluice_module(admin PUBLIC sluice_limits sluice_store PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
+include(admin/page.cmake)
 sluice_module(gateway PUBLIC sluice_limits sluice_net sluice_store
-              PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
+              PRIVATE sluice_admin sluice_mcp sluice_telemetry nlohmann_json::nlohmann_json)
+sluice_module(replay PUBLIC sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
-sluice_module(cli PRIVATE sluice_gateway sluice_mock sluice_telemetry CLI11::CLI11
+sluice_module(cli PRIVATE sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
               nlohmann_json::nlohmann_json)
 target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 

@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/exchange.hpp"
+#include "sluice/gateway/issued_key.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/routing/plan.hpp"
 #include "sluice/store/books.hpp"
@@ -60,7 +61,7 @@ std::optional<config::Key> find_key(const config::Config& config, const Headers&
   if (configured != config.keys.end()) return *configured;
   for (const auto& key : store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys()) {
     if (key.revoked || key.digest != store::digest_of(secret)) continue;
-    return config::Key{.name = key.name, .user = key.user, .workspace = key.workspace, .models = key.models};
+    return gateway::key_from(key);
   }
   return std::nullopt;
 }

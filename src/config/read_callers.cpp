@@ -64,6 +64,12 @@ std::vector<std::string> read_key_models(const Node& node, const Config& config)
   return names;
 }
 
+std::vector<std::string> read_key_tools(const Node& node) {
+  if ((node.exists() || node.is_blank()) && node.items_or_self().empty())
+    node.error("name at least one tool, or leave it out");
+  return node.texts_or_none();
+}
+
 Key read_key(const Node& node, Config& config) {
   Section section(node);
   const Node secret = section.required("key");
@@ -72,6 +78,7 @@ Key read_key(const Node& node, Config& config) {
           .user = read_name(section["user"]),
           .workspace = read_name(section["workspace"]),
           .models = read_key_models(section["models"], config),
+          .tools = read_key_tools(section["tools"]),
           .trust_user_header = section["trust_user_header"].boolean().value_or(false),
           .allowance = read_allowance(section, config)};
   if (section["name"].exists() && section["name"].source().empty()) section["name"].expected("a name");

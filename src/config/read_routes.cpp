@@ -52,6 +52,13 @@ std::vector<Param> read_params(const Node& node) {
   return params;
 }
 
+void read_hedge_after(const Node& node, std::optional<Duration>& hedge_after) {
+  const auto text = node.text();
+  if (!text) return;
+  const bool is_off = equals_ignoring_case(*text, "off") || equals_ignoring_case(*text, "false");
+  hedge_after = is_off ? std::nullopt : node.duration();
+}
+
 }  // namespace
 
 void read_policy(Section& section, Policy& policy) {
@@ -66,6 +73,14 @@ void read_policy(Section& section, Policy& policy) {
   assign(policy.deadline, section["deadline"].duration());
   assign(policy.hold_headers, section["hold_headers"].duration(0s));
   assign(policy.keepalive, section["keepalive"].duration());
+  assign(policy.delivery, section["delivery"].choice<Delivery>({"live", "whole"}));
+  read_hedge_after(section["hedge_after"], policy.hedge_after);
+  assign(policy.hedge_percent, section["hedge_percent"].integer(1, 100));
+  assign(policy.cache_marks, section["cache_marks"].boolean());
+  assign(policy.return_after, section["return_after"].duration(0s));
+  Section guard(section["loop_guard"]);
+  assign(policy.loop_guard.action, guard["action"].choice<LoopGuard::Action>({"off", "flag", "stop"}));
+  assign(policy.loop_guard.repeats, guard["repeats"].integer(2, 1000));
   Section breaker(section["breaker"]);
   assign(policy.breaker.failures, breaker["failures"].integer(1, 1'000'000'000));
   assign(policy.breaker.open_for, breaker["open_for"].duration());

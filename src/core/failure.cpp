@@ -30,8 +30,10 @@ constexpr auto descriptions = std::to_array<Description>({
     {"overloaded", 503},
     {"upstream_timeout", 504},
     {"upstream_rejected", 400},
+    {"loop_detected", 400},
+    {"tool_not_found", 404},
 });
-static_assert(descriptions.size() == static_cast<std::size_t>(ErrorCode::upstream_rejected) + 1);
+static_assert(descriptions.size() == static_cast<std::size_t>(ErrorCode::tool_not_found) + 1);
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/limits/pricing.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -236,14 +237,8 @@ AttemptRecord Attempt::conclude() const {
     record.usage = estimated_usage();
     record.estimated = true;
   }
-  put_price(record, model());
+  limits::put_price(record, model());
   return record;
-}
-
-void put_price(AttemptRecord& attempt, const config::Model& model) {
-  if (model.price) attempt.rates = model.price->rates_for(attempt.usage.input);
-  if (attempt.rates || attempt.usage.total() == 0)
-    attempt.cost = cost_of(attempt.usage, attempt.rates.value_or(Rates{}));
 }
 
 }  // namespace sluice::gateway

@@ -70,7 +70,4 @@ class Attempt {
   bool is_over_ = false;
 };
 
-// Fills in `rates` and `cost` from the usage.
-void put_price(AttemptRecord& attempt, const config::Model& model);
-
 }  // namespace sluice::gateway

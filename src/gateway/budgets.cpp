@@ -3,29 +3,12 @@
 #include <fmt/format.h>
 
 #include "sluice/core/text.hpp"
-#include "sluice/dialect/exchange.hpp"
 #include "sluice/gateway/accounts.hpp"
 
 namespace sluice::gateway {
 
 using limits::Admission;
 using limits::Moment;
-
-Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
-                  const config::Model& model) {
-  constexpr Tokens assumed_cap = 32'768;
-  const Tokens cap =
-      dialect::output_cap(request, route, model).value_or(model.max_output_tokens.value_or(assumed_cap));
-  const bool has_output = request.endpoint.operation != dialect::Operation::embed;
-  return {.input = request.estimated_input,
-          .output = has_output ? std::min(cap * request.answers, most_tokens) : 0};
-}
-
-limits::Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,
-                          const config::Model& model) {
-  const Usage usage = worst_usage(request, route, model);
-  return {model.price ? cost_of(usage, model.price->rates_for(usage.input)) : Money(), usage.total()};
-}
 
 Failure budget_exceeded(const limits::Shortfall& shortfall, const config::Model& model,
                         const Calendar& calendar) {

@@ -2,17 +2,10 @@
 
 #include "admitter.hpp"
 #include "sluice/core/failure.hpp"
-#include "sluice/dialect/request.hpp"
 #include "sluice/store/access.hpp"
 #include "sluice/store/spend.hpp"
 
 namespace sluice::gateway {
-
-// The estimated input, and output up to the cap: with none, the model's, or else 32,768 tokens.
-Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
-                  const config::Model& model);
-limits::Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,
-                          const config::Model& model);
 
 Failure budget_exceeded(const limits::Shortfall& shortfall, const config::Model& model,
                         const Calendar& calendar);

@@ -6,6 +6,7 @@
 #include "inference.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/limits/pricing.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -47,6 +48,7 @@ net::Task<Inference::Refusal> Inference::first_answer() {
   claim.generation = snapshot_.generation();
   claim.caller = limits::scopes_of(snapshot_.config(), record_.caller, plan_.route, key_);
   claim.input = summary_.estimated_input;
+  listing_.emplace(services_.traffic, record_, claim, plan_.chain.front()->name);
 
   Fallback fallback(plan_.chain, *plan_.policy, arrived_);
   Refusal refusal = co_await follow(fallback);
@@ -71,6 +73,7 @@ net::Task<Inference::Refusal> Inference::follow(Fallback& fallback) {
     }
     if (drop_unaffordable_models(fallback)) continue;
     if (const auto* pause = std::get_if<Fallback::Sleep>(&step)) {
+      listing_->set(Traffic::Phase::sleeping, fallback.chain().front()->name);
       co_await sleep(*pause, health);
     } else {
       co_return fallback.give_up(health.standings, health.at);
@@ -129,13 +132,14 @@ void Inference::drop_over_budget(Fallback& fallback, std::size_t position) {
 }
 
 limits::Option Inference::option_for(const config::Model& model) const {
-  return {limits::scopes_of(model), worst_case(summary_, plan_.route, model)};
+  return {limits::scopes_of(model), limits::worst_case(summary_, plan_.route, model)};
 }
 
 net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallback::Try step) {
   auto& options = lease_.claim().options;
   options.clear();
   for (const std::size_t position : step.models) options.push_back(option_for(*fallback.chain()[position]));
+  listing_->set(Traffic::Phase::queued, fallback.chain()[step.models.front()]->name);
   const TimePoint asked_at = Clock::now();
   const Lease::Terms terms{.since = queued_since_.value_or(asked_at),
                            .patience = plan_.policy->patience,
@@ -187,11 +191,13 @@ net::Task<> Inference::try_model(Fallback& fallback, std::size_t position) {
   notes_.dropped = printable(join(outgoing->dropped), longest_dropped_list);
 
   note_in_flight(*model);
+  listing_->set(Traffic::Phase::calling, model->name);
   attempt_.emplace(Attempt::Setting{snapshot_, *plan_.policy, summary_, model}, services_.client,
                    exchange_.waiter());
   co_await attempt_->start(std::move(*outgoing), fallback.needs_new_connection(position));
   if (attempt_->has_answer()) {
     pass->answered();
+    listing_->set(Traffic::Phase::answering, model->name);
     co_return;
   }
   // Health first, so that a waiter who gets this slot already knows of the fault.
@@ -210,10 +216,11 @@ void Inference::note_in_flight(const config::Model& model) {
                       .outcome = record_.outcome,
                       .waited = waited_for_attempt_,
                       .day = record_.day,
-                      .usage = worst_usage(summary_, plan_.route, model),
-                      .estimated = true};
+                      .usage = limits::worst_usage(summary_, plan_.route, model),
+                      .estimated = true,
+                      .started = Clock::now() - arrived_};
   guess.usage.output = std::min(guess.usage.output, output_assumed_at_a_crash);
-  put_price(guess, model);
+  limits::put_price(guess, model);
   record_.attempts.push_back(std::move(guess));
   services_.ledger.note_in_flight(record_);
   record_.attempts.pop_back();

@@ -2,22 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "access.hpp"
 #include "budgets.hpp"
+#include "desk.hpp"
 #include "inference.hpp"
 #include "model_list.hpp"
+#include "refresh.hpp"
 #include "scrape.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
 namespace {
-
-Failure wrong_method(Reply& reply, std::string_view allowed) {
-  reply.headers().add("Allow", allowed);
-  return {
-      .code = ErrorCode::method_not_allowed, .message = fmt::format("Use {} here.", allowed), .final = true};
-}
 
 std::optional<Failure> check_inference_call(const net::MessageHead& request, Reply& reply) {
   // Codex tries a WebSocket first. This status, unlike any other, makes it use HTTP at once.
@@ -78,13 +76,13 @@ void turn_away(Services& services, Reply& reply, const Failure& failure, std::st
       .add("client", client);
 }
 
-void apply(Services& services, const store::Access& access) {
-  const std::scoped_lock lock(services.succession);
-  services.set_snapshot(services.snapshot()->with_issued_keys(std::make_shared<const store::Access>(access)));
-  apply_grants(services.admitter, access.grants);
-}
-
 }  // namespace
+
+Failure wrong_method(Reply& reply, std::string_view allowed) {
+  reply.headers().add("Allow", allowed);
+  return {
+      .code = ErrorCode::method_not_allowed, .message = fmt::format("Use {} here.", allowed), .final = true};
+}
 
 Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger)
     : services_(std::make_unique<Services>(config, loops, ledger)) {
@@ -92,7 +90,10 @@ Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& l
   restore_spend(services_->admitter, *config, ledger.spend(today), today);
   services_->reporters.expect_names_of(*config);
   services_->set_snapshot(Snapshot(std::move(config)));
-  apply(*services_, ledger.access(today));
+  apply_access(*services_, ledger.access(today));
+  desks_.push_back(open_admin_desk(*services_, loops));
+  desks_.push_back(open_tool_desk(*services_, loops));
+  std::erase(desks_, nullptr);
 }
 
 Gateway::~Gateway() = default;
@@ -111,6 +112,7 @@ void Gateway::reload(const std::shared_ptr<const config::Config>& config) {
   services_->health.lift_demotions();
   services_->reporters.expect_names_of(*config);
   services_->reporters.last_reload_failed = false;
+  for (const auto& desk : desks_) desk->reload(config);
   const std::scoped_lock lock(services_->succession);
   services_->set_snapshot(next.with_issued_keys(services_->snapshot()->access()));
 }
@@ -121,6 +123,12 @@ void Gateway::note_failed_reload() {
 
 void Gateway::begin_drain() {
   services_->draining = true;
+  for (const auto& desk : desks_) desk->begin_drain();
+}
+
+Desk* Gateway::desk_for(std::string_view path) const {
+  const auto found = std::ranges::find_if(desks_, [&](const auto& desk) { return desk->serves(path); });
+  return found == desks_.end() ? nullptr : found->get();
 }
 
 net::Task<> Gateway::handle(net::Exchange& exchange) {
@@ -153,6 +161,10 @@ net::Task<> Gateway::handle(net::Exchange& exchange) {
     exchange.respond(204, reply.headers(), "");
   } else if (path == "/metrics") {
     co_await answer_scrape(*services_, *snapshot, exchange.waiter(), reply);
+  } else if (Desk* const desk = endpoint ? nullptr : desk_for(path)) {
+    const Visit visit{*snapshot, exchange, reply, path, forwarded.client};
+    failure = co_await desk->handle(visit);
+    if (failure) turn_away(*services_, reply, *failure, forwarded.client);
   } else if (!endpoint) {
     failure = answer_other(*snapshot, request, path, reply);
     if (failure) turn_away(*services_, reply, *failure, forwarded.client);
@@ -174,25 +186,8 @@ net::Task<> Gateway::handle_control(net::Exchange& exchange) {
     answer_readiness(*services_, reply);
     co_return;
   }
-  const auto applied = std::make_shared<std::atomic<bool>>(false);
-  // The ledger's thread may call back after this gateway is gone, so the work moves to a loop first.
-  const auto access = std::make_shared<store::Access>();
-  const std::function<void()> apply_on_loop =
-      exchange.waiter().loop().remote([this, access, applied, wake = exchange.waiter().remote_signal()] {
-        apply(*services_, *access);
-        *applied = true;
-        wake();
-      });
-  bool waiting = services_->ledger.refresh([access, apply_on_loop](store::Access read) {
-    *access = std::move(read);
-    apply_on_loop();
-  });
-  const TimePoint deadline = Clock::now() + 5s;
-  while (waiting && !*applied) {
-    const net::Wake wake = co_await exchange.waiter().wait(deadline);
-    waiting = wake == net::Wake::signalled;
-  }
-  exchange.respond(*applied ? 200 : 503, {}, reservations_json(services_->admitter));
+  const bool applied = co_await refresh(*services_, exchange.waiter());
+  exchange.respond(applied ? 200 : 503, {}, reservations_json(services_->admitter));
 }
 
 }  // namespace sluice::gateway

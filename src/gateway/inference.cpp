@@ -21,6 +21,16 @@ Failure broken_stream(const config::Model& model, const Fault& fault) {
       .provider_type = fault.type};
 }
 
+Demand demand_of(const dialect::RequestSummary& request, const Headers& headers) {
+  constexpr std::size_t longest_chain = 1024;
+  return {.operation = std::string(name_of(request.endpoint.operation)),
+          .estimated_input = request.estimated_input,
+          .output_cap = request.output_cap,
+          .answers = request.answers,
+          .failover_chain = printable(headers.get("x-failover-chain"), longest_chain),
+          .provider_route = printable(headers.get("x-provider-route"), Caller::longest_name)};
+}
+
 }  // namespace
 
 Inference::Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
@@ -64,6 +74,7 @@ net::Task<Inference::Refusal> Inference::receive(dialect::Endpoint endpoint) {
   summary_ = pending_->request.summary;
   record_.asked_model = printable(summary_.model, Caller::longest_name);
   record_.streamed = summary_.stream;
+  record_.demand = demand_of(summary_, exchange_.request().headers);
   co_return std::nullopt;
 }
 
@@ -87,6 +98,7 @@ Inference::Refusal Inference::plan() {
   auto plan = routing::make_plan(config, {summary_.model, record_.caller, exchange_.request().headers, key_});
   if (!plan) return std::move(plan.error());
   plan_ = std::move(*plan);
+  record_.demand.low_priority = plan_.low_priority;
   record_.route = plan_.route == nullptr ? "" : plan_.route->name;
   reply_.headers().add("X-Sluice-Route", plan_.route == nullptr ? "default" : record_.route);
 
@@ -190,6 +202,7 @@ void Inference::refuse(const Failure& failure) {
 void Inference::conclude_attempt() {
   AttemptRecord& attempt = record_.attempts.emplace_back(attempt_->conclude());
   attempt.waited = std::exchange(waited_for_attempt_, {});
+  attempt.started = Clock::now() - attempt.took - arrived_;
   lease_.settle({attempt.cost.value_or(Money()), attempt.usage.total()});
 
   const auto finish = attempt_->has_answer() ? attempt_->progress().finish : std::nullopt;

@@ -67,6 +67,7 @@ class Inference {
   std::optional<Pending> pending_;
   routing::Plan plan_;
   Lease lease_;
+  std::optional<Traffic::Entry> listing_;
   Observer observer_{services_, snapshot_, exchange_.request()};
   const config::Allowance* spent_allowance_ = nullptr;  // one that was too low, and has over_budget
   Duration waited_for_attempt_{};

@@ -12,6 +12,7 @@
 #include "sluice/store/ledger.hpp"
 #include "sluice/store/reasoning_log.hpp"
 #include "snapshot.hpp"
+#include "traffic.hpp"
 
 namespace sluice::gateway {
 
@@ -74,6 +75,7 @@ struct Services {
   dialect::ReasoningMemory reasoning{
       [this](const ReasoningRecord& record) { reasoning_log.append(record, WallClock::now()); }};
   Reporters reporters;
+  Traffic traffic;
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
   std::atomic<bool> draining = false;

@@ -1,9 +1,8 @@
 #include "snapshot.hpp"
 
-#include <algorithm>
-
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/gateway/issued_key.hpp"
 #include "sluice/telemetry/trace.hpp"
 
 namespace sluice::gateway {
@@ -11,17 +10,6 @@ namespace {
 
 // Anything shorter is a placeholder such as "none", and removing it would only garble messages.
 constexpr std::size_t shortest_secret = 6;
-
-config::Key key_from(const store::IssuedKey& issued) {
-  config::Key key{
-      .name = issued.name, .user = issued.user, .workspace = issued.workspace, .models = issued.models};
-  if (!issued.scopes.empty()) key.scopes.clear();
-  for (std::size_t i = 0; i < config::key_scope_names.size(); ++i) {
-    if (std::ranges::count(issued.scopes, config::key_scope_names[i]) > 0)
-      key.scopes.push_back(static_cast<config::KeyScope>(i));
-  }
-  return key;
-}
 
 MailboxPtr collector_of(const config::Config& config) {
   if (!config.traces) return nullptr;

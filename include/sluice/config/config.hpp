@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,17 @@
 #include "sluice/core/calendar.hpp"
 
 namespace sluice::config {
+
+struct McpSettings;
+
+enum class Delivery : std::uint8_t { live, whole };
+
+struct LoopGuard {
+  enum class Action : std::uint8_t { off, flag, stop };
+
+  Action action = Action::flag;
+  std::int64_t repeats = 5;  // the same calls with the same results, so many times running
+};
 
 // The keys of `defaults`, each of which a route may set too.
 struct Policy {
@@ -28,6 +40,12 @@ struct Policy {
   BreakerPolicy breaker;
   Duration hold_headers = 45s;
   Duration keepalive = 15s;
+  Delivery delivery = Delivery::live;
+  std::optional<Duration> hedge_after;
+  std::int64_t hedge_percent = 10;
+  bool cache_marks = true;
+  Duration return_after = 5min;  // how long a conversation stays with the model it fell back to
+  LoopGuard loop_guard;
 };
 
 // What a route, workspace, user or key may use.
@@ -85,6 +103,7 @@ struct Key {
   std::string user;
   std::string workspace;
   std::vector<std::string> models;  // names or globs; none means any
+  std::vector<std::string> tools;   // names or globs of the form server__tool; none means any
   std::vector<KeyScope> scopes{KeyScope::inference};
   bool trust_user_header = false;
   Allowance allowance;
@@ -150,6 +169,7 @@ struct Config {
   Allowances users;
   std::vector<Key> keys;
   Recognition recognition;
+  std::shared_ptr<const McpSettings> mcp;  // null with no mcp_servers
 
   std::vector<std::string> secrets;   // removed from whatever a provider says
   std::vector<std::string> warnings;  // legal, but probably not what was meant

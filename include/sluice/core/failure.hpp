@@ -29,6 +29,8 @@ enum class ErrorCode : std::uint8_t {
   overloaded,
   upstream_timeout,
   upstream_rejected,
+  loop_detected,
+  tool_not_found,
 };
 
 std::string_view name_of(ErrorCode code);

@@ -38,8 +38,34 @@ struct AttemptRecord {
   bool estimated = false;      // the provider did not report all of `usage`
   std::optional<Rates> rates;  // surcharge included; absent for a model with no price
   std::optional<Money> cost;   // absent when tokens were used at an unknown price
+  Duration started{};          // after the request arrived
+  bool hedge = false;          // started beside an attempt that was slow
 
   bool operator==(const AttemptRecord&) const = default;
+};
+
+// What routing and admission were given, so that a replay can give them the same.
+struct Demand {
+  std::string operation;  // "converse", "complete" or "embed"
+  Tokens estimated_input = 0;
+  std::optional<Tokens> output_cap;  // the client's own
+  Tokens answers = 1;
+  std::string failover_chain;  // X-Failover-Chain
+  std::string provider_route;  // X-Provider-Route
+  bool low_priority = false;
+
+  bool operator==(const Demand&) const = default;
+};
+
+// Input that the conversation's last turn had left in a provider's cache, and that was paid for again.
+struct CacheMiss {
+  // Empty for no miss; else "model_changed", "key_changed", "tools_changed", "system_changed",
+  // "history_rewritten", "expired" or "unexplained".
+  std::string cause;
+  Tokens tokens = 0;
+  Money cost;  // beyond what reading them from the cache would have cost
+
+  bool operator==(const CacheMiss&) const = default;
 };
 
 // All that is logged and stored about one request. It never holds prompt text or a secret.
@@ -58,7 +84,11 @@ struct RequestRecord {
   Duration waited{};
   std::optional<Duration> first_output;
   Duration took{};
-  std::vector<AttemptRecord> attempts;  // none if it was refused
+  // None if it was refused. The one that answered is last, even if a hedge started after it.
+  std::vector<AttemptRecord> attempts;
+  Demand demand;
+  CacheMiss cache_miss;
+  std::int64_t loop_repeats = 0;  // set once the loop guard flags its conversation
 
   bool operator==(const RequestRecord&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,13 @@
 namespace sluice::dialect {
 
 enum class Operation : std::uint8_t { converse, complete, embed, count_tokens };
+
+inline constexpr std::array<std::string_view, 4> operation_names{"converse", "complete", "embed",
+                                                                 "count_tokens"};
+
+constexpr std::string_view name_of(Operation operation) {
+  return operation_names.at(static_cast<std::size_t>(operation));
+}
 
 struct Endpoint {
   Dialect dialect = Dialect::openai;

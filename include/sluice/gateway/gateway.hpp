@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
@@ -8,6 +9,7 @@
 
 namespace sluice::gateway {
 
+class Desk;
 struct Services;
 
 // Everything behind Sluice's HTTP routes. Construct it before the loops run; it reads the keys and the
@@ -37,7 +39,10 @@ class Gateway {
   void begin_drain();
 
  private:
+  Desk* desk_for(std::string_view path) const;
+
   std::unique_ptr<Services> services_;
+  std::vector<std::unique_ptr<Desk>> desks_;
 };
 
 }  // namespace sluice::gateway

@@ -24,6 +24,7 @@ struct KeyTerms {
   std::string workspace;
   std::vector<std::string> models;
   std::vector<std::string> scopes;
+  std::vector<std::string> tools;
 
   bool operator==(const KeyTerms&) const = default;
 };

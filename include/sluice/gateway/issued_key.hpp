@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sluice/config/config.hpp"
+#include "sluice/store/access.hpp"
+
+namespace sluice::gateway {
+
+// An issued key, in the form that a configured one has.
+config::Key key_from(const store::KeyTerms& issued);
+
+}  // namespace sluice::gateway

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/dialect/request.hpp"
+#include "sluice/limits/budget.hpp"
+
+namespace sluice::limits {
+
+// The estimated input, and output up to the cap: with none, the model's, or else 32,768 tokens.
+Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
+                  const config::Model& model);
+Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,
+                  const config::Model& model);
+
+// Fills in `rates` and `cost` from the usage.
+void put_price(AttemptRecord& attempt, const config::Model& model);
+
+}  // namespace sluice::limits

@@ -1,0 +1,29 @@
+#include "sluice/limits/pricing.hpp"
+
+#include "sluice/dialect/exchange.hpp"
+
+namespace sluice::limits {
+
+Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
+                  const config::Model& model) {
+  constexpr Tokens assumed_cap = 32'768;
+  const Tokens cap =
+      dialect::output_cap(request, route, model).value_or(model.max_output_tokens.value_or(assumed_cap));
+  const bool has_output = request.endpoint.operation != dialect::Operation::embed;
+  return {.input = request.estimated_input,
+          .output = has_output ? std::min(cap * request.answers, most_tokens) : 0};
+}
+
+Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,
+                  const config::Model& model) {
+  const Usage usage = worst_usage(request, route, model);
+  return {model.price ? cost_of(usage, model.price->rates_for(usage.input)) : Money(), usage.total()};
+}
+
+void put_price(AttemptRecord& attempt, const config::Model& model) {
+  if (model.price) attempt.rates = model.price->rates_for(attempt.usage.input);
+  if (attempt.rates || attempt.usage.total() == 0)
+    attempt.cost = cost_of(attempt.usage, attempt.rates.value_or(Rates{}));
+}
+
+}  // namespace sluice::limits
