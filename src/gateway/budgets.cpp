@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/accounts.hpp"
 
