@@ -39,6 +39,7 @@ void require_valid(const KeyTerms& terms) {
   require_printable("workspace", terms.workspace);
   for (const auto& model : terms.models) require_printable("model", model);
   for (const auto& scope : terms.scopes) require_printable("scope", scope);
+  for (const auto& tool : terms.tools) require_printable("tool", tool);
 }
 
 // A list is stored one item to a line, since no item holds a line break.
@@ -77,9 +78,9 @@ std::string insert_key(Database& database, const KeyTerms& terms, WallTime now) 
   require_valid(terms);
   std::string secret = new_secret();
   const KeyDigest digest = digest_of(secret);
-  Statement(database, "INSERT OR IGNORE INTO issued_keys VALUES (?,?,?,?,?,?,?, NULL)")
+  Statement(database, "INSERT OR IGNORE INTO issued_keys VALUES (?,?,?,?,?,?,?, NULL, ?)")
       .run(terms.name, terms.user, terms.workspace, join(terms.models, "\n"), join(terms.scopes, "\n"),
-           Blob{std::string(digest.begin(), digest.end())}, now);
+           Blob{std::string(digest.begin(), digest.end())}, now, join(terms.tools, "\n"));
   if (database.rows_changed() == 0) {
     throw StoreError(
         fmt::format("a key named '{}' already exists. Revoke it first, or choose another name.", terms.name));
@@ -95,18 +96,30 @@ void mark_revoked(Database& database, std::string_view name, WallTime now) {
 std::vector<IssuedKey> read_keys(Database& database) {
   std::vector<IssuedKey> keys;
   Statement query(database, "SELECT * FROM issued_keys ORDER BY rowid");
-  for (std::string models, scopes, digest; query.next();) {
+  for (std::string models, scopes, digest, tools; query.next();) {
     IssuedKey& key = keys.emplace_back();
-    query.read(key.name, key.user, key.workspace, models, scopes, digest, key.created, key.revoked);
+    query.read(key.name, key.user, key.workspace, models, scopes, digest, key.created, key.revoked, tools);
     key.models = lines_of(models);
     key.scopes = lines_of(scopes);
+    key.tools = lines_of(tools);
     std::copy_n(digest.begin(), std::min(digest.size(), key.digest.size()), key.digest.begin());
   }
   return keys;
 }
 
 void insert_grant(Database& database, const Grant& grant) {
-  Statement(database, "INSERT INTO grants VALUES (?,?,?)").run(grant.scope, grant.amount, grant.granted);
+  Statement(database, "INSERT INTO grants VALUES (?,?,?,?)")
+      .run(grant.scope, grant.amount, grant.granted, WallClock::now());
+}
+
+std::vector<TimedGrant> read_grants(Database& database, Day since, Day until) {
+  std::vector<TimedGrant> grants;
+  Statement query(database, "SELECT * FROM grants WHERE day BETWEEN ? AND ? ORDER BY rowid");
+  for (query.bind(since, until); query.next();) {
+    TimedGrant& grant = grants.emplace_back();
+    query.read(grant.scope, grant.amount, grant.granted, grant.made);
+  }
+  return grants;
 }
 
 Access read_access(Database& database, Day today) {
@@ -114,11 +127,9 @@ Access read_access(Database& database, Day today) {
   access.any_key_issued = !access.keys.empty();
   std::erase_if(access.keys, [](const IssuedKey& key) { return key.revoked.has_value(); });
 
-  Statement query(database, "SELECT * FROM grants WHERE day >= ? AND day < ? ORDER BY rowid");
-  for (query.bind(first_of_month(today), first_of_next_month(today)); query.next();) {
-    Grant& grant = access.grants.emplace_back();
-    query.read(grant.scope, grant.amount, grant.granted);
-  }
+  const auto grants =
+      read_grants(database, first_of_month(today), first_of_next_month(today) - std::chrono::days(1));
+  access.grants.assign(grants.begin(), grants.end());
   return access;
 }
 

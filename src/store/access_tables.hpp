@@ -15,6 +15,7 @@ void mark_revoked(Database& database, std::string_view name, WallTime now);
 std::vector<IssuedKey> read_keys(Database& database);
 
 void insert_grant(Database& database, const Grant& grant);
+std::vector<TimedGrant> read_grants(Database& database, Day since, Day until);
 
 Access read_access(Database& database, Day today);
 

@@ -12,8 +12,13 @@ Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) 
   if (intent == Books::Intent::read && !dir.has_database()) return open_database(in_memory);
   dir.create();
   const File turn = dir.take_turn();
-  Database database = open_database(dir.database());
   const auto claim = dir.claim_journal();
+  // An older daemon could store no more rows in a database that was migrated under it.
+  if (!claim && needs_migration(dir.database())) {
+    throw StoreError("an older Sluice is running on " + dir.path().string() +
+                     ". Restart it, so that it upgrades its ledger.");
+  }
+  Database database = open_database(dir.database());
   if (claim) Absorber(dir).recover();
   has_daemon = !claim;
   return database;
@@ -60,6 +65,10 @@ void Books::grant(const Grant& grant) {
   insert_grant(state_->database, grant);
 }
 
+std::vector<TimedGrant> Books::grants(Day since, Day until) {
+  return read_grants(state_->database, since, until);
+}
+
 Access Books::access(Day today) {
   return read_access(state_->database, today);
 }
@@ -68,12 +77,28 @@ std::vector<Spend> Books::spend(Day today) {
   return read_spend(state_->database, today);
 }
 
+std::vector<Spend> Books::spend_before(Day day) {
+  return read_spend(state_->database, day, day);
+}
+
 ReportSummary Books::report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit) {
   return run_report(state_->database, state_->calendar, query, visit);
 }
 
 void Books::each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit) {
   read_requests(state_->database, since, until, visit);
+}
+
+void Books::each_arrival(Day since, Day until, const std::function<void(const RequestRecord&)>& visit) {
+  read_arrivals(state_->database, since, until, visit);
+}
+
+std::int64_t Books::count_requests(Day since, Day until) {
+  return count_rows(state_->database, since, until);
+}
+
+std::optional<Day> Books::detail_since() {
+  return first_whole_day(state_->database);
 }
 
 }  // namespace sluice::store

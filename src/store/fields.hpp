@@ -26,6 +26,18 @@ void visit_attempt(auto& attempt, auto&& visit) {
         attempt.estimated, attempt.rates, attempt.cost);
 }
 
+// What version 2 added. It follows all of the above, so that a record of version 1 simply ends sooner.
+void visit_request_additions(auto& request, auto&& visit) {
+  auto& demand = request.demand;
+  auto& miss = request.cache_miss;
+  visit(demand.operation, demand.estimated_input, demand.output_cap, demand.answers, demand.failover_chain,
+        demand.provider_route, demand.low_priority, miss.cause, miss.tokens, miss.cost, request.loop_repeats);
+}
+
+void visit_attempt_additions(auto& attempt, auto&& visit) {
+  visit(attempt.started, attempt.hedge);
+}
+
 inline constexpr int rate_count = 5;
 
 void visit_rates(auto& rates, auto&& visit) {

@@ -13,7 +13,8 @@
 // little-endian, then the payload. That is a kind and the fields: integers as varints, text after its length.
 namespace sluice::store {
 
-enum class FrameKind : std::uint8_t { in_flight = 1, finished = 2 };
+// Version 1 wrote these as 1 and 2, with fewer fields. Its frames are still read.
+enum class FrameKind : std::uint8_t { in_flight = 3, finished = 4 };
 
 inline constexpr std::size_t largest_frame = std::size_t{1} << 20;
 

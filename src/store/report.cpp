@@ -10,6 +10,10 @@ std::optional<ReportKey> parse_report_key(std::string_view name) {
   return static_cast<ReportKey>(found - report_key_names.begin());
 }
 
+bool ReportQuery::groups_by(ReportKey key) const {
+  return std::ranges::find(by, key) != by.end();
+}
+
 std::optional<Money> Figures::cost() const {
   if (unpriced_tokens > 0 && unpriced_tokens == input + output && priced_cost == Money()) return std::nullopt;
   return priced_cost;
@@ -27,6 +31,8 @@ Figures& Figures::operator+=(const Figures& other) {
   unpriced_tokens += other.unpriced_tokens;
   priced_cost += other.priced_cost;
   baseline += other.baseline;
+  missed_tokens += other.missed_tokens;
+  miss_cost += other.miss_cost;
   return *this;
 }
 

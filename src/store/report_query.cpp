@@ -19,27 +19,24 @@ constexpr Day dusk{std::chrono::days(1'000'000)};
 // range of those rows, and ?7 the earliest arrival.
 constexpr std::string_view charges = R"(
   SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
-         estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline
+         estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost
   FROM daily_totals WHERE day BETWEEN ?1 AND ?2
   UNION ALL
-  SELECT {last_keys} 1, outcome != 'ok', any_estimated, any_unpriced, {last_figures}
+  SELECT {last_keys} 1, outcome != 'ok', any_estimated, any_unpriced, {last_figures}, missed_tokens, miss_cost
   FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
   UNION ALL
-  SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}
+  SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}, 0, 0
   FROM earlier_attempts a CROSS JOIN requests r ON r.seq = a.seq
   WHERE a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
     AND (a.input + a.output > 0 OR a.cost > 0))";
 
 constexpr std::string_view sums = R"(
   sum(requests), sum(failed), sum(estimated_requests), sum(unpriced_requests),
-  sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline))";
-
-bool groups_by(const ReportQuery& query, ReportKey key) {
-  return std::ranges::find(query.by, key) != query.by.end();
-}
+  sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline),
+  sum(missed_tokens), sum(miss_cost))";
 
 bool needs_rows(const ReportQuery& query) {
-  return groups_by(query, ReportKey::agent) || groups_by(query, ReportKey::request) || query.since_time ||
+  return query.groups_by(ReportKey::agent) || query.groups_by(ReportKey::request) || query.since_time ||
          (query.baseline && query.baseline->long_context);
 }
 
@@ -51,6 +48,7 @@ std::string key_in_totals(ReportKey key) {
 // `attempt` is the table that holds the attempt's own columns.
 std::string key_in_rows(ReportKey key, char attempt) {
   if (key == ReportKey::request) return "r.id";
+  if (key == ReportKey::cache_miss && attempt != 'r') return "''";
   const bool of_attempt = key == ReportKey::model || key == ReportKey::provider || key == ReportKey::day;
   return fmt::format("{}.{}", of_attempt ? attempt : 'r', name_of(key));
 }
@@ -86,7 +84,7 @@ std::string sql_for(const ReportQuery& query) {
                               : "0"));
   if (names.empty()) return fmt::format("SELECT {} FROM ({})", sums, source);
   return fmt::format("SELECT {0}, {1} FROM ({2}) GROUP BY {0} ORDER BY {3} sum(cost) DESC, {0}", join(names),
-                     sums, source, groups_by(query, ReportKey::day) ? "day," : "");
+                     sums, source, query.groups_by(ReportKey::day) ? "day," : "");
 }
 
 Usage usage_from(std::span<const std::int64_t> counts) {
@@ -126,7 +124,8 @@ void read_row(Statement& statement, const ReportQuery& query, ReportRow& row) {
   }
   Figures& f = row.figures;
   statement.read(f.requests, f.failed, f.estimated_requests, f.unpriced_requests, f.input, f.cached, f.output,
-                 f.estimated_tokens, f.unpriced_tokens, f.priced_cost, f.baseline);
+                 f.estimated_tokens, f.unpriced_tokens, f.priced_cost, f.baseline, f.missed_tokens,
+                 f.miss_cost);
 }
 
 }  // namespace

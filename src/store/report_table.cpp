@@ -48,6 +48,10 @@ std::vector<Table::Column> columns_for(const ReportQuery& query, const ReportSty
   for (const char* title : {"requests", "failed", "input", "cached", "output", "cost USD"}) add(title);
   if (style.currency) add("cost " + style.currency->code);
   if (query.baseline) add("baseline USD");
+  if (query.groups_by(ReportKey::cache_miss)) {
+    add("missed tokens");
+    add("miss cost USD");
+  }
   return columns;
 }
 
@@ -60,6 +64,10 @@ Table::Cells cells_for(Table::Cells cells, const Figures& figures, const ReportQ
   cells.push_back(cost_cell(figures));
   if (style.currency) cells.push_back(cost_cell(figures, style.currency->per_usd));
   if (query.baseline) cells.push_back(amount(figures.baseline));
+  if (query.groups_by(ReportKey::cache_miss)) {
+    cells.push_back(count(figures.missed_tokens));
+    cells.push_back(amount(figures.miss_cost));
+  }
   return cells;
 }
 

@@ -32,6 +32,10 @@ std::vector<Field> fields_of(const Figures& figures, const ReportQuery& query, c
   };
   add_amount("cost", figures.cost());
   if (query.baseline) add_amount("baseline", figures.baseline);
+  if (query.groups_by(ReportKey::cache_miss)) {
+    fields.push_back({"missed_tokens", std::to_string(figures.missed_tokens)});
+    add_amount("miss_cost", figures.miss_cost);
+  }
   return fields;
 }
 

@@ -15,13 +15,42 @@ auto reader(Statement& statement) {
   return [&statement](auto&... fields) { statement.read(fields...); };
 }
 
-void read_earlier_attempts(Statement& query, std::int64_t seq, std::vector<AttemptRecord>& attempts) {
-  for (query.bind(seq); query.next();) {
-    std::size_t number = 0;
-    query.read(seq, number);
-    visit_attempt(attempts.emplace_back(), reader(query));
+// Makes records of rows. It keeps one, for its strings' capacity.
+class RowReader {
+ public:
+  explicit RowReader(Database& database)
+      : earlier_(database, "SELECT * FROM earlier_attempts WHERE seq = ? ORDER BY number") {}
+
+  // `row` is at a whole row of `requests`.
+  const RequestRecord& read(Statement& row) {
+    std::int64_t seq = 0;
+    std::size_t attempts = 0;
+    RequestCounts counts;
+    row.read(seq, attempts, counts.estimated, counts.unpriced);
+    request_.attempts.resize(std::max<std::size_t>(attempts, 1));
+    visit_request(request_, reader(row));
+    visit_attempt(request_.attempts.back(), reader(row));
+    visit_request_additions(request_, reader(row));
+    visit_attempt_additions(request_.attempts.back(), reader(row));
+    if (attempts == 0) request_.attempts.clear();
+    if (attempts > 1) read_earlier_attempts(seq);
+    return request_;
   }
-}
+
+ private:
+  void read_earlier_attempts(std::int64_t seq) {
+    for (earlier_.bind(seq); earlier_.next();) {
+      std::size_t number = 0;
+      earlier_.read(seq, number);
+      AttemptRecord& attempt = request_.attempts.at(number - 1);
+      visit_attempt(attempt, reader(earlier_));
+      visit_attempt_additions(attempt, reader(earlier_));
+    }
+  }
+
+  Statement earlier_;
+  RequestRecord request_;
+};
 
 }  // namespace
 
@@ -30,9 +59,10 @@ RowWriter::RowWriter(Database& database)
       insert_request_(database, R"(
         INSERT INTO requests VALUES (NULL, ?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
-          ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?))"),
-      insert_attempt_(database,
-                      "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"),
+          ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
+          ?,?,?,?,?,?,?,?,?,?,?, ?,?))"),
+      insert_attempt_(
+          database, "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?)"),
       extend_day_(database, R"(
         INSERT INTO days VALUES (?,?,?) ON CONFLICT DO UPDATE SET
           first_seq = min(first_seq, excluded.first_seq), last_seq = max(last_seq, excluded.last_seq))"),
@@ -46,6 +76,8 @@ void RowWriter::add(const RequestRecord& request) {
   insert_request_.bind(request.attempts.size(), counts.estimated, counts.unpriced);
   visit_request(request, binder(insert_request_));
   visit_attempt(last, binder(insert_request_));
+  visit_request_additions(request, binder(insert_request_));
+  visit_attempt_additions(last, binder(insert_request_));
   insert_request_.run();
   const std::int64_t seq = database_.last_row();
   totals_.add(request, last, counts);
@@ -54,6 +86,7 @@ void RowWriter::add(const RequestRecord& request) {
   for (std::size_t number = 1; number < request.attempts.size(); ++number) {
     const AttemptRecord& earlier = request.attempts[number - 1];
     visit_attempt(earlier, binder(insert_attempt_.bind(seq, number)));
+    visit_attempt_additions(earlier, binder(insert_attempt_));
     insert_attempt_.run();
     totals_.add(request, earlier, {});
     mark(earlier.day, seq);
@@ -81,20 +114,35 @@ void read_requests(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit) {
   const Transaction snapshot(database, Transaction::Kind::read);
   const RowRange rows = rows_of(database, since, until);
-  Statement earlier(database, "SELECT * FROM earlier_attempts WHERE seq = ? ORDER BY number");
+  RowReader records(database);
   Statement query(database,
                   "SELECT * FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY seq");
-  for (query.bind(rows.first, rows.last, since, until); query.next();) {
+  for (query.bind(rows.first, rows.last, since, until); query.next();) visit(records.read(query));
+}
+
+// Only the numbers are sorted. Rows lie nearly in this order, so each is found on a page that is at hand.
+void read_arrivals(Database& database, Day since, Day until,
+                   const std::function<void(const RequestRecord&)>& visit) {
+  const Transaction snapshot(database, Transaction::Kind::read);
+  const RowRange rows = rows_of(database, since, until);
+  RowReader records(database);
+  Statement row(database, "SELECT * FROM requests WHERE seq = ?");
+  Statement order(
+      database,
+      "SELECT seq FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY arrived, seq");
+  for (order.bind(rows.first, rows.last, since, until); order.next();) {
     std::int64_t seq = 0;
-    std::size_t attempts = 0;
-    RequestCounts counts;
-    RequestRecord request;
-    query.read(seq, attempts, counts.estimated, counts.unpriced);
-    visit_request(request, reader(query));
-    if (attempts > 1) read_earlier_attempts(earlier, seq, request.attempts);
-    if (attempts > 0) visit_attempt(request.attempts.emplace_back(), reader(query));
-    visit(request);
+    order.read(seq);
+    for (row.bind(seq); row.next();) visit(records.read(row));
   }
+}
+
+std::int64_t count_rows(Database& database, Day since, Day until) {
+  std::int64_t count = 0;
+  Statement query(database, "SELECT sum(requests) FROM daily_totals WHERE day BETWEEN ? AND ?");
+  query.bind(std::max(since, first_whole_day(database).value_or(since)), until);
+  while (query.next()) query.read(count);
+  return count;
 }
 
 bool expire_some_rows(Database& database, Day keep_since) {

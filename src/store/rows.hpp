@@ -42,6 +42,9 @@ RowRange rows_of(Database& database, Day since, Day until);
 
 void read_requests(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit);
+void read_arrivals(Database& database, Day since, Day until,
+                   const std::function<void(const RequestRecord&)>& visit);
+std::int64_t count_rows(Database& database, Day since, Day until);
 
 // Deletes a few of the rows from before that day. False if there were none.
 bool expire_some_rows(Database& database, Day keep_since);

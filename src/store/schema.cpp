@@ -70,8 +70,44 @@ constexpr const char* first_schema = R"(
   CREATE TABLE grants (scope TEXT, amount INTEGER, day INTEGER);
 )";
 
+// Adding a column rewrites no row. Only the daily totals are copied, since their key grows.
+constexpr const char* second_schema = R"(
+  ALTER TABLE requests ADD operation TEXT DEFAULT '';
+  ALTER TABLE requests ADD estimated_input INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD output_cap INTEGER;
+  ALTER TABLE requests ADD answers INTEGER DEFAULT 1;
+  ALTER TABLE requests ADD failover_chain TEXT DEFAULT '';
+  ALTER TABLE requests ADD provider_route TEXT DEFAULT '';
+  ALTER TABLE requests ADD low_priority INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD cache_miss TEXT DEFAULT '';
+  ALTER TABLE requests ADD missed_tokens INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD miss_cost INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD loop_repeats INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD started INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD hedge INTEGER DEFAULT 0;
+  ALTER TABLE earlier_attempts ADD started INTEGER DEFAULT 0;
+  ALTER TABLE earlier_attempts ADD hedge INTEGER DEFAULT 0;
+
+  ALTER TABLE issued_keys ADD tools TEXT DEFAULT '';
+  ALTER TABLE grants ADD made INTEGER;
+
+  ALTER TABLE daily_totals RENAME TO former_totals;
+  CREATE TABLE daily_totals (
+    day INTEGER, model TEXT, provider TEXT, route TEXT, persona TEXT, task TEXT,
+    workspace TEXT, workspace_inferred INTEGER, user TEXT, key TEXT,
+    requests INTEGER, failed INTEGER, estimated_requests INTEGER, unpriced_requests INTEGER,
+    input INTEGER, fresh INTEGER, cached INTEGER, cache_write INTEGER, cache_write_long INTEGER,
+    output INTEGER, reasoning INTEGER, estimated_tokens INTEGER, unpriced_tokens INTEGER, cost INTEGER,
+    cache_miss TEXT, missed_tokens INTEGER, miss_cost INTEGER,
+    PRIMARY KEY (day, user, workspace, workspace_inferred, key, model, provider, route, persona, task,
+                 cache_miss))
+    WITHOUT ROWID;
+  INSERT INTO daily_totals SELECT *, '', 0, 0 FROM former_totals;
+  DROP TABLE former_totals;
+)";
+
 // A database of version N has had the first N of these. Add to the end; never change one that was released.
-constexpr std::array migrations{first_schema};
+constexpr std::array migrations{first_schema, second_schema};
 
 std::size_t version_of(Database& database) {
   std::size_t version = 0;
@@ -95,6 +131,11 @@ void migrate(Database& database) {
 }
 
 }  // namespace
+
+bool needs_migration(std::string path) {
+  Database database(std::move(path));
+  return version_of(database) < migrations.size();
+}
 
 Database open_database(std::string path) {
   Database database(std::move(path));

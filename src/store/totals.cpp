@@ -7,7 +7,7 @@ namespace sluice::store {
 namespace {
 
 constexpr std::string_view upsert_line = R"(
-  INSERT INTO daily_totals VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?)
+  INSERT INTO daily_totals VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?, ?,?,?)
   ON CONFLICT DO UPDATE SET
     requests = requests + excluded.requests,
     failed = failed + excluded.failed,
@@ -22,7 +22,9 @@ constexpr std::string_view upsert_line = R"(
     reasoning = reasoning + excluded.reasoning,
     estimated_tokens = estimated_tokens + excluded.estimated_tokens,
     unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens,
-    cost = cost + excluded.cost)";
+    cost = cost + excluded.cost,
+    missed_tokens = missed_tokens + excluded.missed_tokens,
+    miss_cost = miss_cost + excluded.miss_cost)";
 
 bool is_unpriced(const AttemptRecord& attempt) {
   return !attempt.cost && attempt.usage.total() > 0;
@@ -50,7 +52,9 @@ void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt
   const Money cost = attempt.cost.value_or(Money());
   if (!counts.counted && usage.total() == 0 && cost == Money()) return;
 
-  Line& line = line_for(request, attempt);
+  const CacheMiss none;
+  const CacheMiss& miss = counts.counted ? request.cache_miss : none;
+  Line& line = line_for(request, attempt, miss.cause);
   line.requests += to_integer(counts.counted);
   line.failed += to_integer(counts.failed);
   line.estimated_requests += to_integer(counts.estimated);
@@ -65,6 +69,8 @@ void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt
   if (attempt.estimated) line.estimated_tokens += usage.total();
   if (!attempt.cost) line.unpriced_tokens += usage.total();
   line.cost += cost;
+  line.miss.tokens += miss.tokens;
+  line.miss.cost += miss.cost;
 }
 
 void DailyTotals::flush() {
@@ -75,32 +81,35 @@ void DailyTotals::flush() {
         .bind(line.day, line.model, line.provider, line.route, caller.persona, caller.task, caller.workspace,
               caller.workspace_inferred, caller.user, caller.key)
         .bind(line.requests, line.failed, line.estimated_requests, line.unpriced_requests)
-        .run(usage.input, line.fresh, usage.cached, usage.cache_write, usage.cache_write_long, usage.output,
-             usage.reasoning, line.estimated_tokens, line.unpriced_tokens, line.cost);
+        .bind(usage.input, line.fresh, usage.cached, usage.cache_write, usage.cache_write_long, usage.output,
+              usage.reasoning, line.estimated_tokens, line.unpriced_tokens, line.cost)
+        .run(line.miss.cause, line.miss.tokens, line.miss.cost);
   }
   lines_.clear();
 }
 
-DailyTotals::Line& DailyTotals::line_for(const RequestRecord& request, const AttemptRecord& attempt) {
+DailyTotals::Line& DailyTotals::line_for(const RequestRecord& request, const AttemptRecord& attempt,
+                                         const std::string& cause) {
   const Caller& caller = request.caller;
   line_name_ = std::to_string(to_integer(attempt.day));
   line_name_ += caller.workspace_inferred ? 'i' : 'n';
   for (const std::string* name : {&attempt.model, &attempt.provider, &request.route, &caller.persona,
-                                  &caller.task, &caller.workspace, &caller.user, &caller.key}) {
+                                  &caller.task, &caller.workspace, &caller.user, &caller.key, &cause}) {
     line_name_.append(*name).push_back('\0');
   }
   if (const auto found = lines_.find(line_name_); found != lines_.end()) return found->second;
-  return lines_[line_name_] = Line{attempt.day, attempt.model, attempt.provider, request.route, caller};
+  return lines_[line_name_] =
+             Line{attempt.day, attempt.model, attempt.provider, request.route, caller, {cause}};
 }
 
-std::vector<Spend> read_spend(Database& database, Day today) {
+std::vector<Spend> read_spend(Database& database, Day today, std::optional<Day> end) {
   std::map<std::string, Spend> by_scope;
 
   Statement query(database, R"(
     SELECT provider, model, route, user, key, workspace, workspace_inferred,
            iif(day = ?1, cost, 0), cost, iif(day = ?1, input + output, 0)
     FROM daily_totals WHERE day >= ?2 AND day < ?3 AND (cost > 0 OR input + output > 0))");
-  query.bind(today, first_of_month(today), first_of_next_month(today));
+  query.bind(today, first_of_month(today), end.value_or(first_of_next_month(today)));
   for (std::string provider, model, route; query.next();) {
     Caller caller;
     Spent spent;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -36,6 +37,7 @@ class DailyTotals {
     std::string provider;
     std::string route;
     Caller caller;
+    CacheMiss miss;  // its cause names the line; its tokens and cost are sums
 
     std::int64_t requests = 0;
     std::int64_t failed = 0;
@@ -48,14 +50,14 @@ class DailyTotals {
     Money cost;
   };
 
-  Line& line_for(const RequestRecord& request, const AttemptRecord& attempt);
+  Line& line_for(const RequestRecord& request, const AttemptRecord& attempt, const std::string& cause);
 
   Statement upsert_;
   std::unordered_map<std::string, Line> lines_;  // at most one for each attempt of the batch
   std::string line_name_;
 };
 
-// In order of scope.
-std::vector<Spend> read_spend(Database& database, Day today);
+// In order of scope: what was used in the month of `today`, or in its days before `end`.
+std::vector<Spend> read_spend(Database& database, Day today, std::optional<Day> end = std::nullopt);
 
 }  // namespace sluice::store

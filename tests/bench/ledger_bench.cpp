@@ -84,7 +84,9 @@ RequestRecord make_request(WallTime arrived, Day day) {
       .finish = "tool_calls",
       .first_output = 800ms,
       .took = 9s,
-      .attempts = {make_attempt(model, day)}};
+      .attempts = {make_attempt(model, day)},
+      .demand = {.operation = "converse", .estimated_input = 60'000, .output_cap = 8192}};
+  if (random_below(25) == 0) request.cache_miss = {"expired", 40'000, Money::from_nanos(138'000'000)};
   if (random_below(30) == 0) request.attempts.push_back(make_attempt(model + 1, day));
   return request;
 }

@@ -44,6 +44,10 @@ struct Grant {
   bool operator==(const Grant&) const = default;
 };
 
+struct TimedGrant : Grant {
+  std::optional<WallTime> made;  // version 1 of the schema kept only the day
+};
+
 // All that a command can change under a running daemon.
 struct Access {
   std::vector<IssuedKey> keys;  // the live ones

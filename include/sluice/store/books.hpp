@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,14 +40,23 @@ class Books {
   std::vector<IssuedKey> keys();  // revoked ones too, oldest first
 
   void grant(const Grant& grant);
+  std::vector<TimedGrant> grants(Day since, Day until);  // oldest first
   Access access(Day today);
   std::vector<Spend> spend(Day today);
+  // As that day began: what its month's earlier days had used.
+  std::vector<Spend> spend_before(Day day);
 
   // Hands over the rows one at a time: by day if that is a key, then the most costly first.
   ReportSummary report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
 
   // The requests whose last attempt fell on these days, in the order they were recorded.
   void each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);
+  // The same requests, in the order they arrived. The sort spills to a temporary file.
+  void each_arrival(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);
+  // How many those are, from the daily totals.
+  std::int64_t count_requests(Day since, Day until);
+  // The first day whose rows retention has left alone, if it has removed any.
+  std::optional<Day> detail_since();
 
  private:
   struct State;

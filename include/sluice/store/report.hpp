@@ -24,10 +24,12 @@ enum class ReportKey : std::uint8_t {
   agent,
   day,
   request,
+  cache_miss,
 };
 
-inline constexpr std::array<std::string_view, 11> report_key_names{
-    "model", "provider", "route", "persona", "task", "workspace", "user", "key", "agent", "day", "request"};
+inline constexpr std::array<std::string_view, 12> report_key_names{
+    "model", "provider", "route", "persona", "task",    "workspace",
+    "user",  "key",      "agent", "day",     "request", "cache_miss"};
 
 constexpr std::string_view name_of(ReportKey key) {
   return report_key_names.at(static_cast<std::size_t>(key));
@@ -43,10 +45,12 @@ struct ReportQuery {
   std::optional<WallTime> since_time;  // only requests that arrived then or later
   std::vector<ReportKey> by;           // each at most once; with none, there is only a total
   std::optional<Price> baseline;
+
+  bool groups_by(ReportKey key) const;
 };
 
 // Tokens and cost belong to each attempt's own model, provider and day. A request counts once, under its
-// last attempt.
+// last attempt, and so does its cache miss.
 struct Figures {
   std::int64_t requests = 0;
   std::int64_t failed = 0;  // any outcome but "ok"
@@ -59,6 +63,8 @@ struct Figures {
   Tokens unpriced_tokens = 0;
   Money priced_cost;
   Money baseline;
+  Tokens missed_tokens = 0;
+  Money miss_cost;
 
   // Unknown when every token was unpriced.
   std::optional<Money> cost() const;

@@ -23,7 +23,8 @@ TEST_F(BooksTest, ReadingCreatesNothing) {
 }
 
 TEST_F(BooksTest, AKeyIsStoredOnlyAsItsDigest) {
-  const KeyTerms terms{"ci", "robot", "nightly", {"auto", "gpt-*"}, {"inference", "admin"}};
+  const KeyTerms terms{
+      "ci", "robot", "nightly", {"auto", "gpt-*"}, {"inference", "admin"}, {"files__*", "a__b"}};
   const WallTime now = WallClock::now();
   const std::string secret = books(writing).create_key(terms, now);
   EXPECT_TRUE(secret.starts_with("sk-sluice-"));
@@ -92,6 +93,23 @@ TEST_F(BooksTest, SpendIsSummedForEveryScope) {
                                                   {"key:laptop", anns},
                                                   {"user:anonymous", one},
                                                   {"workspace:api@ann", one}}));
+}
+
+TEST_F(BooksTest, GivesWhatAReplayStartsFrom) {
+  const Day eve = day - std::chrono::days(1);
+  RequestRecord slow = request("slow");
+  slow.arrived -= 1min;
+  store({on(eve, request("earlier")), request("quick"), slow, request("refused", {})});
+  const WallTime before = WallClock::now();
+  books(writing).grant({"user:ann", usd("1"), eve});
+
+  std::vector<RequestRecord> arrivals;
+  books().each_arrival(day, day, [&](const RequestRecord& record) { arrivals.push_back(record); });
+  EXPECT_EQ(arrivals, (std::vector{slow, request("quick"), request("refused", {})}));
+  EXPECT_EQ(books().count_requests(day, day), 3);
+  EXPECT_EQ(books().spend_before(day).at(0).total, (Spent{.this_month = usd("1")}));
+  EXPECT_GE(books().grants(eve, day).at(0).made, before);
+  EXPECT_TRUE(books().grants(day, day).empty());
 }
 
 TEST_F(BooksTest, RootLeavesEveryFileToTheDirectorysOwner) {

@@ -74,8 +74,11 @@ TEST_F(LedgerTest, KeepsEveryField) {
                              {30, 4, 6, 5, 8, 7},
                              true,
                              Rates{usd("1"), usd("2"), usd("3"), usd("4"), usd("5")},
-                             usd("0.000000009")};
-  const AttemptRecord unpriced{"m2", "p2", "ok", 3s, 4h, day, {most_tokens, 1, 2, 0, 3, 0}};
+                             usd("0.000000009"),
+                             11ms,
+                             true};
+  const AttemptRecord unpriced{"m2",  "p2", "ok", 3s,  4h, day, {most_tokens, 1, 2, 0, 3, 0},
+                               false, {},   {},   12ms};
   const Records records{{"id",
                          calendar.start_of(day) + 1ns,
                          day,
@@ -90,7 +93,10 @@ TEST_F(LedgerTest, KeepsEveryField) {
                          5ms,
                          6ms,
                          7ms,
-                         {priced, unpriced, priced, unpriced}},
+                         {priced, unpriced, priced, unpriced},
+                         {"converse", 13, 14, 15, "m1, m2", "p2", true},
+                         {"expired", 16, usd("17")},
+                         18},
                         request("ordinary"),
                         request("refused", {})};
   store(records);

@@ -88,6 +88,36 @@ TEST_F(ReportTest, AnAttemptIsChargedToItsOwnDay) {
   EXPECT_EQ(rows({.since_time = overnight.arrived + 1s, .by = {ReportKey::user}}).size(), 0);
 }
 
+TEST_F(ReportTest, AMissBelongsToTheLastAttemptAndOutlivesItsRow) {
+  const AttemptRecord dollar = request("").attempts.back();
+  RequestRecord fell_back = request("a", {dollar, dollar});
+  fell_back.cache_miss = {"model_changed", 9000, usd("0.25")};
+  RequestRecord again = request("b");
+  again.cache_miss = {"model_changed", 1000, usd("0.5")};
+  store({fell_back, again, request("c")});
+
+  const ReportQuery by_cause{.by = {ReportKey::cache_miss}};
+  const std::string table =
+      R"(cache_miss     requests  failed  input  cached   output  cost USD  missed tokens  miss cost USD
+-------------  --------  ------  -----  ------  -------  --------  -------------  -------------
+(none)                1       0      0       0  200,000    2.0000              0         0.0000
+model_changed         2       0      0       0  200,000    2.0000         10,000         0.7500
+-------------  --------  ------  -----  ------  -------  --------  -------------  -------------
+total                 3       0      0       0  400,000    4.0000         10,000         0.7500
+)";
+  EXPECT_EQ(text({.since_time = WallTime(), .by = by_cause.by}, {}), table);
+  Ledger ledger({.data_dir = dir, .calendar = calendar, .retention = std::chrono::days(30)});
+  refreshed(ledger);
+  ASSERT_TRUE(stored().empty());
+  EXPECT_EQ(text(by_cause, {}), table);
+
+  const auto json = nlohmann::json::parse(text(by_cause, {.format = ReportFormat::json}));
+  EXPECT_EQ(json["rows"][0]["cache_miss"], "");
+  EXPECT_EQ(json["rows"][1]["missed_tokens"], 10'000);
+  EXPECT_EQ(json["total"]["miss_cost_usd"], 0.75);
+  EXPECT_FALSE(contains(text({.by = {ReportKey::model}}, {.format = ReportFormat::json}), "miss"));
+}
+
 TEST_F(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
   const Usage small{.input = 100'000, .cached = 80'000, .cache_write = 40'000};
   store({request("a", {attempt("m", small, "1")}), request("b", {attempt("m", {.input = 300'000}, "1")})});
