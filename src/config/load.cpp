@@ -22,6 +22,8 @@ void use_builtin_catalogue(Section& root, Config& config) {
 }
 
 void read_own_catalogue(Section& root, Config& config) {
+  const bool is_only_for_tools = !root["providers"].exists() && !root["models"].exists();
+  if (is_only_for_tools && !root["mcp_servers"].entries().empty()) return;
   for (const Node& provider : root.required("providers").entries()) read_provider(provider, config);
   const auto& providers = config.catalogue.providers();
   const bool forwards = std::ranges::any_of(providers, [](const auto& p) { return p->unlisted.has_value(); });
@@ -44,6 +46,7 @@ void read_config(const Node& node, Config& config) {
   }
   for (const Node& route : root["routes"].items()) config.routes.push_back(read_route(route, config));
   read_callers(root, config);
+  read_mcp_servers(root["mcp_servers"], config);
   check_budgets(root, config);
 }
 

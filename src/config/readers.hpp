@@ -14,6 +14,8 @@ void read_models(const std::vector<Node>& nodes, Config& config);
 void read_policy(Section& section, Policy& policy);
 Route read_route(const Node& node, Config& config);
 void read_callers(Section& root, Config& config);
+// After the keys, whose `tools` it checks.
+void read_mcp_servers(const Node& node, Config& config);
 void read_recognition(const Node& node, Recognition& recognition);
 
 // From the proxy variables. One that cannot be used is a warning.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sluice/config/mcp.hpp"
 #include "sluice/routing/identity.hpp"
 
 namespace sluice::limits {
@@ -26,6 +27,8 @@ std::vector<Scope> all_named(const config::Config& config) {
   for (const auto& [name, allowance] : config.workspaces.named) add(scopes, "workspace", name, &allowance);
   for (const auto& [name, allowance] : config.users.named) add(scopes, "user", name, &allowance);
   for (const auto& key : config.keys) add(scopes, "key", key.name, &key.allowance);
+  if (!config.mcp) return scopes;
+  for (const auto& server : config.mcp->servers) add(scopes, "mcp", server->name, server->limits);
   return scopes;
 }
 
@@ -35,6 +38,12 @@ std::vector<Scope> scopes_of(const config::Model& model) {
   std::vector<Scope> scopes;
   add(scopes, "model", model.name, model.limits);
   add(scopes, "provider", model.provider->name, model.provider->limits);
+  return scopes;
+}
+
+std::vector<Scope> scopes_of(const config::McpServer& server) {
+  std::vector<Scope> scopes;
+  add(scopes, "mcp", server.name, server.limits);
   return scopes;
 }
 

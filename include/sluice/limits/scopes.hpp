@@ -6,6 +6,10 @@
 #include "sluice/config/config.hpp"
 #include "sluice/core/record.hpp"
 
+namespace sluice::config {
+struct McpServer;
+}
+
 namespace sluice::limits {
 
 // Something that has limits. It points into the config.
@@ -17,6 +21,7 @@ struct Scope {
 
 // Only those with a limit set.
 std::vector<Scope> scopes_of(const config::Model& model);
+std::vector<Scope> scopes_of(const config::McpServer& server);
 std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller, const config::Route* route,
                              const config::Key* key);
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sluice/config/network.hpp"
+#include "sluice/core/headers.hpp"
+#include "sluice/core/limits.hpp"
+
+namespace sluice::config {
+
+// A program to run as a child.
+struct Command {
+  std::string program;  // a path from `folder`, or a name to look for in the environment's PATH
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;  // all of it
+  std::filesystem::path folder;
+
+  bool operator==(const Command&) const = default;
+};
+
+struct McpEndpoint {
+  BaseUrl url;
+  Headers headers;
+  std::string ca_file;
+  std::optional<Proxy> proxy;
+
+  bool operator==(const McpEndpoint& other) const;
+};
+
+struct McpServer {
+  // It leaves a tool half of the 64 characters that a model's API gives a name.
+  static constexpr std::size_t longest_name = 30;
+
+  std::string name;  // has no "__" and does not end in "_", so that server__tool splits one way only
+  std::variant<Command, McpEndpoint> reached_by;
+  std::vector<std::string> tools;  // names or globs; none means any
+  Limits limits;
+  Duration timeout = 60s;
+  Duration start_timeout = 30s;
+  Duration list_wait = 5s;
+  std::size_t max_result_size = std::size_t{16} << 20;
+  std::vector<std::string> secrets;  // removed from its complaints
+};
+
+struct McpSettings {
+  std::vector<std::shared_ptr<const McpServer>> servers;
+
+  const McpServer* find(std::string_view name) const;
+  std::vector<std::string> names() const;
+};
+
+}  // namespace sluice::config
