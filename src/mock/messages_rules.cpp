@@ -63,14 +63,6 @@ void inspect_turns(Inspection& request) {
   request.require(waiting.empty(), unanswered);
 }
 
-int count_cache_marks(Json holder) {
-  int marks = holder["cache_control"] ? 1 : 0;
-  for (const std::string_view list : {"tools", "system", "messages", "content"}) {
-    for (const Json element : holder[list]) marks += count_cache_marks(element);
-  }
-  return marks;
-}
-
 }  // namespace
 
 void inspect_messages(Inspection& request) {
@@ -79,7 +71,6 @@ void inspect_messages(Inspection& request) {
   request.require(request.only_counts || root["max_tokens"], "max_tokens: Field required");
   request.require(!root["messages"].first()["role"].is("system"),
                   "The first message may not be a system message.");
-  request.require(count_cache_marks(root) <= 4, "A maximum of 4 blocks with cache_control may be provided.");
   for (const Json tool : root["tools"]) {
     const Json schema = tool["input_schema"];
     if (!schema) continue;

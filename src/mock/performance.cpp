@@ -1,5 +1,7 @@
 #include "performance.hpp"
 
+#include <fmt/format.h>
+
 #include "rules.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/writer.hpp"
@@ -9,6 +11,17 @@ namespace {
 
 constexpr std::string_view plain_text =
     "This answer comes from Sluice's simulated provider. No model was called.";
+
+// The writer of Messages gives only the sum of the cache writes, which would all be charged at the short
+// rate.
+std::string with_writes_by_lifetime(std::string ending, const Usage& usage) {
+  const std::size_t at = ending.rfind(R"("cache_creation_input_tokens")");
+  if (usage.cache_write == 0 || at == std::string::npos) return ending;
+  return ending.insert(
+      at,
+      fmt::format(R"("cache_creation":{{"ephemeral_5m_input_tokens":{},"ephemeral_1h_input_tokens":{}}},)",
+                  usage.cache_write - usage.cache_write_long, usage.cache_write_long));
+}
 
 class Performance {
  public:
@@ -24,7 +37,7 @@ class Performance {
              .signature = sign(exchange.request().headers,
                                request.endpoint.dialect == Dialect::anthropic ? rule.reasoning : "")})) {}
 
-  net::Task<> run() {
+  net::Task<> run(Usage usage) {
     Headers headers;
     headers.add("Content-Type", request_.stream ? "text/event-stream" : "application/json");
     exchange_.begin_stream(200, headers);
@@ -50,10 +63,10 @@ class Performance {
     }
     const bool goes_on = co_await next_piece();
     if (!goes_on) co_return;
-    const Usage usage{.input = rule_.input_tokens.value_or(request_.estimated_input),
-                      .output = rule_.output_tokens.value_or(pieces_ - 1)};
+    usage.output = rule_.output_tokens.value_or(pieces_ - 1);
     writer_->finish(rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls, usage);
-    exchange_.end_stream(written());
+    const bool is_messages = request_.endpoint.dialect == Dialect::anthropic;
+    exchange_.end_stream(is_messages ? with_writes_by_lifetime(written(), usage) : written());
   }
 
  private:
@@ -96,9 +109,10 @@ class Performance {
 
 }  // namespace
 
-net::Task<> perform(const Rule& rule, const dialect::RequestSummary& request, net::Exchange& exchange) {
+net::Task<> perform(const Rule& rule, const dialect::RequestSummary& request, Usage input,
+                    net::Exchange& exchange) {
   Performance performance(rule, request, exchange);
-  co_await performance.run();
+  co_await performance.run(input);
 }
 
 Failure scripted_failure(const Rule& rule, int status) {

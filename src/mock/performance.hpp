@@ -7,7 +7,8 @@
 namespace sluice::mock {
 
 // Sends a rule's answer, a word at a time, at its pace and with its break.
-net::Task<> perform(const Rule& rule, const dialect::RequestSummary& request, net::Exchange& exchange);
+net::Task<> perform(const Rule& rule, const dialect::RequestSummary& request, Usage input,
+                    net::Exchange& exchange);
 
 Failure scripted_failure(const Rule& rule, int status);
 

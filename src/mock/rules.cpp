@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sluice/core/text.hpp"
+#include "sluice/mock/prompt.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -115,6 +116,7 @@ std::optional<std::string> objection_to(Dialect dialect, Inspection request) {
     case Dialect::responses: inspect_responses(request); break;
     case Dialect::gemini: inspect_gemini(request); break;
   }
+  if (!request.objection && takes_cache_marks(dialect)) return objection_to_marks(request.root);
   return request.objection;
 }
 

@@ -28,6 +28,10 @@ struct Inspection {
                     std::string_view also = "");
 };
 
+constexpr bool takes_cache_marks(Dialect dialect) {
+  return dialect == Dialect::anthropic || dialect == Dialect::openai;
+}
+
 std::optional<std::string> objection_to(Dialect dialect, Inspection request);
 
 void inspect_messages(Inspection& request);

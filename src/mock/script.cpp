@@ -33,6 +33,14 @@ void read_answer(Section& section, Rule& rule) {
                         .value_or(rule.break_with);
 }
 
+void read_cache(Section& section, Rule& rule) {
+  CacheTerms& terms = rule.cache.emplace();
+  terms.minimum = section["cache_minimum"].integer(0, most_tokens).value_or(terms.minimum);
+  terms.lifetime = section["cache_lifetime"].duration(0s).value_or(terms.lifetime);
+  terms.long_lifetime = section["cache_lifetime_1h"].duration(0s).value_or(terms.long_lifetime);
+  if (!section["cache"].boolean().value_or(true) || rule.input_tokens) rule.cache.reset();
+}
+
 Rule read_rule(const Node& node) {
   Section section(node);
   Rule rule{.models = section["model"].texts_or_none(),
@@ -44,6 +52,7 @@ Rule read_rule(const Node& node) {
             .retry_after = section["retry_after"].duration(0s)};
   rule.message = section["message"].text().value_or(rule.message);
   read_answer(section, rule);
+  read_cache(section, rule);
   return rule;
 }
 

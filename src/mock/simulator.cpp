@@ -1,11 +1,13 @@
 #include "sluice/mock/simulator.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "performance.hpp"
 #include "rules.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/mock/prompt.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -47,6 +49,12 @@ Result<dialect::Request> read_request(dialect::RequestSummary summary, Buffer bo
   return dialect::Request{std::move(summary), std::move(body), std::move(*document)};
 }
 
+std::string_view api_key_in(const Headers& headers) {
+  if (headers.has("x-api-key")) return headers.get("x-api-key");
+  const std::string_view credentials = headers.get("authorization");
+  return credentials.substr(credentials.find(' ') + 1);
+}
+
 }  // namespace
 
 Simulator::Simulator(Script script)
@@ -64,6 +72,7 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
   const bool only_counts = endpoint.operation == Operation::count_tokens;
   dialect::RequestSummary summary;
   const Rule* rule = nullptr;
+  Prompt prompt;
   {
     auto body = co_await exchange.read_body();
     auto request = body ? read_request(*known, std::move(body->bytes)) : body.error();
@@ -79,6 +88,8 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
       co_return;
     }
     rule = only_counts ? &plain_answer_ : &rule_for(summary.model, request->body.view());
+    if (!only_counts && rule->cache && takes_cache_marks(endpoint.dialect))
+      prompt = read_prompt(request->root(), api_key_in(exchange.request().headers));
   }
   if (only_counts) {
     Headers headers;
@@ -91,7 +102,15 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
     send_error(exchange, endpoint.dialect, scripted_failure(*rule, rule->status));
     co_return;
   }
-  co_await perform(*rule, summary, exchange);
+  // An entry can be read once the answer that wrote it has begun.
+  Usage input{.input = rule->input_tokens.value_or(summary.estimated_input)};
+  if (!prompt.empty()) input = bill(std::exchange(prompt, {}), rule->cache.value());
+  co_await perform(*rule, summary, input, exchange);
+}
+
+Usage Simulator::bill(const Prompt& prompt, const CacheTerms& terms) {
+  const std::scoped_lock lock(cache_mutex_);
+  return cache_.use(prompt, terms, Clock::now());
 }
 
 const Rule& Simulator::rule_for(std::string_view model, std::string_view body) {

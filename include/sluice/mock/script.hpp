@@ -7,6 +7,7 @@
 
 #include "sluice/config/load.hpp"
 #include "sluice/core/usage.hpp"
+#include "sluice/mock/prompt_cache.hpp"
 
 namespace sluice::mock {
 
@@ -37,6 +38,7 @@ struct Rule {
   std::vector<ToolCall> calls;
   std::optional<Tokens> input_tokens;
   std::optional<Tokens> output_tokens;
+  std::optional<CacheTerms> cache{CacheTerms{}};  // absent where cache marks are ignored
   Duration pace{};
   std::optional<std::int64_t> break_after;
   Break break_with = Break::reset;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "sluice/mock/script.hpp"
 #include "sluice/net/exchange.hpp"
@@ -16,11 +17,14 @@ class Simulator {
 
  private:
   const Rule& rule_for(std::string_view model, std::string_view body);
+  Usage bill(const Prompt& prompt, const CacheTerms& terms);
 
   Script script_;
   std::vector<std::atomic<std::int64_t>> uses_;
   Rule plain_answer_;
   config::Catalogue catalogue_;  // for the built-in quirks
+  std::mutex cache_mutex_;
+  PromptCache cache_;
 };
 
 }  // namespace sluice::mock

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sluice/core/recent_map.hpp"
+#include "sluice/core/time.hpp"
+#include "sluice/core/usage.hpp"
+
+namespace sluice::mock {
+
+enum class Mark : std::uint8_t { none, five_minutes, one_hour };
+
+// A prompt from its start to the end of one block.
+struct Prefix {
+  std::uint64_t hash = 0;
+  Tokens tokens = 0;
+  Mark mark = Mark::none;
+};
+
+// One for each block, in order.
+using Prompt = std::vector<Prefix>;
+
+struct CacheTerms {
+  Tokens minimum = 1024;  // a shorter prefix is not written
+  Duration lifetime = 5min;
+  Duration long_lifetime = 1h;
+};
+
+// Anthropic's prompt cache, as it is documented. Not thread-safe; time is an argument.
+class PromptCache {
+ public:
+  // Blocks that a mark searches, its own included.
+  static constexpr std::size_t look_back = 20;
+  // It keeps the entries used last: at least so many, and at most twice as many.
+  static constexpr std::size_t entries_kept = 100'000;
+
+  // Reads the longest prefix that a mark can find, writes at each mark, and returns the input to bill.
+  Usage use(const Prompt& prompt, const CacheTerms& terms, TimePoint now);
+
+ private:
+  struct Entry {
+    Duration lifetime;
+    TimePoint expires;
+  };
+
+  // Null if nothing is found. What is found lives for another lifetime.
+  const Prefix* read_back_from(const Prompt& prompt, std::size_t mark, TimePoint now);
+
+  RecentMap<std::uint64_t, Entry> entries_{entries_kept};
+};
+
+}  // namespace sluice::mock
