@@ -9,12 +9,13 @@
 #     key_header        the header that carries the key, bare. Unset: the dialect's usual one.
 #     stream_usage      false for a server that refuses stream_options; usage is then estimated.
 #     refused_params    request fields that the model answers with a 400. They are left out.
+#     cache_marks       whether it is known to take cache_control, so that Sluice adds marks where the
+#                       client set none. Unset: true in Messages, false in Chat.
 #   for a translated request:
 #     forced_tool_choice  false: a required or named tool choice becomes `auto`.
 #     images              false: a short note stands in for each image.
 #     json_schema         false: the schema of a structured answer is given in the system text.
-#     cache_marks         true: a Chat request keeps cache_control, and a Messages request that has tools
-#                         but no marks gets one.
+#     keeps_cache_marks   true: a Chat request keeps the client's cache_control.
 #   for thinking:
 #     thinking_style      none, or the model's control. One that its dialect lacks counts as `usual`.
 #                           Chat       effort (reasoning_effort; usual, but then only for a route's `thinking`),
@@ -44,7 +45,7 @@
   set: {always_thinks: true}
 
 - model: claude-*
-  set: {thinking_style: adaptive, cache_marks: true}
+  set: {thinking_style: adaptive, keeps_cache_marks: true}
 - model: [claude-3-7*, claude-*-4, claude-*-4-0*, claude-*-4-1*, claude-*-4-2025*, claude-*-4-5*]
   set: {thinking_style: budget}
 - model: [claude-3-5*, claude-3-haiku*, claude-3-opus*]
@@ -77,7 +78,10 @@
   set: {images: false}
 
 - host: openrouter.ai:*
-  set: {thinking_style: nested, cache_marks: true, tools_exclude_thinking: false}
+  set: {thinking_style: nested, keeps_cache_marks: true, tools_exclude_thinking: false}
+- host: openrouter.ai:*
+  model: claude-*
+  set: {cache_marks: true}
 
 - host: api.openai.com:*
   set: {output_cap_field: max_completion_tokens}

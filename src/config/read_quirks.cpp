@@ -16,7 +16,8 @@ QuirkChanges read_quirks(const Node& node) {
   read(&Quirks::forced_tool_choice, section["forced_tool_choice"].boolean());
   read(&Quirks::images, section["images"].boolean());
   read(&Quirks::json_schema, section["json_schema"].boolean());
-  read(&Quirks::cache_marks, section["cache_marks"].boolean());
+  if (const auto marks = section["cache_marks"].boolean()) changes.set(&Quirks::cache_marks, marks);
+  read(&Quirks::keeps_cache_marks, section["keeps_cache_marks"].boolean());
   read(&Quirks::thinking_style,
        section["thinking_style"].choice<ThinkingStyle>(
            {"usual", "none", "effort", "nested", "toggle", "budget", "adaptive", "level"}));

@@ -76,7 +76,7 @@ void read_policy(Section& section, Policy& policy) {
   assign(policy.delivery, section["delivery"].choice<Delivery>({"live", "whole"}));
   read_hedge_after(section["hedge_after"], policy.hedge_after);
   assign(policy.hedge_percent, section["hedge_percent"].integer(1, 100));
-  assign(policy.cache_marks, section["cache_marks"].boolean());
+  if (const auto marks = section["cache_marks"].boolean()) policy.cache_marks = marks;
   assign(policy.return_after, section["return_after"].duration(0s));
   Section guard(section["loop_guard"]);
   assign(policy.loop_guard.action, guard["action"].choice<LoopGuard::Action>({"off", "flag", "stop"}));

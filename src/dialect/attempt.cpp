@@ -17,6 +17,13 @@ bool Attempt::refuses(std::string_view param) const {
   return std::ranges::find(quirks().refused_params, param) != quirks().refused_params.end();
 }
 
+bool Attempt::adds_cache_marks(Dialect provider) const {
+  const bool is_native = provider == Dialect::anthropic;
+  if (target.cache_marks == false || (!is_native && provider != Dialect::openai)) return false;
+  if (request.summary.endpoint.operation != Operation::converse) return false;
+  return quirks().cache_marks.value_or(is_native || (target.cache_marks && quirks().keeps_cache_marks));
+}
+
 std::optional<config::Thinking> Attempt::route_thinking() const {
   const config::Route* route = shaping_route(*this);
   return route == nullptr ? std::nullopt : route->thinking;

@@ -18,6 +18,7 @@ struct Attempt {
 
   const config::Quirks& quirks() const { return target.model.quirks; }
   bool refuses(std::string_view param) const;
+  bool adds_cache_marks(Dialect provider) const;
   // What the route sets. Neither applies to a request that makes no answer.
   std::optional<config::Thinking> route_thinking() const;
   std::span<const config::Param> route_params() const;

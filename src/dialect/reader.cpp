@@ -46,6 +46,7 @@ void Reader::emit_text(Escaped piece) {
 void Reader::emit_reasoning(Escaped piece) {
   if (piece.empty() || progress_.fault) return;
   note_output(piece.bytes.size());
+  progress_.has_reasoning = true;
   trace_.opening += piece.bytes.substr(0, fingerprinted_bytes - trace_.opening.size());
   if (sink_ != nullptr) sink_->reasoning(piece);
 }
@@ -100,6 +101,7 @@ void Reader::fail(Fault fault) {
 }
 
 void Reader::keep(std::string& part, std::string_view bytes) {
+  progress_.has_reasoning |= !bytes.empty();
   trace_.bytes += bytes.size();
   if (trace_.bytes <= ReasoningTrace::most_bytes) part += bytes;
 }

@@ -1,29 +1,56 @@
 #include "survey.hpp"
 
+#include "sluice/core/text.hpp"
+
 namespace sluice::dialect {
 
 using config::TextPlace;
 using wire::Json;
+using Kind = Piece::Kind;
 
-std::optional<TextPlace> place_of(Json role) {
-  if (role.is("user")) return TextPlace::user;
-  if (role.is("system") || role.is("developer")) return TextPlace::system;
-  return std::nullopt;
+Kind kind_of_role(Json role) {
+  if (role.is("assistant")) return Kind::answer;
+  if (role.is("tool") || role.is("function")) return Kind::result;
+  return role.is("system") || role.is("developer") ? Kind::system : Kind::user;
 }
 
-void Survey::add_content(Json content, std::optional<TextPlace> place) {
-  if (content.is_string()) add_part(content, place);
-  for (const Json part : content) add_part(part, place);
+bool is_blank(Escaped text) {
+  std::string_view rest = text.bytes;
+  while (rest.starts_with(' ') || rest.starts_with("\\n") || rest.starts_with("\\r") ||
+         rest.starts_with("\\t")) {
+    rest.remove_prefix(rest[0] == ' ' ? 1 : 2);
+  }
+  return rest.empty();
 }
 
-void Survey::add_part(Json part, std::optional<TextPlace> place) {
+bool is_billing_header(Escaped text) {
+  return text.bytes.starts_with("x-anthropic-billing-header:");
+}
+
+Survey::Survey(Request& request) : request_(&request) {
+  constexpr std::size_t usual_bytes_per_piece = 512;
+  request.pieces.reserve(8 + request.body.size() / usual_bytes_per_piece);
+}
+
+void Survey::add_content(Json content, Kind kind) {
+  if (content.is_string()) {
+    add_part(content, kind);
+  } else if (kind == Kind::result && content.empty()) {
+    add(kind, {});
+  }
+  for (const Json part : content) add_part(part, kind);
+}
+
+void Survey::add_part(Json part, Kind kind) {
   const Json text = part.is_string() ? part : part["text"];
   if (!text) {
     ++attachments_;
+    request_->pieces.push_back({kind, part["source"].or_else(part["image_url"]).or_else(part).raw()});
     return;
   }
-  bytes_ += text.escaped().bytes.size();
-  if (place) texts_->push_back({*place, text.escaped()});
+  if (kind != Kind::system || !is_billing_header(text.escaped())) add(kind, text.escaped().bytes);
+  if (kind == Kind::system) request_->texts.push_back({TextPlace::system, text.escaped()});
+  if (kind == Kind::user) request_->texts.push_back({TextPlace::user, text.escaped()});
 }
 
 Tokens Survey::estimate() const {

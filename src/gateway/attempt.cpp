@@ -54,6 +54,12 @@ net::Task<> Attempt::start(dialect::Outgoing outgoing, bool needs_new_connection
   while (!has_answer_ && !is_over_) co_await advance();
 }
 
+net::Task<> Attempt::hold() {
+  const std::size_t most_held = setting_.snapshot.config().server.max_response_size;
+  while (!is_over_ && output_.size() < most_held) co_await advance();
+  is_held_ = is_over_;
+}
+
 net::Task<std::optional<net::CallError>> Attempt::read_whole_body(std::size_t limit, TimePoint deadline) {
   while (!call_.is_done()) {
     auto piece = co_await call_.read(deadline);
@@ -148,9 +154,11 @@ void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
 
 void Attempt::end_stream(const std::optional<net::CallError>& error) {
   if (!error) call_.recycle();
+  // After a finish only usage and the end marker are lost, but a whole answer has those too.
+  const bool lost_its_end = is_held_ && error && error->kind == Kind::broken;
   if (progress().fault) {
     fail(*progress().fault);
-  } else if (converter_->is_complete()) {
+  } else if (converter_->is_complete() && !lost_its_end) {
     is_over_ = true;
     converter_->on_complete(conclude().usage, output_);
   } else if (error) {
@@ -169,6 +177,11 @@ void Attempt::fail(Fault fault) {
 
 void Attempt::cancel() {
   end_stream(net::CallError{Kind::cancelled});
+}
+
+void Attempt::lose() {
+  if (!fault_ || fault_->kind == FaultKind::cancelled)
+    fail({.kind = FaultKind::cancelled, .cause = "cancelled: another model answered first"});
 }
 
 Fault Attempt::fault_from(const net::CallError& error) const {
@@ -227,7 +240,8 @@ AttemptRecord Attempt::conclude() const {
                        .provider = model().provider->name,
                        .outcome = fault_ ? fault_->cause : "ok",
                        .took = Clock::now() - started_,
-                       .day = setting_.snapshot.config().calendar.day_of(WallClock::now())};
+                       .day = setting_.snapshot.config().calendar.day_of(WallClock::now()),
+                       .hedge = setting_.is_hedge};
   // A provider bills for a call that Sluice walks away from, but not for one that it refuses or fails.
   const bool abandoned =
       fault_ && (fault_->kind == FaultKind::timed_out || fault_->kind == FaultKind::cancelled);

@@ -17,24 +17,35 @@ class Attempt {
     const config::Policy& policy;
     const dialect::RequestSummary& request;
     config::ModelPtr model;
+    std::string_view provider_key;
+    bool is_hedge = false;
   };
 
   Attempt(Setting setting, net::Client& client, net::Waiter& waiter);
 
   // Returns at the first output, or with the whole answer, or with a fault().
   net::Task<> start(dialect::Outgoing outgoing, bool needs_new_connection);
+  // For delivery: whole. Reads on to the end, or until it holds max_response_size.
+  net::Task<> hold();
   // Adds what one read brings to output(), until is_over().
   net::Task<> advance();
   // Time spent waiting for a slow client is not the provider's silence.
   void excuse(Duration pause);
   void cancel();
+  // Another attempt had output first.
+  void lose();
 
   bool has_answer() const { return has_answer_; }
+  // It broke while it was held, so the client need never know.
+  bool broke_unseen() const { return is_held_ && fault_; }
   bool is_over() const { return is_over_; }
   const std::optional<Fault>& fault() const { return fault_; }
   const dialect::Progress& progress() const { return converter_->progress(); }
 
   const config::Model& model() const { return *setting_.model; }
+  std::string_view provider_key() const { return setting_.provider_key; }
+  bool is_hedge() const { return setting_.is_hedge; }
+  TimePoint started() const { return started_; }
   const Headers& response_headers() const { return response_headers_; }
   // Whole events, or a whole answer's body.
   std::string_view output() const { return whole_body_.size() > 0 ? whole_body_.view() : output_; }
@@ -67,6 +78,7 @@ class Attempt {
   TimePoint last_bytes_;
   TimePoint last_output_;
   bool has_answer_ = false;
+  bool is_held_ = setting_.policy.delivery == config::Delivery::whole;
   bool is_over_ = false;
 };
 

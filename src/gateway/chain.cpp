@@ -14,9 +14,6 @@ namespace {
 using limits::Verdict;
 using routing::Fallback;
 
-// Of a request that a crash cuts off, nothing is known but its input. This much output is assumed.
-constexpr Tokens output_assumed_at_a_crash = 1000;
-
 bool has_money_budget(const std::vector<limits::Scope>& scopes) {
   return std::ranges::any_of(scopes,
                              [](const limits::Scope& scope) { return scope.limits->has_money_budget(); });
@@ -42,15 +39,13 @@ Failure waited_too_long(const limits::Obstacle& obstacle, Duration waited) {
 // Leaves attempt_ holding output, or says why no model gave any.
 net::Task<Inference::Refusal> Inference::first_answer() {
   limits::Claim& claim = lease_.claim();
-  claim.user = record_.caller.user;
-  claim.workspace = record_.caller.workspace;
-  claim.low_priority = plan_.low_priority;
-  claim.generation = snapshot_.generation();
-  claim.caller = limits::scopes_of(snapshot_.config(), record_.caller, plan_.route, key_);
-  claim.input = summary_.estimated_input;
+  fill_claim(claim);
   listing_.emplace(services_.traffic, record_, claim, plan_.chain.front()->name);
 
   Fallback fallback(plan_.chain, *plan_.policy, arrived_);
+  fallback.prefer(conversation_->turn().first_choice(plan_.chain, *plan_.policy, arrived_));
+  if (plan_.policy->hedge_after)
+    with_hedge_allowance([&](auto& allowance) { allowance.count_request(plan_.policy->hedge_percent); });
   Refusal refusal = co_await follow(fallback);
   if (!refusal || !fallback.is_over_budget() || spent_allowance_ == nullptr) co_return refusal;
 
@@ -58,6 +53,15 @@ net::Task<Inference::Refusal> Inference::first_answer() {
   notes_.over_budget = true;
   Fallback cheaper(spent_allowance_->over_budget, *plan_.policy, arrived_);
   co_return co_await follow(cheaper);
+}
+
+void Inference::fill_claim(limits::Claim& claim) const {
+  claim.user = record_.caller.user;
+  claim.workspace = record_.caller.workspace;
+  claim.low_priority = plan_.low_priority;
+  claim.generation = snapshot_.generation();
+  claim.caller = limits::scopes_of(snapshot_.config(), record_.caller, plan_.route, key_);
+  claim.input = summary_.estimated_input;
 }
 
 net::Task<Inference::Refusal> Inference::follow(Fallback& fallback) {
@@ -153,7 +157,12 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallb
 
   if (exchange_.waiter().cancelled()) co_return cancellation();
   if (outcome.verdict == Verdict::granted) {
-    co_await try_model(fallback, step.models[outcome.option]);
+    const std::size_t position = step.models[outcome.option];
+    if (plan_.policy->hedge_after && fallback.chain().size() > 1) {
+      co_await race(fallback, position);
+    } else {
+      co_await try_model(fallback, position);
+    }
   } else if (outcome.verdict == Verdict::over_budget) {
     drop_over_budget(fallback, step.models[outcome.option]);
   } else if (outcome.verdict == Verdict::waiting && outcome.paused) {
@@ -165,87 +174,6 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallb
                                                : waited_too_long(outcome.obstacle, record_.waited));
   }
   co_return std::nullopt;
-}
-
-net::Task<> Inference::try_model(Fallback& fallback, std::size_t position) {
-  const config::ModelPtr& model = fallback.chain()[position];
-  if (fallback.is_retry(position) && !services_.health.may_retry(*model)) {
-    fallback.drop(position);
-    lease_.give_back_unused();
-    co_return;
-  }
-  // While this request queued, the model may have begun to rest.
-  auto pass = services_.health.begin(model, conversation_key());
-  if (!pass) {
-    lease_.give_back_unused();
-    co_return;
-  }
-  auto outgoing = dialect::prepare(pending_->request, exchange_.request().headers, target_for(*model, *pass));
-  if (!outgoing) {
-    fallback.record(position, std::move(outgoing.error()), {}, Clock::now(), 0);
-    lease_.give_back_unused();
-    co_return;
-  }
-  const bool translated = outgoing->dialect != summary_.endpoint.dialect;
-  constexpr std::size_t longest_dropped_list = 1024;
-  notes_.dropped = printable(join(outgoing->dropped), longest_dropped_list);
-
-  note_in_flight(*model);
-  listing_->set(Traffic::Phase::calling, model->name);
-  attempt_.emplace(Attempt::Setting{snapshot_, *plan_.policy, summary_, model}, services_.client,
-                   exchange_.waiter());
-  co_await attempt_->start(std::move(*outgoing), fallback.needs_new_connection(position));
-  if (attempt_->has_answer()) {
-    pass->answered();
-    listing_->set(Traffic::Phase::answering, model->name);
-    co_return;
-  }
-  // Health first, so that a waiter who gets this slot already knows of the fault.
-  const Fault& fault = attempt_->fault().value();
-  const bool has_another_key = pass->failed(fault, breaker_for(fault));
-  fallback.record(position, fault, {translated, has_another_key}, Clock::now(), random_fraction());
-  conclude_attempt();
-  attempt_.reset();
-}
-
-void Inference::note_in_flight(const config::Model& model) {
-  record_.day = snapshot_.config().calendar.day_of(WallClock::now());
-  record_.outcome = "interrupted";
-  AttemptRecord guess{.model = model.name,
-                      .provider = model.provider->name,
-                      .outcome = record_.outcome,
-                      .waited = waited_for_attempt_,
-                      .day = record_.day,
-                      .usage = limits::worst_usage(summary_, plan_.route, model),
-                      .estimated = true,
-                      .started = Clock::now() - arrived_};
-  guess.usage.output = std::min(guess.usage.output, output_assumed_at_a_crash);
-  limits::put_price(guess, model);
-  record_.attempts.push_back(std::move(guess));
-  services_.ledger.note_in_flight(record_);
-  record_.attempts.pop_back();
-}
-
-// A route that is in a hurry says nothing about the model's health for everyone else.
-const BreakerPolicy* Inference::breaker_for(const Fault& fault) const {
-  const config::Policy& policy = *plan_.policy;
-  const config::Policy& usual = snapshot_.config().defaults;
-  const bool shortened =
-      summary_.stream ? policy.timeout < usual.timeout : policy.response_timeout < usual.response_timeout;
-  const bool counts =
-      fault.kind == FaultKind::unavailable || (fault.kind == FaultKind::timed_out && !shortened);
-  return counts ? &policy.breaker : nullptr;
-}
-
-dialect::Target Inference::target_for(const config::Model& model, const HealthBoard::Pass& pass) const {
-  return {.model = model,
-          .route = plan_.route,
-          .key = pass.provider_key(),
-          .user = record_.caller.user,
-          .conversation = record_.caller.agent,
-          .client_target = exchange_.request().target,
-          .memory = &services_.reasoning,
-          .now = record_.arrived};
 }
 
 }  // namespace sluice::gateway

@@ -55,6 +55,7 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
     co_await count_tokens();
     co_return;
   }
+  if (!refusal) refusal = guard_against_loops();
   if (!refusal) refusal = co_await first_answer();
   if (refusal) {
     refuse(*refusal);
@@ -98,6 +99,7 @@ Inference::Refusal Inference::plan() {
   auto plan = routing::make_plan(config, {summary_.model, record_.caller, exchange_.request().headers, key_});
   if (!plan) return std::move(plan.error());
   plan_ = std::move(*plan);
+  conversation_.emplace(services_.trails, pending_->request, record_.caller, conversation_key());
   record_.demand.low_priority = plan_.low_priority;
   record_.route = plan_.route == nullptr ? "" : plan_.route->name;
   reply_.headers().add("X-Sluice-Route", plan_.route == nullptr ? "default" : record_.route);
@@ -113,6 +115,16 @@ Inference::Refusal Inference::plan() {
   }
   if (summary_.stream) reply_.keep_alive(arrived_ + plan_.policy->hold_headers, plan_.policy->keepalive);
   return std::nullopt;
+}
+
+Inference::Refusal Inference::guard_against_loops() {
+  routing::Turn& turn = conversation_->turn();
+  record_.loop_repeats = turn.loop_repeats(plan_.policy->loop_guard);
+  if (record_.loop_repeats == 0) return std::nullopt;
+  Refusal refusal = turn.stop_loop(plan_.policy->loop_guard);
+  conversation_->keep_trail();
+  observer_.found_loop(record_, refusal.has_value());
+  return refusal;
 }
 
 net::Task<> Inference::deliver() {
@@ -149,9 +161,10 @@ net::Task<> Inference::deliver() {
     outcome = cancelled && exchange_.client_left() ? name_of(ErrorCode::client_closed) : "truncated";
   }
   // The row reaches the operating system before the answer's last bytes leave.
-  conclude_attempt();
+  conclude(attempt, *answering_lease_);
+  note_answer();
   record(200, outcome);
-  if (attempt.output().size() <= one_write) lease_.release();
+  if (attempt.output().size() <= one_write) answering_lease_->release();
   if (summary_.stream) {
     reply_.end_stream(attempt.output());
   } else {
@@ -199,19 +212,28 @@ void Inference::refuse(const Failure& failure) {
   log_request(record_, notes_);
 }
 
-void Inference::conclude_attempt() {
-  AttemptRecord& attempt = record_.attempts.emplace_back(attempt_->conclude());
-  attempt.waited = std::exchange(waited_for_attempt_, {});
-  attempt.started = Clock::now() - attempt.took - arrived_;
-  lease_.settle({attempt.cost.value_or(Money()), attempt.usage.total()});
+void Inference::conclude(const Attempt& attempt, Lease& lease) {
+  AttemptRecord& record = record_.attempts.emplace_back(attempt.conclude());
+  record.started = attempt.started() - arrived_;
+  if (!attempt.is_hedge()) record.waited = std::exchange(waited_for_attempt_, {});
+  lease.settle({record.cost.value_or(Money()), record.usage.total()});
 
-  const auto finish = attempt_->has_answer() ? attempt_->progress().finish : std::nullopt;
+  const auto finish = attempt.has_answer() ? attempt.progress().finish : std::nullopt;
   record_.finish = finish ? name_of(*finish) : "";
-  observer_.attempt_ended(record_, summary_.endpoint.operation, *attempt_, lease_.claim().caller);
-  if (finish != dialect::Finish::length) return;
-  const auto cap = dialect::output_cap(summary_, plan_.route, attempt_->model());
-  if (cap != dialect::output_cap(summary_, nullptr, attempt_->model()) &&
-      cap == plan_.route->max_output_tokens) {
+  observer_.attempt_ended(record_, summary_.endpoint.operation, attempt, lease.claim().caller);
+}
+
+void Inference::note_answer() {
+  const config::Model& model = attempt_->model();
+  if (summary_.endpoint.operation == dialect::Operation::converse) {
+    const routing::Turn::Answer answer{plan_.chain, model, attempt_->provider_key(), record_.attempts.back(),
+                                       attempt_->progress().has_reasoning};
+    record_.cache_miss = conversation_->turn().answered(answer, *plan_.policy, Clock::now());
+    conversation_->keep_trail();
+  }
+  if (attempt_->progress().finish != dialect::Finish::length) return;
+  const auto cap = dialect::output_cap(summary_, plan_.route, model);
+  if (cap != dialect::output_cap(summary_, nullptr, model) && cap == plan_.route->max_output_tokens) {
     notes_.remark =
         fmt::format("cut at the route's cap: max_output_tokens of route {} is {}", record_.route, *cap);
   }

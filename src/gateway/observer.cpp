@@ -55,6 +55,11 @@ void Observer::could_not_afford(const limits::Shortfall& shortfall) {
   raise(limits::shortfall_alarm(shortfall.scope.name, shortfall.balance, shortfall.needed, today));
 }
 
+void Observer::found_loop(const RequestRecord& request, bool stopped) {
+  if (const auto& alerts = snapshot_.config().alerts)
+    raise(limits::loop_alarm(request.caller, request.loop_repeats, stopped, *alerts));
+}
+
 void Observer::request_ended(const RequestRecord& request) {
   services_.reporters.metrics.count_request(request);
   if (trace_) services_.reporters.spans.send(snapshot_.collector(), trace_->finish(request, head_));

@@ -17,6 +17,7 @@ class Observer {
   void attempt_ended(const RequestRecord& request, dialect::Operation operation, const Attempt& attempt,
                      const std::vector<limits::Scope>& caller_scopes);
   void could_not_afford(const limits::Shortfall& shortfall);
+  void found_loop(const RequestRecord& request, bool stopped);
   void request_ended(const RequestRecord& request);
 
  private:

@@ -13,7 +13,10 @@ void add_attempts(telemetry::Line& line, const std::vector<AttemptRecord>& attem
   std::optional<Money> cost = Money();
   bool estimated = false;
   for (const AttemptRecord& attempt : attempts) {
-    list.append(list.empty() ? "" : "; ").append(attempt.model).append(": ").append(attempt.outcome);
+    list.append(list.empty() ? "" : "; ")
+        .append(attempt.model)
+        .append(attempt.hedge ? " (hedge): " : ": ")
+        .append(attempt.outcome);
     list.append(" (").append(std::to_string(to_milliseconds(attempt.took))).append("ms)");
     usage.input += attempt.usage.input;
     usage.cached += attempt.usage.cached;
@@ -30,7 +33,7 @@ void add_attempts(telemetry::Line& line, const std::vector<AttemptRecord>& attem
 }  // namespace
 
 void log_request(const RequestRecord& request, const LogNotes& notes) {
-  const bool is_trouble = request.status >= 500 || request.outcome == "truncated";
+  const bool is_trouble = request.status >= 500 || request.outcome == "truncated" || request.loop_repeats > 0;
   const Caller& caller = request.caller;
   telemetry::Line line(is_trouble ? Level::warn : Level::info, "request");
   line.add("id", request.id).add("status", request.status).add("outcome", request.outcome);
@@ -41,6 +44,9 @@ void log_request(const RequestRecord& request, const LogNotes& notes) {
   line.add("finish", request.finish).add("waited_ms", to_milliseconds(request.waited));
   if (request.first_output) line.add("first_output_ms", to_milliseconds(*request.first_output));
   line.add("took_ms", to_milliseconds(request.took));
+  if (const CacheMiss& miss = request.cache_miss; !miss.cause.empty())
+    line.add("cache_miss", miss.cause).add_literal("miss_cost_usd", miss.cost.exact());
+  if (request.loop_repeats > 0) line.add("loop_repeats", request.loop_repeats);
   if (notes.over_budget) line.add_literal("over_budget", "true");
   line.add("client", notes.client).add("dropped", notes.dropped).add("note", notes.remark);
 }

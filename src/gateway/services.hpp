@@ -9,6 +9,8 @@
 #include "reporters.hpp"
 #include "sluice/core/recent_map.hpp"
 #include "sluice/dialect/reasoning_memory.hpp"
+#include "sluice/limits/hedge_allowance.hpp"
+#include "sluice/routing/turn.hpp"
 #include "sluice/store/ledger.hpp"
 #include "sluice/store/reasoning_log.hpp"
 #include "snapshot.hpp"
@@ -29,6 +31,13 @@ class Memo {
   std::optional<Value> get(std::uint64_t key) const {
     const std::scoped_lock lock(mutex_);
     return values_.get(key);
+  }
+  // Calls `change` with the value, a new one if there is none, under the lock.
+  void update(std::uint64_t key, const auto& change) {
+    const std::scoped_lock lock(mutex_);
+    Value value = values_.get(key).value_or(Value{});
+    change(value);
+    values_.put(key, std::move(value));
   }
 
  private:
@@ -78,6 +87,8 @@ struct Services {
   Traffic traffic;
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
+  Memo<routing::Trail> trails;
+  Memo<limits::HedgeAllowance> hedges_of_route;
   std::atomic<bool> draining = false;
   // Held while a snapshot is made from the one before, since a reload and new keys may come at once.
   std::mutex succession;

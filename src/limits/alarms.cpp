@@ -52,6 +52,16 @@ std::optional<Alarm> fault_alarm(const config::Model& model, const Fault& fault,
                fmt::format(" for {} ({}).", format_duration(*down_for), fault.cause));
 }
 
+Alarm loop_alarm(const Caller& caller, std::int64_t repeats, bool stopped,
+                 const config::AlertSettings& settings) {
+  const std::string news =
+      fmt::format("The conversation {} of {} in {} ({}) {}", caller.agent, caller.user, caller.workspace,
+                  caller.persona, stopped ? "was stopped in a loop" : "is in a loop");
+  return {Alarm::Topic::loop, news,
+          fmt::format("{}: it made the same tool call with the same result {} times running.", news, repeats),
+          settings.repeat_after};
+}
+
 bool AlarmFilter::admits(const Alarm& alarm, TimePoint now) {
   const std::uint64_t subject = stable_hash(alarm.subject);
   Bucket& bucket = buckets_.at(static_cast<std::size_t>(alarm.topic));

@@ -37,7 +37,13 @@ Task<bool> Waiter::sleep_until(TimePoint time) {
 
 void Waiter::cancel() {
   cancelled_ = true;
-  resume(Wake::cancelled);
+  if (also_cancelled_ != nullptr) also_cancelled_->cancelled_ = true;
+  (sleeper_ || also_cancelled_ == nullptr ? this : also_cancelled_)->resume(Wake::cancelled);
+}
+
+void Waiter::cancel_also(Waiter* other) {
+  also_cancelled_ = other;
+  if (other != nullptr && cancelled_) other->cancelled_ = true;
 }
 
 std::function<void()> Waiter::remote_signal() {

@@ -44,7 +44,7 @@ Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now
   }
   if (ready.models.empty()) return rest(standings, now, wait_left, jitter);
   std::ranges::sort(ready.models, {}, [&](std::size_t i) {
-    return std::tuple(has_waited_ ? 0 : entries_[i].pass, standings[i].demoted, i);
+    return std::tuple(has_waited_ ? 0 : entries_[i].pass, standings[i].demoted, i != preferred_, i);
   });
   return ready;
 }

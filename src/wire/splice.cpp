@@ -37,6 +37,11 @@ void Splice::insert_before(Json element, std::string json) {
   edits_.push_back({element.raw().data(), element.raw().data(), std::move(json) + ','});
 }
 
+void Splice::wrap(Json value, std::string before, std::string after) {
+  edits_.push_back({value.raw().data(), value.raw().data(), std::move(before)});
+  edits_.push_back({end_of(value), end_of(value), std::move(after)});
+}
+
 void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted) {
   bool kept_one = false;
   const char* previous_end = nullptr;

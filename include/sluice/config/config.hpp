@@ -43,8 +43,8 @@ struct Policy {
   Delivery delivery = Delivery::live;
   std::optional<Duration> hedge_after;
   std::int64_t hedge_percent = 10;
-  bool cache_marks = true;
-  Duration return_after = 5min;  // how long a conversation stays with the model it fell back to
+  std::optional<bool> cache_marks;  // unset: where the model is known to take them
+  Duration return_after = 5min;     // how long a conversation stays with the model it fell back to
   LoopGuard loop_guard;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,9 @@ struct Quirks {
   bool forced_tool_choice = true;
   bool images = true;
   bool json_schema = true;
-  bool cache_marks = false;
+
+  std::optional<bool> cache_marks;
+  bool keeps_cache_marks = false;
 
   ThinkingStyle thinking_style = ThinkingStyle::usual;
   bool always_thinks = false;

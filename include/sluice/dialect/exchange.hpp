@@ -24,6 +24,7 @@ struct Target {
   std::string_view client_target;     // the path and query that the client asked for
   ReasoningMemory* memory = nullptr;  // outlives the attempt; with none, nothing is kept or restored
   WallTime now;
+  std::optional<bool> cache_marks = false;  // whether to add them; unset: if the model is known to take them
 };
 
 // The lowest of the client's, the route's and the model's caps. If only the model has one there

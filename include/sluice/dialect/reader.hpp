@@ -21,6 +21,7 @@ std::string_view name_of(Finish finish);
 struct Progress {
   bool has_output = false;  // text, reasoning, a piece of a call, an opened block or a finish
   bool has_calls = false;
+  bool has_reasoning = false;
   std::size_t output_bytes = 0;
   std::optional<Usage> usage;
   bool usage_is_final = false;  // false while it may lack output that came after it

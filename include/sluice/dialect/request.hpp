@@ -37,6 +37,15 @@ struct TextPart {
   Escaped text;
 };
 
+// One thing that the model will read. It is the same bytes from one turn to the next, wherever the client
+// moves its cache marks, and has no call's id in it.
+struct Piece {
+  enum class Kind : std::uint8_t { tools, system, user, answer, call, result };
+
+  Kind kind = Kind::user;
+  std::string_view bytes;
+};
+
 // What outlives a request's body.
 struct RequestSummary {
   Endpoint endpoint;
@@ -56,6 +65,7 @@ struct Request {
   wire::JsonDocument document;
   wire::Json conversation;  // `messages`, or whatever stands for it at this endpoint
   std::vector<TextPart> texts;
+  std::vector<Piece> pieces;  // in order; none unless it is a conversation
 
   wire::Json root() const { return document.root(); }
 };

@@ -7,6 +7,7 @@
 #include "sluice/config/config.hpp"
 #include "sluice/core/fault.hpp"
 #include "sluice/core/recent_map.hpp"
+#include "sluice/core/record.hpp"
 #include "sluice/limits/bucket.hpp"
 #include "sluice/limits/budget.hpp"
 
@@ -14,7 +15,7 @@ namespace sluice::limits {
 
 // Something that an operator should hear of.
 struct Alarm {
-  enum class Topic : std::uint8_t { budget, provider };
+  enum class Topic : std::uint8_t { budget, provider, loop };
 
   Topic topic = Topic::budget;
   std::string subject;  // alarms with the same one are the same news
@@ -29,6 +30,9 @@ Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64
 // `down_for` is how long the model's breaker has been open, if it is.
 std::optional<Alarm> fault_alarm(const config::Model& model, const Fault& fault,
                                  std::optional<Duration> down_for, const config::AlertSettings& settings);
+// News once for each conversation, and again if it is stopped.
+Alarm loop_alarm(const Caller& caller, std::int64_t repeats, bool stopped,
+                 const config::AlertSettings& settings);
 
 // Holds back repeats and floods. Callers choose their workspaces' names, so each topic has an allowance
 // of its own. Not thread-safe; time is an argument.
@@ -41,7 +45,7 @@ class AlarmFilter {
 
  private:
   RecentMap<std::uint64_t, TimePoint> quiet_until_{10'000};
-  std::array<Bucket, 2> buckets_;
+  std::array<Bucket, 3> buckets_;
 };
 
 }  // namespace sluice::limits

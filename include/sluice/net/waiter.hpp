@@ -38,6 +38,8 @@ class Waiter {
   // Each may run the sleeper at once, to its end; so call it last.
   void signal() { resume(Wake::signalled); }
   void cancel();  // for good: later waits return at once
+  // For when the same coroutine sometimes sleeps on another waiter. Null ends it.
+  void cancel_also(Waiter* other);
 
   bool cancelled() const { return cancelled_; }
   Loop& loop() const { return loop_; }
@@ -52,6 +54,7 @@ class Waiter {
   Timer timer_;
   std::coroutine_handle<> sleeper_;
   std::shared_ptr<Waiter*> self_;
+  Waiter* also_cancelled_ = nullptr;
   Wake wake_ = Wake::signalled;
   bool cancelled_ = false;
 };

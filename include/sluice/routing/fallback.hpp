@@ -42,6 +42,9 @@ class Fallback {
   bool is_retry(std::size_t model) const;
   bool needs_new_connection(std::size_t model) const { return entries_[model].met_stale_connection; }
 
+  // Puts it before the others that are as ready.
+  void prefer(std::size_t model) { preferred_ = model; }
+
   // `wait_left` is what remains of max_wait; `jitter` is random, from 0 to 1.
   Step next(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter);
 
@@ -90,6 +93,7 @@ class Fallback {
   TimePoint arrived_;
   std::vector<Entry> entries_;
   std::vector<Attempt> attempts_;
+  std::size_t preferred_ = 0;
   bool rejected_for_good_ = false;
   bool has_waited_ = false;
 };

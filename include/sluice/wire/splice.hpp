@@ -23,6 +23,8 @@ class Splice {
   void prepend(Json array, std::string json);
   // The same before an element that stays.
   void insert_before(Json element, std::string json);
+  // Puts text on either side of a value, which stays where it is.
+  void wrap(Json value, std::string before, std::string after);
   // At most once for each container, and before anything is added to it.
   void remove_if(Json container, const std::function<bool(Json)>& unwanted);
 

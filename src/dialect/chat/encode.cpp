@@ -16,7 +16,8 @@ class Encoder {
         draft_(draft),
         attempt_(draft.attempt()),
         json_(draft.json()),
-        keeps_marks_(attempt_.quirks().cache_marks && conversation.has_cache_marks) {}
+        keeps_marks_(conversation.has_cache_marks &&
+                     attempt_.quirks().cache_marks.value_or(attempt_.quirks().keeps_cache_marks)) {}
 
   void write() {
     draft_.member("model").raw(quote(attempt_.target.model.upstream_name));

@@ -1,3 +1,4 @@
+#include "../cache_marks.hpp"
 #include "../request_splice.hpp"
 #include "../thinking.hpp"
 #include "chat.hpp"
@@ -98,6 +99,7 @@ wire::Rope splice(Attempt& attempt) {
       if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, attempt, splice.inner());
     }
   }
+  if (attempt.adds_cache_marks(Dialect::openai)) add_cache_marks(request, splice.inner());
   return splice.apply();
 }
 

@@ -7,13 +7,28 @@ namespace {
 
 using wire::Json;
 
+// This runs for hundreds of messages a request, so it passes over their members once.
+void survey_message(Json message, Survey& survey) {
+  Json role;
+  Json content;
+  Json calls;
+  for (const Json member : message) {
+    if (member.key_is("role")) {
+      role = member;
+    } else if (member.key_is("content")) {
+      content = member;
+    } else if (member.key_is("tool_calls")) {
+      calls = member;
+    }
+  }
+  survey.add_content(content, kind_of_role(role));
+  for (const Json call : calls) survey.add_json(call["function"].or_else(call), Piece::Kind::call);
+}
+
 void survey_messages(Request& request) {
   Survey survey(request);
-  survey.add_json(request.root()["tools"]);
-  for (const Json message : request.conversation) {
-    survey.add_content(message["content"], place_of(message["role"]));
-    survey.add_json(message["tool_calls"]);
-  }
+  survey.add_json(request.root()["tools"], Piece::Kind::tools);
+  for (const Json message : request.conversation) survey_message(message, survey);
   request.summary.estimated_input = survey.estimate();
 }
 

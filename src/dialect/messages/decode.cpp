@@ -1,4 +1,5 @@
 #include "../neutral/builder.hpp"
+#include "../survey.hpp"
 #include "../thinking.hpp"
 #include "messages.hpp"
 
@@ -52,8 +53,7 @@ void read_blocks(Role role, Json content, ConversationBuilder& builder) {
       read_result(block, builder);
     } else if (type.is("thinking") || type.is("redacted_thinking")) {
       builder.add_reasoning(block["thinking"].escaped());
-    } else if (role == Role::system &&
-               block["text"].escaped().bytes.starts_with("x-anthropic-billing-header:")) {
+    } else if (role == Role::system && is_billing_header(block["text"].escaped())) {
       // It differs between conversations, and at the very start would keep them from sharing a cache.
       builder.drop("system.", {"billing_header"});
     } else if (const auto part = read_content(block, builder)) {

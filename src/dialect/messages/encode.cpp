@@ -118,10 +118,6 @@ class Encoder {
     output_config(control.effort);
     sampling(control.is_on);
     draft_.cache_mark(conversation_.cache_mark);
-    // Anthropic caches only when asked, and the agents of other dialects do not know to ask.
-    if (attempt_.quirks().cache_marks && !conversation_.has_cache_marks && !conversation_.tools.empty()) {
-      draft_.option("cache_control", R"({"type":"ephemeral"})");
-    }
     if (attempt_.request.summary.stream) draft_.member("stream").raw("true");
   }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "../cache_marks.hpp"
 #include "../request_splice.hpp"
 #include "../thinking.hpp"
 #include "messages.hpp"
@@ -135,6 +136,7 @@ wire::Rope splice(Attempt& attempt) {
   }
   const History history(attempt, splice.inner());
   guard_sampling(set_thinking(history, attempt, splice), attempt, splice);
+  if (attempt.adds_cache_marks(Dialect::anthropic)) add_cache_marks(attempt.request, splice.inner());
   return splice.apply();
 }
 

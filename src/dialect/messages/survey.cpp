@@ -7,17 +7,21 @@ namespace {
 
 using config::TextPlace;
 using wire::Json;
+using Kind = Piece::Kind;
 
-void survey_block(Json block, std::optional<TextPlace> place, Request& request, Survey& survey) {
+void survey_block(Json block, Kind kind, Request& request, Survey& survey) {
   const Json type = block["type"];
   if (type.is("text") || type.is("image") || type.is("document")) {
-    survey.add_part(block, place);
+    survey.add_part(block, kind);
   } else if (type.is("tool_result")) {
-    survey.add_content(block["content"]);
+    survey.add_content(block["content"], Kind::result);
   } else if (type.is("thinking") || type.is("redacted_thinking")) {
-    survey.add_json(block["thinking"]);
+    survey.weigh(block["thinking"]);
+  } else if (!type.is("tool_use")) {
+    survey.add_json(block, kind);
   } else {
-    survey.add_json(block);
+    survey.add_json(block["name"], Kind::call);
+    survey.add_json(block["input"], Kind::call);
     const Json file = block["input"]["file_path"];
     if (file.is_string()) request.texts.push_back({TextPlace::tool_path, file.escaped()});
   }
@@ -31,13 +35,13 @@ std::optional<std::string> survey(Request& request) {
   if (!request.conversation.is_array()) return "The request needs \"messages\": a list of messages.";
 
   Survey survey(request);
-  survey.add_json(root["tools"]);
-  survey.add_content(root["system"], TextPlace::system);
+  survey.add_json(root["tools"], Kind::tools);
+  survey.add_content(root["system"], Kind::system);
   for (const Json message : request.conversation) {
     const Json content = message["content"];
-    const auto place = place_of(message["role"]);
-    if (content.is_string()) survey.add_part(content, place);
-    for (const Json block : content) survey_block(block, place, request, survey);
+    const Kind kind = kind_of_role(message["role"]);
+    if (content.is_string()) survey.add_part(content, kind);
+    for (const Json block : content) survey_block(block, kind, request, survey);
   }
   request.summary.estimated_input = survey.estimate();
   return std::nullopt;

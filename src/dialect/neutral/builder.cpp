@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "../survey.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -12,15 +13,6 @@ using wire::Json;
 
 constexpr auto sampling_names = std::to_array<std::string_view>(
     {"temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "stop"});
-
-bool is_blank(Escaped text) {
-  std::string_view rest = text.bytes;
-  while (rest.starts_with(' ') || rest.starts_with("\\n") || rest.starts_with("\\r") ||
-         rest.starts_with("\\t")) {
-    rest.remove_prefix(rest[0] == ' ' ? 1 : 2);
-  }
-  return rest.empty();
-}
 
 }  // namespace
 

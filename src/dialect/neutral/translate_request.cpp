@@ -1,3 +1,4 @@
+#include "../cache_marks.hpp"
 #include "../protocol.hpp"
 #include "../thinking.hpp"
 #include "builder.hpp"
@@ -49,6 +50,7 @@ std::optional<std::string_view> translate(Attempt& attempt, Outgoing& outgoing) 
   const auto params = apply_route(attempt, builder);
   if (const auto refusal = builder.finish()) return refusal;
   describe_format(conversation, outgoing.dialect, attempt);
+  if (attempt.adds_cache_marks(outgoing.dialect)) add_cache_marks(conversation, outgoing.dialect);
   for (const std::string_view header : {"anthropic-beta", "openai-beta"}) {
     if (attempt.client_headers.has(header)) attempt.drop(header);
   }

@@ -201,8 +201,6 @@ TEST(Translation, QuirksShapeTheRequest) {
   EXPECT_EQ(newer.body["max_completion_tokens"], 5);
   EXPECT_EQ(newer.body["reasoning_effort"], "none");
   EXPECT_FALSE(bench.prepare(openai, "anthropic/claude-opus-5-5", chat_turns).body.contains("temperature"));
-  EXPECT_TRUE(
-      bench.prepare(openai, "anthropic/claude-opus-5-5", with(openai, "{}")).body.contains("cache_control"));
 }
 
 TEST(Translation, RouteParamsFillOnlyWhatTheClientLeftOut) {

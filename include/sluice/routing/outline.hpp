@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "sluice/dialect/request.hpp"
+
+namespace sluice::routing {
+
+// One turn of a conversation as hashes and counts, which may be kept where its text may not.
+struct Outline {
+  std::uint64_t tools = 0;
+  std::uint64_t system = 0;
+  std::uint64_t history = 0;
+  std::size_t length = 0;  // of the history, in pieces
+
+  bool keeps_history = false;  // it begins with the earlier turn's
+  bool has_answer = false;     // false for a conversation's opening
+  bool in_tool_loop = false;   // the model's last word was a call
+  std::int64_t repeats = 0;    // how many times running those calls came with those results
+};
+
+// Tells apart conversations that share a name, such as an agent's subagents.
+std::uint64_t opening_hash(std::span<const dialect::Piece> pieces);
+
+// `earlier` is the conversation's last turn, if there was one.
+Outline outline_of(std::span<const dialect::Piece> pieces, const Outline* earlier);
+
+}  // namespace sluice::routing

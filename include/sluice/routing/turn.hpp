@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "sluice/config/config.hpp"
+#include "sluice/core/failure.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/routing/outline.hpp"
+
+namespace sluice::routing {
+
+// What a conversation's last turn leaves for the next. Names and keys are hashes too.
+struct Trail {
+  Outline outline;
+  std::uint64_t first_model = 0;  // of its chain
+  std::uint64_t model = 0;        // that answered
+  std::uint64_t provider_key = 0;
+  Tokens cacheable = 0;  // what the provider then held
+
+  TimePoint moved_at;         // to this model
+  bool relapsed = false;      // it fell back soon after it had returned
+  bool has_returned = false;  // to the first model
+  bool was_kept = false;      // on a fallback, by choice
+  bool loop_has_reasoning = false;
+  std::optional<Outline> stopped;  // the turn that the loop guard last refused
+};
+
+// One request seen as part of its conversation.
+class Turn {
+ public:
+  Turn(const dialect::Request& request, const Caller& caller, std::optional<Trail> earlier);
+
+  // False for a request that nothing will follow, since writing to a cache costs extra.
+  bool is_worth_caching() const;
+
+  // The position in the chain of the model to try first.
+  std::size_t first_choice(const config::Chain& chain, const config::Policy& policy, TimePoint now);
+
+  // 0 unless the guard flags it.
+  std::int64_t loop_repeats(const config::LoopGuard& guard) const;
+  // A retry is refused again. Once someone has added a message, the request passes.
+  std::optional<Failure> stop_loop(const config::LoopGuard& guard);
+
+  struct Answer {
+    const config::Chain& chain;
+    const config::Model& model;
+    std::string_view provider_key;
+    const AttemptRecord& attempt;
+    bool has_reasoning = false;
+  };
+  CacheMiss answered(const Answer& answer, const config::Policy& policy, TimePoint now);
+
+  // To be kept in place of the earlier one, after stop_loop() or answered(). None if that should stay.
+  const std::optional<Trail>& trail() const { return trail_; }
+  bool is_opening() const { return !outline_.has_answer; }
+
+ private:
+  bool extends_earlier() const;
+  std::string_view miss_cause(const Trail& now) const;
+  CacheMiss cache_miss(const Trail& now, const AttemptRecord& attempt) const;
+
+  std::optional<Trail> earlier_;
+  Outline outline_;
+  bool is_aside_;  // a title or a compaction
+  bool is_agents_;
+  bool is_kept_ = false;
+  std::optional<Trail> trail_;
+};
+
+}  // namespace sluice::routing

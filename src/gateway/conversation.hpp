@@ -1,0 +1,26 @@
+#pragma once
+
+#include "services.hpp"
+
+namespace sluice::gateway {
+
+// One request's turn, with its conversation's trail fetched and kept.
+class Conversation {
+ public:
+  Conversation(Memo<routing::Trail>& trails, const dialect::Request& request, const Caller& caller,
+               std::uint64_t name);
+
+  routing::Turn& turn() { return turn_; }
+  const routing::Turn& turn() const { return turn_; }
+  void keep_trail();
+
+ private:
+  std::optional<routing::Trail> earlier_trail() const;
+
+  Memo<routing::Trail>& trails_;
+  std::uint64_t name_;
+  std::uint64_t name_and_opening_;
+  routing::Turn turn_;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,134 @@
+#include "sluice/routing/turn.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::routing {
+namespace {
+
+// Providers cache in steps, and nothing much shorter than this. Losing less, or under a tenth, is no miss.
+constexpr Tokens smallest_miss = 1024;
+
+// A provider that charges for writing holds only what it was told to. The others hold what they are sent.
+Tokens cacheable_after(const AttemptRecord& attempt) {
+  const Usage& usage = attempt.usage;
+  if (usage.cache_write > 0) return std::min(usage.input, usage.cached + usage.cache_write);
+  if (attempt.estimated || !attempt.rates || attempt.rates->cache_write > attempt.rates->input)
+    return usage.cached;
+  return usage.cached > 0 || attempt.rates->cached_input < attempt.rates->input ? usage.input : 0;
+}
+
+Money extra_cost(Tokens missed, const AttemptRecord& attempt) {
+  if (!attempt.rates) return {};
+  const Tokens written = std::min(missed, attempt.usage.cache_write);
+  const Usage paid{.input = missed,
+                   .cache_write = written,
+                   .cache_write_long = std::min(written, attempt.usage.cache_write_long)};
+  const Usage if_cached{.input = missed, .cached = missed};
+  return std::max(Money(), cost_of(paid, *attempt.rates) - cost_of(if_cached, *attempt.rates));
+}
+
+}  // namespace
+
+Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<Trail> earlier)
+    : earlier_(earlier),
+      outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
+      is_aside_(caller.task == "summary" || caller.task == "compaction"),
+      is_agents_(caller.persona != "unknown" || !request.root()["tools"].empty()) {}
+
+bool Turn::extends_earlier() const {
+  return outline_.has_answer && outline_.keeps_history && outline_.tools == earlier_->outline.tools &&
+         outline_.system == earlier_->outline.system;
+}
+
+bool Turn::is_worth_caching() const {
+  return is_aside_ ? extends_earlier() : is_agents_ || outline_.has_answer;
+}
+
+std::size_t Turn::first_choice(const config::Chain& chain, const config::Policy& policy, TimePoint now) {
+  if (!earlier_ || earlier_->model == earlier_->first_model || policy.return_after == Duration::zero())
+    return 0;
+  if (earlier_->first_model != stable_hash(chain.front()->name)) return 0;
+  if (!outline_.has_answer || (is_aside_ && !extends_earlier())) return 0;
+  // A retry has nothing of the fallback's in it.
+  if (outline_.length == earlier_->outline.length && !earlier_->was_kept) return 0;
+
+  const bool has_settled = now - earlier_->moved_at >= policy.return_after;
+  const bool may_return = outline_.in_tool_loop ? has_settled && !earlier_->loop_has_reasoning
+                                                : has_settled || !earlier_->relapsed;
+  const auto kept =
+      std::ranges::find(chain, earlier_->model, [](const auto& model) { return stable_hash(model->name); });
+  is_kept_ = !may_return && kept != chain.end();
+  return is_kept_ ? static_cast<std::size_t>(kept - chain.begin()) : 0;
+}
+
+std::int64_t Turn::loop_repeats(const config::LoopGuard& guard) const {
+  const bool watches = guard.action != config::LoopGuard::Action::off && !is_aside_;
+  return watches && outline_.repeats >= guard.repeats ? outline_.repeats : 0;
+}
+
+std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) {
+  if (guard.action != config::LoopGuard::Action::stop || loop_repeats(guard) == 0) return std::nullopt;
+  if (const auto stopped = earlier_ ? earlier_->stopped : std::nullopt) {
+    if (stopped->repeats == outline_.repeats && stopped->length < outline_.length) return std::nullopt;
+  }
+  trail_ = earlier_.value_or(Trail{});
+  trail_->stopped = outline_;
+  return Failure{
+      .code = ErrorCode::loop_detected,
+      .message = fmt::format(
+          "Sluice stopped this conversation: it made the same tool call with the same result {} times "
+          "running. Send a message that tells the agent what to do instead, or change loop_guard.",
+          outline_.repeats),
+      .final = true};
+}
+
+CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, TimePoint now) {
+  if (is_aside_ && earlier_ && !extends_earlier()) return {};
+  Trail& trail = trail_.emplace(Trail{.outline = outline_,
+                                      .first_model = stable_hash(answer.chain.front()->name),
+                                      .model = stable_hash(answer.model.name),
+                                      .provider_key = stable_hash(answer.provider_key),
+                                      .cacheable = cacheable_after(answer.attempt),
+                                      .moved_at = now,
+                                      .loop_has_reasoning = answer.has_reasoning});
+  if (!earlier_ || !outline_.has_answer) return {};
+
+  const bool is_on_first = trail.model == trail.first_model;
+  const bool has_moved = trail.model != earlier_->model;
+  trail.was_kept = is_kept_ && !has_moved;
+  if (!has_moved) trail.loop_has_reasoning |= outline_.in_tool_loop && earlier_->loop_has_reasoning;
+  if (is_on_first) {
+    trail.has_returned = has_moved || earlier_->has_returned;
+    if (!has_moved) trail.moved_at = earlier_->moved_at;
+  } else if (trail.was_kept) {
+    trail.moved_at = earlier_->moved_at;
+    trail.relapsed = earlier_->relapsed;
+  } else {
+    const bool was_on_fallback = earlier_->model != earlier_->first_model;
+    trail.relapsed =
+        was_on_fallback || (earlier_->has_returned && now - earlier_->moved_at < policy.return_after);
+  }
+  return cache_miss(trail, answer.attempt);
+}
+
+CacheMiss Turn::cache_miss(const Trail& now, const AttemptRecord& attempt) const {
+  const Tokens expected = std::min(earlier_->cacheable, attempt.usage.input);
+  const Tokens missed = expected - attempt.usage.cached;
+  if (attempt.estimated || missed < std::max(smallest_miss, expected / 10)) return {};
+  return {std::string(miss_cause(now)), missed, extra_cost(missed, attempt)};
+}
+
+// In the order in which a provider looks. Where nothing changed, it no longer had the prefix.
+std::string_view Turn::miss_cause(const Trail& now) const {
+  if (now.model != earlier_->model) return "model_changed";
+  if (now.provider_key != earlier_->provider_key) return "key_changed";
+  if (outline_.tools != earlier_->outline.tools) return "tools_changed";
+  if (outline_.system != earlier_->outline.system) return "system_changed";
+  return outline_.keeps_history ? "expired" : "history_rewritten";
+}
+
+}  // namespace sluice::routing
