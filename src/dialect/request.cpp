@@ -80,8 +80,7 @@ std::optional<Endpoint> endpoint_at(std::string_view bare_path) {
 }
 
 Result<Request> read_request(Endpoint endpoint, Buffer body) {
-  wire::mend_surrogates({body.data(), body.size()});
-  auto document = wire::JsonDocument::scan(body);
+  auto document = wire::JsonDocument::scan_and_mend(body);
   if (!document) return invalid(fmt::format("The request's body {}.", describe(document.error())));
 
   Request request{

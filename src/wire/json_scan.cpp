@@ -1,16 +1,17 @@
 #include <simdjson.h>
 
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
 #include <new>
 
+#include "json_string.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::wire {
 namespace {
-
-namespace ondemand = simdjson::ondemand;
-
-static_assert(Buffer::padding >= simdjson::SIMDJSON_PADDING);
 
 bool is_number(std::string_view token) {
   const auto skip = [&](std::string_view any_of) {
@@ -39,131 +40,142 @@ JsonKind kind_of_atom(std::string_view token) {
   return is_number(token) ? JsonKind::number : JsonKind::absent;
 }
 
-// Walks simdjson's tokens once and writes a node for each value.
+// How many of the next 16 bytes come before a quote, a backslash or a control character.
+std::uint32_t plain_run(const char* text) {
+  using Bytes = unsigned char __attribute__((vector_size(16)));
+  Bytes bytes;
+  std::memcpy(&bytes, text, sizeof bytes);
+  const auto stops =
+      std::bit_cast<std::array<std::uint64_t, 2>>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+  const auto bytes_before_stop = [](std::uint64_t word) {
+    constexpr bool is_little = std::endian::native == std::endian::little;
+    return static_cast<std::uint32_t>(is_little ? std::countr_zero(word) : std::countl_zero(word)) / 8;
+  };
+  return stops[0] != 0 ? bytes_before_stop(stops[0]) : 8 + bytes_before_stop(stops[1]);
+}
+
+// Writes a node for each value, in one pass. Each step returns the offset after what it read, or 0 on an
+// error.
 class Indexer {
  public:
-  Indexer(std::string_view text, Buffer& nodes) : text_(text), nodes_(nodes) {}
+  // `mendable` is the same text, or null.
+  Indexer(std::string_view padded, char* mendable, Buffer& nodes)
+      : text_(padded), mendable_(mendable), nodes_(nodes) {}
 
   JsonError error() const { return error_; }
 
-  // Returns the offset after the value, or 0 on an error.
-  std::uint32_t add(ondemand::value& value, const char* key, std::size_t depth) {
-    std::string_view token = value.raw_json_token();
-    const std::uint32_t begin = offset_of(token.data());
-    if (begin >= text_.size()) return 0;
+  std::uint32_t add(std::uint32_t begin, std::uint32_t key_begin, std::uint32_t key_size, std::size_t depth) {
     if (count_ == JsonDocument::max_values) return fail(JsonError::too_many_values);
     const std::uint32_t index = count_++;
     nodes_.prepare(sizeof(JsonNode));
     nodes_.commit(sizeof(JsonNode));
 
-    std::uint32_t end = 0;
+    std::uint32_t end = begin;
     JsonKind kind = JsonKind::string;
-    if (text_[begin] == '{' || text_[begin] == '[') {
+    if (at(begin) == '"') {
+      end = string_end(begin);
+    } else if (at(begin) == '{' || at(begin) == '[') {
       if (depth == JsonDocument::max_depth) return fail(JsonError::too_deep);
-      kind = text_[begin] == '{' ? JsonKind::object : JsonKind::array;
-      end = kind == JsonKind::object ? add_members(value, begin, depth) : add_elements(value, begin, depth);
+      kind = at(begin) == '{' ? JsonKind::object : JsonKind::array;
+      end = add_children(begin, kind, depth + 1);
     } else {
-      while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
-      if (text_[begin] != '"') {
-        kind = kind_of_atom(token);
-      } else if (value.get_raw_json_string().error() != simdjson::SUCCESS) {
-        return 0;
-      }
-      end = kind == JsonKind::absent ? 0 : offset_of(token.data() + token.size());
+      while (is_alphanumeric(at(end)) || at(end) == '-' || at(end) == '+' || at(end) == '.') ++end;
+      kind = end > begin ? kind_of_atom(text_.substr(begin, end - begin)) : JsonKind::absent;
+      if (kind == JsonKind::absent) return 0;
     }
-    const std::uint32_t key_begin = key == nullptr ? 0 : offset_of(key);
-    const std::uint32_t key_size = key == nullptr ? 0 : key_end(begin) - key_begin;
     new (nodes_.data() + index * sizeof(JsonNode))
         JsonNode{begin, end, key_begin, key_size, count_ - index, kind};
     return end;
   }
 
+  std::uint32_t after_space(std::uint32_t offset) const {
+    while (is_space(at(offset))) ++offset;
+    return offset;
+  }
+
  private:
-  std::uint32_t add_members(ondemand::value& value, std::uint32_t begin, std::size_t depth) {
-    ondemand::object object;
-    if (value.get_object().get(object) != simdjson::SUCCESS) return 0;
-    std::uint32_t end = begin + 1;
-    for (auto result : object) {
-      if (result.error() != simdjson::SUCCESS) return 0;
-      ondemand::field& field = result.value_unsafe();
-      end = add(field.value(), field.key().raw(), depth + 1);
+  char at(std::uint32_t offset) const { return offset < text_.size() ? text_[offset] : '\0'; }
+
+  std::uint32_t string_end(std::uint32_t opener) {
+    // Most strings are short: keys, roles and ids.
+    const std::uint32_t stop = opener + 1 + plain_run(text_.data() + opener + 1);
+    if (at(stop) == '"') return stop + 1;
+    const StringEnd end = scan_string_(text_, opener);
+    if (end.may_have_surrogate && mendable_ != nullptr)
+      mend_surrogates({mendable_ + opener, end.offset - opener});
+    return end.offset;
+  }
+
+  std::uint32_t add_children(std::uint32_t opener, JsonKind kind, std::size_t depth) {
+    const char closer = kind == JsonKind::object ? '}' : ']';
+    std::uint32_t next = after_space(opener + 1);
+    if (at(next) == closer) return next + 1;
+    while (true) {
+      const std::uint32_t end = kind == JsonKind::object ? add_member(next, depth) : add(next, 0, 0, depth);
       if (end == 0) return 0;
+      next = after_space(end);
+      if (at(next) != ',') return at(next) == closer ? next + 1 : 0;
+      next = after_space(next + 1);
     }
-    return after_closer(end, '}');
   }
 
-  std::uint32_t add_elements(ondemand::value& value, std::uint32_t begin, std::size_t depth) {
-    ondemand::array array;
-    if (value.get_array().get(array) != simdjson::SUCCESS) return 0;
-    std::uint32_t end = begin + 1;
-    for (auto result : array) {
-      if (result.error() != simdjson::SUCCESS) return 0;
-      end = add(result.value_unsafe(), nullptr, depth + 1);
-      if (end == 0) return 0;
-    }
-    return after_closer(end, ']');
+  std::uint32_t add_member(std::uint32_t begin, std::size_t depth) {
+    const std::uint32_t key_end = at(begin) == '"' ? string_end(begin) : 0;
+    if (key_end == 0) return 0;
+    const std::uint32_t colon = after_space(key_end);
+    return at(colon) == ':' ? add(after_space(colon + 1), begin + 1, key_end - begin - 2, depth) : 0;
   }
-
-  std::uint32_t after_closer(std::uint32_t from, char closer) const {
-    while (from < text_.size() && is_space(text_[from])) ++from;
-    return from < text_.size() && text_[from] == closer ? from + 1 : 0;
-  }
-
-  // Only a colon and spaces stand between a key's closing quote and its value.
-  std::uint32_t key_end(std::uint32_t value_begin) const {
-    std::uint32_t at = value_begin - 1;
-    while (text_[at] != '"') --at;
-    return at;
-  }
-
-  std::uint32_t offset_of(const char* at) const { return static_cast<std::uint32_t>(at - text_.data()); }
 
   std::uint32_t fail(JsonError error) {
     error_ = error;
     return 0;
   }
 
+  StringScanner scan_string_ = best_string_scanner();
   std::string_view text_;
+  char* mendable_;
   Buffer& nodes_;
   std::uint32_t count_ = 0;
   JsonError error_ = JsonError::malformed;
 };
 
+std::size_t size_of_mark(const Buffer& text) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  return text.view().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+}
+
 }  // namespace
 
 Result<JsonDocument, JsonError> JsonDocument::scan(const Buffer& text) {
-  std::string_view view = text.view();
-  if (view.starts_with("\xef\xbb\xbf")) view.remove_prefix(3);
-  return scan_padded(view, view.data());
+  const std::string_view view = text.view().substr(size_of_mark(text));
+  return scan_padded(view, view.data(), nullptr);
+}
+
+Result<JsonDocument, JsonError> JsonDocument::scan_and_mend(Buffer& text) {
+  const std::string_view view = text.view().substr(size_of_mark(text));
+  return scan_padded(view, view.data(), text.data() + size_of_mark(text));
 }
 
 Result<JsonDocument, JsonError> JsonDocument::scan(std::string_view text) {
   const Buffer copy(text);
-  return scan_padded(copy.view(), text.data());
+  return scan_padded(copy.view(), text.data(), nullptr);
 }
 
-Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padded, const char* original) {
+Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padded, const char* original,
+                                                          char* mendable) {
   const std::string_view content = trim(padded);
   const bool enclosed = (content.starts_with('{') && content.ends_with('}')) ||
                         (content.starts_with('[') && content.ends_with(']'));
   if (!enclosed) return JsonError::malformed;
-
-  // Reserves address space for the largest text it has met, and touches four bytes of it per token.
-  thread_local ondemand::parser parser;
-  ondemand::document tokens;
-  ondemand::value root;
-  const auto error =
-      parser.iterate(padded.data(), padded.size(), padded.size() + Buffer::padding).get(tokens);
-  if (error == simdjson::UTF8_ERROR) return JsonError::not_utf8;
-  if (error != simdjson::SUCCESS || tokens.get_value().get(root) != simdjson::SUCCESS) {
-    return JsonError::malformed;
-  }
+  if (padded.size() > std::numeric_limits<std::uint32_t>::max() - Buffer::padding)
+    return JsonError::too_many_values;
+  if (!simdjson::validate_utf8(padded.data(), padded.size())) return JsonError::not_utf8;
 
   JsonDocument document;
   document.text_ = original;
   document.nodes_.prepare(32 * sizeof(JsonNode) + padded.size() / 2);
-  Indexer indexer(padded, document.nodes_);
-  const std::uint32_t end = indexer.add(root, nullptr, 0);
+  Indexer indexer(padded, mendable, document.nodes_);
+  const std::uint32_t end = indexer.add(indexer.after_space(0), 0, 0, 0);
   if (end == 0 || !trim(padded.substr(end)).empty()) return indexer.error();
   return document;
 }

@@ -124,13 +124,16 @@ class JsonDocument {
 
   // Scans in place, skipping a leading byte order mark.
   static Result<JsonDocument, JsonError> scan(const Buffer& text);
+  // The same, and mends half surrogate pairs on the way.
+  static Result<JsonDocument, JsonError> scan_and_mend(Buffer& text);
   // For small texts without padding: scans a copy, but points into `text`.
   static Result<JsonDocument, JsonError> scan(std::string_view text);
 
   Json root() const;
 
  private:
-  static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, const char* original);
+  static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, const char* original,
+                                                     char* mendable);
 
   const char* text_ = "";
   Buffer nodes_;

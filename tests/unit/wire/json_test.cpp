@@ -1,7 +1,10 @@
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <nlohmann/json.hpp>
+#include <random>
 
+#include "../../../src/wire/json_string.hpp"
 #include "sluice/wire/splice.hpp"
 #include "support/basics.hpp"
 
@@ -122,11 +125,40 @@ TEST(Surrogates, HalfAPairIsMendedAtEveryOffset) {
   for (std::size_t offset = 0; offset < 300; ++offset) {
     const std::string before(offset, 'x');
     const std::string after(200, 'y');
-    std::string text =
-        before + R"(\ud83d\ude00\uD83D\u0041\\ud83d\\\udc00\ud83d\ud83d\ude00)" + after + R"(\ud800)";
-    mend_surrogates(text);
-    ASSERT_EQ(text,
-              before + R"(\ud83d\ude00\ufffd\u0041\\ud83d\\\ufffd\ufffd\ud83d\ude00)" + after + R"(\ufffd)");
+    const auto document = [&](std::string_view mixed, std::string_view half) {
+      return fmt::format(R"({{"{0}{3}":"{0}{2}{1}{3}","b":"{0}{3}"}})", before, after, mixed, half);
+    };
+    Buffer text(document(R"(\ud83d\ude00\uD83D\u0041\\ud83d\\\udc00\ud83d\ud83d\ude00)", R"(\uD800)"));
+    ASSERT_TRUE(JsonDocument::scan_and_mend(text));
+    ASSERT_EQ(text.view(),
+              document(R"(\ud83d\ude00\ufffd\u0041\\ud83d\\\ufffd\ufffd\ud83d\ude00)", R"(\ufffd)"));
+  }
+}
+
+TEST(Json, EveryStringScannerAgreesWithOneThatReadsAByteAtATime) {
+  const std::array<std::string, 8> pieces{"\\",   "\\\\", "\\\"", "\"",
+                                          "\\ud", "é",    "\n",   std::string(23, 'x')};
+  std::mt19937 random(1);
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text = "[\"";
+    while (random() % 24 != 0)
+      text += random() % 3 == 0
+                  ? "x"
+                  : pieces.at(random() % 16 == 0 ? random() % 8
+                                                 : std::array<std::size_t, 4>{1, 2, 5, 7}.at(random() % 4));
+    text += "\"]";
+    StringEnd expected;
+    for (std::size_t at = 2;
+         at < text.size() && expected.offset == 0 && !contains(text.substr(at - 1, 2), "\n"); ++at) {
+      if (text[at] == '"') expected.offset = static_cast<std::uint32_t>(at + 1);
+      if (text[at] == '\\') expected.may_have_surrogate |= text.substr(++at, 2) == "ud";
+    }
+    Buffer padded(text + std::string(Buffer::padding, '"'));
+    for (const StringScanner scan : {scan_string_portably, best_string_scanner()}) {
+      const StringEnd found = scan(padded.view().substr(0, text.size()), 1);
+      ASSERT_EQ(found.offset, expected.offset) << text;
+      ASSERT_TRUE(found.may_have_surrogate || !expected.may_have_surrogate || found.offset == 0) << text;
+    }
   }
 }
 
