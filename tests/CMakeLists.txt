@@ -22,6 +22,7 @@ endfunction()
 sluice_tests(unit_tests unit sluice_admin sluice_mcp sluice_mock sluice_replay sluice_telemetry SQLite::SQLite3 rapidcheck)
 sluice_tests(server_tests server sluice_cli sluice_net OpenSSL::Crypto)
 target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_sources(server_tests PRIVATE bench/agent_body.cpp)
 add_dependencies(server_tests sluice)
 
 add_executable(load EXCLUDE_FROM_ALL bench/load.cpp bench/agent_body.cpp)

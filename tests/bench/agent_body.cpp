@@ -73,4 +73,35 @@ std::string agent_body(std::size_t size, const std::string& model) {
   return body + "]}";
 }
 
+std::string roo_turn(int turn, const std::string& model) {
+  const auto mode_at = [](int at) -> std::string_view {
+    if (at <= 5) return "architect";
+    return at <= roo_turns - 4 ? "code" : "reviewer";
+  };
+  const auto note = [&](int at) {
+    return quote(
+        fmt::format("<environment_details>\n# Current Time\n10:{:02}\n# Current "
+                    "Mode\n<slug>{}</slug>\n</environment_details>",
+                    at, mode_at(at)));
+  };
+  Filler filler;
+  const std::string tool_list = tools(16, filler);
+  const std::string system =
+      fmt::format("You are Roo, in {} mode. {}\nCurrent Workspace Directory: /srv/shop-api\n", mode_at(turn),
+                  filler.prose(20'000));
+  std::string body = fmt::format(
+      R"({{"model":{},"stream":true,"tools":[{}],"messages":[{{"role":"system","content":{}}},)"
+      R"({{"role":"user","content":[{{"type":"text","text":"Fix the totals."}},{{"type":"text","text":{}}}]}})",
+      quote(model), tool_list, quote(system), note(1));
+  for (int done = 1; done < turn; ++done) {
+    const std::string words = filler.prose(200);
+    body += fmt::format(
+        R"(,{{"role":"assistant","content":{0},"tool_calls":[{{"id":"call_{1}","type":"function","function":{{"name":"tool_0",)"
+        R"("arguments":"{{\"path\":\"src/{1}.ts\"}}"}}}}]}},{{"role":"tool","tool_call_id":"call_{1}","content":{2}}},)"
+        R"({{"role":"user","content":[{{"type":"text","text":{3}}}]}})",
+        quote(words), done, quote(filler.code(filler.up_to(10'000))), note(done + 1));
+  }
+  return body + "]}";
+}
+
 }  // namespace sluice::bench

@@ -1,5 +1,6 @@
 // What scripts/bench needs beyond wrk:
 //   load body BYTES MODEL                  prints an agent's request
+//   load task PORT MODEL                   sends the turns of a Roo task in order; prints how many were lost
 //   load provider PORT                     reads each request whole, and answers at once
 //   load latency PORT FILE RATE SECONDS    prints the median and the 99th percentile, in microseconds
 //   load streams PORT FILE COUNT PID       holds streams open through the process PID; prints its
@@ -62,8 +63,8 @@ net::Task<> answer_at_once(net::Exchange& exchange) {
 
 class Load {
  public:
-  Load(const std::string& port, const std::string& file)
-      : origin_{{"127.0.0.1", static_cast<std::uint16_t>(std::stoi(port))}}, body_(read_file(file)) {
+  Load(const std::string& port, std::string body)
+      : origin_{{"127.0.0.1", static_cast<std::uint16_t>(std::stoi(port))}}, body_(std::move(body)) {
     headers_.add("Content-Type", "application/json");
     headers_.add("Authorization", "Bearer bench-key");
   }
@@ -71,6 +72,15 @@ class Load {
   void run(net::Task<> task) {
     net::spawn(std::move(task));
     loops_.run();
+  }
+
+  net::Task<> task(std::string model) {
+    for (int turn = 1; turn <= roo_turns; ++turn) {
+      body_ = roo_turn(turn, model);
+      co_await request();
+    }
+    std::cout << started_ - took_.size() << '\n';
+    loops_.stop();
   }
 
   // Each request leaves on time, whether or not those before it have been answered.
@@ -165,8 +175,11 @@ void run(const std::vector<std::string>& arguments) {
     net::Server server(loops, {}, answer_at_once);
     server.listen({"127.0.0.1", static_cast<std::uint16_t>(std::stoi(arguments.at(2)))});
     loops.run();
+  } else if (command == "task") {
+    Load load(arguments.at(2), "");
+    load.run(load.task(arguments.at(3)));
   } else {
-    Load load(arguments.at(2), arguments.at(3));
+    Load load(arguments.at(2), read_file(arguments.at(3)));
     load.run(command == "latency" ? load.latency(std::stoi(arguments.at(4)), std::stoi(arguments.at(5)))
                                   : load.streams(std::stoul(arguments.at(4)), arguments.at(5)));
   }

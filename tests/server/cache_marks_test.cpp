@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include "bench/agent_body.hpp"
 #include "support/dialect_test.hpp"
 
 namespace sluice::test {
@@ -135,6 +138,64 @@ TEST_F(CacheMarks, ACompactionGetsThemOnlyIfItCanReadItsConversationsCache) {
   EXPECT_EQ(marks_for(openai, request, {"X-Task: compaction"}).size(), 4);
   request["messages"][0]["content"] = "You sum up.";
   EXPECT_EQ(marks_for(openai, request, {"X-Task: compaction"}), Strings{});
+}
+
+// Against the simulated provider's bill. It reports no output, so the cost is all input.
+class CacheBill : public GatewayTest {
+ protected:
+  void SetUp() override {
+    start_with(fmt::format(R"(
+providers:
+  direct: {{dialect: anthropic, base_url: "http://127.0.0.1:{0}"}}
+  relay: {{base_url: "http://127.0.0.1:{0}", quirks: {{cache_marks: true}}}}
+models:
+  direct: &model {{provider: direct, price: {{input: 3, cached_input: 0.30, cache_write: 3.75, output: 15}}}}
+  relayed: {{<<: *model, provider: relay}}
+  unmarked: {{<<: *model, quirks: {{cache_marks: false}}}}
+)",
+                           mock.port()));
+  }
+
+  std::map<std::string, double> spent_by(const std::string& key, std::string_view figure = "cost_usd") const {
+    std::map<std::string, double> sums;
+    const Parsed spent = report({"--by", key});
+    for (const wire::Json row : spent["rows"]) sums[row[key].text()] = row[figure].number().value_or(-1);
+    return sums;
+  }
+
+  Process mock{
+      {"mock", "--listen", "127.0.0.1:0", "--script", folder.write("script.yaml", "- {output_tokens: 0}")},
+      folder.path()};
+};
+
+TEST_F(CacheBill, ARooTaskCostsAQuarterAtMostAndMissesOnlyWhenItsModeChanges) {
+  for (const std::string model : {"direct", "relayed", "unmarked"}) {
+    for (int turn = 1; turn <= bench::roo_turns; ++turn)
+      ASSERT_EQ(post(bench::roo_turn(turn, model), {"X-Agent-Id: " + model}).status, 200);
+  }
+  const auto cost = spent_by("model");
+  EXPECT_LT(cost.at("direct"), cost.at("unmarked") / 4);
+  EXPECT_LT(cost.at("relayed"), cost.at("unmarked") / 4);
+  EXPECT_EQ(spent_by("cache_miss", "requests"),
+            (std::map<std::string, double>{{"", 116}, {"system_changed", 4}}));
+}
+
+TEST_F(CacheBill, ATitleCostsNoMore) {
+  for (const std::string_view model : {"direct", "unmarked"}) {
+    post(fmt::format(R"({{"model":"{}","messages":[{{"role":"user","content":"Give this a title: {}"}}]}})",
+                     model, std::string(20'000, 'x')));
+  }
+  EXPECT_GT(spent_by("model").at("direct"), 0);
+  EXPECT_EQ(spent_by("model").at("direct"), spent_by("model").at("unmarked"));
+}
+
+TEST_F(CacheBill, ATurnOfMoreThanTwentyBlocksStillHits) {
+  json request = long_turn(openai, "direct");
+  request["messages"][1]["content"] = std::string(20'000, 'x');
+  json earlier = request;
+  earlier["messages"].erase(earlier["messages"].begin() + 4, earlier["messages"].end());
+  post(earlier.dump());
+  EXPECT_GT(log_of(post(request.dump()))["cached_tokens"].integer(), 5000);
 }
 
 }  // namespace
