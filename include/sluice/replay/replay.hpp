@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "sluice/config/config.hpp"
+#include "sluice/replay/comparison.hpp"
+#include "sluice/store/books.hpp"
+
+namespace sluice::replay {
+
+// The requests that a report of the same period counts.
+struct Period {
+  std::optional<Day> since;
+  std::optional<Day> until;            // included
+  std::optional<WallTime> since_time;  // only those that arrived then or later
+};
+
+// Told of every few thousand rows.
+using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
+
+// Runs the ledger's traffic through `policy` on simulated time. `calendar` is the ledger's own.
+Comparison compare(store::Books& books, const Calendar& calendar, const Period& period, config::Config policy,
+                   const Progress& progress = {});
+
+}  // namespace sluice::replay

@@ -1,0 +1,33 @@
+#include "assumptions.hpp"
+
+#include <fmt/format.h>
+
+namespace sluice::replay {
+
+std::vector<std::string> assumptions_of(const Comparison& comparison) {
+  std::vector<std::string> sentences{
+      "Each request has the same token counts and takes the same time, on any model.",
+      "Where the model changes, the cache is cold: what was read from it is charged as fresh input.",
+      "A model that failed a request fails it again; any other does what its last attempt did.",
+      "Callers send the same requests at the same times, however they are delayed or refused.",
+      "Hedges are those that were recorded. A route's header condition holds if the request took that "
+      "route."};
+  if (const auto count = comparison.replayed.outcomes.of(std::string(admitted)); count > 0) {
+    sentences.push_back(fmt::format(
+        "Refused requests have no token counts: those now admitted ({}) cost nothing and use up no limit.",
+        count));
+  }
+  if (comparison.without_demand > 0) {
+    sentences.push_back(
+        fmt::format("Rows from an older Sluice ({}) lack their output cap and steering headers: they reserve "
+                    "what they used.",
+                    comparison.without_demand));
+  }
+  if (comparison.detail_since) {
+    sentences.push_back(fmt::format("Retention has removed the rows before {}, so the replay begins there.",
+                                    format_day(*comparison.detail_since)));
+  }
+  return sentences;
+}
+
+}  // namespace sluice::replay

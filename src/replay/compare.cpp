@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "simulation.hpp"
+#include "sluice/replay/replay.hpp"
+
+namespace sluice::replay {
+namespace {
+
+using std::chrono::days;
+
+constexpr Day far_future{days(1'000'000)};
+constexpr std::int64_t rows_per_progress = 4096;
+
+Day first_day_of(const Period& period, const Calendar& calendar) {
+  return std::max(period.since.value_or(Day()),
+                  period.since_time ? calendar.day_of(*period.since_time) : Day());
+}
+
+// The day that a report counts it under.
+Day day_of(const RequestRecord& request) {
+  return request.attempts.empty() ? request.day : request.attempts.back().day;
+}
+
+}  // namespace
+
+Comparison compare(store::Books& books, const Calendar& calendar, const Period& period, config::Config policy,
+                   const Progress& progress) {
+  Day first = first_day_of(period, calendar);
+  const Day last = period.until.value_or(far_future);
+  std::optional<Day> detail_since = books.detail_since();
+  if (detail_since <= first) detail_since.reset();
+  first = detail_since.value_or(first);
+
+  Simulation simulation(std::move(policy), books.keys());
+  simulation.open_budgets(first, books.spend_before(first), books.grants(first_of_month(first), last));
+
+  // The day before says which models were failing, and which conversations had left them.
+  const Day eve = first - days(1);
+  const std::int64_t total = books.count_requests(eve, last);
+  std::int64_t done = 0;
+  books.each_arrival(eve, last, [&](const RequestRecord& request) {
+    if (++done % rows_per_progress == 0 && progress) progress(done, std::max(done, total));
+    if (request.dialect == "mcp") return;
+    if (day_of(request) < first) {
+      simulation.remember(request);
+    } else if (request.arrived < period.since_time) {
+      simulation.remember(request);
+      simulation.charge_as_recorded(request);
+    } else {
+      simulation.replay(request);
+    }
+  });
+  Comparison comparison = simulation.finish();
+  comparison.detail_since = detail_since;
+  return comparison;
+}
+
+}  // namespace sluice::replay

@@ -1,0 +1,94 @@
+#include "hindsight.hpp"
+
+#include <algorithm>
+
+#include "recorded.hpp"
+#include "sluice/limits/health.hpp"
+
+namespace sluice::replay {
+namespace {
+
+std::uint64_t conversation_of(const RequestRecord& request) {
+  return stable_hash(request.caller.agent, stable_hash(request.caller.user));
+}
+
+std::uint64_t fall_of(const RequestRecord& request, const std::string& model) {
+  return stable_hash(model, stable_hash(request.route, stable_hash(request.asked_model)));
+}
+
+const AttemptRecord& first_attempt(const RequestRecord& request) {
+  return *std::ranges::min_element(request.attempts, {}, &AttemptRecord::started);
+}
+
+}  // namespace
+
+void Hindsight::note(const RequestRecord& request) {
+  for (const AttemptRecord& attempt : request.attempts) {
+    const bool failed = is_fault(attempt);
+    if (!failed && attempt.outcome != std::string_view("ok")) continue;
+    const TimePoint started = simulated(request.arrived) + attempt.started;
+    const TimePoint ended = started + attempt.took;
+    // Others learn of a failure just before its row is stamped.
+    endings_.push({failed ? ended - timing_slack : ended + timing_slack, started, ended,
+                   stable_hash(attempt.model), failed});
+  }
+  if (request.attempts.size() > 1 && first_attempt(request).model != request.attempts.back().model)
+    falls_.put(fall_of(request, first_attempt(request).model), true);
+}
+
+void Hindsight::advance(TimePoint now) {
+  for (; !endings_.empty() && endings_.top().known_at <= now; endings_.pop()) {
+    const Ending& ending = endings_.top();
+    const auto failed_at = failed_at_.get(ending.model).value_or(std::nullopt);
+    if (ending.failed) {
+      failed_at_.put(ending.model, ending.ended);
+    } else if (failed_at && *failed_at <= ending.started) {
+      failed_at_.put(ending.model, std::nullopt);
+    }
+  }
+}
+
+bool Hindsight::is_failing(const std::string& model, const config::Policy& policy, TimePoint now) const {
+  const auto failed_at = failed_at_.get(stable_hash(model)).value_or(std::nullopt);
+  return failed_at && now < *failed_at + std::max(limits::Health::longest_rest, policy.breaker.open_for);
+}
+
+bool Hindsight::has_fallen_from(const RequestRecord& request, const std::string& model) const {
+  return falls_.get(fall_of(request, model)).has_value();
+}
+
+void Hindsight::note_answer(const RequestRecord& request, const routing::Plan& plan, const std::string& model,
+                            TimePoint now) {
+  const std::string& head = plan.chain.front()->name;
+  const std::optional<Stay> earlier = stays_.get(conversation_of(request));
+  const bool is_aside = request.caller.task == "summary" || request.caller.task == "compaction";
+  if (model == head && (!earlier || is_aside)) return;
+
+  Stay stay{stable_hash(head), stable_hash(model), now};
+  if (earlier && earlier->left == stay.left && earlier->model == stay.model) {
+    stay = *earlier;
+  } else if (earlier && is_aside) {
+    return;
+  }
+  const bool ran_out_of_patience = request.waited >= std::max(plan.policy->patience, timing_slack);
+  stay.is_recorded = request.attempts.back().model == model &&
+                     (stay.is_recorded || ran_out_of_patience || has_fallen_from(request, head));
+  stay.in_tool_loop = request.finish == "tool_calls";
+  stays_.put(conversation_of(request), stay);
+}
+
+std::size_t Hindsight::first_choice(const RequestRecord& request, const routing::Plan& plan,
+                                    TimePoint now) const {
+  const std::optional<Stay> stay = stays_.get(conversation_of(request));
+  if (!stay || plan.policy->return_after == Duration::zero()) return 0;
+  if (stay->left != stable_hash(plan.chain.front()->name)) return 0;
+
+  const bool did_stay = !request.attempts.empty() && stable_hash(first_attempt(request).model) == stay->model;
+  const bool is_recent = now - stay->since < plan.policy->return_after;
+  if (!(stay->is_recorded ? did_stay : is_recent && (did_stay || stay->in_tool_loop))) return 0;
+  const auto kept =
+      std::ranges::find(plan.chain, stay->model, [](const auto& model) { return stable_hash(model->name); });
+  return kept == plan.chain.end() ? 0 : static_cast<std::size_t>(kept - plan.chain.begin());
+}
+
+}  // namespace sluice::replay

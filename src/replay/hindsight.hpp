@@ -1,0 +1,58 @@
+#pragma once
+
+#include <queue>
+#include <string>
+#include <vector>
+
+#include "sluice/core/recent_map.hpp"
+#include "sluice/routing/plan.hpp"
+
+namespace sluice::replay {
+
+// Why the daemon passed over a model that it left no attempt at. A row does not say, but earlier rows do:
+// the model was failing, or the conversation had left it.
+class Hindsight {
+ public:
+  // Rows come in the order they arrived.
+  void note(const RequestRecord& request);
+  void advance(TimePoint now);
+
+  // It failed lately, and no call that began afterwards has succeeded.
+  bool is_failing(const std::string& model, const config::Policy& policy, TimePoint now) const;
+
+  // Whether the ledger shows requests like this one falling back from that model.
+  bool has_fallen_from(const RequestRecord& request, const std::string& model) const;
+  void note_answer(const RequestRecord& request, const routing::Plan& plan, const std::string& model,
+                   TimePoint now);
+  // The position in the chain of the fallback that its conversation stays on; else 0.
+  std::size_t first_choice(const RequestRecord& request, const routing::Plan& plan, TimePoint now) const;
+
+ private:
+  static constexpr std::size_t models_kept = 10'000;
+  static constexpr std::size_t conversations_kept = 100'000;
+
+  struct Ending {
+    TimePoint known_at;
+    TimePoint started;
+    TimePoint ended;
+    std::uint64_t model = 0;
+    bool failed = false;
+
+    bool operator>(const Ending& other) const { return known_at > other.known_at; }
+  };
+  struct Stay {
+    std::uint64_t left = 0;
+    std::uint64_t model = 0;
+    TimePoint since;
+    bool is_recorded = false;  // the daemon moved it too, so its rows say when it returned
+    bool in_tool_loop = false;
+  };
+
+  // Of attempts that are still running at the simulated time.
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
+  RecentMap<std::uint64_t, std::optional<TimePoint>> failed_at_{models_kept};
+  RecentMap<std::uint64_t, bool> falls_{models_kept};
+  RecentMap<std::uint64_t, Stay> stays_{conversations_kept};
+};
+
+}  // namespace sluice::replay

@@ -1,0 +1,54 @@
+#include "planner.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+#include "sluice/gateway/issued_key.hpp"
+
+namespace sluice::replay {
+namespace {
+
+// Headers are not stored. In place of its conditions on them, a route asks for this one to name it.
+constexpr const char* route_taken = "x-route-taken";
+
+// A name could be read as a glob; its hash cannot.
+std::string token_of(std::string_view route) {
+  return std::to_string(stable_hash(route));
+}
+
+}  // namespace
+
+Planner::Planner(config::Config policy, const std::vector<store::IssuedKey>& issued)
+    : config_(std::move(policy)) {
+  for (config::Route& route : config_.routes) {
+    if (route.match.headers.empty()) continue;
+    route.match.headers = {{route_taken, {token_of(route.name)}}};
+    matches_headers_ = true;
+  }
+  for (const store::IssuedKey& key : issued)
+    issued_[key.name].push_back({key.created, gateway::key_from(key)});
+}
+
+const config::Key* Planner::key_of(const RequestRecord& request) const {
+  const auto configured = std::ranges::find(config_.keys, request.caller.key, &config::Key::name);
+  if (configured != config_.keys.end()) return &*configured;
+  const auto issues = issued_.find(request.caller.key);
+  if (issues == issued_.end()) return nullptr;
+  const config::Key* key = nullptr;
+  for (const Issue& issue : issues->second) {
+    if (issue.created <= request.arrived) key = &issue.key;
+  }
+  return key;
+}
+
+Result<routing::Plan> Planner::plan(const RequestRecord& request) const {
+  const Demand& demand = request.demand;
+  Headers headers;
+  if (!demand.failover_chain.empty()) headers.add("x-failover-chain", demand.failover_chain);
+  if (!demand.provider_route.empty()) headers.add("x-provider-route", demand.provider_route);
+  if (demand.low_priority) headers.add("x-priority", "low");
+  if (matches_headers_) headers.add(route_taken, token_of(request.route));
+  return routing::make_plan(config_, {request.asked_model, request.caller, headers, key_of(request)});
+}
+
+}  // namespace sluice::replay

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "sluice/routing/plan.hpp"
+#include "sluice/store/access.hpp"
+
+namespace sluice::replay {
+
+// Puts a row's question to the daemon's router.
+class Planner {
+ public:
+  // `issued` is oldest first.
+  Planner(config::Config policy, const std::vector<store::IssuedKey>& issued);
+
+  const config::Config& config() const { return config_; }
+  // Null if it had none, or the policy no longer has it.
+  const config::Key* key_of(const RequestRecord& request) const;
+  Result<routing::Plan> plan(const RequestRecord& request) const;
+
+ private:
+  struct Issue {
+    WallTime created;
+    config::Key key;
+  };
+
+  config::Config config_;
+  bool matches_headers_ = false;
+  std::map<std::string, std::vector<Issue>> issued_;  // a revoked key's name may be used again
+};
+
+}  // namespace sluice::replay

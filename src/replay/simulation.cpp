@@ -1,0 +1,135 @@
+#include "simulation.hpp"
+
+#include <algorithm>
+
+#include "recorded.hpp"
+
+namespace sluice::replay {
+
+Simulation::Simulation(config::Config policy, const std::vector<store::IssuedKey>& issued)
+    : world_(std::move(policy), issued) {}
+
+void Simulation::open_budgets(Day first, std::span<const store::Spend> spend,
+                              const std::vector<store::TimedGrant>& grants) {
+  std::vector<store::Grant> earlier;
+  for (const store::TimedGrant& grant : grants) {
+    if (grant.granted < first) {
+      earlier.push_back(grant);
+    } else {
+      grants_.push_back(grant);
+    }
+  }
+  gateway::SpendByScope opening = gateway::budgeted_spend(world_.planner.config(), spend, first);
+  gateway::add_grants(opening, earlier, first);
+  gateway::add_grants(granted_, earlier, first);
+  for (const auto& [scope, used] : opening) world_.admission.restore(scope, used);
+}
+
+void Simulation::remember(const RequestRecord& request) {
+  run_until(simulated(request.arrived));
+  world_.hindsight.note(request);
+  if (request.attempts.empty()) return;
+  const auto plan = world_.planner.plan(request);
+  if (plan && world_.hindsight.has_fallen_from(request, plan->chain.front()->name))
+    world_.hindsight.note_answer(request, *plan, request.attempts.back().model, world_.now.time);
+}
+
+void Simulation::charge_as_recorded(const RequestRecord& request) {
+  const config::Config& config = world_.planner.config();
+  const auto route = std::ranges::find(config.routes, request.route, &config::Route::name);
+  const auto of_caller =
+      limits::scopes_of(config, request.caller, route == config.routes.end() ? nullptr : &*route,
+                        world_.planner.key_of(request));
+  for (const AttemptRecord& attempt : request.attempts) {
+    const config::ModelPtr model = config.catalogue.find(attempt.model);
+    std::vector<limits::Scope> scopes = of_caller;
+    if (model) std::ranges::move(limits::scopes_of(*model), std::back_inserter(scopes));
+    for (const limits::Scope& scope : scopes) {
+      if (scope.limits->has_budget())
+        world_.admission.charge(scope.name, {attempt.cost.value_or(Money()), attempt.usage.total()},
+                                world_.now);
+    }
+  }
+}
+
+void Simulation::replay(const RequestRecord& request) {
+  run_until(simulated(request.arrived));
+  world_.hindsight.note(request);
+  world_.comparison.actual.add(request);
+  if (!request.attempts.empty() && request.demand.operation.empty()) ++world_.comparison.without_demand;
+
+  // No config would have changed a request that was malformed, or that its client withdrew.
+  if (request.attempts.empty() && (request.asked_model.empty() || !is_refusal(request.outcome))) {
+    world_.comparison.replayed.add(request);
+    return;
+  }
+  const Slot slot{asked_at(request), ++arrivals_};
+  Entry& entry = *agenda_.emplace(slot, std::make_unique<Entry>()).first->second;
+  entry.slot = slot;
+  entry.flight.emplace(world_, request, [this, &entry] { wake(entry); });
+}
+
+Comparison Simulation::finish() {
+  while (!agenda_.empty()) run_until(agenda_.begin()->first.first);
+  return std::move(world_.comparison);
+}
+
+void Simulation::run_until(TimePoint end) {
+  while (true) {
+    const TimePoint grant = next_grant();
+    const TimePoint refill = world_.admission.next_refill();
+    const TimePoint next = std::min({grant, refill, agenda_.empty() ? never : agenda_.begin()->first.first});
+    set_clock(std::min(next, end));
+    if (next > end) return;
+    if (next == grant) {
+      apply_grant();
+    } else if (next == refill) {
+      world_.admission.advance(world_.now);
+    } else {
+      step_first_flight();
+    }
+  }
+}
+
+void Simulation::set_clock(TimePoint time) {
+  if (time <= world_.now.time) return;
+  world_.now = {time, world_.planner.config().calendar.day_of(on_the_wall(time))};
+  world_.hindsight.advance(time);
+}
+
+// One whose time is not known counts from the start of its day.
+TimePoint Simulation::next_grant() const {
+  if (grants_.empty()) return never;
+  const store::TimedGrant& grant = grants_.front();
+  return simulated(grant.made ? *grant.made : world_.planner.config().calendar.start_of(grant.granted));
+}
+
+void Simulation::apply_grant() {
+  const store::TimedGrant& grant = grants_.front();
+  limits::Spend& sums = granted_[grant.scope];
+  sums.move_to(world_.now.day);
+  sums.granted_today += grant.amount;
+  sums.granted_this_month += grant.amount;
+  world_.admission.set_granted(grant.scope, sums.granted_today, sums.granted_this_month, world_.now);
+  grants_.pop_front();
+}
+
+void Simulation::step_first_flight() {
+  auto node = agenda_.extract(agenda_.begin());
+  Entry& entry = *node.mapped();
+  const std::optional<TimePoint> due = entry.flight->step();
+  if (!due) return;
+  entry.slot.first = *due;
+  node.key() = entry.slot;
+  agenda_.insert(std::move(node));
+}
+
+void Simulation::wake(Entry& entry) {
+  auto node = agenda_.extract(entry.slot);
+  if (!node) return;  // it is the one that is running
+  entry.slot.first = world_.now.time;
+  node.key() = entry.slot;
+  agenda_.insert(std::move(node));
+}
+
+}  // namespace sluice::replay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "flight.hpp"
+#include "sluice/gateway/accounts.hpp"
+
+namespace sluice::replay {
+
+// The clock of a replay. Rows come in the order they arrived, and it holds only those still in progress.
+class Simulation {
+ public:
+  Simulation(config::Config policy, const std::vector<store::IssuedKey>& issued);
+
+  // `spend` is what was used before that day; `grants` are those since its month began.
+  void open_budgets(Day first, std::span<const store::Spend> spend,
+                    const std::vector<store::TimedGrant>& grants);
+
+  // For rows from before the period.
+  void remember(const RequestRecord& request);
+  void charge_as_recorded(const RequestRecord& request);
+
+  void replay(const RequestRecord& request);
+  Comparison finish();
+
+ private:
+  // When a flight is next due. Of those due together, the one that arrived first goes first.
+  using Slot = std::pair<TimePoint, std::uint64_t>;
+  struct Entry {
+    Slot slot;
+    std::optional<Flight> flight;
+  };
+
+  void run_until(TimePoint end);
+  void set_clock(TimePoint time);
+  TimePoint next_grant() const;
+  void apply_grant();
+  void step_first_flight();
+  void wake(Entry& entry);
+
+  World world_;
+  std::map<Slot, std::unique_ptr<Entry>> agenda_;
+  std::uint64_t arrivals_ = 0;
+  std::deque<store::TimedGrant> grants_;  // still to be made
+  gateway::SpendByScope granted_;
+};
+
+}  // namespace sluice::replay
