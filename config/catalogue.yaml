@@ -1,6 +1,7 @@
 # What Sluice serves with no config file. Built into the binary.
-# Models and list prices (USD per million tokens) as of December 2026, from the providers' pages and
-# secondary sources; none was checked against a bill. A provider is on when its key's variable is set.
+# A provider is on when its key's variable is set. Models and prices are from the providers' pages and
+# secondary sources; none was checked against a bill.
+# `sluice init` copies entries from here as they are written, comments included, so use no anchors.
 
 providers:
   openai:
@@ -32,7 +33,7 @@ providers:
     surcharge: {output: 0.10}
     unlisted: {match: "*"}
 
-models:
+models: # list prices as of December 2026, in USD per million tokens
   gpt-6.2-sol:
     provider: openai
     dialect: responses # Chat Completions refuses its tool calls
@@ -45,7 +46,7 @@ models:
     provider: openai
     context_window: 1047576
     max_output_tokens: 32768
-    price: &gpt-4-1 {input: 2, cached_input: 0.50, output: 8}
+    price: {input: 2, cached_input: 0.50, output: 8}
   gpt-4.1-mini:
     provider: openai
     context_window: 1047576
@@ -102,10 +103,9 @@ models:
     provider: gemini
     context_window: 1048576
     max_output_tokens: 65536
-    price: &gemini-2-5-flash {input: 0.30, cached_input: 0.03, output: 2.50}
+    price: {input: 0.30, cached_input: 0.03, output: 2.50}
 
-  # Peak prices. DeepSeek charges half outside its peak hours.
-  deepseek-v4-pro:
+  deepseek-v4-pro: # peak prices, here and below: DeepSeek charges half outside its peak hours
     provider: deepseek
     context_window: 1000000
     max_output_tokens: 384000
@@ -121,24 +121,24 @@ models:
     provider: openrouter
     context_window: 1047576
     max_output_tokens: 32768
-    price: *gpt-4-1
+    price: {input: 2, cached_input: 0.50, output: 8}
   google/gemini-2.5-flash:
     provider: openrouter
     context_window: 1048576
     max_output_tokens: 65536
-    price: *gemini-2-5-flash
+    price: {input: 0.30, cached_input: 0.03, output: 2.50}
   holysheep/gpt-4.1:
     provider: holysheep
     upstream_model: gpt-4.1
     context_window: 1047576
     max_output_tokens: 32768
-    price: *gpt-4-1
+    price: {input: 2, cached_input: 0.50, output: 8}
   holysheep/gemini-2.5-flash:
     provider: holysheep
     upstream_model: google/gemini-2.5-flash
     context_window: 1048576
     max_output_tokens: 65536
-    price: *gemini-2-5-flash
+    price: {input: 0.30, cached_input: 0.03, output: 2.50}
 
 # The routes of the model `auto`. Each chain is the first three preferred models whose provider is on.
 auto:

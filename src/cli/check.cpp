@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "probe/probe.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/tls.hpp"
 #include "sluice/store/books.hpp"
@@ -16,17 +17,6 @@ void check_ca_file(const std::string& section, const std::string& file) {
   } catch (const std::runtime_error& error) {
     throw UsageError(fmt::format("{}.ca_file: {}", section, error.what()));
   }
-}
-
-// An agent that is started from this shell sees the same variables, and few bypass a proxy unasked.
-void warn_of_proxied_clients(const config::Config& config) {
-  const auto& proxy = config.tls ? config.proxies.for_https : config.proxies.for_http;
-  const std::string host = config::is_loopback(config.listen.host) ? config.listen.host : "127.0.0.1";
-  if (!proxy || config.proxies.exempts({host, config.listen.port})) return;
-  std::cerr << fmt::format(
-      "warning: a client in this environment may send its requests for {0} to the proxy in {1}, and never "
-      "reach Sluice; add {0} to NO_PROXY\n",
-      host, proxy->variable);
 }
 
 }  // namespace
@@ -65,7 +55,18 @@ std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config
   }
 }
 
-void check(const Common& common) {
+// An agent that is started from this shell sees the same variables, and few bypass a proxy unasked.
+void warn_of_proxied_clients(const config::Config& config) {
+  const auto& proxy = config.tls ? config.proxies.for_https : config.proxies.for_http;
+  const std::string host = config::is_loopback(config.listen.host) ? config.listen.host : "127.0.0.1";
+  if (!proxy || config.proxies.exempts({host, config.listen.port})) return;
+  std::cerr << fmt::format(
+      "warning: a client in this environment may send its requests for {0} to the proxy in {1}, and never "
+      "reach Sluice; add {0} to NO_PROXY\n",
+      host, proxy->variable);
+}
+
+void check(const Common& common, bool with_probe) {
   const config::Config config = load_config(common, Secrets::needed);
   for (const auto& provider : config.catalogue.providers())
     check_ca_file("providers." + provider->name, provider->ca_file);
@@ -83,6 +84,7 @@ void check(const Common& common) {
       config.file.empty() ? "No config file was found. The built-in catalogue" : config.file.string(),
       config.catalogue.providers().size(), config.catalogue.models().size(), config.routes.size(),
       config.keys.size());
+  if (with_probe) probe_providers(config);
 }
 
 }  // namespace sluice::cli

@@ -29,11 +29,22 @@ config::HostPort listen_address(const std::string& text);
 void check_exposure(const config::Config& config, bool has_keys);
 // Null for plain HTTP. Throws if the certificate or its key cannot be used.
 std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config);
+// On standard error, if a proxy variable would take a client's requests away from Sluice.
+void warn_of_proxied_clients(const config::Config& config);
 
+void init(const Common& common);
 void serve(const Common& common, const std::string& listen);
-void check(const Common& common);
+void check(const Common& common, bool with_probe);
 void health(const Common& common);
 void run_mock(const Common& common, const std::string& listen, const std::string& script_file);
+
+struct ConnectOptions {
+  std::string client;
+  std::string model;
+  std::string url;
+};
+std::vector<std::string> client_names();
+void connect(const Common& common, const ConnectOptions& options);
 
 struct ExplainOptions {
   std::string request_file;
@@ -59,6 +70,7 @@ struct KeyOptions {
   std::string workspace;
   std::vector<std::string> models;
   std::vector<std::string> scopes;
+  std::vector<std::string> tools;
 };
 void create_key(const Common& common, const KeyOptions& options);
 void list_keys(const Common& common);

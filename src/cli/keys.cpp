@@ -15,6 +15,19 @@ namespace {
 
 using store::Books;
 
+constexpr std::size_t longest_tool_name = 256;
+
+void check_tools(const KeyOptions& options) {
+  for (const std::string& tool : options.tools) {
+    const std::string shown = printable(trim(tool), longest_tool_name);
+    if (shown == tool && (contains(tool, "__") || is_glob(tool))) continue;
+    throw UsageError(fmt::format(
+        R"(--tools: "{}" is not of the form server__tool; for all of a server's, write server__*)", shown));
+  }
+  if (!options.tools.empty() && std::ranges::count(options.scopes, "mcp") == 0)
+    throw UsageError("--tools: a key needs the scope mcp to use tools; add --scopes inference,mcp");
+}
+
 void check_terms(const config::Config& config, const KeyOptions& options) {
   for (const std::string& name : {options.name, options.user, options.workspace}) {
     if (printable(trim(name), Caller::longest_name) != name || options.name.empty()) {
@@ -42,17 +55,22 @@ std::string or_else(const std::string& text, std::string_view otherwise) {
   return text.empty() ? std::string(otherwise) : text;
 }
 
+std::string tools_cell(const std::vector<std::string>& scopes, const std::vector<std::string>& tools) {
+  return std::ranges::count(scopes, "mcp") == 0 ? "-" : or_else(join(tools, ","), "all");
+}
+
 }  // namespace
 
 void create_key(const Common& common, const KeyOptions& options) {
   const config::Config config = load_config(common, Secrets::not_needed);
   check_terms(config, options);
+  check_tools(options);
   Books books(config.data_dir, config.calendar, Books::Intent::write);
   const bool is_first = config.keys.empty() && books.keys().empty();
-  const std::string secret =
-      books.create_key({options.name, options.user, options.workspace, options.models,
-                        options.scopes.empty() ? std::vector<std::string>{"inference"} : options.scopes},
-                       WallClock::now());
+  const std::string secret = books.create_key(
+      {options.name, options.user, options.workspace, options.models,
+       options.scopes.empty() ? std::vector<std::string>{"inference"} : options.scopes, options.tools},
+      WallClock::now());
   std::cout << secret << '\n' << std::flush;
   std::cerr << "This key is shown only once; Sluice keeps just its hash.\n";
   if (is_first) std::cerr << "warning: this is the first key. From now on every caller needs a key.\n";
@@ -61,20 +79,22 @@ void create_key(const Common& common, const KeyOptions& options) {
 
 void list_keys(const Common& common) {
   const config::Config config = load_config(common, Secrets::not_needed);
-  store::Table table(std::cout,
-                     {{"name"}, {"user"}, {"workspace"}, {"models"}, {"scopes"}, {"created"}, {"status"}});
+  store::Table table(
+      std::cout,
+      {{"name"}, {"user"}, {"workspace"}, {"models"}, {"scopes"}, {"tools"}, {"created"}, {"status"}});
   for (const config::Key& key : config.keys) {
     std::vector<std::string> scopes;
     scopes.reserve(key.scopes.size());
     for (const auto scope : key.scopes)
       scopes.emplace_back(config::key_scope_names.at(static_cast<std::size_t>(scope)));
     table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
-               or_else(join(key.models, ","), "all"), join(scopes, ","), "in the config", "active"});
+               or_else(join(key.models, ","), "all"), join(scopes, ","), tools_cell(scopes, key.tools),
+               "in the config", "active"});
   }
   for (const store::IssuedKey& key : Books(config.data_dir, config.calendar, Books::Intent::read).keys()) {
     table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
                or_else(join(key.models, ","), "all"), join(key.scopes, ","),
-               format_day(config.calendar.day_of(key.created)),
+               tools_cell(key.scopes, key.tools), format_day(config.calendar.day_of(key.created)),
                key.revoked ? "revoked " + format_day(config.calendar.day_of(*key.revoked)) : "active"});
   }
   table.finish();

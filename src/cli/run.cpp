@@ -1,5 +1,6 @@
 #include "sluice/cli/run.hpp"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -8,6 +9,8 @@
 
 #include "commands.hpp"
 #include "completion.hpp"
+#include "replay.hpp"
+#include "sluice/store/report.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -26,15 +29,25 @@ config::Environment read_environment() {
   return environment;
 }
 
+template <class Options>
+void add_period_options(CLI::App& command, Options& options, const std::string& usual_span) {
+  auto* since = command.add_option("--since", options.since,
+                                   "A span such as 7d or 2h, or a date; default: " + usual_span);
+  auto* until = command.add_option("--until", options.until, "The last date to include");
+  command.add_option("--month", options.month, "Such as 2026-11")->excludes(since)->excludes(until);
+}
+
 class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", "sluice " SLUICE_VERSION);
     app_.require_subcommand(1);
     add_config_option(app_);
+    add_setup_commands();
     add_daemon_commands();
     add_explain();
     add_report();
+    add_replay();
     add_keys();
     add_budget();
   }
@@ -70,11 +83,22 @@ class CommandLine {
     return *command.callback(std::move(action));
   }
 
+  void add_setup_commands() {
+    add(app_, "init", "Write a starter config for the provider keys that are set", [this] { init(common_); });
+    add(app_, "check", "Validate the config", [this] {
+      check(common_, with_probe_);
+    }).add_flag("--probe", with_probe_, "Also try each provider's address, keys and models");
+    CLI::App& command = add(app_, "connect", "Print the settings that point a client at Sluice",
+                            [this] { connect(common_, connect_); });
+    command.add_option("CLIENT", connect_.client)->check(CLI::IsMember(client_names()));
+    command.add_option("--model", connect_.model, "The model to start with; default: the first listed");
+    command.add_option("--url", connect_.url, "Where the client reaches Sluice, if not where it listens");
+  }
+
   void add_daemon_commands() {
     add(app_, "serve", "Run the gateway", [this] { serve(common_, listen_); })
         .add_option("--listen", listen_, "Overrides the config's address")
         ->type_name("HOST:PORT");
-    add(app_, "check", "Validate the config", [this] { check(common_); });
     add(app_, "health", "Ask the running daemon whether it is ready", [this] { health(common_); });
     CLI::App& mock =
         add(app_, "mock", "Run a simulated provider", [this] { run_mock(common_, listen_, script_); });
@@ -95,16 +119,21 @@ class CommandLine {
 
   void add_report() {
     CLI::App& command = add(app_, "report", "Show what was spent", [this] { report(common_, report_); });
-    auto* since =
-        command.add_option("--since", report_.since, "A span such as 7d or 2h, or a date; default: 30d");
-    auto* until = command.add_option("--until", report_.until, "The last date to include");
-    command.add_option("--month", report_.month, "Such as 2026-11")->excludes(since)->excludes(until);
-    command
-        .add_option("--by", report_.by,
-                    "model, provider, route, persona, task, workspace, user, key, agent, day, request")
+    add_period_options(command, report_, "30d");
+    command.add_option("--by", report_.by, "One or more, with commas between; default: model")
+        ->type_name(fmt::format("KEY:{{{}}}", fmt::join(store::report_key_names, ",")))
         ->delimiter(',');
     command.add_option("--baseline", report_.baseline, "Also price the same tokens on this model");
     command.add_option("--format", report_.format)->check(CLI::IsMember({"table", "csv", "json"}));
+  }
+
+  void add_replay() {
+    CLI::App& command =
+        add(app_, "replay", "Show what the recorded traffic would have cost under another config",
+            [this] { replay(common_, replay_); });
+    command.add_option("--policy", replay_.policy, "The other config")->type_name("FILE")->required();
+    add_period_options(command, replay_, "7d");
+    command.add_option("--format", replay_.format)->check(CLI::IsMember({"table", "json"}));
   }
 
   void add_keys() {
@@ -117,6 +146,9 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false);
     create.add_option("--scopes", key_.scopes, "inference (the default), mcp, admin")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    create.add_option("--tools", key_.tools, "Names or globs of the form server__tool; default: all")
         ->delimiter(',')
         ->allow_extra_args(false);
     add(keys, "list", "List the keys, without their secrets", [this] { list_keys(common_); });
@@ -141,8 +173,11 @@ class CommandLine {
   Common common_{.environment = read_environment()};
   std::string listen_;
   std::string script_;
+  bool with_probe_ = false;
+  ConnectOptions connect_;
   ExplainOptions explain_;
   ReportOptions report_;
+  ReplayOptions replay_;
   KeyOptions key_;
   std::string budget_format_ = "table";
   std::string scope_;

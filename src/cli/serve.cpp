@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "control.hpp"
 #include "hang_up.hpp"
+#include "launch.hpp"
 #include "notify.hpp"
 #include "process.hpp"
 #include "reload.hpp"
@@ -24,9 +25,12 @@ mock::Script demo_script() {
        .pace = 10ms}};
 }
 
+net::Task<> answer(net::Exchange& exchange, std::string_view body) {
+  exchange.respond(200, {}, body);
+  co_return;
+}
+
 void print_welcome(const config::Config& config, bool requires_key, bool is_demo) {
-  config::HostPort reachable = config.listen;
-  if (reachable.host == "0.0.0.0" || reachable.host == "::") reachable.host = "127.0.0.1";
   const std::string scheme = config.tls ? "https://" : "http://";
   const auto models = routing::usable_names(config, nullptr);
   std::string text =
@@ -42,9 +46,11 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
   text += fmt::format(
       "In Cline or Roo Code, choose the provider \"OpenAI Compatible\" and enter:\n"
       "  Base URL  {0}/v1\n  API key   {1}\n  Model ID  {2}\n"
-      "For Claude Code, set ANTHROPIC_BASE_URL={0}\n",
-      scheme + reachable.str(), requires_key ? "your Sluice key" : "any text",
-      models.empty() ? "the model's name" : models.front());
+      "For any client's exact settings, run `sluice connect CLIENT`:\n  {3}\n\n"
+      "The dashboard is at {0}/{4}\n",
+      local_origin(config), requires_key ? "your Sluice key" : "any text",
+      models.empty() ? "the model's name" : models.front(), join(client_names()),
+      requires_key ? " (it asks for a key with the scope admin)" : "");
   std::cout << text << std::flush;
   std::cout.clear();  // whoever started the daemon may not be listening
 }
@@ -78,7 +84,11 @@ void serve(const Common& common, const std::string& listen) {
   Reloader reloader(common, listen, *config, demo, gateway, server);
   config->listen = server.listen(config->listen);
   const ControlSocket control_socket(config->data_dir);
-  net::Server control(loops, {}, [&](net::Exchange& exchange) { return gateway.handle_control(exchange); });
+  const std::string launch = describe_launch(*config);
+  net::Server control(loops, {}, [&](net::Exchange& exchange) {
+    return exchange.request().path() == launch_path ? answer(exchange, launch)
+                                                    : gateway.handle_control(exchange);
+  });
   control.listen_on_path(control_socket.path());
   const Notifier systemd(common.environment);
   const Watchdog watchdog(common.environment, loops, systemd);

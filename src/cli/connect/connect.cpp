@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+
+#include "../launch.hpp"
+#include "../shell.hpp"
+#include "clients.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+namespace {
+
+struct Client {
+  std::string_view name;
+  std::string_view title;
+  void (*write_settings)(const Connection&, Sheet&);
+  bool calls_from_the_internet = false;
+};
+
+constexpr auto known_clients = std::to_array<Client>({
+    {"cline", "Cline", clients::cline},
+    {"roo", "Roo Code and its forks", clients::roo},
+    {"claude-code", "Claude Code", clients::claude_code},
+    {"codex", "Codex", clients::codex},
+    {"opencode", "opencode", clients::opencode},
+    {"continue", "Continue", clients::continue_dev},
+    {"aider", "Aider", clients::aider},
+    {"cursor", "Cursor", clients::cursor, true},
+    {"openai", "OpenAI's SDKs", clients::openai},
+    {"curl", "curl", clients::curl},
+});
+
+void add_key_step(const Common& common, const Client& client, const Connection& to, Sheet& sheet) {
+  const std::string create =
+      fmt::format("keys create {}{}", client.name, to.has_tools ? " --scopes inference,mcp" : "");
+  sheet.step(
+      fmt::format("Run this on Sluice's machine for a key{}, and keep it: it is shown once. If you have one, "
+                  "put it in {} instead.",
+                  to.has_tools ? " (tools need the scope mcp)" : "", key_variable),
+      fmt::format("export {0}=\"$({1})\"\necho \"${0}\"\n", key_variable, sluice_command(common, create)));
+}
+
+void add_other_models(const Connection& to, Sheet& sheet) {
+  std::vector<std::string> others;
+  for (const OfferedModel& model : std::span(to.models).subspan(1)) others.push_back(model.name);
+  if (!others.empty()) sheet.note("Other models, for --model: " + join(others));
+}
+
+}  // namespace
+
+std::vector<std::string> client_names() {
+  std::vector<std::string> names;
+  names.reserve(known_clients.size());
+  for (const Client& client : known_clients) names.emplace_back(client.name);
+  return names;
+}
+
+void connect(const Common& common, const ConnectOptions& options) {
+  const auto* const client = std::ranges::find(known_clients, options.client, &Client::name);
+  if (client == known_clients.end()) throw UsageError("name a client: " + join(client_names()));
+  config::Config config = load_launched_config(common);
+  const bool is_demo = config.catalogue.providers().empty();
+  if (is_demo) config::add_demo_model(config, {});
+  Connection to = connection_to(config, options);
+  to.needs_key |= client->calls_from_the_internet;
+  if (to.is_local) warn_of_proxied_clients(config);
+
+  Sheet sheet;
+  sheet.note(fmt::format("{}, through Sluice at {}", client->title, to.origin));
+  if (is_demo) sheet.note("No provider key was found, so the only model is a simulated one.");
+  if (to.is_local && options.url.empty() && (config.tls || !config::is_loopback(config.listen.host)))
+    sheet.note(
+        "For another machine, or to match a certificate's name, give this command that address as --url.");
+  if (to.needs_key) add_key_step(common, *client, to, sheet);
+  client->write_settings(to, sheet);
+  add_other_models(to, sheet);
+  std::cout << sheet.text();
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,86 @@
+#include "connection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "../launch.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/routing/plan.hpp"
+#include "sluice/store/books.hpp"
+
+namespace sluice::cli {
+namespace {
+
+void lower(std::optional<Tokens>& limit, std::optional<Tokens> other) {
+  if (other) limit = std::min(*other, limit.value_or(*other));
+}
+
+// A name that only routes give a meaning is as small as the smallest of their first models.
+OfferedModel offer(const config::Config& config, const routing::ResolvedName& resolved) {
+  if (resolved.model)
+    return {resolved.name, resolved.model->context_window, resolved.model->max_output_tokens};
+  OfferedModel offered{resolved.name};
+  for (const config::Route& route : config.routes) {
+    if (route.chain.empty() || !any_glob_matches(route.match.model, resolved.name)) continue;
+    lower(offered.context_window, route.chain.front()->context_window);
+    lower(offered.max_output_tokens, route.chain.front()->max_output_tokens);
+  }
+  return offered;
+}
+
+std::vector<OfferedModel> offered_models(const config::Config& config, const std::string& first) {
+  const auto names = routing::usable_names(config, nullptr);
+  std::vector<OfferedModel> models;
+  if (!first.empty()) {
+    const std::string shown = printable(first, config::Catalogue::longest_model_name);
+    const auto resolved = shown == first ? routing::resolve_name(config, first) : std::nullopt;
+    if (!resolved) {
+      throw UsageError(fmt::format(R"(--model: unknown model "{}"; {})", shown,
+                                   names.empty() ? "name one that a provider's `unlisted` matches"
+                                                 : "the closest are: " + join(closest(shown, names, 3))));
+    }
+    models.push_back(offer(config, *resolved));
+  }
+  for (const std::string& name : names) {
+    const auto resolved = routing::resolve_name(config, name);
+    if (resolved && (models.empty() || models.front().name != name))
+      models.push_back(offer(config, *resolved));
+  }
+  if (models.empty()) throw UsageError("this config lists no models; name the one to use with --model");
+  return models;
+}
+
+config::BaseUrl public_url(const std::string& text) {
+  auto url = config::parse_base_url(text);
+  if (!url) throw UsageError("--url: " + url.error());
+  if (!url->query.empty()) throw UsageError("--url: leave out the ? and what follows it");
+  if (url->path.ends_with("/v1")) url->path.resize(url->path.size() - 3);
+  return *url;
+}
+
+bool has_keys(const config::Config& config) {
+  if (!config.keys.empty()) return true;
+  try {
+    return !store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys().empty();
+  } catch (const store::StoreError& error) {
+    // A key does no harm where none is needed.
+    std::cerr << "warning: these settings assume that Sluice has keys: " << error.what() << '\n';
+    return true;
+  }
+}
+
+}  // namespace
+
+Connection connection_to(const config::Config& config, const ConnectOptions& options) {
+  const config::BaseUrl url = public_url(options.url.empty() ? local_origin(config) : options.url);
+  const bool is_local = config::is_loopback(url.address.host);
+  return {.origin = (url.tls ? "https://" : "http://") + url.host_header() + url.path,
+          .is_local = is_local,
+          .models = offered_models(config, options.model),
+          .needs_key = has_keys(config) || (!is_local && !config.allow_anonymous),
+          .has_tools = config.mcp != nullptr};
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,58 @@
+#include "launch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "control.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/wire/json.hpp"
+
+namespace sluice::cli {
+namespace {
+
+// Configs that name no data_dir share one, so the daemon there may be running on another.
+std::string identity_of(const config::Config& config) {
+  std::error_code ignored;
+  const auto file = config.file.empty() ? config.file : std::filesystem::canonical(config.file, ignored);
+  return std::to_string(stable_hash(file.string()));
+}
+
+// A shell that is set up for an agent has *_BASE_URL pointing at Sluice, which would turn a provider off.
+void adopt_key_variables(wire::Json names, config::Environment& environment) {
+  for (const std::string& name : config::builtin_key_variables()) environment.erase(name);
+  std::erase_if(environment, [](const auto& variable) { return variable.first.ends_with("_BASE_URL"); });
+  for (const wire::Json name : names) environment[name.text()] = "set-for-the-daemon";
+}
+
+}  // namespace
+
+std::string describe_launch(const config::Config& config) {
+  std::vector<std::string> variables;
+  for (const std::string& name : config::builtin_key_variables()) {
+    const auto is_turned_on = [&](const auto& provider) { return contains(provider->key_setting, name); };
+    if (std::ranges::any_of(config.catalogue.providers(), is_turned_on)) variables.push_back(quote(name));
+  }
+  return fmt::format(R"({{"config":{},"listen":{},"key_variables":[{}]}})", quote(identity_of(config)),
+                     quote(config.listen.str()), join(variables, ","));
+}
+
+config::Config load_launched_config(const Common& common) {
+  config::Config own = load_config(common, Secrets::not_needed);
+  const DaemonAnswer answer = ask_daemon(own.data_dir, launch_path).value_or(DaemonAnswer{});
+  const auto document = wire::JsonDocument::scan(answer.body);
+  if (!document || !document->root()["config"].is(identity_of(own))) return own;
+
+  const wire::Json variables = document->root()["key_variables"];
+  Common launched = common;
+  if (own.file.empty() || !variables.empty()) adopt_key_variables(variables, launched.environment);
+  return load_config(launched, Secrets::not_needed, document->root()["listen"].text());
+}
+
+std::string local_origin(const config::Config& config) {
+  config::HostPort address = config.listen;
+  if (address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";
+  return (config.tls ? "https://" : "http://") + address.str();
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "commands.hpp"
+
+// How a daemon was started: its address as bound, and which of the catalogue's key variables it found.
+// A command in another terminal can see neither, so it asks on the control socket. No secret is sent.
+namespace sluice::cli {
+
+inline constexpr std::string_view launch_path = "/launch";
+
+std::string describe_launch(const config::Config& config);
+
+// The config as the daemon that runs on it sees it, without secrets; with no such daemon, as this shell does.
+config::Config load_launched_config(const Common& common);
+
+// "http://127.0.0.1:8787": where a client on this machine reaches Sluice.
+std::string local_origin(const config::Config& config);
+
+}  // namespace sluice::cli

@@ -1,0 +1,95 @@
+#include "diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+namespace {
+
+constexpr std::size_t longest_quotation = 200;
+// Anything shorter is a placeholder such as "none".
+constexpr std::size_t shortest_secret = 6;
+
+std::string setting_of(const config::Provider& provider, std::string_view key) {
+  return fmt::format("providers.{}.{}", provider.name, key);
+}
+
+Finding bad_address(const config::Provider& provider, std::string detail) {
+  return {Verdict::failed, Part::connection, std::move(detail), setting_of(provider, "base_url")};
+}
+
+Finding bad_key(const config::Provider& provider, const Fault& fault) {
+  std::string_view problem = provider.keys.empty() ? "the provider wants one" : "refused";
+  if (fault.kind == FaultKind::no_credit) problem = "its account has no credit left";
+  return {Verdict::failed, Part::key, fmt::format("{} ({})", problem, fault.cause), provider.key_setting};
+}
+
+Finding redirected(const config::Provider& provider, int status) {
+  return bad_address(provider, fmt::format("it redirects (HTTP {}), which Sluice does not follow{}", status,
+                                           provider.url.tls ? "" : "; try https"));
+}
+
+// With the provider's own words, which may echo a secret.
+std::string account_of(const config::Config& config, const Fault& fault) {
+  std::string words = fault.message;
+  for (const std::string& secret : config.secrets) {
+    if (secret.size() >= shortest_secret) replace_all(words, secret, "[redacted]");
+  }
+  return words.empty() ? fault.cause
+                       : fmt::format(R"({}: "{}")", fault.cause, printable(words, longest_quotation));
+}
+
+}  // namespace
+
+Finding diagnose(const config::Provider& provider, const net::CallError& error) {
+  using Kind = net::CallError::Kind;
+  if (error.kind == Kind::proxy_failed) return {Verdict::failed, Part::connection, error.reason};
+  if (error.kind != Kind::bad_certificate) return bad_address(provider, error.reason);
+  return {Verdict::failed, Part::connection, fmt::format("its TLS certificate is refused ({})", error.reason),
+          setting_of(provider, "base_url") + " or " + setting_of(provider, "ca_file")};
+}
+
+std::optional<Finding> diagnose_list(const config::Provider& provider, const Outcome& outcome) {
+  if (outcome.error) return diagnose(provider, *outcome.error);
+  if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
+  // A key that may not list models gets a 403, and may still be good for using them.
+  if (outcome.is(FaultKind::key_refused) && outcome.status != 403) return bad_key(provider, *outcome.fault);
+  return std::nullopt;
+}
+
+Finding diagnose(const config::Config& config, const Candidate& candidate, const Outcome& outcome,
+                 bool has_list) {
+  const config::Provider& provider = *candidate.model->provider;
+  if (outcome.error) return diagnose(provider, *outcome.error);
+  if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
+  const Fault& fault = *outcome.fault;
+  if (outcome.status == 403) {
+    return {Verdict::failed, Part::permission, fmt::format("the key may not use it ({})", fault.cause),
+            candidate.setting + " or " + provider.key_setting};
+  }
+  if (fault.kind == FaultKind::key_refused || fault.kind == FaultKind::no_credit)
+    return bad_key(provider, fault);
+  if (fault.kind == FaultKind::throttled)
+    return {Verdict::warning, Part::model,
+            fmt::format("not confirmed: throttled ({}); try again", fault.cause)};
+  if (outcome.status >= 500) {
+    return {Verdict::failed, Part::model, "the provider is failing: " + account_of(config, fault),
+            setting_of(provider, "base_url")};
+  }
+
+  const bool is_about_a_model = contains(to_lower(outcome.body), "model") && !fault.message.empty();
+  const bool is_no_api = outcome.status == 404 || outcome.status == 405 || outcome.status / 100 == 2;
+  if (is_no_api && !is_about_a_model && !has_list) {
+    Finding finding = bad_address(provider, fmt::format("no such API is there ({})", fault.cause));
+    finding.setting += " or " + setting_of(provider, "dialect");
+    return finding;
+  }
+  return {Verdict::failed, Part::model,
+          fault.kind == FaultKind::unknown_model
+              ? fmt::format("the provider does not know it ({})", fault.cause)
+              : "refused: " + account_of(config, fault),
+          candidate.setting};
+}
+
+}  // namespace sluice::cli

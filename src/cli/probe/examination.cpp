@@ -1,0 +1,157 @@
+#include "examination.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+namespace {
+
+using dialect::Operation;
+
+// Those under `models`, and those that a route or a fallback reaches through `unlisted`.
+std::vector<Candidate> candidates_at(const config::Config& config, const config::Provider& provider) {
+  std::vector<Candidate> candidates;
+  const auto add = [&](const config::ModelPtr& model, std::string setting) {
+    if (!model || model->provider.get() != &provider) return;
+    const auto is_same = [&](const Candidate& other) { return other.model->name == model->name; };
+    if (std::ranges::none_of(candidates, is_same)) candidates.push_back({model, std::move(setting)});
+  };
+  for (const auto& model : config.catalogue.models())
+    add(model, fmt::format("models.{}.upstream_model", model->name));
+  for (const auto& model : config.catalogue.models()) {
+    for (const std::string& name : model->fallback)
+      add(config.catalogue.find(name), fmt::format("models.{}.fallback", model->name));
+  }
+  for (std::size_t i = 0; i < config.routes.size(); ++i) {
+    for (const auto& model : config.routes[i].chain) add(model, fmt::format("routes[{}].chain", i));
+  }
+  return candidates;
+}
+
+bool speaks(const config::Model& model, Dialect dialect) {
+  return std::ranges::count(model.dialects, dialect) > 0;
+}
+
+Finding passed(Part part, std::string detail) {
+  return {Verdict::ok, part, std::move(detail)};
+}
+
+}  // namespace
+
+Examination::Examination(const config::Config& config,
+                         const std::shared_ptr<const config::Provider>& provider, net::Client& client,
+                         net::Loop& loop)
+    : config_(config),
+      provider_(*provider),
+      candidates_(candidates_at(config, *provider)),
+      line_(config, provider, client, loop) {}
+
+net::Task<> Examination::run() {
+  const std::vector<std::string> keys = provider_.keys.empty() ? std::vector<std::string>(1) : provider_.keys;
+  rows_.push_back({"connection", connected()});
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    Finding finding = co_await check_key(keys[i]);
+    if (finding.part == Part::connection) {
+      rows_.front().finding = std::move(finding);
+      co_return;
+    }
+    if (!usable_key_ && finding.verdict != Verdict::failed) usable_key_ = keys[i];
+    if (!usable_key_) tried_.clear();
+    rows_.push_back({key_subject(i), std::move(finding)});
+  }
+  if (!usable_key_) co_return;
+  for (const Candidate& candidate : candidates_) {
+    Finding finding = co_await check_model(candidate);
+    rows_.push_back({"model " + candidate.model->name, std::move(finding)});
+    // Each further model would only wait for the same timeout.
+    if (rows_.back().finding.part == Part::connection) co_return;
+  }
+}
+
+net::Task<Finding> Examination::check_key(std::string_view key) {
+  std::vector<std::string> names;
+  const Outcome list = co_await line_.list_models(key, names);
+  if (auto finding = diagnose_list(provider_, list)) co_return std::move(*finding);
+  if (!list.is_ok()) co_return co_await check_key_by_trial(key);
+  if (!listed_) listed_ = std::move(names);
+  if (key.empty()) co_return passed(Part::key, "none is set, and the list of models needs none");
+
+  // A list that anyone may read says nothing about a key.
+  if (!list_is_public_) {
+    std::vector<std::string> ignored;
+    const Outcome without_key = co_await line_.list_models("", ignored);
+    list_is_public_ = without_key.is_ok();
+  }
+  bool is_accepted = !*list_is_public_;
+  if (!is_accepted) is_accepted = co_await line_.describes(key);
+  if (is_accepted) co_return passed(Part::key, "accepted");
+  co_return co_await check_key_by_trial(key);
+}
+
+// One answer proves the key, and one refusal of it disproves it. A model that is wrong does neither.
+net::Task<Finding> Examination::check_key_by_trial(std::string_view key) {
+  std::size_t forbidden = 0;
+  for (const Candidate& candidate : candidates_) {
+    Finding finding = co_await try_model(candidate, key);
+    if (finding.part == Part::connection || finding.part == Part::key) co_return finding;
+    if (!usable_key_) tried_.emplace(&candidate, finding);
+    if (finding.verdict == Verdict::ok)
+      co_return passed(Part::key, key.empty() ? "none is needed" : "accepted");
+    if (finding.part == Part::permission && ++forbidden == candidates_.size())
+      co_return Finding{Verdict::failed, Part::key, "refused for every model (HTTP 403)",
+                        provider_.key_setting};
+  }
+  co_return Finding{Verdict::warning, Part::key,
+                    candidates_.empty() ? "not confirmed: the config names no model to try it on"
+                                        : "not confirmed: no model answered"};
+}
+
+net::Task<Finding> Examination::check_model(const Candidate& candidate) {
+  if (const auto tried = tried_.find(&candidate); tried != tried_.end()) co_return tried->second;
+  if (is_listed(candidate)) co_return passed(Part::model, "listed");
+  co_return co_await try_model(candidate, *usable_key_);
+}
+
+// Lists leave out aliases and deployments, and some servers answer to any name: only a trial can tell.
+net::Task<Finding> Examination::try_model(const Candidate& candidate, std::string_view key) {
+  const config::Model& model = *candidate.model;
+  if (speaks(model, Dialect::anthropic)) {
+    const Outcome count = co_await line_.try_model(model, key, Operation::count_tokens);
+    if (count.is_ok()) co_return passed(Part::model, "counts tokens");
+  }
+  Outcome outcome = co_await line_.try_model(model, key, Operation::converse);
+  if (outcome.is(FaultKind::rejected) && speaks(model, Dialect::openai)) {
+    Outcome embedding = co_await line_.try_model(model, key, Operation::embed);
+    if (embedding.is_ok()) outcome = std::move(embedding);
+  }
+  const bool was_abandoned = outcome.error && outcome.error->kind == net::CallError::Kind::timed_out;
+  if (outcome.is_ok() || was_abandoned) ++paid_trials_;
+  Finding finding = outcome.is_ok() ? passed(Part::model, "answers")
+                                    : diagnose(config_, candidate, outcome, listed_.has_value());
+  if (finding.part == Part::model && listed_ && !listed_->empty() && !is_listed(candidate)) {
+    finding.detail +=
+        "; not listed, and the closest there is " +
+        printable(closest(model.upstream_name, *listed_, 1).front(), config::Catalogue::longest_model_name);
+  }
+  co_return finding;
+}
+
+bool Examination::is_listed(const Candidate& candidate) const {
+  return listed_ && std::ranges::count(*listed_, candidate.model->upstream_name) > 0;
+}
+
+Finding Examination::connected() const {
+  const net::Origin& origin = line_.origin();
+  std::string detail = origin.tls ? "reached, and its TLS certificate is trusted" : "reached, without TLS";
+  if (origin.proxy) detail += ", through the proxy in " + origin.proxy->variable;
+  return passed(Part::connection, std::move(detail));
+}
+
+std::string Examination::key_subject(std::size_t index) const {
+  return provider_.keys.size() > 1 ? fmt::format("key {} of {}", index + 1, provider_.keys.size()) : "key";
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,78 @@
+#include "probe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <iostream>
+
+#include "../process.hpp"
+#include "examination.hpp"
+#include "sluice/config/load.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::cli {
+namespace {
+
+constexpr std::array<std::string_view, 3> verdict_names{"ok", "warning", "FAILED"};
+
+net::Task<> examine(Examination& examination, std::size_t& unfinished, net::LoopGroup& loops) {
+  co_await examination.run();
+  if (--unfinished == 0) loops.stop();
+}
+
+void print(const Examination& examination) {
+  std::size_t widest = 0;
+  for (const auto& row : examination.rows()) widest = std::max(widest, row.subject.size());
+  std::cout << '\n' << examination.provider().name << '\n';
+  for (const auto& [subject, finding] : examination.rows()) {
+    std::cout << fmt::format("  {:<8}{:<{}}  {}{}\n",
+                             verdict_names.at(static_cast<std::size_t>(finding.verdict)), subject, widest,
+                             finding.detail, finding.setting.empty() ? "" : "; check " + finding.setting);
+  }
+}
+
+void conclude(const config::Config& config, const std::deque<Examination>& examinations) {
+  std::size_t paid_trials = 0;
+  std::vector<std::string> to_fix;
+  for (const Examination& examination : examinations) {
+    paid_trials += examination.paid_trials();
+    for (const auto& [subject, finding] : examination.rows()) {
+      const std::string& fix = finding.setting.empty() ? finding.detail : finding.setting;
+      if (finding.verdict == Verdict::failed && std::ranges::count(to_fix, fix) == 0) to_fix.push_back(fix);
+    }
+  }
+  std::cout << (paid_trials == 0
+                    ? "\nNothing was spent.\n"
+                    : fmt::format("\nRequests that may be billed, of at most {} output tokens each: {}.\n",
+                                  ProviderLine::trial_tokens, paid_trials));
+  if (to_fix.empty()) return;
+  throw std::runtime_error(fmt::format(
+      "the probe failed; check {}{}", join(to_fix),
+      config.file.empty() ? ". `sluice init` writes the built-in catalogue to a file, for editing" : ""));
+}
+
+}  // namespace
+
+void probe_providers(const config::Config& config) {
+  if (config.catalogue.providers().empty()) {
+    throw std::runtime_error("there is no provider to probe; list one in a config, or set one of " +
+                             join(config::builtin_key_variables()));
+  }
+  std::cout.flush();
+  prepare_process();
+  net::LoopGroup loops(1);
+  net::Client client(loops);
+  std::deque<Examination> examinations;
+  for (const auto& provider : config.catalogue.providers())
+    examinations.emplace_back(config, provider, client, loops[0]);
+  std::size_t unfinished = examinations.size();
+  for (Examination& examination : examinations) net::spawn(examine(examination, unfinished, loops));
+  loops.run();
+
+  for (const Examination& examination : examinations) print(examination);
+  conclude(config, examinations);
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,149 @@
+#include "provider_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sluice/dialect/errors.hpp"
+
+namespace sluice::cli {
+namespace {
+
+using dialect::Operation;
+
+constexpr std::size_t largest_response = std::size_t{16} << 20;
+constexpr Duration longest_lookup = 15s;
+constexpr Duration longest_trial = 60s;  // a local server may first have to load the model
+
+std::string trial_body(const std::string& model, Operation operation) {
+  if (operation == Operation::embed) return fmt::format(R"({{"model":{},"input":"Hi"}})", quote(model));
+  const std::string cap =
+      operation == Operation::converse ? fmt::format(R"(,"max_tokens":{})", ProviderLine::trial_tokens) : "";
+  return fmt::format(R"({{"model":{},"messages":[{{"role":"user","content":"Hi"}}]{}}})", quote(model), cap);
+}
+
+// A page as large as the dialect allows. A model on a later one is still found, by trying it.
+std::string_view list_endpoint(Dialect dialect) {
+  if (dialect == Dialect::anthropic) return "/models?limit=1000";
+  return dialect == Dialect::gemini ? "/models?pageSize=1000" : "/models";
+}
+
+// Gemini writes "models/NAME", and Ollama "NAME:latest" for what it also serves as NAME.
+void add_names(wire::Json entry, std::vector<std::string>& names) {
+  constexpr std::string_view folder = "models/";
+  constexpr std::string_view default_tag = ":latest";
+  const std::string name = entry["id"].or_else(entry["name"]).text();
+  if (name.empty() || name.size() > config::Catalogue::longest_model_name) return;
+  names.push_back(name.starts_with(folder) ? name.substr(folder.size()) : name);
+  if (name.ends_with(default_tag)) names.push_back(name.substr(0, name.size() - default_tag.size()));
+}
+
+net::Origin origin_of(const config::Config& config, const config::Provider& provider) {
+  return {.address = provider.url.address,
+          .tls = provider.url.tls ? net::TlsContext::for_client(provider.ca_file) : nullptr,
+          .proxy = config.proxies.for_url(provider.url)};
+}
+
+}  // namespace
+
+ProviderLine::ProviderLine(const config::Config& config, std::shared_ptr<const config::Provider> provider,
+                           net::Client& client, net::Loop& loop)
+    : config_(config),
+      any_model_{.name = "any",
+                 .provider = std::move(provider),
+                 .upstream_name = "any",
+                 .dialects = {any_model_.provider->dialects.front()},
+                 .quirks = config.catalogue.quirks_of(*any_model_.provider, "")},
+      origin_(origin_of(config, *any_model_.provider)),
+      client_(client),
+      waiter_(loop) {}
+
+net::Task<Outcome> ProviderLine::list_models(std::string_view key, std::vector<std::string>& names) {
+  Outcome outcome = co_await get(list_endpoint(any_model_.dialects.front()), key);
+  if (!outcome.is_ok()) co_return outcome;
+  const auto document = wire::JsonDocument::scan(outcome.body);
+  const wire::Json root = document ? document->root() : wire::Json{};
+  const wire::Json list = root["data"].or_else(root["models"]).or_else(root);
+  if (list.is_array()) {
+    for (const wire::Json entry : list) add_names(entry, names);
+  } else {
+    outcome.fault = Fault{.cause = "a 200 that is no list of models"};
+  }
+  co_return outcome;
+}
+
+net::Task<bool> ProviderLine::describes(std::string_view key) {
+  const Outcome outcome = co_await get("/key", key);
+  const auto document = wire::JsonDocument::scan(outcome.body);
+  co_return outcome.is_ok() && document && document->root()["data"].is_object();
+}
+
+net::Task<Outcome> ProviderLine::try_model(const config::Model& model, std::string_view key,
+                                           Operation operation) {
+  const auto outgoing = shape(model, key, operation);
+  if (!outgoing) co_return Outcome{.fault = outgoing.error()};
+  Outcome outcome =
+      co_await send("POST", *outgoing, std::min(config_.defaults.response_timeout, longest_trial));
+  if (!outcome.is_ok()) co_return outcome;
+  const auto document = wire::JsonDocument::scan(outcome.body);
+  outgoing->converter->on_whole(document ? document->root() : wire::Json{});
+  outcome.fault = outgoing->converter->progress().fault;
+  co_return outcome;
+}
+
+Result<dialect::Outgoing, Fault> ProviderLine::shape(const config::Model& model, std::string_view key,
+                                                     Operation operation) {
+  const Dialect spoken = operation == Operation::count_tokens ? Dialect::anthropic : Dialect::openai;
+  auto request = dialect::read_request({spoken, operation}, Buffer(trial_body(model.name, operation)));
+  if (!request) return Fault{.kind = FaultKind::unsupported, .cause = request.error().message};
+  request_ = std::move(*request);
+  return dialect::prepare(*request_, {}, {.model = model, .key = key, .now = WallClock::now()});
+}
+
+net::Task<Outcome> ProviderLine::get(std::string_view endpoint, std::string_view key) {
+  auto outgoing = shape(any_model_, key, Operation::converse);
+  if (!outgoing) co_return Outcome{.fault = outgoing.error()};
+  outgoing->target = any_model_.provider->url.target(outgoing->dialect, endpoint);
+  outgoing->body = {};
+  co_return co_await send("GET", *outgoing, std::min(config_.defaults.response_timeout, longest_lookup));
+}
+
+net::Task<Outcome> ProviderLine::send(std::string_view method, const dialect::Outgoing& outgoing,
+                                      Duration timeout) {
+  const std::string host = any_model_.provider->url.host_header();
+  net::Call call(client_, waiter_);
+  net::CallRequest request{.origin = origin_,
+                           .method = method,
+                           .target = outgoing.target,
+                           .host = host,
+                           .headers = outgoing.headers,
+                           .body = outgoing.body.slices(),
+                           .connect_timeout = config_.defaults.connect_timeout,
+                           .deadline = Clock::now() + timeout};
+  Outcome outcome;
+  outcome.error = co_await call.send(request);
+  while (!outcome.error && !call.is_done()) {
+    const auto piece = co_await call.read(request.deadline);
+    if (!piece) {
+      outcome.error = piece.error();
+    } else if (outcome.body.size() + piece->size() > largest_response) {
+      outcome.error =
+          net::CallError{.reason = fmt::format("its response exceeds {} MiB", largest_response >> 20)};
+    } else {
+      outcome.body += *piece;
+    }
+  }
+  if (outcome.error) {
+    if (outcome.error->kind == net::CallError::Kind::timed_out)
+      outcome.error->reason = "no answer in " + format_duration(timeout);
+    co_return outcome;
+  }
+  outcome.status = call.response().status;
+  if (outcome.status / 100 != 2) {
+    outcome.fault =
+        dialect::read_error_response(outcome.status, call.response().headers, outcome.body, WallClock::now());
+  }
+  co_return outcome;
+}
+
+}  // namespace sluice::cli
