@@ -18,6 +18,8 @@ TEST_F(Commands, WithNoConfigAndNoKeyItServesTheDemo) {
   setrlimit(RLIMIT_NOFILE, &files);
   port = daemon->port();
   EXPECT_TRUE(daemon->prints("OPENAI_API_KEY"));
+  EXPECT_TRUE(daemon->prints("`sluice connect CLIENT`"));
+  EXPECT_TRUE(daemon->prints("The dashboard is at http://127.0.0.1:" + std::to_string(port) + "/\n"));
   EXPECT_EQ(post(stream_request("demo")).events().back(), "[DONE]");
   EXPECT_TRUE(has(post(plain_request("demo")).body, "simulated"));
   prlimit(daemon->id(), RLIMIT_NOFILE, nullptr, &files);
@@ -83,18 +85,38 @@ TEST_F(Commands, AKeyWithAnOddByteIsRefusedByPositionAndNotShown) {
 }
 
 TEST_F(Commands, AWrongCallExitsWithTwo) {
-  for (const Strings& call : std::vector<Strings>{{},
-                                                  {"srve"},
-                                                  {"serve", "--listen", "nowhere"},
-                                                  {"check", "--config", "missing.yaml"},
-                                                  {"report", "--by", "usr"},
-                                                  {"report", "--since", "lately"},
-                                                  {"budget", "grant", "workspace:api", "5"},
-                                                  {"explain", "missing.json"}}) {
+  for (const Strings& call :
+       std::vector<Strings>{{},
+                            {"srve"},
+                            {"serve", "--listen", "nowhere"},
+                            {"check", "--config", "missing.yaml"},
+                            {"connect"},
+                            {"connect", "emacs"},
+                            {"connect", "curl", "--url", "ftp://gateway.example"},
+                            {"keys", "create", "k", "--scopes", "mcp", "--tools", "read_file"},
+                            {"keys", "create", "k", "--tools", "files__read_file"},
+                            {"report", "--by", "usr"},
+                            {"report", "--since", "lately"},
+                            {"budget", "grant", "workspace:api", "5"},
+                            {"explain", "missing.json"}}) {
     const Finished finished = sluice(call);
     EXPECT_EQ(finished.status, 2) << join(call, " ");
     EXPECT_NE(finished.log, "");
   }
+}
+
+TEST_F(Commands, AKeysToolsAreKeptAndListed) {
+  EXPECT_EQ(
+      sluice({"keys", "create", "reader", "--scopes", "mcp", "--tools", "files__read*,search__web"}).status,
+      0);
+  EXPECT_EQ(sluice({"keys", "create", "worker", "--scopes", "inference,mcp"}).status, 0);
+  EXPECT_EQ(sluice({"keys", "create", "talker"}).status, 0);
+  const std::string list = sluice({"keys", "list"}).out;
+  EXPECT_TRUE(
+      glob_matches("*\nreader * mcp * files__read?,search__web *\nworker * inference,mcp * all *\n"
+                   "talker * inference * - *",
+                   list))
+      << list;
 }
 
 TEST_F(Commands, ShippedConfigsLoadWithNoWarning) {

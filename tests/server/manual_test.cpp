@@ -15,11 +15,17 @@ std::string first_word(std::string_view text) {
   return std::string(text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-")));
 }
 
+Names choices_in(std::string_view line) {
+  const auto choices = split_list(line.substr(0, line.find('}')).substr(line.find('{') + 1));
+  return {choices.begin(), choices.end()};
+}
+
 // What `--help` lists for one command.
 struct Help {
   Strings command;
   Names flags;
   Names subcommands;
+  Names choices;  // of an argument, such as "CLIENT TEXT:{a,b}"
 };
 
 class Manual : public testing::Test {
@@ -33,6 +39,7 @@ class Manual : public testing::Test {
     for (const std::string_view line : split_list(text, '\n')) {
       if (lists_subcommands) help.subcommands.insert(first_word(line));
       if (line.starts_with('-')) help.flags.insert(first_word(line.substr(line.find("--"))));
+      if (glob_matches("* TEXT:{*}*", line) && !line.starts_with('-')) help.choices = choices_in(line);
       lists_subcommands |= equals_ignoring_case(line, "subcommands:");
     }
     return help;
@@ -93,7 +100,8 @@ TEST_F(Manual, CompletionOffersEveryCommandAndFlagOfTheHelp) {
   const auto all = every_help();
   ASSERT_GT(all.size(), 1U);
   for (const Help& help : all) {
-    EXPECT_EQ(completions(help.command, ""), help.subcommands) << join(help.command, " ");
+    EXPECT_EQ(completions(help.command, ""), help.subcommands.empty() ? help.choices : help.subcommands)
+        << join(help.command, " ");
     EXPECT_EQ(completions(help.command, "-"), help.flags) << join(help.command, " ");
   }
 }
@@ -101,6 +109,8 @@ TEST_F(Manual, CompletionOffersEveryCommandAndFlagOfTheHelp) {
 TEST_F(Manual, CompletionNarrowsAndKnowsValues) {
   EXPECT_EQ(completions({"--config", "team.yaml", "keys"}, "re"), Names{"revoke"});
   EXPECT_EQ(completions({"report", "--format"}, ""), (Names{"csv", "json", "table"}));
+  EXPECT_EQ(completions({"report", "--by"}, "model,ca"), Names{"model,cache_miss"});
+  EXPECT_EQ(completions({"connect"}, "cl"), (Names{"claude-code", "cline"}));
   EXPECT_EQ(completions({"--config"}, ""), Names{});
 }
 
