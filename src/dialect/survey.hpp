@@ -26,7 +26,7 @@ class Survey {
  private:
   void add(Piece::Kind kind, std::string_view bytes) {
     bytes_ += bytes.size();
-    request_->pieces.push_back({kind, bytes});
+    request_->pieces.emplace_back() = {kind, bytes};
   }
 
   Request* request_;

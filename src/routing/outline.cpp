@@ -1,6 +1,8 @@
 #include "sluice/routing/outline.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "sluice/core/text.hpp"
@@ -12,23 +14,43 @@ using dialect::Piece;
 using Kind = Piece::Kind;
 using Pieces = std::span<const Piece>;
 
-// History runs to a megabyte on every turn, so a piece of it counts by its size and this much of each end.
-constexpr std::size_t sampled_bytes = 32;
+constexpr std::size_t block_size = 32;
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
   return hash ^ (hash >> 29);
 }
 
-std::uint64_t sample(std::string_view bytes) {
-  if (bytes.size() < sampled_bytes) return stable_hash(bytes);
-  std::uint64_t hash = bytes.size();
-  for (const char* end : {bytes.data(), bytes.data() + bytes.size() - sampled_bytes}) {
-    std::array<std::uint64_t, sampled_bytes / 8> words{};
-    std::memcpy(words.data(), end, sampled_bytes);
-    for (const std::uint64_t word : words) hash = mix(hash, word);
+// Four hashes side by side, which a processor works on at once.
+class Lanes {
+ public:
+  void add(const char* block) {
+    std::array<std::uint64_t, 4> words{};
+    std::memcpy(words.data(), block, block_size);
+    lanes_ = {mix(lanes_[0], words[0]), mix(lanes_[1], words[1]), mix(lanes_[2], words[2]),
+              mix(lanes_[3], words[3])};
   }
-  return hash;
+  std::uint64_t sum(std::size_t size) const {
+    return size ^ lanes_[0] ^ std::rotl(lanes_[1], 16) ^ std::rotl(lanes_[2], 32) ^ std::rotl(lanes_[3], 48);
+  }
+
+ private:
+  std::array<std::uint64_t, 4> lanes_{1, 2, 3, 4};
+};
+
+// Of every block that starts in the first `leading` bytes, and of the last.
+std::uint64_t hash_of(std::string_view bytes, std::size_t leading) {
+  if (bytes.size() < block_size) return stable_hash(bytes);
+  const std::size_t last = bytes.size() - block_size;
+  Lanes lanes;
+  for (std::size_t at = 0; at < std::min(leading, last); at += block_size) lanes.add(&bytes[at]);
+  lanes.add(&bytes[last]);
+  return lanes.sum(bytes.size());
+}
+
+// History runs to a megabyte on every turn, so a piece of it counts by its size and its two ends.
+std::uint64_t sample(std::string_view bytes) {
+  return hash_of(bytes, block_size);
 }
 
 bool is_setting(const Piece& piece) {
@@ -87,7 +109,7 @@ Outline outline_of(Pieces pieces, const Outline* earlier) {
   Outline outline;
   for (; !pieces.empty() && is_setting(pieces.front()); pieces = pieces.subspan(1)) {
     std::uint64_t& hash = pieces.front().kind == Kind::tools ? outline.tools : outline.system;
-    hash = stable_hash(pieces.front().bytes, hash);
+    hash = mix(hash, hash_of(pieces.front().bytes, std::string_view::npos));
   }
   for (const Piece& piece : pieces) {
     outline.history = mix(outline.history, sample(piece.bytes));

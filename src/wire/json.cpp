@@ -17,7 +17,10 @@ Json Json::last() const {
 Json Json::operator[](std::string_view name) const {
   if (!is_object()) return {};
   for (const Json member : *this) {
-    if (member.key_is(name)) return member;
+    // Most keys differ in their first letter, which saves a call to compare the rest.
+    const std::string_view key = member.key().bytes;
+    const bool may_match = key.empty() || name.empty() || key[0] == name[0] || key[0] == '\\';
+    if (may_match && member.key_is(name)) return member;
   }
   return {};
 }

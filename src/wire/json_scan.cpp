@@ -1,6 +1,5 @@
 #include <simdjson.h>
 
-#include <array>
 #include <bit>
 #include <cstring>
 #include <limits>
@@ -42,16 +41,12 @@ JsonKind kind_of_atom(std::string_view token) {
 
 // How many of the next 16 bytes come before a quote, a backslash or a control character.
 std::uint32_t plain_run(const char* text) {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
+  using Bytes = NarrowVectors::Bytes;
   Bytes bytes;
   std::memcpy(&bytes, text, sizeof bytes);
-  const auto stops =
-      std::bit_cast<std::array<std::uint64_t, 2>>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
-  const auto bytes_before_stop = [](std::uint64_t word) {
-    constexpr bool is_little = std::endian::native == std::endian::little;
-    return static_cast<std::uint32_t>(is_little ? std::countr_zero(word) : std::countl_zero(word)) / 8;
-  };
-  return stops[0] != 0 ? bytes_before_stop(stops[0]) : 8 + bytes_before_stop(stops[1]);
+  const auto stops = reinterpret_cast<Bytes>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+  return static_cast<std::uint32_t>(
+      std::countr_zero(NarrowVectors::bit_for_each(stops) | (1U << sizeof bytes)));
 }
 
 // Writes a node for each value, in one pass. Each step returns the offset after what it read, or 0 on an

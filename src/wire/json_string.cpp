@@ -1,6 +1,5 @@
 #include "json_string.hpp"
 
-#include <array>
 #include <bit>
 #include <cstring>
 
@@ -14,20 +13,6 @@
 // and an ordinary escape does not even cost a branch.
 namespace sluice::wire {
 namespace {
-
-// The compiler's own vectors. Every 64-bit processor has them in this width.
-struct Portable {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
-
-  static std::uint32_t bit_for_each(const Bytes& matches) {
-    const auto gather = [](std::uint64_t word) {
-      if (std::endian::native == std::endian::big) word = __builtin_bswap64(word);
-      return static_cast<std::uint32_t>(((word & 0x8080808080808080U) * 0x2040810204081U) >> 56);
-    };
-    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(matches);
-    return gather(words[0]) | (gather(words[1]) << 8);
-  }
-};
 
 // The bytes that need a closer look: a control character, the "d" of "\ud", and a quote, unless exactly one
 // backslash comes before it.
@@ -74,7 +59,7 @@ template <class Vectors>
 }
 
 #ifdef __x86_64__
-struct Avx2 {
+struct WideVectors {
   using Bytes = unsigned char __attribute__((vector_size(32)));
 
   [[gnu::target("avx2")]] static std::uint32_t bit_for_each(const Bytes& matches) {
@@ -84,14 +69,14 @@ struct Avx2 {
 
 [[gnu::target("avx2"), gnu::flatten]] StringEnd scan_string_with_avx2(std::string_view text,
                                                                       std::uint32_t opener) {
-  return scan_string<Avx2>(text, opener);
+  return scan_string<WideVectors>(text, opener);
 }
 #endif
 
 }  // namespace
 
 StringEnd scan_string_portably(std::string_view text, std::uint32_t opener) {
-  return scan_string<Portable>(text, opener);
+  return scan_string<NarrowVectors>(text, opener);
 }
 
 StringScanner best_string_scanner() {

@@ -3,7 +3,28 @@
 #include <cstdint>
 #include <string_view>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace sluice::wire {
+
+// The compiler's own vectors, in the width that every 64-bit processor has.
+struct NarrowVectors {
+  using Bytes = unsigned char __attribute__((vector_size(16)));
+
+  // `matches` has each byte all ones or all zeros.
+  static std::uint32_t bit_for_each(const Bytes& matches) {
+#ifdef __SSE2__
+    return static_cast<std::uint32_t>(_mm_movemask_epi8(reinterpret_cast<__m128i>(matches)));
+#else
+    const Bytes bits = matches & Bytes{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    using Words = std::uint64_t __attribute__((vector_size(16)));
+    const Words sums = (reinterpret_cast<Words>(bits) * 0x0101010101010101U) >> 56;
+    return static_cast<std::uint32_t>(sums[0] | (sums[1] << 8));
+#endif
+  }
+};
 
 struct StringEnd {
   std::uint32_t offset = 0;         // after the closing quote; 0 if there is none, or a raw control character

@@ -53,11 +53,15 @@ void mend_signatures(Json calls, const Provenance& provenance, Attempt& attempt,
 
 // Puts back what the target issued with this message, and takes out what another provider did.
 void mend_reasoning(Json message, bool needs_reasoning, Attempt& attempt, wire::Splice& splice) {
-  const Json calls = message["tool_calls"];
-  Provenance provenance = attempt.recall.find(calls.first()["id"].escaped());
-  if (!provenance.is_known()) {
-    provenance = attempt.recall.find(message["reasoning_content"].or_else(message["reasoning"]).escaped());
+  Json calls;
+  Json text;
+  for (const Json member : message) {
+    if (member.key_is("tool_calls")) calls = member;
+    if (member.key_is("reasoning_content")) text = member.or_else(text);
+    if (member.key_is("reasoning")) text = text.or_else(member);
   }
+  Provenance provenance = attempt.recall.find(calls.first()["id"].escaped());
+  if (!provenance.is_known() && text) provenance = attempt.recall.find(text.escaped());
   mend_signatures(calls, provenance, attempt, splice);
 
   const bool unwanted = provenance.foreign || attempt.quirks().reasoning_replay == ReasoningReplay::refused;
