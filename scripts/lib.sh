@@ -67,7 +67,7 @@ need_boost() {
 need_build_tools() {
   need g++ cmake ninja-build ccache mold ca-certificates tzdata libssl-dev nlohmann-json3-dev libspdlog-dev \
     libfmt-dev libyaml-cpp-dev libsimdjson-dev libcli11-dev libsqlite3-dev libcctz-dev prometheus-cpp-dev \
-    libjs-chart.js
+    libjs-chart.js libhiredis-dev libpq-dev
   need_boost
 }
 

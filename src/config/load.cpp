@@ -46,6 +46,7 @@ void read_config(const Node& node, Config& config) {
   }
   for (const Node& route : root["routes"].items()) config.routes.push_back(read_route(route, config));
   read_callers(root, config);
+  read_cluster(root["cluster"], config);
   read_mcp_servers(root["mcp_servers"], config);
   check_budgets(root, config);
 }

@@ -15,6 +15,7 @@ void read_policy(Section& section, Policy& policy);
 Route read_route(const Node& node, Config& config);
 void read_callers(Section& root, Config& config);
 // After the keys, whose `tools` it checks.
+void read_cluster(const Node& node, Config& config);
 void read_mcp_servers(const Node& node, Config& config);
 void read_recognition(const Node& node, Recognition& recognition);
 

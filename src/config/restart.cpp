@@ -1,5 +1,7 @@
 #include "sluice/config/restart.hpp"
 
+#include "sluice/config/cluster.hpp"
+
 namespace sluice::config {
 namespace {
 
@@ -36,6 +38,11 @@ std::vector<std::string> keep_startup_settings(const Config& running, Config& ne
     changed.emplace_back("tls");
     next.tls = running.tls;
   }
+  const auto cluster_of = [](const Config& config) {
+    return config.cluster ? *config.cluster : ClusterSettings{};
+  };
+  if (cluster_of(running) != cluster_of(next)) changed.emplace_back("cluster");
+  next.cluster = running.cluster;
   if (!has_same_days(running.calendar, next.calendar)) changed.emplace_back("timezone");
   next.calendar = running.calendar;
   return changed;

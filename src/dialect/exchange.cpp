@@ -33,19 +33,19 @@ void copy_headers(const Headers& from, std::span<const std::string_view> prefixe
 }
 
 // Those that the provider's config sets, and those that Sluice sets where the config does not.
-Headers own_headers(const Attempt& attempt, Dialect dialect, bool relays) {
-  const Target& target = attempt.target;
-  const Headers& client = attempt.client_headers;
+Headers own_headers(const Shaping& shaping, Dialect dialect, bool relays) {
+  const Target& target = shaping.target;
+  const Headers& client = shaping.client_headers;
   Headers headers = target.model.provider->headers;
   const auto add = [&](std::string_view name, std::string_view value) {
     if (!headers.has(name)) headers.add(name, value);
   };
   add("Content-Type", "application/json");
-  add("Accept", attempt.request.summary.stream ? "text/event-stream" : "application/json");
+  add("Accept", shaping.request.summary.stream ? "text/event-stream" : "application/json");
   add("Accept-Encoding", "identity");
   add("User-Agent", client.has("user-agent") ? client.get("user-agent") : "sluice");
   if (!target.key.empty()) {
-    const std::string_view chosen = attempt.quirks().key_header;
+    const std::string_view chosen = shaping.quirks().key_header;
     const std::string_view header = chosen.empty() ? protocol_of(dialect).key_header : chosen;
     if (equals_ignoring_case(header, "authorization")) {
       add("Authorization", "Bearer " + std::string(target.key));
@@ -59,12 +59,12 @@ Headers own_headers(const Attempt& attempt, Dialect dialect, bool relays) {
   return headers;
 }
 
-Headers request_headers(const Attempt& attempt, Dialect dialect, bool relays) {
-  const Headers own = own_headers(attempt, dialect, relays);
+Headers request_headers(const Shaping& shaping, Dialect dialect, bool relays) {
+  const Headers own = own_headers(shaping, dialect, relays);
   Headers headers = own;
-  if (relays) copy_headers(attempt.client_headers, request_header_prefixes, own, headers);
+  if (relays) copy_headers(shaping.client_headers, request_header_prefixes, own, headers);
   // A list may be spread over several lines.
-  if (!attempt.beta.empty()) headers.add("anthropic-beta", attempt.beta);
+  if (!shaping.beta.empty()) headers.add("anthropic-beta", shaping.beta);
   return headers;
 }
 
@@ -101,22 +101,22 @@ Result<Outgoing, Fault> prepare(const Request& request, const Headers& client_he
         .kind = FaultKind::unsupported,
         .cause = fmt::format("this endpoint needs a provider of dialect {}", name_of(endpoint.dialect))};
   }
-  Attempt attempt{request, client_headers, target, output_cap(request.summary, target.route, target.model),
+  Shaping shaping{request, client_headers, target, output_cap(request.summary, target.route, target.model),
                   Recall(target, *dialect)};
   const Protocol& protocol = protocol_of(*dialect);
   const bool same_dialect = *dialect == endpoint.dialect;
   Outgoing outgoing{.dialect = *dialect};
   if (same_dialect) {
-    outgoing.body = protocol.splice(attempt);
-    outgoing.converter = make_pass_through(attempt);
-  } else if (auto refusal = translate(attempt, outgoing)) {
+    outgoing.body = protocol.splice(shaping);
+    outgoing.converter = make_pass_through(shaping);
+  } else if (auto refusal = translate(shaping, outgoing)) {
     return Fault{.kind = FaultKind::unsupported,
                  .cause = fmt::format("{} cannot be translated for a provider of dialect {}", *refusal,
                                       name_of(*dialect))};
   }
-  outgoing.target = target.model.provider->url.target(*dialect, protocol.path(attempt));
-  outgoing.headers = request_headers(attempt, *dialect, same_dialect);
-  outgoing.dropped = std::move(attempt.dropped);
+  outgoing.target = target.model.provider->url.target(*dialect, protocol.path(shaping));
+  outgoing.headers = request_headers(shaping, *dialect, same_dialect);
+  outgoing.dropped = std::move(shaping.dropped);
   return outgoing;
 }
 

@@ -8,12 +8,12 @@ namespace {
 
 class PassThrough final : public Converter {
  public:
-  explicit PassThrough(const Attempt& attempt)
-      : endpoint_(attempt.request.summary.endpoint),
-        options_{.model = attempt.target.model.name,
-                 .stream = attempt.request.summary.stream,
-                 .wants_usage = attempt.request.summary.wants_usage},
-        recall_(attempt.recall),
+  explicit PassThrough(const Shaping& shaping)
+      : endpoint_(shaping.request.summary.endpoint),
+        options_{.model = shaping.target.model.name,
+                 .stream = shaping.request.summary.stream,
+                 .wants_usage = shaping.request.summary.wants_usage},
+        recall_(shaping.recall),
         reader_(protocol_of(endpoint_.dialect).make_reader(endpoint_.operation, nullptr)) {}
 
   const Progress& progress() const override { return reader_->progress(); }
@@ -72,8 +72,8 @@ class PassThrough final : public Converter {
 
 }  // namespace
 
-std::unique_ptr<Converter> make_pass_through(const Attempt& attempt) {
-  return std::make_unique<PassThrough>(attempt);
+std::unique_ptr<Converter> make_pass_through(const Shaping& shaping) {
+  return std::make_unique<PassThrough>(shaping);
 }
 
 }  // namespace sluice::dialect

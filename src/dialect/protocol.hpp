@@ -1,6 +1,6 @@
 #pragma once
 
-#include "attempt.hpp"
+#include "shaping.hpp"
 #include "sluice/dialect/writer.hpp"
 
 namespace sluice::dialect {
@@ -13,11 +13,11 @@ struct Conversation;
 struct Protocol {
   // Finds the conversation and its texts, and estimates the input. Returns what is wrong, if anything.
   std::optional<std::string> (*survey)(Request&);
-  wire::Rope (*splice)(Attempt&);
+  wire::Rope (*splice)(Shaping&);
   void (*decode)(wire::Json root, ConversationBuilder&);
 
   void (*encode)(const Conversation&, Draft&);
-  std::string (*path)(const Attempt&);
+  std::string (*path)(const Shaping&);
   std::string_view key_header;
   std::unique_ptr<Reader> (*make_reader)(Operation, ContentSink*);
   std::unique_ptr<Writer> (*make_writer)(const WriterOptions&);

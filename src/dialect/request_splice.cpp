@@ -6,11 +6,11 @@ namespace sluice::dialect {
 
 using wire::Json;
 
-RequestSplice::RequestSplice(Attempt& attempt)
-    : attempt_(&attempt), root_(attempt.request.root()), splice_(root_), removed_{"task_class"} {
-  const std::string& model = attempt.target.model.upstream_name;
+RequestSplice::RequestSplice(Shaping& shaping)
+    : shaping_(&shaping), root_(shaping.request.root()), splice_(root_), removed_{"task_class"} {
+  const std::string& model = shaping.target.model.upstream_name;
   if (!root_["model"].is(model)) set("model", quote(model));
-  for (const std::string& param : attempt.quirks().refused_params) drop(param);
+  for (const std::string& param : shaping.quirks().refused_params) drop(param);
 }
 
 void RequestSplice::set(std::string_view name, std::string json) {
@@ -18,7 +18,7 @@ void RequestSplice::set(std::string_view name, std::string json) {
 }
 
 void RequestSplice::drop(std::string_view name) {
-  if (root_[name].exists()) attempt_->drop(name);
+  if (root_[name].exists()) shaping_->drop(name);
   remove(name);
 }
 
@@ -34,7 +34,7 @@ wire::Rope RequestSplice::apply() {
   splice_.remove_if(root_, [&](Json member) {
     return std::ranges::any_of(removed_, [&](std::string_view name) { return member.key_is(name); });
   });
-  for (const config::Param& param : attempt_->route_params()) {
+  for (const config::Param& param : shaping_->route_params()) {
     if (!root_[param.name] && std::ranges::count(set_, param.name, &config::Param::name) == 0) {
       set_.push_back(param);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "attempt.hpp"
+#include "shaping.hpp"
 #include "sluice/wire/splice.hpp"
 
 namespace sluice::dialect {
@@ -9,7 +9,7 @@ namespace sluice::dialect {
 // the model's name, no task_class, no refused params, and the route's params.
 class RequestSplice {
  public:
-  explicit RequestSplice(Attempt& attempt);
+  explicit RequestSplice(Shaping& shaping);
 
   // These three are for members of the top level. Each overrules a route's param of that name.
   void set(std::string_view name, std::string json);
@@ -27,7 +27,7 @@ class RequestSplice {
  private:
   bool is_removed(std::string_view name) const;
 
-  Attempt* attempt_;
+  Shaping* shaping_;
   wire::Json root_;
   wire::Splice splice_;
   std::vector<config::Param> set_;

@@ -15,6 +15,7 @@
 
 namespace sluice::config {
 
+struct ClusterSettings;
 struct McpSettings;
 
 enum class Delivery : std::uint8_t { live, whole };
@@ -169,7 +170,8 @@ struct Config {
   Allowances users;
   std::vector<Key> keys;
   Recognition recognition;
-  std::shared_ptr<const McpSettings> mcp;  // null with no mcp_servers
+  std::shared_ptr<const McpSettings> mcp;          // null with no mcp_servers
+  std::shared_ptr<const ClusterSettings> cluster;  // null for a single node
 
   std::vector<std::string> secrets;   // removed from whatever a provider says
   std::vector<std::string> warnings;  // legal, but probably not what was meant

@@ -6,19 +6,19 @@
 namespace sluice::dialect::chat {
 
 std::optional<std::string> survey(Request& request);
-wire::Rope splice(Attempt& attempt);
+wire::Rope splice(Shaping& shaping);
 void decode(wire::Json root, ConversationBuilder& builder);
 void encode(const Conversation& conversation, Draft& draft);
-std::string path(const Attempt& attempt);
+std::string path(const Shaping& shaping);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
 std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
 // What follows is shared by the splice and the encoder.
 
-std::string_view cap_field(const Attempt& attempt);
+std::string_view cap_field(const Shaping& shaping);
 // The member that sets how hard the model thinks, if it has one and there is something to set.
 std::optional<config::Param> thinking_control(std::optional<config::Thinking> wanted, bool has_tools,
-                                              Attempt& attempt);
+                                              Shaping& shaping);
 // The member that returns `state` to its issuer on an assistant message.
 std::optional<config::Param> reasoning_member(const ReasoningState& state, const config::Quirks& quirks);
 // The `extra_content` that carries a thought signature on the first call of a message.

@@ -5,24 +5,24 @@ namespace sluice::dialect::chat {
 
 using config::ThinkingStyle;
 
-std::string path(const Attempt& attempt) {
-  const Operation operation = attempt.request.summary.endpoint.operation;
+std::string path(const Shaping& shaping) {
+  const Operation operation = shaping.request.summary.endpoint.operation;
   if (operation == Operation::embed) return "/embeddings";
   return operation == Operation::complete ? "/completions" : "/chat/completions";
 }
 
-std::string_view cap_field(const Attempt& attempt) {
-  if (attempt.request.summary.endpoint.operation == Operation::complete) return "max_tokens";
-  if (!attempt.quirks().output_cap_field.empty()) return attempt.quirks().output_cap_field;
-  return attempt.request.root()["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens";
+std::string_view cap_field(const Shaping& shaping) {
+  if (shaping.request.summary.endpoint.operation == Operation::complete) return "max_tokens";
+  if (!shaping.quirks().output_cap_field.empty()) return shaping.quirks().output_cap_field;
+  return shaping.request.root()["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens";
 }
 
 std::optional<config::Param> thinking_control(std::optional<Thinking> wanted, bool has_tools,
-                                              Attempt& attempt) {
-  const config::Quirks& quirks = attempt.quirks();
+                                              Shaping& shaping) {
+  const config::Quirks& quirks = shaping.quirks();
   const bool excluded = has_tools && quirks.tools_exclude_thinking && !quirks.always_thinks;
   if (wanted > Thinking::off && (excluded || quirks.thinking_style == ThinkingStyle::none)) {
-    attempt.drop("thinking");
+    shaping.drop("thinking");
   }
   if (excluded) wanted = Thinking::off;
   if (!wanted || quirks.thinking_style == ThinkingStyle::none) return std::nullopt;

@@ -9,18 +9,18 @@ namespace {
 using config::ReasoningReplay;
 using wire::Json;
 
-void set_cap(Attempt& attempt, RequestSplice& splice) {
-  if (!attempt.cap) return;
-  const Json root = attempt.request.root();
-  const std::string_view name = cap_field(attempt);
+void set_cap(Shaping& shaping, RequestSplice& splice) {
+  if (!shaping.cap) return;
+  const Json root = shaping.request.root();
+  const std::string_view name = cap_field(shaping);
   const std::string_view other = name == "max_tokens" ? "max_completion_tokens" : "max_tokens";
   if (root[other]) splice.remove(other);
-  if (root[name].integer() != attempt.cap) splice.set(name, std::to_string(*attempt.cap));
+  if (root[name].integer() != shaping.cap) splice.set(name, std::to_string(*shaping.cap));
   // Relays take a budget in either form.
   for (const std::string_view control : {"thinking", "reasoning"}) {
     const Json budget = root[control]["budget_tokens"].or_else(root[control]["max_tokens"]);
     if (!budget.integer()) continue;
-    if (const auto fitting = budget_below(*budget.integer(), attempt.cap)) {
+    if (const auto fitting = budget_below(*budget.integer(), shaping.cap)) {
       splice.inner().replace(budget, std::to_string(*fitting));
     } else {
       splice.drop(control);
@@ -28,31 +28,31 @@ void set_cap(Attempt& attempt, RequestSplice& splice) {
   }
 }
 
-void set_thinking(Attempt& attempt, RequestSplice& splice) {
-  const Json root = attempt.request.root();
-  auto control = thinking_control(attempt.route_thinking(), !root["tools"].empty(), attempt);
+void set_thinking(Shaping& shaping, RequestSplice& splice) {
+  const Json root = shaping.request.root();
+  auto control = thinking_control(shaping.route_thinking(), !root["tools"].empty(), shaping);
   if (!control) return;
   const Json asked = root["reasoning_effort"];
-  if (!attempt.route_thinking() && asked && asked.raw() != control->json) attempt.drop("reasoning_effort");
+  if (!shaping.route_thinking() && asked && asked.raw() != control->json) shaping.drop("reasoning_effort");
   for (const std::string_view other : {"reasoning_effort", "reasoning", "thinking"}) {
     if (other != control->name) splice.remove(other);
   }
   splice.set(control->name, std::move(control->json));
 }
 
-void mend_signatures(Json calls, const Provenance& provenance, Attempt& attempt, wire::Splice& splice) {
+void mend_signatures(Json calls, const Provenance& provenance, Shaping& shaping, wire::Splice& splice) {
   const Json first = calls.first();
   if (!first.is_object() || (first["extra_content"] && !provenance.foreign)) return;
-  if (auto signature = call_signature(provenance, attempt.quirks())) {
+  if (auto signature = call_signature(provenance, shaping.quirks())) {
     splice.set(first, "extra_content", std::move(*signature));
   } else if (first["extra_content"]) {
     splice.remove_if(first, [](Json member) { return member.key_is("extra_content"); });
-    attempt.drop("reasoning_state");
+    shaping.drop("reasoning_state");
   }
 }
 
 // Puts back what the target issued with this message, and takes out what another provider did.
-void mend_reasoning(Json message, bool needs_reasoning, Attempt& attempt, wire::Splice& splice) {
+void mend_reasoning(Json message, bool needs_reasoning, Shaping& shaping, wire::Splice& splice) {
   Json calls;
   Json text;
   for (const Json member : message) {
@@ -60,50 +60,50 @@ void mend_reasoning(Json message, bool needs_reasoning, Attempt& attempt, wire::
     if (member.key_is("reasoning_content")) text = member.or_else(text);
     if (member.key_is("reasoning")) text = text.or_else(member);
   }
-  Provenance provenance = attempt.recall.find(calls.first()["id"].escaped());
-  if (!provenance.is_known() && text) provenance = attempt.recall.find(text.escaped());
-  mend_signatures(calls, provenance, attempt, splice);
+  Provenance provenance = shaping.recall.find(calls.first()["id"].escaped());
+  if (!provenance.is_known() && text) provenance = shaping.recall.find(text.escaped());
+  mend_signatures(calls, provenance, shaping, splice);
 
-  const bool unwanted = provenance.foreign || attempt.quirks().reasoning_replay == ReasoningReplay::refused;
+  const bool unwanted = provenance.foreign || shaping.quirks().reasoning_replay == ReasoningReplay::refused;
   if (unwanted) {
     splice.remove_if(message, [&](Json member) {
       const bool is_text = member.key_is("reasoning_content");
       if (!is_text && !member.key_is("reasoning") && !member.key_is("reasoning_details")) return false;
-      attempt.drop("reasoning_state");
+      shaping.drop("reasoning_state");
       return !(is_text && needs_reasoning);
     });
   }
-  auto own = provenance.own ? reasoning_member(provenance.own->state, attempt.quirks()) : std::nullopt;
+  auto own = provenance.own ? reasoning_member(provenance.own->state, shaping.quirks()) : std::nullopt;
   if (own && message[own->name].empty() && message[own->name].escaped().empty()) {
     splice.set(message, own->name, std::move(own->json));
   }
   const bool has_text = own && own->name == "reasoning_content";
   if (needs_reasoning && !has_text && (unwanted || !message["reasoning_content"])) {
     splice.set(message, "reasoning_content", "\"\"");
-    if (!calls.empty()) attempt.drop("reasoning_state");
+    if (!calls.empty()) shaping.drop("reasoning_state");
   }
 }
 
 }  // namespace
 
-wire::Rope splice(Attempt& attempt) {
-  const Request& request = attempt.request;
-  RequestSplice splice(attempt);
-  set_cap(attempt, splice);
-  if (!attempt.quirks().stream_usage) {
+wire::Rope splice(Shaping& shaping) {
+  const Request& request = shaping.request;
+  RequestSplice splice(shaping);
+  set_cap(shaping, splice);
+  if (!shaping.quirks().stream_usage) {
     splice.remove("stream_options");
   } else if (request.summary.stream) {
     splice.set_inside("stream_options", "include_usage", "true");
   }
   if (request.summary.endpoint.operation == Operation::converse) {
-    set_thinking(attempt, splice);
+    set_thinking(shaping, splice);
     const bool needs_reasoning =
-        attempt.quirks().reasoning_replay == ReasoningReplay::required && !request.root()["tools"].empty();
+        shaping.quirks().reasoning_replay == ReasoningReplay::required && !request.root()["tools"].empty();
     for (const Json message : request.conversation) {
-      if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, attempt, splice.inner());
+      if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, shaping, splice.inner());
     }
   }
-  if (attempt.adds_cache_marks(Dialect::openai)) add_cache_marks(request, splice.inner());
+  if (shaping.adds_cache_marks(Dialect::openai)) add_cache_marks(request, splice.inner());
   return splice.apply();
 }
 

@@ -6,10 +6,10 @@
 namespace sluice::dialect::messages {
 
 std::optional<std::string> survey(Request& request);
-wire::Rope splice(Attempt& attempt);
+wire::Rope splice(Shaping& shaping);
 void decode(wire::Json root, ConversationBuilder& builder);
 void encode(const Conversation& conversation, Draft& draft);
-std::string path(const Attempt& attempt);
+std::string path(const Shaping& shaping);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
 std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
@@ -23,10 +23,10 @@ struct ThinkingControl {
 };
 
 // A budget is refused beside a forced tool, and in a turn that did not open with thinking.
-ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, Attempt& attempt);
+ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, Shaping& shaping);
 
 // For a request into which Sluice has put thinking blocks: the client may since have edited what they
 // are bound to, and cannot remove blocks that it does not have.
-void bind_leniently(std::string& thinking, Attempt& attempt);
+void bind_leniently(std::string& thinking, Shaping& shaping);
 
 }  // namespace sluice::dialect::messages

@@ -62,7 +62,7 @@ void write_input_schema(const Tool& tool, Draft& draft) {
     json.raw(tool.parameters());
     return;
   }
-  if (combines) draft.attempt().drop("input_schema.alternatives");
+  if (combines) draft.shaping().drop("input_schema.alternatives");
   json.object().word("type", "object");
   write_all_properties(schema, json);
   for (const Json member : schema) {
@@ -82,7 +82,7 @@ void write_output_schema(Json schema, Draft& draft) {
   for (const Json member : schema) {
     if (key_among(member, {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
                            "minLength", "maxLength", "minItems", "maxItems"})) {
-      draft.attempt().drop("json_schema.bounds");
+      draft.shaping().drop("json_schema.bounds");
     } else if (!member.key_is("additionalProperties")) {
       write_output_keyword(member, draft);
     }

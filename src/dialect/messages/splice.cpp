@@ -25,8 +25,8 @@ Json first_of_type(Json content, std::string_view type) {
 // Puts back the thinking blocks that the target issued, and takes out those of other providers.
 class History {
  public:
-  History(Attempt& attempt, wire::Splice& splice) : attempt_(&attempt), splice_(&splice) {
-    splice.remove_if(attempt.request.conversation, [this](Json message) { return !mend(message); });
+  History(Shaping& shaping, wire::Splice& splice) : shaping_(&shaping), splice_(&splice) {
+    splice.remove_if(shaping.request.conversation, [this](Json message) { return !mend(message); });
   }
 
   bool restored_any() const { return restored_any_; }
@@ -44,10 +44,10 @@ class History {
     }
     const auto is_foreign = [this](Json block) {
       return is_thinking(block) &&
-             attempt_->recall.find(block["signature"].or_else(block["data"]).escaped()).foreign;
+             shaping_->recall.find(block["signature"].or_else(block["data"]).escaped()).foreign;
     };
     if (std::ranges::any_of(content, is_foreign)) {
-      attempt_->drop("reasoning_state");
+      shaping_->drop("reasoning_state");
       if (std::ranges::all_of(content, is_foreign)) return false;
       splice_->remove_if(content, is_foreign);
     }
@@ -59,28 +59,28 @@ class History {
   }
 
   bool restore(Json content) {
-    const auto own = attempt_->recall.find(first_of_type(content, "tool_use")["id"].escaped()).own;
+    const auto own = shaping_->recall.find(first_of_type(content, "tool_use")["id"].escaped()).own;
     if (!own || own->state.blocks.empty() || !content.is_array()) return false;
     splice_->prepend(content, own->state.blocks);
     return restored_any_ = true;
   }
 
-  Attempt* attempt_;
+  Shaping* shaping_;
   wire::Splice* splice_;
   bool restored_any_ = false;
   std::optional<bool> turn_opened_with_thinking_;
 };
 
 // The client's own `thinking`, with any budget below the cap.
-ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Attempt& attempt) {
+ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Shaping& shaping) {
   const auto budget = asked["budget_tokens"].integer();
   std::string thinking(asked.raw());
   if (!budget || !asked["type"].is("enabled")) return {thinking, {}, asked && !asked["type"].is("disabled")};
   // With interleaved thinking, a client may rightly set a budget above its own cap.
-  const bool cap_is_clients = attempt.cap == attempt.request.summary.output_cap;
-  const auto fitting = cap_is_clients ? budget : budget_below(*budget, attempt.cap);
+  const bool cap_is_clients = shaping.cap == shaping.request.summary.output_cap;
+  const auto fitting = cap_is_clients ? budget : budget_below(*budget, shaping.cap);
   if (!budget_allowed || !fitting) {
-    attempt.drop("thinking");
+    shaping.drop("thinking");
     return {};
   }
   const std::string_view number = asked["budget_tokens"].raw();
@@ -90,14 +90,14 @@ ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Attempt& attemp
 }
 
 // Returns whether the model will think.
-bool set_thinking(const History& history, Attempt& attempt, RequestSplice& splice) {
-  const Json root = attempt.request.root();
+bool set_thinking(const History& history, Shaping& shaping, RequestSplice& splice) {
+  const Json root = shaping.request.root();
   const Json choice = root["tool_choice"]["type"];
-  const auto wanted = attempt.route_thinking();
+  const auto wanted = shaping.route_thinking();
   const bool forced = choice.is("any") || choice.is("tool");
-  ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, attempt)
-                                   : fitted_thinking(root["thinking"], history.allows_budget(), attempt);
-  if (history.restored_any()) bind_leniently(control.thinking, attempt);
+  ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, shaping)
+                                   : fitted_thinking(root["thinking"], history.allows_budget(), shaping);
+  if (history.restored_any()) bind_leniently(control.thinking, shaping);
   if (!control.effort.empty()) splice.set_inside("output_config", "effort", quote(control.effort));
   if (control.thinking == root["thinking"].raw()) return control.is_on;
 
@@ -118,9 +118,9 @@ bool set_thinking(const History& history, Attempt& attempt, RequestSplice& splic
 }
 
 // Keeps a route from adding a sampling value that would be refused beside what the client sent.
-void guard_sampling(bool thinks, const Attempt& attempt, RequestSplice& splice) {
-  const Json root = attempt.request.root();
-  const bool takes_none = thinks || attempt.client_headers.get("anthropic-version") >= "2026-10-21";
+void guard_sampling(bool thinks, const Shaping& shaping, RequestSplice& splice) {
+  const Json root = shaping.request.root();
+  const bool takes_none = thinks || shaping.client_headers.get("anthropic-version") >= "2026-10-21";
   for (const std::string_view param : sampling_params) {
     const bool excluded = param != "top_k" && root[param == "top_p" ? "temperature" : "top_p"];
     if (!root[param].exists() && (takes_none || excluded)) splice.remove(param);
@@ -129,14 +129,14 @@ void guard_sampling(bool thinks, const Attempt& attempt, RequestSplice& splice) 
 
 }  // namespace
 
-wire::Rope splice(Attempt& attempt) {
-  RequestSplice splice(attempt);
-  if (attempt.cap && attempt.request.root()["max_tokens"].integer() != attempt.cap) {
-    splice.set("max_tokens", std::to_string(*attempt.cap));
+wire::Rope splice(Shaping& shaping) {
+  RequestSplice splice(shaping);
+  if (shaping.cap && shaping.request.root()["max_tokens"].integer() != shaping.cap) {
+    splice.set("max_tokens", std::to_string(*shaping.cap));
   }
-  const History history(attempt, splice.inner());
-  guard_sampling(set_thinking(history, attempt, splice), attempt, splice);
-  if (attempt.adds_cache_marks(Dialect::anthropic)) add_cache_marks(attempt.request, splice.inner());
+  const History history(shaping, splice.inner());
+  guard_sampling(set_thinking(history, shaping, splice), shaping, splice);
+  if (shaping.adds_cache_marks(Dialect::anthropic)) add_cache_marks(shaping.request, splice.inner());
   return splice.apply();
 }
 

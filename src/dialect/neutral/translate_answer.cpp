@@ -12,14 +12,14 @@ namespace {
 // knows and ids that any later provider will take.
 class Translator final : public Converter, ContentSink {
  public:
-  Translator(const Attempt& attempt, Dialect provider, RenamedTools renamed_tools)
-      : recall_(attempt.recall),
+  Translator(const Shaping& shaping, Dialect provider, RenamedTools renamed_tools)
+      : recall_(shaping.recall),
         renamed_tools_(std::move(renamed_tools)),
-        estimated_input_(attempt.request.summary.estimated_input),
-        writer_(make_writer(attempt.request.summary.endpoint.dialect,
-                            {.model = attempt.target.model.name,
-                             .stream = attempt.request.summary.stream,
-                             .wants_usage = attempt.request.summary.wants_usage})),
+        estimated_input_(shaping.request.summary.estimated_input),
+        writer_(make_writer(shaping.request.summary.endpoint.dialect,
+                            {.model = shaping.target.model.name,
+                             .stream = shaping.request.summary.stream,
+                             .wants_usage = shaping.request.summary.wants_usage})),
         reader_(protocol_of(provider).make_reader(Operation::converse, this)) {}
 
   const Progress& progress() const override { return reader_->progress(); }
@@ -79,9 +79,9 @@ class Translator final : public Converter, ContentSink {
 
 }  // namespace
 
-std::unique_ptr<Converter> make_translator(const Attempt& attempt, Dialect provider,
+std::unique_ptr<Converter> make_translator(const Shaping& shaping, Dialect provider,
                                            RenamedTools renamed_tools) {
-  return std::make_unique<Translator>(attempt, provider, std::move(renamed_tools));
+  return std::make_unique<Translator>(shaping, provider, std::move(renamed_tools));
 }
 
 }  // namespace sluice::dialect

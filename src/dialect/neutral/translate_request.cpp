@@ -9,11 +9,11 @@ namespace sluice::dialect {
 namespace {
 
 // A param that the neutral form knows is translated. Returns the others, which go as they are written.
-std::vector<config::Param> apply_route(Attempt& attempt, ConversationBuilder& builder) {
+std::vector<config::Param> apply_route(Shaping& shaping, ConversationBuilder& builder) {
   Conversation& conversation = builder.conversation();
   std::vector<config::Param> others;
-  for (const config::Param& param : attempt.route_params()) {
-    if (attempt.request.root()[param.name] || attempt.refuses(param.name)) continue;
+  for (const config::Param& param : shaping.route_params()) {
+    if (shaping.request.root()[param.name] || shaping.refuses(param.name)) continue;
     if (param.name == "reasoning_effort" && param.json.starts_with('"')) {
       const std::string_view effort = std::string_view(param.json).substr(1, param.json.size() - 2);
       if (!conversation.thinking) conversation.thinking = thinking_of_effort(effort);
@@ -23,42 +23,42 @@ std::vector<config::Param> apply_route(Attempt& attempt, ConversationBuilder& bu
       others.push_back(param);
     }
   }
-  if (const auto thinking = attempt.route_thinking()) conversation.thinking = thinking;
+  if (const auto thinking = shaping.route_thinking()) conversation.thinking = thinking;
   return others;
 }
 
 // Where the provider cannot enforce a format, the model is at least told of it.
-void describe_format(Conversation& conversation, Dialect provider, Attempt& attempt) {
+void describe_format(Conversation& conversation, Dialect provider, Shaping& shaping) {
   if (!conversation.format) return;
   const wire::Json schema = conversation.format->schema;
-  if (schema ? attempt.quirks().json_schema : provider != Dialect::anthropic) return;
+  if (schema ? shaping.quirks().json_schema : provider != Dialect::anthropic) return;
   std::string text = "Answer with one JSON object and nothing else.";
   if (schema) text += " It must fit this schema: " + escape(schema.raw());
   conversation.system.push_back({.value = {conversation.store(std::move(text))}});
   conversation.format->schema = {};
-  attempt.drop(schema ? "json_schema" : "json_object");
+  shaping.drop(schema ? "json_schema" : "json_object");
 }
 
 }  // namespace
 
-std::optional<std::string_view> translate(Attempt& attempt, Outgoing& outgoing) {
-  const Request& request = attempt.request;
+std::optional<std::string_view> translate(Shaping& shaping, Outgoing& outgoing) {
+  const Request& request = shaping.request;
   if (request.summary.answers > 1) return "a request for several answers";
   Conversation conversation;
-  ConversationBuilder builder(conversation, attempt);
+  ConversationBuilder builder(conversation, shaping);
   protocol_of(request.summary.endpoint.dialect).decode(request.root(), builder);
-  const auto params = apply_route(attempt, builder);
+  const auto params = apply_route(shaping, builder);
   if (const auto refusal = builder.finish()) return refusal;
-  describe_format(conversation, outgoing.dialect, attempt);
-  if (attempt.adds_cache_marks(outgoing.dialect)) add_cache_marks(conversation, outgoing.dialect);
+  describe_format(conversation, outgoing.dialect, shaping);
+  if (shaping.adds_cache_marks(outgoing.dialect)) add_cache_marks(conversation, outgoing.dialect);
   for (const std::string_view header : {"anthropic-beta", "openai-beta"}) {
-    if (attempt.client_headers.has(header)) attempt.drop(header);
+    if (shaping.client_headers.has(header)) shaping.drop(header);
   }
 
-  Draft draft(attempt);
+  Draft draft(shaping);
   protocol_of(outgoing.dialect).encode(conversation, draft);
   outgoing.body = draft.finish(params);
-  outgoing.converter = make_translator(attempt, outgoing.dialect, std::move(conversation.renamed_tools));
+  outgoing.converter = make_translator(shaping, outgoing.dialect, std::move(conversation.renamed_tools));
   return std::nullopt;
 }
 

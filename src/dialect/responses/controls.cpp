@@ -3,15 +3,15 @@
 
 namespace sluice::dialect::responses {
 
-std::string path(const Attempt& /*attempt*/) {
+std::string path(const Shaping& /*shaping*/) {
   return "/responses";
 }
 
-std::optional<std::string_view> thinking_effort(std::optional<Thinking> wanted, Attempt& attempt) {
+std::optional<std::string_view> thinking_effort(std::optional<Thinking> wanted, Shaping& shaping) {
   if (!wanted) return std::nullopt;
-  if (attempt.quirks().thinking_style != config::ThinkingStyle::none)
-    return effort_of(*wanted, attempt.quirks());
-  if (wanted != Thinking::off) attempt.drop("thinking");
+  if (shaping.quirks().thinking_style != config::ThinkingStyle::none)
+    return effort_of(*wanted, shaping.quirks());
+  if (wanted != Thinking::off) shaping.drop("thinking");
   return std::nullopt;
 }
 

@@ -7,10 +7,10 @@ namespace {
 class Encoder {
  public:
   Encoder(const Conversation& conversation, Draft& draft)
-      : conversation_(conversation), draft_(draft), attempt_(draft.attempt()), json_(draft.json()) {}
+      : conversation_(conversation), draft_(draft), shaping_(draft.shaping()), json_(draft.json()) {}
 
   void write() {
-    draft_.member("model").raw(quote(attempt_.target.model.upstream_name));
+    draft_.member("model").raw(quote(shaping_.target.model.upstream_name));
     if (!conversation_.tools.empty()) tools();
     if (!conversation_.system.empty()) {
       draft_.member("instructions");
@@ -96,20 +96,20 @@ class Encoder {
   }
 
   void options() {
-    if (attempt_.cap) draft_.option("max_output_tokens", std::to_string(std::max(*attempt_.cap, least_cap)));
+    if (shaping_.cap) draft_.option("max_output_tokens", std::to_string(std::max(*shaping_.cap, least_cap)));
     choice();
     if (conversation_.format) format(*conversation_.format);
     draft_.sampling(conversation_, {{"temperature", "temperature"}, {"top_p", "top_p"}});
-    if (const auto effort = thinking_effort(conversation_.thinking, attempt_)) {
+    if (const auto effort = thinking_effort(conversation_.thinking, shaping_)) {
       draft_.option("reasoning", R"({"effort":)" + quote(*effort) + '}');
     }
     // The client sends its whole history each time, so reasoning has to travel with it.
     draft_.option("store", "false");
-    if (attempt_.quirks().thinking_style != config::ThinkingStyle::none) {
+    if (shaping_.quirks().thinking_style != config::ThinkingStyle::none) {
       draft_.option("include", R"(["reasoning.encrypted_content"])");
     }
-    if (conversation_.has_cache_marks) attempt_.drop("cache_control");
-    if (attempt_.request.summary.stream) draft_.member("stream").raw("true");
+    if (conversation_.has_cache_marks) shaping_.drop("cache_control");
+    if (shaping_.request.summary.stream) draft_.member("stream").raw("true");
   }
 
   void choice() {
@@ -134,7 +134,7 @@ class Encoder {
 
   const Conversation& conversation_;
   Draft& draft_;
-  Attempt& attempt_;
+  Shaping& shaping_;
   wire::JsonWriter& json_;
 };
 

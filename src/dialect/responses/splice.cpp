@@ -26,7 +26,7 @@ bool has_own_id(Json item) {
 // Puts back the reasoning items that the target issued, and takes out the items and ids of others.
 class History {
  public:
-  History(Attempt& attempt, wire::Splice& splice) : attempt_(&attempt), splice_(&splice) {}
+  History(Shaping& shaping, wire::Splice& splice) : shaping_(&shaping), splice_(&splice) {}
 
   void mend(Json input) {
     std::vector<Json> answer;
@@ -45,7 +45,7 @@ class History {
  private:
   bool is_foreign_reasoning(Json item) const {
     return is_reasoning(item) &&
-           (has_own_id(item) || attempt_->recall.find(item["encrypted_content"].escaped()).foreign);
+           (has_own_id(item) || shaping_->recall.find(item["encrypted_content"].escaped()).foreign);
   }
 
   // `items` are the output of one answer.
@@ -53,13 +53,13 @@ class History {
     const auto first_call =
         std::ranges::find_if(items, [](Json item) { return item["call_id"].is_string(); });
     const Provenance provenance =
-        first_call == items.end() ? Provenance{} : attempt_->recall.find((*first_call)["call_id"].escaped());
+        first_call == items.end() ? Provenance{} : shaping_->recall.find((*first_call)["call_id"].escaped());
     bool foreign = provenance.foreign;
     bool has_reasoning = false;
     for (const Json item : items) {
       if (is_foreign_reasoning(item)) {
         foreign = true;
-        attempt_->drop("reasoning_state");
+        shaping_->drop("reasoning_state");
       } else if (is_reasoning(item)) {
         has_reasoning = true;
       } else if (foreign || has_own_id(item)) {
@@ -71,21 +71,21 @@ class History {
     }
   }
 
-  Attempt* attempt_;
+  Shaping* shaping_;
   wire::Splice* splice_;
 };
 
 }  // namespace
 
-wire::Rope splice(Attempt& attempt) {
-  RequestSplice splice(attempt);
-  if (attempt.cap && attempt.request.root()["max_output_tokens"].integer() != attempt.cap) {
-    splice.set("max_output_tokens", std::to_string(std::max(*attempt.cap, least_cap)));
+wire::Rope splice(Shaping& shaping) {
+  RequestSplice splice(shaping);
+  if (shaping.cap && shaping.request.root()["max_output_tokens"].integer() != shaping.cap) {
+    splice.set("max_output_tokens", std::to_string(std::max(*shaping.cap, least_cap)));
   }
-  if (const auto effort = thinking_effort(attempt.route_thinking(), attempt)) {
+  if (const auto effort = thinking_effort(shaping.route_thinking(), shaping)) {
     splice.set_inside("reasoning", "effort", quote(*effort));
   }
-  History(attempt, splice.inner()).mend(attempt.request.conversation);
+  History(shaping, splice.inner()).mend(shaping.request.conversation);
   return splice.apply();
 }
 

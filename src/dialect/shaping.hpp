@@ -6,7 +6,7 @@
 namespace sluice::dialect {
 
 // What is known while one attempt's request is being shaped, and what shaping it has found.
-struct Attempt {
+struct Shaping {
   const Request& request;
   const Headers& client_headers;
   const Target& target;

@@ -1,4 +1,4 @@
-#include "attempt.hpp"
+#include "shaping.hpp"
 
 #include <algorithm>
 
@@ -7,35 +7,35 @@
 namespace sluice::dialect {
 namespace {
 
-const config::Route* shaping_route(const Attempt& attempt) {
-  return attempt.request.summary.endpoint.operation <= Operation::complete ? attempt.target.route : nullptr;
+const config::Route* shaping_route(const Shaping& shaping) {
+  return shaping.request.summary.endpoint.operation <= Operation::complete ? shaping.target.route : nullptr;
 }
 
 }  // namespace
 
-bool Attempt::refuses(std::string_view param) const {
+bool Shaping::refuses(std::string_view param) const {
   return std::ranges::find(quirks().refused_params, param) != quirks().refused_params.end();
 }
 
-bool Attempt::adds_cache_marks(Dialect provider) const {
+bool Shaping::adds_cache_marks(Dialect provider) const {
   const bool is_native = provider == Dialect::anthropic;
   if (target.cache_marks == false || (!is_native && provider != Dialect::openai)) return false;
   if (request.summary.endpoint.operation != Operation::converse) return false;
   return quirks().cache_marks.value_or(is_native || (target.cache_marks && quirks().keeps_cache_marks));
 }
 
-std::optional<config::Thinking> Attempt::route_thinking() const {
+std::optional<config::Thinking> Shaping::route_thinking() const {
   const config::Route* route = shaping_route(*this);
   return route == nullptr ? std::nullopt : route->thinking;
 }
 
-std::span<const config::Param> Attempt::route_params() const {
+std::span<const config::Param> Shaping::route_params() const {
   const config::Route* route = shaping_route(*this);
   if (route == nullptr) return {};
   return route->params;
 }
 
-void Attempt::drop(std::string_view name) {
+void Shaping::drop(std::string_view name) {
   constexpr std::size_t most_names = 32;
   constexpr std::size_t longest_name = 64;
   if (dropped.size() == most_names) return;
