@@ -42,6 +42,14 @@ groups:
           summary: "{{ $labels.provider }} refuses the key or the name for {{ $labels.model }}, or has no credit."
           description: The log names the setting to fix.
 
+      - alert: SluiceMcpServerFailing
+        expr: sluice_mcp_servers_failing > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An MCP server does not start, or cannot be reached.
+          description: The log says which and why, under "MCP server did not start".
+
       - alert: SluiceBudgetNearlySpent
         expr: >
           sluice_budget_spent_usd{scope!="other"} / sluice_budget_limit_usd > 0.8

@@ -24,6 +24,8 @@ struct Reporters {
   void expect_names_of(const config::Config& config);
 
   telemetry::Metrics metrics;
+  // Set before the loops run.
+  std::function<std::vector<telemetry::Reading>()> read_tool_servers;
   Courier spans;
   Webhook webhook;
   std::atomic<std::int64_t> open_requests = 0;

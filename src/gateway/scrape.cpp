@@ -1,5 +1,6 @@
 #include "scrape.hpp"
 
+#include <algorithm>
 #include <future>
 
 namespace sluice::gateway {
@@ -75,6 +76,7 @@ std::string scrape(Services& services, const Snapshot& snapshot) {
              reporters.webhook.dropped())};
   read_admission(services.admitter, readings);
   read_health(services.health, snapshot.config().catalogue.models(), readings);
+  std::ranges::move(reporters.read_tool_servers(), std::back_inserter(readings));
   return reporters.metrics.expose(readings);
 }
 

@@ -30,6 +30,11 @@ struct SpendSeries {
   Counter& cost;
 };
 
+struct ToolSeries {
+  Counter& calls;
+  Histogram& duration;
+};
+
 struct Families {
   Family<Counter>& counter(const char* name, const char* help) {
     return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
@@ -39,7 +44,6 @@ struct Families {
   }
 
   RequestSeries request_series(const Labels& labels) const {
-    const Histogram::BucketBoundaries seconds{0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300};
     const Labels by_model{{"model", labels.at("model")}};
     return {requests.Add(labels), wait.Add({{"route", labels.at("route")}}, seconds),
             first_output.Add(by_model, seconds), duration.Add(by_model, seconds)};
@@ -47,7 +51,11 @@ struct Families {
   SpendSeries spend_series(const Labels& labels) const {
     return {input.Add(labels), cached.Add(labels), output.Add(labels), cost.Add(labels)};
   }
+  ToolSeries tool_series(const Labels& labels) const {
+    return {tool_calls.Add(labels), tool_duration.Add({{"server", labels.at("server")}}, seconds)};
+  }
 
+  Histogram::BucketBoundaries seconds{0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300};
   prometheus::Registry registry;
   Family<Counter>& requests =
       counter("sluice_requests_total", "Requests that ended, by the last model tried.");
@@ -65,6 +73,9 @@ struct Families {
   Family<Histogram>& first_output =
       histogram("sluice_first_output_seconds", "Time from arrival to the first output.");
   Family<Histogram>& duration = histogram("sluice_request_duration_seconds", "Time from arrival to the end.");
+  Family<Counter>& tool_calls = counter("sluice_tool_calls_total", "Calls of MCP tools that ended.");
+  Family<Histogram>& tool_duration =
+      histogram("sluice_tool_call_duration_seconds", "Time from a tool call's arrival to its end.");
 };
 
 std::function<Counter*(const Labels&)> series_in(Family<Counter>& family) {
@@ -96,6 +107,8 @@ struct Metrics::State {
   SeriesCache<SpendSeries, 5, 1> spend{admitted,
                                        {"provider", "model", "user", "workspace", "persona"},
                                        std::bind_front(&Families::spend_series, &families)};
+  SeriesCache<ToolSeries, 3, 2> tools{
+      admitted, {"server", "outcome", "tool"}, std::bind_front(&Families::tool_series, &families)};
   SeriesCache<Counter*, 3, 2> attempts{
       admitted, {"provider", "result", "model"}, series_in(families.attempts)};
   SeriesCache<Counter*, 2, 0> fallbacks{admitted, {"from", "to"}, series_in(families.fallbacks)};
@@ -139,6 +152,13 @@ void Metrics::count_request(const RequestRecord& request) {
     if (attempts[i - 1].model != attempts[i].model)
       state_->fallbacks.at({attempts[i - 1].model, attempts[i].model})->Increment();
   }
+}
+
+void Metrics::count_tool_call(std::string_view server, std::string_view tool, const RequestRecord& call) {
+  const std::scoped_lock lock(state_->mutex);
+  const ToolSeries& series = state_->tools.at({server, call.outcome, tool});
+  series.calls.Increment();
+  series.duration.Observe(to_seconds(call.took));
 }
 
 void Metrics::count_turned_away(std::string_view code) {

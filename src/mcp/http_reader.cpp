@@ -1,0 +1,80 @@
+#include "http_reader.hpp"
+
+#include <fmt/format.h>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::mcp {
+namespace {
+
+using Kind = Trouble::Kind;
+
+constexpr std::size_t longest_event_id = 1024;
+
+Answer message_from(Buffer text) {
+  auto message = Message::read(std::move(text));
+  if (message && message->is_json_rpc()) return std::move(*message);
+  return Trouble{Kind::senseless, "answered with text that is not JSON-RPC"};
+}
+
+}  // namespace
+
+HttpReader::HttpReader(net::Call& call, const config::McpServer& server, std::size_t longest_message)
+    : call_(call),
+      server_(server),
+      longest_message_(longest_message),
+      is_stream_(starts_ignoring_case(call.response().headers.get("content-type"), "text/event-stream")) {}
+
+net::Task<std::optional<Answer>> HttpReader::next(TimePoint deadline) {
+  while (!has_ended_) {
+    while (const auto event = framer_.next()) {
+      note_bookmark(event->raw);
+      const bool is_message = event->name.empty() || event->name == "message";
+      if (is_message && !trim(event->data).empty()) co_return message_from(Buffer(event->data));
+    }
+    if (body_.size() + framer_.unfinished_size() > longest_message_) co_return too_large(server_);
+    // A server that never pauses gives the reading no occasion to time out.
+    if (Clock::now() > deadline) co_return interruption(net::Wake::timed_out);
+
+    const auto bytes = co_await call_.read(deadline);
+    if (!bytes) co_return trouble_from(bytes.error(), server_);
+    has_ended_ = bytes->empty();
+    if (is_stream_) {
+      framer_.feed(*bytes);
+    } else if (!has_ended_) {
+      body_.append(*bytes);
+    }
+  }
+  if (body_.size() == 0) co_return std::nullopt;
+  co_return message_from(std::exchange(body_, {}));
+}
+
+void HttpReader::note_bookmark(std::string_view event) {
+  for (const std::string_view line : split_list(event, '\n')) {
+    const std::string_view value = trim(line.substr(std::min(line.find(':'), line.size() - 1) + 1));
+    if (line.starts_with("id:") && value.size() <= longest_event_id) bookmark_.event_id = value;
+    if (const auto milliseconds = line.starts_with("retry:") ? parse_integer(value) : std::nullopt)
+      bookmark_.pause = std::chrono::milliseconds(std::clamp<std::int64_t>(*milliseconds, 10, 60'000));
+  }
+}
+
+Trouble trouble_from(const net::CallError& error, const config::McpServer& server) {
+  using Cause = net::CallError::Kind;
+  switch (error.kind) {
+    case Cause::cancelled: return interruption(net::Wake::cancelled);
+    case Cause::timed_out: return interruption(net::Wake::timed_out);
+    case Cause::bad_certificate:
+      return {Kind::gone, fmt::format("has a certificate that is not trusted ({}); name its authority in "
+                                      "mcp_servers.{}.ca_file",
+                                      error.reason, server.name)};
+    case Cause::no_connection:
+    case Cause::proxy_failed:
+      return {Kind::gone,
+              fmt::format("cannot be reached ({}); check mcp_servers.{}.url", error.reason, server.name)};
+    case Cause::stale_connection:
+    case Cause::broken: break;
+  }
+  return {Kind::senseless, fmt::format("broke off ({})", error.reason)};
+}
+
+}  // namespace sluice::mcp

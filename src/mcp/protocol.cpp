@@ -1,0 +1,92 @@
+#include "sluice/mcp/protocol.hpp"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::mcp {
+namespace {
+
+constexpr std::string_view encoded_start = "=?base64?";
+constexpr std::string_view encoded_end = "?=";
+
+// The index leaves strings unread, but a peer that cannot parse a message cannot say which one it was.
+bool has_valid_escapes(std::string_view json) {
+  const auto is_hex = [](unsigned char c) { return std::isxdigit(c) != 0; };
+  for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
+    const std::string_view escape = json.substr(at + 1, 5);
+    const bool is_simple = escape.find_first_of(R"("\/bfnrt)") == 0;
+    const bool is_numbered =
+        escape.size() == 5 && escape[0] == 'u' && std::ranges::all_of(escape.substr(1), is_hex);
+    if (!is_simple && !is_numbered) return false;
+  }
+  return true;
+}
+
+std::string meta_of(const RequestForm& request) {
+  std::vector<std::string> members;
+  if (request.is_modern) {
+    members.push_back(fmt::format(R"("{}":"{}","{}":{{}},"io.modelcontextprotocol/clientInfo":{})",
+                                  revision_key, modern_revision, capabilities_key, own_identity));
+  }
+  if (request.wants_progress) members.push_back(fmt::format(R"("progressToken":{})", request.id));
+  return members.empty() ? "" : fmt::format(R"("_meta":{{{}}})", join(members, ","));
+}
+
+}  // namespace
+
+bool is_handshake_revision(std::string_view revision) {
+  return std::ranges::count(handshake_revisions, revision) > 0;
+}
+
+Result<Message, std::string> Message::read(Buffer text) {
+  const std::span bytes(text.data(), text.size());
+  wire::mend_surrogates(bytes);
+  auto document = wire::JsonDocument::scan(text);
+  if (!document) return describe(document.error());
+  if (!has_valid_escapes(text.view())) return describe(wire::JsonError::malformed);
+  // In valid JSON these can only be white space.
+  std::ranges::replace_if(bytes, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return Message(std::move(text), std::move(*document));
+}
+
+std::string write_request(const RequestForm& request) {
+  const std::string meta = meta_of(request);
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":"{}","params":{{{}{}{}}}}})", request.id,
+                     request.method, request.members, request.members.empty() || meta.empty() ? "" : ",",
+                     meta);
+}
+
+std::string write_notification(std::string_view method, std::string_view members) {
+  if (members.empty()) return fmt::format(R"({{"jsonrpc":"2.0","method":"{}"}})", method);
+  return fmt::format(R"({{"jsonrpc":"2.0","method":"{}","params":{{{}}}}})", method, members);
+}
+
+std::string write_result(std::string_view id, std::string_view members) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{{}}}}})", id, members);
+}
+
+std::string write_error(std::string_view id, int code, std::string_view message, std::string_view data) {
+  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{{"code":{},"message":{}{}{}}}}})", id, code,
+                     quote(message), data.empty() ? "" : R"(,"data":)", data);
+}
+
+std::string header_value(std::string_view text) {
+  const auto is_visible = [](char c) { return c >= ' ' && c <= '~'; };
+  const bool looks_encoded = text.starts_with(encoded_start) && text.ends_with(encoded_end);
+  const bool is_safe = std::ranges::all_of(text, is_visible) && trim(text) == text && !looks_encoded;
+  return is_safe ? std::string(text) : encoded_header_value(text);
+}
+
+std::string encoded_header_value(std::string_view text) {
+  std::string digits((text.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(digits.data()),
+                  reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  return fmt::format("{}{}{}", encoded_start, digits, encoded_end);
+}
+
+}  // namespace sluice::mcp

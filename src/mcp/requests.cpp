@@ -1,0 +1,153 @@
+#include "requests.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::mcp {
+namespace {
+
+using wire::Json;
+using Kind = Trouble::Kind;
+
+// An older server may ignore what it does not know.
+constexpr Duration probe_patience = 1s;
+constexpr std::size_t most_pages = 1000;
+constexpr std::size_t most_tools = 2000;
+constexpr std::size_t most_list_bytes = std::size_t{8} << 20;
+constexpr std::size_t most_left_out = 10;
+
+Trouble refused(std::string_view what, const Message& response) {
+  const Json error = response["error"];
+  return {Kind::senseless,
+          fmt::format("refused {} with the error {}", what, error["code"].integer().value_or(0)),
+          error["message"].text()};
+}
+
+void follow_if_offered(Transport& transport, Json greeting) {
+  if (greeting["capabilities"]["tools"]["listChanged"].is_true()) transport.listen();
+}
+
+// True if the server is modern. Any other answer leaves the handshake to be tried.
+net::Task<Result<bool, Trouble>> discover(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
+  transport.speak(modern_revision);
+  const Answer answer = co_await transport.ping(waiter, deadline);
+  if (!answer) co_return answer.error();
+  const Json result = (*answer)["result"];
+  const auto is_modern = [](Json revision) { return revision.is(modern_revision); };
+  if (std::ranges::none_of(result["supportedVersions"], is_modern)) co_return false;
+  follow_if_offered(transport, result);
+  co_return true;
+}
+
+net::Task<std::optional<Trouble>> shake_hands(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
+  transport.speak("");
+  const Question question{
+      .method = "initialize",
+      .members = fmt::format(R"("protocolVersion":"{}","capabilities":{{}},"clientInfo":{})",
+                             handshake_revisions.front(), own_identity),
+      .deadline = deadline};
+  const Answer answer = co_await transport.ask(question, waiter);
+  if (!answer) co_return answer.error();
+  const Json result = (*answer)["result"];
+  if (!result) co_return refused("initialize", *answer);
+  const std::string revision = result["protocolVersion"].text();
+  if (!is_handshake_revision(revision))
+    co_return Trouble{Kind::senseless, "speaks an MCP revision that Sluice does not know", revision};
+  transport.speak(revision);
+  co_await transport.tell(write_notification("notifications/initialized"), waiter, deadline);
+  follow_if_offered(transport, result);
+  co_return std::nullopt;
+}
+
+void add_page(Json page, std::string_view server, std::set<std::string>& names, Listing& listing) {
+  for (const Json definition : page["tools"]) {
+    auto tool = Tool::read(server, definition);
+    if (tool && names.insert(tool->listed_name).second) {
+      listing.tools.push_back(std::move(*tool));
+    } else if (listing.left_out.size() < most_left_out) {
+      listing.left_out.push_back(fmt::format("{}: {}", printable(definition["name"].text(), 64),
+                                             tool ? "another has its name" : tool.error()));
+    }
+  }
+  if (const auto milliseconds = page["ttlMs"].number())
+    listing.fresh_for = std::min(listing.fresh_for, from_seconds(*milliseconds / 1000).value_or(0s));
+}
+
+}  // namespace
+
+net::Task<std::optional<Trouble>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
+                                        TimePoint deadline) {
+  bool may_be_modern = true;
+  if (opening == Opening::modern_first) {
+    const TimePoint now = Clock::now();
+    const auto modern =
+        co_await discover(transport, waiter, now + std::min(probe_patience, (deadline - now) / 2));
+    if (modern && *modern) co_return std::nullopt;
+    may_be_modern = !modern;
+  }
+  std::optional<Trouble> trouble = co_await shake_hands(transport, waiter, deadline);
+  if (!trouble || !may_be_modern) co_return trouble;
+  if (trouble->kind != Kind::senseless) {
+    opening = Opening::handshake_first;
+    co_return trouble;
+  }
+  // A modern server that was slow to start has just refused the handshake.
+  const auto modern = co_await discover(transport, waiter, deadline);
+  if (modern && *modern) trouble.reset();
+  co_return trouble;
+}
+
+net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::string_view server,
+                                                net::Waiter& waiter, TimePoint deadline) {
+  Listing listing;
+  std::set<std::string> names;
+  Question question{.method = "tools/list", .deadline = deadline};
+  for (std::size_t pages = 0, bytes = 0; pages < most_pages; ++pages) {
+    const Answer answer = co_await transport.ask(question, waiter);
+    if (!answer) co_return answer.error();
+    if ((*answer)["error"]["code"].integer() == rpc::unknown_method) co_return listing;
+    const Json page = (*answer)["result"];
+    if (!page) co_return refused("tools/list", *answer);
+    if (!page["tools"].is_array()) co_return Trouble{Kind::senseless, "answered tools/list with no list"};
+    bytes += answer->size();
+    if (bytes > most_list_bytes) break;
+    add_page(page, server, names, listing);
+    if (listing.tools.size() > most_tools) break;
+    // Even an empty cursor leads on.
+    if (!page["nextCursor"]) co_return listing;
+    question.members = fmt::format(R"("cursor":{})", page["nextCursor"].raw());
+  }
+  co_return Trouble{Kind::senseless, fmt::format("lists more than {} tools, {} pages or {} MiB", most_tools,
+                                                 most_pages, most_list_bytes >> 20)};
+}
+
+Result<ToolResult, Trouble> read_outcome(const Message& response) {
+  if (const Json error = response["error"]) {
+    constexpr std::array about_the_protocol{rpc::parse_error,        rpc::invalid_request,
+                                            rpc::unknown_method,     rpc::header_mismatch,
+                                            rpc::missing_capability, rpc::unsupported_revision};
+    if (std::ranges::count(about_the_protocol, error["code"].integer().value_or(0)) > 0)
+      return refused("the call", response);
+    // Many servers report bad arguments, or an exception in the tool, this way.
+    return ToolResult::failure(error["message"].text());
+  }
+  const Json result = response["result"];
+  const Json content = result["content"];
+  const Json structured = result["structuredContent"];
+  const auto unusable = [](const char* cause) {
+    return Trouble{.kind = Kind::senseless, .cause = cause, .may_have_run = true};
+  };
+  if (result["resultType"] && !result["resultType"].is("complete"))
+    return unusable("asked for more input, which Sluice does not relay");
+  if (!result.is_object() || (content && !content.is_array()))
+    return unusable("answered with something that is not a tool's result");
+  return ToolResult{.ok = !result["isError"].is_true(),
+                    .content = std::string(content ? content.raw() : "[]"),
+                    .structured = std::string(structured ? structured.raw() : "")};
+}
+
+}  // namespace sluice::mcp

@@ -1,0 +1,151 @@
+#include "sluice/mcp/tool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sluice/core/text.hpp"
+#include "sluice/mcp/protocol.hpp"
+#include "sluice/wire/splice.hpp"
+
+namespace sluice::mcp {
+namespace {
+
+using wire::Json;
+
+constexpr std::size_t longest_name = 128;
+constexpr std::string_view mirror_key = "x-mcp-header";
+constexpr std::string_view empty_schema = R"({"type":"object","properties":{}})";
+
+// Sluice writes these headers itself, so its clients are not asked to.
+void take_mirrors(Json schema, std::vector<std::string>& path, wire::Splice& edits, Tool& tool) {
+  for (const Json property : schema["properties"]) {
+    path.push_back(unescape(property.key()));
+    if (const Json header = property[mirror_key]; header.exists()) {
+      tool.mirrors.push_back({header.text(), path});
+      edits.remove_if(property, [](Json member) { return member.key_is(mirror_key); });
+    }
+    take_mirrors(property, path, edits, tool);
+    path.pop_back();
+  }
+}
+
+bool has_valid_mirrors(const Tool& tool) {
+  std::set<std::string> seen;
+  return std::ranges::all_of(tool.mirrors, [&](const Tool::Mirror& mirror) {
+    return Headers::is_valid_name(mirror.header) && seen.insert(to_lower(mirror.header)).second;
+  });
+}
+
+// A client or a provider refuses a whole list for one schema that is not an object's.
+std::string object_schema(Json schema, Tool& tool) {
+  if (!schema.is_object() || schema.empty()) return std::string(empty_schema);
+  wire::Splice edits(schema);
+  std::vector<std::string> path;
+  if (schema["properties"].is_object()) {
+    take_mirrors(schema, path, edits, tool);
+  } else {
+    edits.set(schema, "properties", "{}");
+  }
+  if (!schema["type"].is("object")) edits.set(schema, "type", R"("object")");
+  return edits.apply().str();
+}
+
+bool is_combination(Json member) {
+  return member.key_is("oneOf") || member.key_is("anyOf") || member.key_is("allOf");
+}
+
+// The properties of all alternatives, side by side. The server still checks the arguments.
+std::string without_alternatives(const std::string& text) {
+  const auto document = wire::JsonDocument::scan(text);
+  if (!document || std::ranges::none_of(document->root(), is_combination)) return text;
+  const Json schema = document->root();
+  std::set<std::string_view> seen;
+  std::vector<std::string> properties;
+  const auto add_from = [&](Json object) {
+    if (!object["properties"].is_object()) return;
+    for (const Json property : object["properties"]) {
+      if (seen.insert(property.key().bytes).second) properties.emplace_back(property.raw_with_key());
+    }
+  };
+  add_from(schema);
+  for (const Json member : schema) {
+    if (is_combination(member)) std::ranges::for_each(member, add_from);
+  }
+  wire::Splice edits(schema);
+  edits.remove_if(schema, is_combination);
+  edits.set(schema, "properties", '{' + join(properties, ",") + '}');
+  return edits.apply().str();
+}
+
+// Strict clients take neither a null nor an output schema that is not an object's.
+bool is_unfit(Json member) {
+  return !member || (member.key_is("description") && !member.is_string()) ||
+         (member.key_is("outputSchema") && !member["type"].is("object"));
+}
+
+std::string definition_of(const Tool& tool, Json original) {
+  std::string text = fmt::format(R"({{"name":"{}","inputSchema":{})", tool.listed_name, tool.schema);
+  for (const Json member : original) {
+    if (!member.key_is("name") && !member.key_is("inputSchema") && !is_unfit(member))
+      text.append(",").append(member.raw_with_key());
+  }
+  return text + '}';
+}
+
+}  // namespace
+
+Result<Tool, std::string> Tool::read(std::string_view server, Json definition) {
+  Tool tool{.own_name = {std::string(server), definition["name"].text()}};
+  const std::string& name = tool.own_name.tool;
+  if (name.empty() || printable(name, longest_name) != name)
+    return fmt::format("its name is not 1 to {} printable bytes", longest_name);
+  tool.listed_name = portable_name(tool.own_name);
+  const Json description = definition["description"].or_else(definition["title"]);
+  tool.description = description.is_string() ? description.raw() : R"("")";
+  tool.schema = object_schema(definition["inputSchema"], tool);
+  if (!has_valid_mirrors(tool)) return std::string("an x-mcp-header is not a header's name, or is repeated");
+  tool.plain_schema = without_alternatives(tool.schema);
+  tool.definition = definition_of(tool, definition);
+  return tool;
+}
+
+bool Tool::answers_to(std::string_view name) const {
+  return name == own_name.tool || name == std::string_view(listed_name).substr(own_name.server.size() + 2);
+}
+
+bool Tool::is_allowed(std::span<const std::string> on_server, std::span<const std::string> on_key) const {
+  const auto allows = [this](std::span<const std::string> patterns, std::size_t skipped) {
+    return patterns.empty() || any_glob_matches(patterns, own_name.joined().substr(skipped)) ||
+           any_glob_matches(patterns, std::string_view(listed_name).substr(skipped));
+  };
+  return allows(on_server, own_name.server.size() + 2) && allows(on_key, 0);
+}
+
+Headers Tool::routing_headers(std::string_view arguments) const {
+  Headers headers;
+  headers.add("Mcp-Name", header_value(own_name.tool));
+  if (mirrors.empty()) return headers;
+  const auto document = wire::JsonDocument::scan(arguments);
+  for (const Mirror& mirror : mirrors) {
+    Json value = document ? document->root() : Json{};
+    for (const std::string& key : mirror.path) value = value[key];
+    if (!value || value.is_object() || value.is_array()) continue;
+    const auto whole = value.integer();
+    const std::string text = whole ? std::to_string(*whole) : std::string(value.raw());
+    headers.add("Mcp-Param-" + mirror.header, header_value(value.is_string() ? value.text() : text));
+  }
+  return headers;
+}
+
+const Tool* find_tool(const ToolList& tools, std::string_view name) {
+  const auto found = std::ranges::find_if(tools, [&](const Tool& tool) { return tool.answers_to(name); });
+  return found == tools.end() ? nullptr : &*found;
+}
+
+ToolResult ToolResult::failure(std::string_view text) {
+  return {.ok = false, .content = fmt::format(R"([{{"type":"text","text":{}}}])", quote(text))};
+}
+
+}  // namespace sluice::mcp
