@@ -73,6 +73,11 @@ void ToolCall::identify() {
   const Headers& headers = visit_.exchange.request().headers;
   const routing::Identity identity = routing::identify({}, headers, visit_.key, config_.recognition);
   record_.caller = identity.caller;
+  // An agent's MCP client bears its name, though not the markers of its requests to models.
+  for (const config::Agent& agent : config_.recognition.agents) {
+    if (record_.caller.persona == "unknown" && starts_ignoring_case(headers.get("user-agent"), agent.name))
+      record_.caller.persona = agent.name;
+  }
   if (!headers.has("x-task")) record_.caller.task = "tool";
   if (!identity.named_its_conversation)
     record_.caller.agent = printable(headers.get("mcp-session-id"), Caller::longest_name);
