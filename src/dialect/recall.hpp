@@ -26,6 +26,8 @@ class Recall {
  public:
   Recall(const Target& target, Dialect dialect);
 
+  // False while no model has issued any reasoning state.
+  bool knows_any() const { return memory_ != nullptr && memory_->bytes() > 0; }
   // `handle` is a call's id, a signature, encrypted content or readable reasoning.
   Provenance find(Escaped handle) const;
   // Files an answer's state under the id that the client has for its first call. Only once.

@@ -1,8 +1,6 @@
 #include "sluice/routing/outline.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstring>
 
 #include "sluice/core/text.hpp"
@@ -21,31 +19,29 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   return hash ^ (hash >> 29);
 }
 
-// Four hashes side by side, which a processor works on at once.
-class Lanes {
- public:
-  void add(const char* block) {
-    std::array<std::uint64_t, 4> words{};
-    std::memcpy(words.data(), block, block_size);
-    lanes_ = {mix(lanes_[0], words[0]), mix(lanes_[1], words[1]), mix(lanes_[2], words[2]),
-              mix(lanes_[3], words[3])};
-  }
-  std::uint64_t sum(std::size_t size) const {
-    return size ^ lanes_[0] ^ std::rotl(lanes_[1], 16) ^ std::rotl(lanes_[2], 32) ^ std::rotl(lanes_[3], 48);
-  }
+// Takes in 16 bytes with one wide multiplication.
+std::uint64_t absorb(std::uint64_t hash, const char* bytes) {
+  std::uint64_t first = 0;
+  std::uint64_t second = 0;
+  std::memcpy(&first, bytes, 8);
+  std::memcpy(&second, bytes + 8, 8);
+  const auto product =
+      __extension__ static_cast<unsigned __int128>(first ^ 0xd6e8feb86659fd93U) * (second ^ hash);
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
 
- private:
-  std::array<std::uint64_t, 4> lanes_{1, 2, 3, 4};
-};
-
-// Of every block that starts in the first `leading` bytes, and of the last.
+// Of every block that starts in the first `leading` bytes, and of the last. A block's halves go to two
+// hashes, which a processor works on at once.
 std::uint64_t hash_of(std::string_view bytes, std::size_t leading) {
   if (bytes.size() < block_size) return stable_hash(bytes);
+  std::uint64_t front = 0xc2b2ae3d27d4eb4fU ^ bytes.size();
+  std::uint64_t back = 0xff51afd7ed558ccdU;
   const std::size_t last = bytes.size() - block_size;
-  Lanes lanes;
-  for (std::size_t at = 0; at < std::min(leading, last); at += block_size) lanes.add(&bytes[at]);
-  lanes.add(&bytes[last]);
-  return lanes.sum(bytes.size());
+  for (std::size_t at = 0; at < std::min(leading, last); at += block_size) {
+    front = absorb(front, &bytes[at]);
+    back = absorb(back, &bytes[at + block_size / 2]);
+  }
+  return absorb(front, &bytes[last]) + absorb(back, &bytes[last + block_size / 2]);
 }
 
 // History runs to a megabyte on every turn, so a piece of it counts by its size and its two ends.

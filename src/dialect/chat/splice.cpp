@@ -84,6 +84,17 @@ void mend_reasoning(Json message, bool needs_reasoning, Shaping& shaping, wire::
   }
 }
 
+void mend_history(Shaping& shaping, wire::Splice& splice) {
+  const config::Quirks& quirks = shaping.quirks();
+  const bool takes_any = quirks.reasoning_replay == ReasoningReplay::accepted && !quirks.signed_calls;
+  if (takes_any && !shaping.recall.knows_any()) return;
+  const bool needs_reasoning =
+      quirks.reasoning_replay == ReasoningReplay::required && !shaping.request.root()["tools"].empty();
+  for (const Json message : shaping.request.conversation) {
+    if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, shaping, splice);
+  }
+}
+
 }  // namespace
 
 wire::Rope splice(Shaping& shaping) {
@@ -97,11 +108,7 @@ wire::Rope splice(Shaping& shaping) {
   }
   if (request.summary.endpoint.operation == Operation::converse) {
     set_thinking(shaping, splice);
-    const bool needs_reasoning =
-        shaping.quirks().reasoning_replay == ReasoningReplay::required && !request.root()["tools"].empty();
-    for (const Json message : request.conversation) {
-      if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, shaping, splice.inner());
-    }
+    mend_history(shaping, splice.inner());
   }
   if (shaping.adds_cache_marks(Dialect::openai)) add_cache_marks(request, splice.inner());
   return splice.apply();
