@@ -66,6 +66,17 @@ bool Account::is_blank(Moment now) {
   return claims == 0 && !has_spent && requests.is_full(now.time) && tokens.is_full(now.time);
 }
 
+std::vector<Gauge> Account::gauges(TimePoint now) const {
+  std::vector<Gauge> all;
+  const auto add_bucket = [&](std::string_view limit, const Bucket& bucket, const Bucket::Shape& shape) {
+    all.push_back({name, limit, shape.capacity, bucket.level(shape, now)});
+  };
+  if (limits.rate) add_bucket("rate", requests, request_shape(limits));
+  if (limits.tokens_per_minute) add_bucket("tokens_per_minute", tokens, token_shape(limits));
+  if (const auto slots = limits.concurrency) all.push_back({name, "concurrency", *slots, *slots - in_flight});
+  return all;
+}
+
 Obstacle Account::describe(GateKind kind, Tokens input) const {
   if (kind == GateKind::budget || !has(kind)) {
     return {fmt::format("what is left of the budget of {} is reserved by requests in progress", name),

@@ -36,6 +36,7 @@ struct Account {
 
   // Forgetting it would change nothing.
   bool is_blank(Moment now);
+  std::vector<Gauge> gauges(TimePoint now) const;
   Obstacle describe(GateKind kind, Tokens input) const;
 
   std::string name;

@@ -99,4 +99,29 @@ std::vector<std::pair<std::string, Balance>> Admission::all_balances(Day today) 
   return all;
 }
 
+Tab Admission::tab_of(const std::string& scope) const {
+  const auto found = accounts_.find(scope);
+  return found == accounts_.end() ? Tab{scope} : Tab{scope, found->second->spend, found->second->reserved};
+}
+
+std::vector<Tab> Admission::open_tabs(Day today) const {
+  std::vector<Tab> tabs;
+  for (const auto& [name, account] : accounts_) {
+    Spend spend = account->spend;
+    spend.move_to(today);
+    if (spend.this_month + spend.granted_this_month != Money() ||
+        spend.tokens_today + account->reserved.tokens > 0)
+      tabs.push_back({name, spend, account->reserved});
+  }
+  return tabs;
+}
+
+std::vector<Gauge> Admission::gauges_of(const Scope& scope, TimePoint now) const {
+  if (const auto found = accounts_.find(scope.name); found != accounts_.end())
+    return found->second->gauges(now);
+  Account unused(scope.name);
+  unused.limits = *scope.limits;
+  return unused.gauges(now);
+}
+
 }  // namespace sluice::limits

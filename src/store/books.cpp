@@ -4,11 +4,14 @@
 #include "access_tables.hpp"
 #include "report_query.hpp"
 #include "schema.hpp"
+#include "search_query.hpp"
 
 namespace sluice::store {
 namespace {
 
 Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) {
+  has_daemon = intent == Books::Intent::daemon;
+  if (has_daemon) return open_database(dir.database());
   if (intent == Books::Intent::read && !dir.has_database()) return open_database(in_memory);
   dir.create();
   const File turn = dir.take_turn();
@@ -28,11 +31,11 @@ Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) 
 
 struct Books::State {
   State(const std::filesystem::path& data_dir, Calendar zone, Intent intent)
-      : owner(data_dir),
+      : owner(intent == Intent::daemon ? nullptr : std::make_unique<ActingAsOwner>(data_dir)),
         calendar(std::move(zone)),
         database(open_books(DataDir(data_dir), intent, has_daemon)) {}
 
-  ActingAsOwner owner;  // first, so that it outlives the database's files
+  std::unique_ptr<ActingAsOwner> owner;  // first, so that it outlives the database's files
   Calendar calendar;
   bool has_daemon = false;
   Database database;
@@ -82,7 +85,27 @@ std::vector<Spend> Books::spend_before(Day day) {
 }
 
 ReportSummary Books::report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit) {
-  return run_report(state_->database, state_->calendar, query, visit);
+  return run_report(state_->database, state_->calendar, query, Merging::by_keys, visit);
+}
+
+ReportSummary Books::each_part(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit) {
+  return run_report(state_->database, state_->calendar, query, Merging::none, visit);
+}
+
+SearchResult Books::search(const Search& search) {
+  return search_requests(state_->database, search);
+}
+
+std::vector<FlaggedLoop> Books::loops(Day since, Day until, std::size_t most) {
+  return read_loops(state_->database, since, until, most);
+}
+
+RecentUse Books::use_since(WallTime since) {
+  return read_recent_use(state_->database, since);
+}
+
+bool Books::has_traffic() {
+  return has_any_totals(state_->database);
 }
 
 void Books::each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit) {

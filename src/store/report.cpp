@@ -14,6 +14,11 @@ bool ReportQuery::groups_by(ReportKey key) const {
   return std::ranges::find(by, key) != by.end();
 }
 
+bool ReportQuery::needs_rows() const {
+  return groups_by(ReportKey::agent) || groups_by(ReportKey::request) || since_time ||
+         (baseline && baseline->long_context);
+}
+
 std::optional<Money> Figures::cost() const {
   if (unpriced_tokens > 0 && unpriced_tokens == input + output && priced_cost == Money()) return std::nullopt;
   return priced_cost;

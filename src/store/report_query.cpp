@@ -16,7 +16,7 @@ constexpr Day dawn{std::chrono::days(-1'000'000)};
 constexpr Day dusk{std::chrono::days(1'000'000)};
 
 // The parameters: ?1 and ?2 are the days taken from totals, ?3 and ?4 those taken from rows, ?5 and ?6 the
-// range of those rows, and ?7 the earliest arrival.
+// range of those rows, and ?7 the earliest arrival. The values of `only` follow.
 constexpr std::string_view charges = R"(
   SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
          estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost
@@ -34,11 +34,6 @@ constexpr std::string_view sums = R"(
   sum(requests), sum(failed), sum(estimated_requests), sum(unpriced_requests),
   sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline),
   sum(missed_tokens), sum(miss_cost))";
-
-bool needs_rows(const ReportQuery& query) {
-  return query.groups_by(ReportKey::agent) || query.groups_by(ReportKey::request) || query.since_time ||
-         (query.baseline && query.baseline->long_context);
-}
 
 std::string key_in_totals(ReportKey key) {
   const bool absent = key == ReportKey::agent || key == ReportKey::request;
@@ -64,7 +59,7 @@ std::string figures_in_rows(const ReportQuery& query, char attempt) {
                      : "0");
 }
 
-std::string sql_for(const ReportQuery& query) {
+std::string sql_for(const ReportQuery& query, Merging merging) {
   std::string total_keys;
   std::string last_keys;
   std::string earlier_keys;
@@ -82,9 +77,12 @@ std::string sql_for(const ReportQuery& query) {
       fmt::arg("total_baseline",
                query.baseline ? "total_baseline(input, cached, cache_write, cache_write_long, output, fresh)"
                               : "0"));
-  if (names.empty()) return fmt::format("SELECT {} FROM ({})", sums, source);
-  return fmt::format("SELECT {0}, {1} FROM ({2}) GROUP BY {0} ORDER BY {3} sum(cost) DESC, {0}", join(names),
-                     sums, source, query.groups_by(ReportKey::day) ? "day," : "");
+  std::string chosen = fmt::format("({}) WHERE true", source);
+  for (const auto& condition : query.only) chosen += fmt::format(" AND {} = ?", name_of(condition.first));
+  if (merging == Merging::none) return "SELECT * FROM " + chosen;
+  if (names.empty()) return fmt::format("SELECT {} FROM {}", sums, chosen);
+  return fmt::format("SELECT {0}, {1} FROM {2} GROUP BY {0} ORDER BY {3} sum(cost) DESC, {0}", join(names),
+                     sums, chosen, query.groups_by(ReportKey::day) ? "day," : "");
 }
 
 Usage usage_from(std::span<const std::int64_t> counts) {
@@ -131,23 +129,25 @@ void read_row(Statement& statement, const ReportQuery& query, ReportRow& row) {
 }  // namespace
 
 ReportSummary run_report(Database& database, const Calendar& calendar, const ReportQuery& query,
-                         const std::function<void(const ReportRow&)>& visit) {
+                         Merging merging, const std::function<void(const ReportRow&)>& visit) {
   if (query.baseline) define_baseline(database, *query.baseline);
   const Transaction snapshot(database, Transaction::Kind::read);
 
   const Day since =
       std::max(query.since.value_or(dawn), query.since_time ? calendar.day_of(*query.since_time) : dawn);
   const Day until = query.until.value_or(dusk);
-  const Day rows_since = needs_rows(query) ? std::max(since, first_whole_day(database).value_or(dawn)) : dusk;
+  const Day rows_since =
+      query.needs_rows() ? std::max(since, first_whole_day(database).value_or(dawn)) : dusk;
   const Day totals_until = std::min(until, rows_since - std::chrono::days(1));
   const RowRange rows = rows_of(database, rows_since, until);
 
   ReportSummary summary;
-  if (needs_rows(query) && has_totals(database, since, totals_until)) summary.detail_since = rows_since;
+  if (query.needs_rows() && has_totals(database, since, totals_until)) summary.detail_since = rows_since;
 
-  Statement statement(database, sql_for(query));
+  Statement statement(database, sql_for(query, merging));
   statement.bind(since, totals_until, rows_since, until, rows.first, rows.last,
                  query.since_time.value_or(WallTime::min()));
+  for (const auto& condition : query.only) statement.bind(condition.second);
   ReportRow row{.keys = std::vector<std::string>(query.by.size())};
   while (statement.next()) {
     read_row(statement, query, row);

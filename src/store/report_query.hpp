@@ -7,7 +7,9 @@
 
 namespace sluice::store {
 
+enum class Merging : std::uint8_t { by_keys, none };
+
 ReportSummary run_report(Database& database, const Calendar& calendar, const ReportQuery& query,
-                         const std::function<void(const ReportRow&)>& visit);
+                         Merging merging, const std::function<void(const ReportRow&)>& visit);
 
 }  // namespace sluice::store

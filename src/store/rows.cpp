@@ -137,6 +137,14 @@ void read_arrivals(Database& database, Day since, Day until,
   }
 }
 
+RequestRecord read_request(Database& database, std::int64_t seq) {
+  RequestRecord request;
+  RowReader records(database);
+  Statement row(database, "SELECT * FROM requests WHERE seq = ?");
+  for (row.bind(seq); row.next();) request = records.read(row);
+  return request;
+}
+
 std::int64_t count_rows(Database& database, Day since, Day until) {
   std::int64_t count = 0;
   Statement query(database, "SELECT sum(requests) FROM daily_totals WHERE day BETWEEN ? AND ?");

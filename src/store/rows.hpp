@@ -44,6 +44,7 @@ void read_requests(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit);
 void read_arrivals(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit);
+RequestRecord read_request(Database& database, std::int64_t seq);
 std::int64_t count_rows(Database& database, Day since, Day until);
 
 // Deletes a few of the rows from before that day. False if there were none.

@@ -87,6 +87,7 @@ constexpr const char* second_schema = R"(
   ALTER TABLE requests ADD hedge INTEGER DEFAULT 0;
   ALTER TABLE earlier_attempts ADD started INTEGER DEFAULT 0;
   ALTER TABLE earlier_attempts ADD hedge INTEGER DEFAULT 0;
+  CREATE INDEX flagged_requests ON requests (day) WHERE loop_repeats > 0;
 
   ALTER TABLE issued_keys ADD tools TEXT DEFAULT '';
   ALTER TABLE grants ADD made INTEGER;

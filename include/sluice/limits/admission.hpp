@@ -37,6 +37,21 @@ struct Obstacle {
   std::optional<TimePoint> clears_at;
 };
 
+// How much of a bucket, or how many slots, a scope has left.
+struct Gauge {
+  std::string scope;
+  std::string_view limit;  // "rate", "tokens_per_minute" or "concurrency"
+  std::int64_t size = 0;
+  std::int64_t left = 0;
+};
+
+// What a scope has spent, and what requests in progress may yet spend.
+struct Tab {
+  std::string scope;
+  Spend spend;
+  Charge reserved;
+};
+
 enum class Verdict : std::uint8_t { none, waiting, granted, over_budget, queue_full };
 
 struct Account;
@@ -119,6 +134,9 @@ class Admission {
   std::map<std::string, Charge> reservations() const;
   std::vector<Balance> balances_of(const std::string& scope, Day today);
   std::vector<std::pair<std::string, Balance>> all_balances(Day today);
+  Tab tab_of(const std::string& scope) const;
+  std::vector<Tab> open_tabs(Day today) const;
+  std::vector<Gauge> gauges_of(const Scope& scope, TimePoint now) const;
   std::size_t waiting() const { return waiting_; }
 
  private:

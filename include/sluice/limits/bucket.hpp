@@ -41,6 +41,15 @@ class Bucket {
     full_at_ = now + from_seconds(missing * seconds_each(to.rate)).value_or(longest_duration);
   }
 
+  // Whole units. Negative while it is overdrawn.
+  std::int64_t level(const Shape& shape, TimePoint now) const {
+    if (is_full(now)) return shape.capacity;
+    const WideInteger period = shape.rate.period.count();
+    const WideInteger missing =
+        (WideInteger{(full_at_ - now).count()} * shape.rate.count + period - 1) / period;
+    return shape.capacity - static_cast<std::int64_t>(missing);
+  }
+
   bool is_full(TimePoint now) const { return full_at_ <= now; }
 
  private:

@@ -13,6 +13,7 @@
 #include "sluice/store/access.hpp"
 #include "sluice/store/error.hpp"
 #include "sluice/store/report.hpp"
+#include "sluice/store/search.hpp"
 #include "sluice/store/spend.hpp"
 
 namespace sluice::store {
@@ -24,7 +25,8 @@ namespace sluice::store {
 class Books {
  public:
   // To `read` a directory that holds no ledger gives empty results, and creates nothing.
-  enum class Intent : std::uint8_t { read, write };
+  // The `daemon` has its ledger open already, so it recovers nothing and stays the user it is.
+  enum class Intent : std::uint8_t { read, write, daemon };
 
   Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent);
   Books(const Books&) = delete;
@@ -48,6 +50,14 @@ class Books {
 
   // Hands over the rows one at a time: by day if that is a key, then the most costly first.
   ReportSummary report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
+  // The same report with its rows neither merged nor sorted, which is far faster for many keys.
+  ReportSummary each_part(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
+
+  SearchResult search(const Search& search);
+  // The dearest of these days' flagged conversations.
+  std::vector<FlaggedLoop> loops(Day since, Day until, std::size_t most);
+  RecentUse use_since(WallTime since);
+  bool has_traffic();
 
   // The requests whose last attempt fell on these days, in the order they were recorded.
   void each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);

@@ -45,8 +45,11 @@ struct ReportQuery {
   std::optional<WallTime> since_time;  // only requests that arrived then or later
   std::vector<ReportKey> by;           // each at most once; with none, there is only a total
   std::optional<Price> baseline;
+  std::vector<std::pair<ReportKey, std::string>> only;  // values that keys of `by`, but not `day`, must have
 
   bool groups_by(ReportKey key) const;
+  // Whether it must read every request of its days, and not just their totals.
+  bool needs_rows() const;
 };
 
 // Tokens and cost belong to each attempt's own model, provider and day. A request counts once, under its

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sluice/core/record.hpp"
+#include "sluice/store/report.hpp"
+
+// Questions about single requests. Each reads a bounded number of rows, however many the ledger has.
+namespace sluice::store {
+
+enum class RequestKind : std::uint8_t { failed, retried, hedged, cache_miss, loop, tool };
+
+inline constexpr std::array<std::string_view, 6> request_kind_names{"failed",     "retried", "hedged",
+                                                                    "cache_miss", "loop",    "tool"};
+
+// The newest requests that meet all of its conditions.
+struct Search {
+  // `model` and `provider` are those of the last attempt. Not `day`.
+  std::vector<std::pair<ReportKey, std::string>> equal;
+  std::string text;  // a part of its id or of any of its names, in either case
+  std::optional<RequestKind> kind;
+  std::optional<Day> day;
+  std::optional<std::int64_t> before;  // an earlier result's `next`
+  std::size_t most_found = 50;
+  std::int64_t most_read = 100'000;
+};
+
+struct SearchResult {
+  std::vector<RequestRecord> requests;
+  // Both are set if older rows remain.
+  std::optional<std::int64_t> next;
+  std::optional<WallTime> searched_to;
+};
+
+// The requests of one conversation that the loop guard flagged.
+struct FlaggedLoop {
+  static constexpr std::int64_t most_read = 20'000;
+
+  std::string agent;
+  std::string workspace;
+  std::string user;
+  std::string persona;
+  std::int64_t repeats = 0;
+  std::int64_t requests = 0;
+  Money cost;
+  WallTime last_seen;
+};
+
+// What the requests that ended lately used, in their last attempts.
+struct RecentUse {
+  static constexpr std::int64_t most_read = 20'000;
+
+  struct Use {
+    std::int64_t requests = 0;
+    Tokens tokens = 0;
+    Money cost;
+  };
+
+  std::map<std::string, std::map<std::string, Use>> by_model_and_workspace;
+  WallTime since;  // later than was asked, if there were too many
+};
+
+}  // namespace sluice::store
