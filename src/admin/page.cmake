@@ -1,0 +1,16 @@
+# The binary carries the dashboard, with the distribution's Chart.js.
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+file(GLOB page_files CONFIGURE_DEPENDS admin/page/*.html admin/page/*.css admin/page/*.js admin/page/*.svg)
+
+set(entries "")
+foreach(file ${page_files} ${CHART_JS})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  get_filename_component(name ${file} NAME)
+  if(file STREQUAL CHART_JS)
+    set(name chart.min.js)
+  endif()
+  file(READ ${file} text)
+  string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"sv},\n")
+endforeach()
+configure_file(admin/page_files.cpp.in page_files.cpp @ONLY)
+target_sources(sluice_admin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "sluice/admin/budgets.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/accounts.hpp"
@@ -14,16 +15,8 @@
 namespace sluice::cli {
 namespace {
 
+using admin::Budget;
 using store::Books;
-
-struct Standing {
-  std::string scope;
-  limits::Balance balance;
-  std::int64_t reserved = 0;
-  WallTime renews;
-
-  std::int64_t left() const { return std::max<std::int64_t>(0, balance.left() - reserved); }
-};
 
 // Every budget that the config names or that has been used. Under "*", also the one each new name gets.
 gateway::SpendByScope read_spend(const config::Config& config, Books& books, Day today) {
@@ -34,7 +27,7 @@ gateway::SpendByScope read_spend(const config::Config& config, Books& books, Day
   return spend;
 }
 
-void print_table(const std::vector<Standing>& budgets, const Calendar& calendar) {
+void print_table(const std::vector<Budget>& budgets, const Calendar& calendar) {
   if (budgets.empty()) {
     std::cout << "No budget is set. Add daily_usd, monthly_usd or daily_tokens to any `limits`.\n";
     return;
@@ -47,7 +40,7 @@ void print_table(const std::vector<Standing>& budgets, const Calendar& calendar)
                                  {"reserved", right},
                                  {"left", right},
                                  {"renews"}});
-  for (const Standing& budget : budgets) {
+  for (const Budget& budget : budgets) {
     const limits::Balance& balance = budget.balance;
     table.add({budget.scope, std::string(name_of(balance.kind)), balance.display(balance.ceiling),
                balance.display(balance.spent), balance.display(budget.reserved),
@@ -56,9 +49,9 @@ void print_table(const std::vector<Standing>& budgets, const Calendar& calendar)
   table.finish();
 }
 
-void print_json(const std::vector<Standing>& budgets, const Calendar& calendar) {
+void print_json(const std::vector<Budget>& budgets, const Calendar& calendar) {
   std::vector<std::string> rows;
-  for (const Standing& budget : budgets) {
+  for (const Budget& budget : budgets) {
     const auto number = [&](std::int64_t amount) {
       return budget.balance.kind == limits::BudgetKind::daily_tokens ? std::to_string(amount)
                                                                      : Money::from_nanos(amount).exact();
@@ -106,15 +99,10 @@ void list_budgets(const Common& common, const std::string& format) {
   auto spend = read_spend(config, books, today);
   for (const auto& entry : reserved) spend.try_emplace(entry.first);
 
-  std::vector<Standing> budgets;
-  for (const auto& [scope, used] : spend) {
-    const Limits* limits = limits::limits_named(config, scope);
-    if (limits == nullptr) continue;
-    for (const limits::Balance& balance : limits::balances(*limits, used, std::nullopt)) {
-      budgets.push_back({scope, balance, balance.share_of(reserved[scope]),
-                         config.calendar.start_of(limits::renewal_of(balance.kind, today))});
-    }
-  }
+  std::vector<limits::Tab> tabs;
+  tabs.reserve(spend.size());
+  for (const auto& [scope, used] : spend) tabs.push_back({scope, used, reserved[scope]});
+  const std::vector<Budget> budgets = admin::budgets_of(config, tabs, WallClock::now());
   (format == "json" ? print_json : print_table)(budgets, config.calendar);
 }
 

@@ -37,30 +37,55 @@ bool has_key_in_query(std::string_view query) {
   });
 }
 
+std::string_view host_of(const net::MessageHead& request, const Forwarded& forwarded) {
+  return forwarded.host.empty() ? request.headers.get("host") : forwarded.host;
+}
+
+// With no keys, a name that an attacker points at this machine would be as good as its own.
+bool has_trusted_host(const Snapshot& snapshot, const net::MessageHead& request, const Forwarded& forwarded) {
+  return snapshot.requires_key() ||
+         (is_loopback_host(request.headers.get("host")) && is_loopback_host(host_of(request, forwarded)));
+}
+
+bool has_own_origin(const net::MessageHead& request, const Forwarded& forwarded) {
+  const auto is_own_under = [&](std::string_view scheme) {
+    return (forwarded.scheme.empty() || equals_ignoring_case(forwarded.scheme, scheme)) &&
+           equals_ignoring_case(request.headers.get("origin"),
+                                fmt::format("{}://{}", scheme, host_of(request, forwarded)));
+  };
+  return is_own_under("http") || is_own_under("https");
+}
+
 }  // namespace
 
 std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request,
                                              const Forwarded& forwarded) {
-  const std::string_view own_host = request.headers.get("host");
-  const std::string_view host = forwarded.host.empty() ? own_host : forwarded.host;
-  // With no keys, a name that an attacker points at this machine would be as good as its own.
-  const bool host_is_trusted =
-      snapshot.requires_key() || (is_loopback_host(own_host) && is_loopback_host(host));
+  const bool host_is_trusted = has_trusted_host(snapshot, request, forwarded);
   if (!host_is_trusted && !snapshot.config().allow_anonymous) {
     return forbidden(fmt::format(
         R"(With no keys, Sluice answers only to a loopback Host, not "{}". Use 127.0.0.1, or create a key with `sluice keys create`.)",
-        printable(host, 80)));
+        printable(host_of(request, forwarded), 80)));
   }
   if (!request.headers.has("origin")) return std::nullopt;
   const std::string_view origin = request.headers.get("origin");
-  const auto is_own_under = [&](std::string_view scheme) {
-    return (forwarded.scheme.empty() || equals_ignoring_case(forwarded.scheme, scheme)) &&
-           equals_ignoring_case(origin, fmt::format("{}://{}", scheme, host));
-  };
-  const bool is_own = host_is_trusted && (is_own_under("http") || is_own_under("https"));
+  const bool is_own = host_is_trusted && has_own_origin(request, forwarded);
   if (is_own || is_allowed(snapshot.config(), origin)) return std::nullopt;
   return forbidden(
       fmt::format(R"(The Origin "{}" is not allowed. Add it to allowed_origins.)", printable(origin, 80)));
+}
+
+std::optional<Failure> check_own_page(const Snapshot& snapshot, const net::MessageHead& request,
+                                      const Forwarded& forwarded) {
+  if (!has_trusted_host(snapshot, request, forwarded)) {
+    return forbidden(
+        "With no keys, the dashboard answers only to a loopback Host. Use 127.0.0.1, or create a key with "
+        "`sluice keys create NAME --scopes admin`.");
+  }
+  const std::string_view site = request.headers.get("sec-fetch-site");
+  const bool is_foreign = site == "cross-site" || site == "same-site" ||
+                          (request.headers.has("origin") && !has_own_origin(request, forwarded));
+  if (is_foreign) return forbidden("No page but Sluice's own may use /admin, even one in allowed_origins.");
+  return std::nullopt;
 }
 
 void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response) {
@@ -74,11 +99,11 @@ void add_cors_headers(const config::Config& config, const net::MessageHead& requ
   response.add("Access-Control-Max-Age", "600");
 }
 
-Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
-                                        config::KeyScope scope) {
+Result<const config::Key*> recognise(const Snapshot& snapshot, const net::MessageHead& request,
+                                     std::string_view key_header) {
   if (!snapshot.requires_key()) return {nullptr};
   const std::string_view bearer = bearer_token(request.headers);
-  const std::string_view api_key = trim(request.headers.get("x-api-key"));
+  const std::string_view api_key = trim(request.headers.get(key_header));
   const config::Key* key = snapshot.find_key(bearer);
   if (key == nullptr) key = snapshot.find_key(api_key);
   if (key == nullptr) {
@@ -91,8 +116,14 @@ Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::Mes
       message += " A key in the query string is not read, since URLs end up in logs.";
     return Failure{.code = ErrorCode::invalid_api_key, .message = std::move(message), .final = true};
   }
-  if (std::ranges::count(key->scopes, scope) == 0) {
-    return forbidden(fmt::format(R"(The key "{}" lacks the scope "{}". Use a key that has it.)", key->name,
+  return key;
+}
+
+Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
+                                        config::KeyScope scope, std::string_view key_header) {
+  auto key = recognise(snapshot, request, key_header);
+  if (key && *key != nullptr && std::ranges::count((*key)->scopes, scope) == 0) {
+    return forbidden(fmt::format(R"(The key "{}" lacks the scope "{}". Use a key that has it.)", (*key)->name,
                                  config::key_scope_names.at(static_cast<std::size_t>(scope))));
   }
   return key;

@@ -13,12 +13,19 @@ namespace sluice::gateway {
 std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request,
                                              const Forwarded& forwarded);
 
+// For /admin, which neither allow_anonymous nor allowed_origins opens to a foreign page.
+std::optional<Failure> check_own_page(const Snapshot& snapshot, const net::MessageHead& request,
+                                      const Forwarded& forwarded);
+
 // For an origin in allowed_origins.
 void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response);
 
-// The caller's key; null where no keys exist.
+// The caller's key, from Authorization or `key_header`; null where no keys exist.
+Result<const config::Key*> recognise(const Snapshot& snapshot, const net::MessageHead& request,
+                                     std::string_view key_header = "x-api-key");
+// The same, if it has that scope.
 Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
-                                        config::KeyScope scope);
+                                        config::KeyScope scope, std::string_view key_header = "x-api-key");
 
 // A page may post the other types to any address without asking first.
 std::optional<Failure> check_content_type(const net::MessageHead& request);

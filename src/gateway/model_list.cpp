@@ -1,8 +1,9 @@
 #include "model_list.hpp"
 
-#include <charconv>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "sluice/admin/query.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/routing/plan.hpp"
 
@@ -10,18 +11,6 @@ namespace sluice::gateway {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    unsigned byte = 0;
-    const bool encoded = text[0] == '%' && text.size() >= 3 &&
-                         std::from_chars(&text[1], text.data() + 3, byte, 16).ptr == text.data() + 3;
-    decoded += encoded ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(encoded ? 3 : 1);
-  }
-  return decoded;
-}
 
 Json price_of(const config::Model& model) {
   if (!model.price) return nullptr;
@@ -32,47 +21,104 @@ Json price_of(const config::Model& model) {
           {"output", Json::parse(rates.output.exact())}};
 }
 
-// A conversation is safe on every route of a name if it fits the smallest of their first models.
-std::optional<Tokens> window_of_routes(const config::Config& config, const std::string& name) {
-  std::optional<Tokens> smallest;
+// The models that may be the first to serve a name.
+config::Chain first_models(const config::Config& config, const routing::ResolvedName& resolved) {
+  if (resolved.model) return {resolved.model};
+  config::Chain models;
   for (const config::Route& route : config.routes) {
-    if (route.chain.empty() || !any_glob_matches(route.match.model, name)) continue;
-    if (const auto window = route.chain.front()->context_window)
-      smallest = std::min(*window, smallest.value_or(*window));
+    if (!route.chain.empty() && any_glob_matches(route.match.model, resolved.name))
+      models.push_back(route.chain.front());
   }
-  return smallest;
+  return models;
+}
+
+// A conversation is safe on every route of a name if it fits the smallest of their first models.
+Json smallest(const config::Chain& models, std::optional<Tokens> config::Model::* size) {
+  std::optional<Tokens> least;
+  for (const config::ModelPtr& model : models) {
+    if (const auto& tokens = *model.*size) least = std::min(*tokens, least.value_or(*tokens));
+  }
+  return least ? Json(*least) : Json(nullptr);
+}
+
+// So that a client's own estimate errs on the high side.
+Json highest_per_token(const config::Chain& models, Money Rates::* rate) {
+  constexpr double nanos_per_million = 1e15;
+  std::optional<Money> most;
+  for (const config::ModelPtr& model : models) {
+    if (model->price) most = std::max(most.value_or(Money()), model->price->rates.*rate);
+  }
+  return most ? Json(static_cast<double>(most->nanos()) / nanos_per_million) : Json(nullptr);
+}
+
+// A client that is told so puts cache_control in its messages, which a strict provider refuses.
+bool takes_cache_marks(const config::ModelPtr& model) {
+  return model->quirks.cache_marks || model->dialects == std::vector{Dialect::anthropic};
+}
+
+bool thinks(const config::ModelPtr& model) {
+  const config::ThinkingStyle style = model->quirks.thinking_style;
+  return model->quirks.always_thinks ||
+         (style != config::ThinkingStyle::usual && style != config::ThinkingStyle::none);
+}
+
+Json describe_for_litellm(const config::Config& config, const routing::ResolvedName& resolved) {
+  const config::Chain models = first_models(config, resolved);
+  const auto sees_images = [](const config::ModelPtr& model) { return model->quirks.images; };
+  const Json info{{"id", resolved.name},
+                  {"mode", "chat"},
+                  {"litellm_provider", resolved.model ? resolved.model->provider->name : "sluice"},
+                  {"max_input_tokens", smallest(models, &config::Model::context_window)},
+                  {"max_output_tokens", smallest(models, &config::Model::max_output_tokens)},
+                  {"input_cost_per_token", highest_per_token(models, &Rates::input)},
+                  {"output_cost_per_token", highest_per_token(models, &Rates::output)},
+                  {"cache_read_input_token_cost", highest_per_token(models, &Rates::cached_input)},
+                  {"cache_creation_input_token_cost", highest_per_token(models, &Rates::cache_write)},
+                  {"supports_function_calling", true},
+                  {"supports_vision", std::ranges::all_of(models, sees_images)},
+                  {"supports_prompt_caching", std::ranges::all_of(models, takes_cache_marks)},
+                  {"supports_reasoning", std::ranges::any_of(models, thinks)}};
+  return {{"model_name", resolved.name},
+          {"litellm_params", {{"model", resolved.model ? resolved.model->upstream_name : resolved.name}}},
+          {"model_info", info}};
 }
 
 Json describe(const config::Config& config, const routing::ResolvedName& resolved) {
-  const auto or_null = [](std::optional<Tokens> tokens) { return tokens ? Json(*tokens) : Json(nullptr); };
   const config::ModelPtr& model = resolved.model;
-  return {
-      {"id", resolved.name},
-      {"object", "model"},
-      {"type", "model"},
-      {"display_name", resolved.name},
-      {"created", 0},
-      {"created_at", "1970-01-01T00:00:00Z"},
-      {"owned_by", model ? model->provider->name : "sluice"},
-      {"context_window", or_null(model ? model->context_window : window_of_routes(config, resolved.name))},
-      {"max_output_tokens", or_null(model ? model->max_output_tokens : std::nullopt)},
-      {"price", model ? price_of(*model) : Json(nullptr)}};
+  return {{"id", resolved.name},
+          {"object", "model"},
+          {"type", "model"},
+          {"display_name", resolved.name},
+          {"created", 0},
+          {"created_at", "1970-01-01T00:00:00Z"},
+          {"owned_by", model ? model->provider->name : "sluice"},
+          {"context_window", smallest(first_models(config, resolved), &config::Model::context_window)},
+          {"max_output_tokens", model ? smallest({model}, &config::Model::max_output_tokens) : Json(nullptr)},
+          {"price", model ? price_of(*model) : Json(nullptr)}};
+}
+
+Json each_usable(const config::Config& config, const config::Key* key, const auto& describe_one) {
+  Json models = Json::array();
+  for (const std::string& name : routing::usable_names(config, key)) {
+    if (const auto resolved = routing::resolve_name(config, name))
+      models.push_back(describe_one(config, *resolved));
+  }
+  return models;
 }
 
 }  // namespace
 
 std::string list_models(const config::Config& config, const config::Key* key) {
-  Json models = Json::array();
-  for (const std::string& name : routing::usable_names(config, key)) {
-    if (const auto resolved = routing::resolve_name(config, name))
-      models.push_back(describe(config, *resolved));
-  }
-  return Json{{"object", "list"}, {"data", std::move(models)}, {"has_more", false}}.dump();
+  return Json{{"object", "list"}, {"data", each_usable(config, key, describe)}, {"has_more", false}}.dump();
+}
+
+std::string list_model_info(const config::Config& config, const config::Key* key) {
+  return Json{{"data", each_usable(config, key, describe_for_litellm)}}.dump();
 }
 
 Result<std::string> describe_model(const config::Config& config, const config::Key* key,
                                    std::string_view encoded_id) {
-  const std::string id = percent_decoded(encoded_id);
+  const std::string id = admin::percent_decoded(encoded_id);
   const auto resolved = routing::resolve_name(config, id);
   if (!resolved || !routing::may_use(config, key, resolved->name))
     return routing::model_not_found(config, key, id);

@@ -12,4 +12,7 @@ std::string list_models(const config::Config& config, const config::Key* key);
 Result<std::string> describe_model(const config::Config& config, const config::Key* key,
                                    std::string_view encoded_id);
 
+// The body of GET /v1/model/info, in the shape of LiteLLM's.
+std::string list_model_info(const config::Config& config, const config::Key* key);
+
 }  // namespace sluice::gateway

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace sluice::admin {
+
+// The caller's mistake. Its text names the cause and the fix.
+class BadInput : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+std::string percent_decoded(std::string_view text);
+
+// The position of `word` among `known`. Otherwise throws BadInput, which begins with `complaint`.
+std::size_t one_of(std::string_view word, std::span<const std::string_view> known,
+                   std::string_view complaint);
+
+// The parameters of a URL.
+class Query {
+ public:
+  static constexpr std::size_t longest_value = 512;
+
+  // Throws BadInput for a name that is not known, so that a misspelt filter is not taken for none.
+  Query(std::string_view encoded, std::span<const std::string_view> known);
+
+  // Empty if it is absent.
+  std::string operator[](std::string_view name) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> values_;
+};
+
+}  // namespace sluice::admin

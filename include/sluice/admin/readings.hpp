@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+
+#include "sluice/admin/report.hpp"
+#include "sluice/limits/admission.hpp"
+#include "sluice/routing/fallback.hpp"
+
+// The bodies of docs/admin.md. They wait for SQLite, so no event loop may call them. A `query` is that of
+// the URL; one that is wrong throws BadInput.
+namespace sluice::admin {
+
+struct Sources {
+  const config::Config& config;
+  store::Books& books;
+  WallTime now;
+
+  Day today() const { return config.calendar.day_of(now); }
+};
+
+std::string overview_json(const Sources& sources, const config::Key* visitor,
+                          const std::optional<std::string>& ledger_trouble);
+
+// From the parameters of /admin/report.
+ReportTerms report_terms(std::string_view query);
+std::string spend_json(const Sources& sources, std::string_view query);
+std::string requests_json(const Sources& sources, std::string_view query);
+
+// To these it adds the budgets that the config names and that are still unused.
+std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_tabs);
+
+using TabLookup = std::function<limits::Tab(const std::string& scope)>;
+// Only what is the key's own: `user` is the one whose requests it makes.
+std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
+                       const TabLookup& tab_of);
+
+struct LiveRequest {
+  std::string id;
+  Duration age{};
+  Caller caller;
+  std::string route;
+  std::string model;
+  std::string_view phase;
+  bool is_waiting = false;
+  std::optional<limits::Obstacle> obstacle;
+};
+
+struct ModelState {
+  routing::Standing standing;
+  std::vector<limits::Gauge> gauges;
+};
+
+struct Live {
+  TimePoint at;
+  std::vector<LiveRequest> oldest;
+  std::size_t total = 0;
+  std::function<ModelState(const config::ModelPtr&)> state_of;
+};
+
+std::string live_json(const Sources& sources, const Live& live);
+
+}  // namespace sluice::admin

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sluice/admin/query.hpp"
+#include "sluice/config/config.hpp"
+#include "sluice/store/report_writer.hpp"
+
+namespace sluice::admin {
+
+// A report as it is asked for, on the command line or in a URL.
+struct ReportTerms {
+  std::string since;
+  std::string until;
+  std::string month;
+  std::vector<std::string> by;
+  std::string baseline;
+  store::ReportFormat format = store::ReportFormat::json;
+  std::string_view option_prefix;  // before an option's name in a complaint
+};
+
+struct Report {
+  store::ReportQuery query;
+  store::ReportStyle style;
+};
+
+// Throws BadInput.
+Report plan_report(const config::Config& config, const ReportTerms& terms, WallTime now);
+
+// The daemon reads no more requests than this for one report; `sluice report` has no such bound.
+inline constexpr std::int64_t most_rows_reported = 100'000;
+inline constexpr std::size_t largest_report = std::size_t{32} << 20;
+
+// What `sluice report` would print. Throws BadInput if it is too large.
+std::string report_text(store::Books& books, const Calendar& calendar, const Report& report);
+
+}  // namespace sluice::admin

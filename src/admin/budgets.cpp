@@ -1,0 +1,124 @@
+#include "sluice/admin/budgets.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "json.hpp"
+#include "sluice/admin/readings.hpp"
+
+namespace sluice::admin {
+namespace {
+
+constexpr std::size_t most_budgets_shown = 200;
+constexpr std::size_t most_own_workspaces = 200;
+
+std::optional<WallTime> run_out(const limits::Balance& balance, WallTime start, WallTime end, WallTime now) {
+  if (balance.left() == 0) return now;
+  if (balance.spent == 0) return std::nullopt;
+  const WideInteger lasts =
+      WideInteger{elapsed_for_pace(start, end, now).count()} * balance.left() / balance.spent;
+  if (lasts >= Duration(end - now).count()) return std::nullopt;
+  return now + Duration(static_cast<std::int64_t>(lasts));
+}
+
+Json budget_json(const Budget& budget) {
+  const auto amount = [&](std::int64_t units) {
+    return budget.balance.kind == limits::BudgetKind::daily_tokens ? Json(units)
+                                                                   : Json(Money::from_nanos(units));
+  };
+  return Json::object({{"scope", budget.scope},
+                       {"budget", name_of(budget.balance.kind)},
+                       {"limit", amount(budget.balance.ceiling)},
+                       {"spent", amount(budget.balance.spent)},
+                       {"reserved", amount(budget.reserved)},
+                       {"left", amount(budget.left())},
+                       {"renews", budget.renews},
+                       {"runs_out", budget.runs_out}});
+}
+
+// The soonest to run out, and then the most used.
+bool is_more_pressing(const Budget& a, const Budget& b) {
+  const auto rank = [](const Budget& budget) {
+    const auto used = static_cast<double>(budget.balance.spent) /
+                      static_cast<double>(std::max<std::int64_t>(1, budget.balance.ceiling));
+    return std::tuple(budget.runs_out.value_or(WallTime::max()), -used, std::string_view(budget.scope));
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace
+
+Duration elapsed_for_pace(WallTime start, WallTime end, WallTime now) {
+  return std::max<Duration>(now - start, (end - start) / 24);
+}
+
+std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::Tab> tabs,
+                               WallTime now) {
+  const Calendar& calendar = config.calendar;
+  const Day today = calendar.day_of(now);
+  std::vector<Budget> budgets;
+  for (limits::Tab tab : tabs) {
+    const Limits* limits = limits::limits_named(config, tab.scope);
+    if (limits == nullptr) continue;
+    tab.spend.move_to(today);
+    for (const limits::Balance& balance : limits::balances(*limits, tab.spend, std::nullopt)) {
+      const bool is_monthly = balance.kind == limits::BudgetKind::monthly_usd;
+      const WallTime start = calendar.start_of(is_monthly ? first_of_month(today) : today);
+      const WallTime end = calendar.start_of(limits::renewal_of(balance.kind, today));
+      budgets.push_back(
+          {tab.scope, balance, balance.share_of(tab.reserved), end, run_out(balance, start, end, now)});
+    }
+  }
+  return budgets;
+}
+
+std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_tabs) {
+  const auto named = limits::named_scopes(sources.config);
+  std::set<std::string> unused(named.begin(), named.end());
+  unused.insert({"workspace:*", "user:*"});
+  for (const limits::Tab& tab : open_tabs) unused.erase(tab.scope);
+  for (const std::string& scope : unused) open_tabs.push_back({scope});
+
+  std::vector<Budget> budgets = budgets_of(sources.config, open_tabs, sources.now);
+  std::ranges::sort(budgets, is_more_pressing);
+  const auto shown = std::span(budgets).first(std::min(budgets.size(), most_budgets_shown));
+  return Json::object({{"total", budgets.size()}, {"budgets", Json::array(shown, budget_json)}}).text();
+}
+
+std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
+                       const TabLookup& tab_of) {
+  using store::ReportKey;
+  const std::string key_name = key == nullptr ? "" : key->name;
+  const store::ReportQuery query{
+      .since = first_of_month(sources.today()),
+      .until = sources.today(),
+      .by = {ReportKey::day, ReportKey::workspace, ReportKey::key, ReportKey::user},
+      .only = {{ReportKey::key, key_name}, {ReportKey::user, user}}};
+  const std::string date = format_day(sources.today());
+  store::Figures today;
+  std::set<std::string> workspaces;
+  const auto add = [&](const store::ReportRow& part) {
+    if (part.keys[0] == date) today += part.figures;
+    if (workspaces.size() < most_own_workspaces) workspaces.insert(part.keys[1]);
+  };
+  const store::Figures month = sources.books.each_part(query, add).total;
+
+  // A workspace that a header names may be anyone's. The key's own, or its user's copy of one, is not.
+  std::vector<limits::Tab> tabs{tab_of("key:" + key_name), tab_of("user:" + user)};
+  if (key != nullptr && !key->workspace.empty()) {
+    tabs.push_back(tab_of("workspace:" + key->workspace));
+  } else {
+    for (const std::string& workspace : workspaces) {
+      limits::Tab copy = tab_of("workspace:" + workspace + '@' + user);
+      if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0) tabs.push_back(std::move(copy));
+    }
+  }
+  return Json::object({{"key", key == nullptr ? Json(nullptr) : Json(key_name)},
+                       {"user", user},
+                       {"today", json_of(today)},
+                       {"this_month", json_of(month)},
+                       {"budgets", Json::array(budgets_of(sources.config, tabs, sources.now), budget_json)}})
+      .text();
+}
+
+}  // namespace sluice::admin

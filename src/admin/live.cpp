@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "json.hpp"
+#include "sluice/admin/readings.hpp"
+
+namespace sluice::admin {
+namespace {
+
+constexpr Duration recent_span = 5min;
+constexpr std::size_t most_unlisted_models = 50;
+
+struct WorkspaceUse {
+  std::string name;
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  store::RecentUse::Use recent;
+};
+
+// At most one entry for each request that was seen or read.
+using Workspaces = std::map<std::string, WorkspaceUse>;
+
+std::map<std::string, Workspaces> use_by_model(const Live& live, const store::RecentUse& recent) {
+  std::map<std::string, Workspaces> models;
+  for (const auto& [model, workspaces] : recent.by_model_and_workspace) {
+    for (const auto& [name, use] : workspaces) models[model][name] = {.name = name, .recent = use};
+  }
+  for (const LiveRequest& request : live.oldest) {
+    WorkspaceUse& use = models[request.model][request.caller.workspace];
+    use.name = request.caller.workspace;
+    ++(request.is_waiting ? use.waiting : use.running);
+  }
+  return models;
+}
+
+// Those with the most requests under way come first, and then those that used the most.
+Json workspaces_json(const Workspaces& workspaces) {
+  std::vector<WorkspaceUse> ranked;
+  ranked.reserve(workspaces.size());
+  for (const auto& entry : workspaces) ranked.push_back(entry.second);
+  std::ranges::sort(ranked, [](const WorkspaceUse& a, const WorkspaceUse& b) {
+    return std::tuple(b.running + b.waiting, b.recent.tokens, std::string_view(a.name)) <
+           std::tuple(a.running + a.waiting, a.recent.tokens, std::string_view(b.name));
+  });
+  return Json::array(ranked, [](const WorkspaceUse& use) {
+    return Json::object({{"name", use.name},
+                         {"running", use.running},
+                         {"waiting", use.waiting},
+                         {"recent_requests", use.recent.requests},
+                         {"recent_tokens", use.recent.tokens},
+                         {"recent_usd", use.recent.cost}});
+  });
+}
+
+Json gauge_json(const limits::Gauge& gauge) {
+  return Json::object(
+      {{"scope", gauge.scope}, {"limit", gauge.limit}, {"size", gauge.size}, {"left", gauge.left}});
+}
+
+Json model_json(const config::ModelPtr& model, const Workspaces& workspaces, const Live& live) {
+  constexpr std::array state_names{"ready", "resting", "breaker_open", "being_probed"};
+  const auto [standing, gauges] = live.state_of(model);
+  return Json::object(
+      {{"name", model->name},
+       {"provider", model->provider->name},
+       {"state", state_names.at(static_cast<std::size_t>(standing.state))},
+       {"ready_in_ms", standing.ready_at > live.at ? Json(standing.ready_at - live.at) : Json(nullptr)},
+       {"demoted", standing.demoted},
+       {"limits", Json::array(gauges, gauge_json)},
+       {"workspaces", workspaces_json(workspaces)}});
+}
+
+Json request_json(const LiveRequest& request) {
+  return json_of(request.caller)
+      .with({{"id", request.id},
+             {"age_ms", request.age},
+             {"route", request.route},
+             {"model", request.model},
+             {"phase", request.phase},
+             {"waiting_for", request.obstacle ? Json(request.obstacle->description) : Json(nullptr)}});
+}
+
+}  // namespace
+
+std::string live_json(const Sources& sources, const Live& live) {
+  const config::Catalogue& catalogue = sources.config.catalogue;
+  const store::RecentUse recent = sources.books.use_since(sources.now - recent_span);
+  auto use = use_by_model(live, recent);
+
+  config::Chain models = catalogue.models();
+  for (const auto& entry : use) {
+    if (models.size() == catalogue.models().size() + most_unlisted_models) break;
+    if (auto model = catalogue.find(entry.first); model && !model->listed) models.push_back(std::move(model));
+  }
+  const auto describe = [&](const config::ModelPtr& model) {
+    return model_json(model, use[model->name], live);
+  };
+  return Json::object({{"total", live.total},
+                       {"requests", Json::array(live.oldest, request_json)},
+                       {"recent_ms", Duration(sources.now - recent.since)},
+                       {"models", Json::array(models, describe)}})
+      .text();
+}
+
+}  // namespace sluice::admin

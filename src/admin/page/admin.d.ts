@@ -1,0 +1,199 @@
+// The JSON of /admin, as docs/admin.md describes it.
+
+interface Overview {
+  key: string | null;
+  may_change_keys: boolean;
+  today: string;
+  has_traffic: boolean;
+  models: string[];
+  baselines: string[];
+  currency: { code: string; per_usd: number } | null;
+  trouble: string | null;
+}
+
+interface Figures {
+  requests: number;
+  failed: number;
+  estimated_requests: number;
+  unpriced_requests: number;
+  input_tokens: number;
+  cached_tokens: number;
+  output_tokens: number;
+  cost_usd: number | null;
+  baseline_usd?: number;
+}
+
+type Dimension = "model" | "persona" | "workspace" | "user";
+
+interface Share extends Figures {
+  name: string | null;
+  daily_usd: number[];
+}
+
+interface CacheMiss {
+  cause: string;
+  tokens: number;
+  cost_usd: number;
+}
+
+interface Loop {
+  agent: string;
+  workspace: string;
+  user: string;
+  persona: string;
+  repeats: number;
+  requests: number;
+  cost_usd: number;
+  last_seen: string;
+}
+
+interface Spend {
+  days: string[];
+  today: Figures;
+  this_month: Figures;
+  month_forecast_usd: number;
+  total: Figures;
+  baseline: { model: string; is_exact: boolean } | null;
+  by: Record<Dimension, Share[]>;
+  cache_misses: (CacheMiss & { requests: number })[];
+  loops: Loop[];
+}
+
+interface Budget {
+  scope: string;
+  budget: "daily_usd" | "monthly_usd" | "daily_tokens";
+  limit: number;
+  spent: number;
+  reserved: number;
+  left: number;
+  renews: string;
+  runs_out: string | null;
+}
+
+interface Caller {
+  key: string;
+  user: string;
+  workspace: string;
+  persona: string;
+  task: string;
+  agent: string;
+}
+
+interface LiveRequest extends Caller {
+  id: string;
+  age_ms: number;
+  route: string;
+  model: string;
+  phase: "queued" | "sleeping" | "calling" | "answering";
+  waiting_for: string | null;
+}
+
+interface Gauge {
+  scope: string;
+  limit: "rate" | "tokens_per_minute" | "concurrency";
+  size: number;
+  left: number;
+}
+
+interface WorkspaceUse {
+  name: string;
+  running: number;
+  waiting: number;
+  recent_requests: number;
+  recent_tokens: number;
+  recent_usd: number;
+}
+
+interface LiveModel {
+  name: string;
+  provider: string;
+  state: "ready" | "resting" | "breaker_open" | "being_probed";
+  ready_in_ms: number | null;
+  demoted: boolean;
+  limits: Gauge[];
+  workspaces: WorkspaceUse[];
+}
+
+interface Live {
+  total: number;
+  requests: LiveRequest[];
+  recent_ms: number;
+  models: LiveModel[];
+}
+
+interface Attempt {
+  model: string;
+  provider: string;
+  outcome: string;
+  hedge: boolean;
+  started_ms: number;
+  waited_ms: number;
+  took_ms: number;
+  input_tokens: number;
+  cached_tokens: number;
+  cache_write_tokens: number;
+  output_tokens: number;
+  reasoning_tokens: number;
+  estimated: boolean;
+  cost_usd: number | null;
+}
+
+interface Routing {
+  is_current: boolean;
+  conditions: { fact: string; patterns: string[]; value: string | null }[];
+  steps: string[];
+  chain: string[];
+}
+
+interface PastRequest extends Caller {
+  id: string;
+  arrived: string;
+  dialect: string;
+  asked_model: string;
+  route: string;
+  streamed: boolean;
+  status: number;
+  outcome: string;
+  finish: string;
+  waited_ms: number;
+  first_output_ms: number | null;
+  took_ms: number;
+  cost_usd: number | null;
+  cache_miss: CacheMiss | null;
+  loop_repeats: number;
+  attempts: Attempt[];
+  why: Routing | null;
+}
+
+interface RequestPage {
+  requests: PastRequest[];
+  next: number | null;
+  searched_to: string | null;
+}
+
+interface KeyTerms {
+  name: string;
+  user: string;
+  workspace: string;
+  models: string[];
+  tools: string[];
+  scopes: string[];
+}
+
+interface Key extends KeyTerms {
+  source: "config" | "issued";
+  created: string | null;
+  revoked: string | null;
+}
+
+interface Readings {
+  overview: Overview;
+  spend: Spend;
+  budgets: { total: number; budgets: Budget[] };
+  live: Live;
+  requests: RequestPage;
+  keys: { keys: Key[] };
+}
+
+// Chart.js, which index.html loads as a classic script.
+declare const Chart: typeof import("chart.js").Chart;

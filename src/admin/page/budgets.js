@@ -1,0 +1,66 @@
+import { compact, count, moment, usd } from "./format.js";
+import { badge, card, code, empty, firstFew, meter, name, table, twoLines } from "./parts.js";
+
+const periods = { daily_usd: "daily", monthly_usd: "monthly", daily_tokens: "daily tokens" };
+
+/**
+ * @param {Budget} budget
+ * @param {number} amount
+ */
+const display = (budget, amount) => (budget.budget === "daily_tokens" ? compact(amount) : usd(amount));
+
+/** @param {Budget} budget */
+function owner({ scope, budget }) {
+  const kind = scope.slice(0, scope.indexOf(":"));
+  const own = scope.slice(kind.length + 1);
+  return twoLines(name(own === "*" ? `Each new ${kind}` : own), `${kind}, ${periods[budget]}`);
+}
+
+/** @param {Budget} budget */
+function use(budget) {
+  const tone = budget.spent >= budget.limit ? "bad" : budget.runs_out ? "warn" : "info";
+  const reserved = budget.reserved > 0 ? `, ${display(budget, budget.reserved)} reserved` : "";
+  return twoLines(
+    meter([budget.spent / budget.limit, tone], [budget.reserved / budget.limit, `${tone} faint`]),
+    `${display(budget, budget.spent)} of ${display(budget, budget.limit)}${reserved}`,
+  );
+}
+
+/** @param {Budget} budget */
+function outlook(budget) {
+  const renewal = `renews ${moment(budget.renews)}`;
+  if (budget.spent >= budget.limit) return twoLines(badge("bad", "Spent"), renewal);
+  if (budget.runs_out) return twoLines(badge("warn", `Runs out ${moment(budget.runs_out)}`), renewal);
+  return twoLines(badge("good", "Lasts"), renewal);
+}
+
+/** @type {import("./parts.js").Column<Budget>[]} */
+const columns = [
+  ["Budget", "grow", owner],
+  ["Used", "wide gauge", use],
+  ["Left", "number", (budget) => display(budget, budget.left)],
+  ["At this pace", "number", outlook],
+];
+
+/** @param {Readings["budgets"]} reading */
+export function budgetsCard({ budgets, total }) {
+  if (total === 0) {
+    const advice = [
+      "Add ",
+      code("daily_usd"),
+      " or ",
+      code("monthly_usd"),
+      " to any ",
+      code("limits"),
+      " in the config.",
+    ];
+    return card("Budgets", null, empty("No budget is set", ...advice));
+  }
+  return card(
+    "Budgets",
+    total > budgets.length
+      ? `The ${budgets.length} most pressing of ${count(total)}`
+      : "The most pressing first",
+    firstFew(budgets, 5, (rows) => table(columns, rows)),
+  );
+}

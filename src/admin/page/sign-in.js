@@ -1,0 +1,40 @@
+import { keepKey } from "./api.js";
+import { el } from "./dom.js";
+import { code, snippet } from "./parts.js";
+import { reload } from "./place.js";
+
+/**
+ * @param {string} [refusal] what was wrong with the last key
+ * @returns {import("./place.js").View}
+ */
+export function signInView(refusal) {
+  const key = el("input", {
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+    placeholder: "sk-sluice-…",
+    pattern: String.raw`\s*[!-~][ -~]*\s*`,
+    title: "A key has only ASCII letters, digits and punctuation.",
+  });
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    keepKey(key.value.trim());
+    reload();
+  };
+  const form = el(
+    "form",
+    { className: "card notice", onsubmit },
+    el("h1", {}, "Sign in"),
+    el("p", "muted", "This gateway has keys, so its dashboard needs one with the scope ", code("admin"), "."),
+    el("label", "field", "Admin key", key),
+    refusal && el("p", { className: "problem", role: "alert" }, refusal),
+    el("button", "primary", "Sign in"),
+    el("p", "muted", "The key is kept until this tab closes. To make one, run this where Sluice runs:"),
+    snippet("sluice keys create admin --scopes admin"),
+  );
+  const onShown = () => {
+    key.focus();
+    return () => form.reset();
+  };
+  return { content: [form], onShown };
+}

@@ -1,0 +1,202 @@
+import { messageOf, read, reportAsCsv } from "./api.js";
+import { budgetsCard } from "./budgets.js";
+import { connectView } from "./connect.js";
+import { el } from "./dom.js";
+import { compact, count, counted, day, percent, usd } from "./format.js";
+import {
+  button,
+  card,
+  empty,
+  firstFew,
+  heading,
+  meter,
+  name,
+  select,
+  showProblem,
+  stat,
+  table,
+  tabs,
+} from "./parts.js";
+import { addressOf, addressWith, change } from "./place.js";
+import { seriesClass, spendChart } from "./spend-chart.js";
+import { cacheMissCard, loopsCard } from "./waste.js";
+
+/** @type {Record<Dimension, string>} */
+const dimensions = { model: "Model", persona: "Persona", workspace: "Workspace", user: "User" };
+const dimensionNames = /** @type {Dimension[]} */ (Object.keys(dimensions));
+
+/**
+ * @param {string} today
+ * @returns {{id: string, title: string, query: Record<string, string>}[]} the first is the default
+ */
+function periodsAround(today) {
+  const lastMonthsEnd = new Date(today);
+  lastMonthsEnd.setUTCDate(0);
+  return [
+    { id: "30d", title: "Last 30 days", query: { since: "30d" } },
+    { id: "today", title: "Today", query: { since: "1d" } },
+    { id: "7d", title: "Last 7 days", query: { since: "7d" } },
+    { id: "90d", title: "Last 90 days", query: { since: "90d" } },
+    { id: "month", title: "This month", query: { month: today.slice(0, 7) } },
+    { id: "last-month", title: "Last month", query: { month: lastMonthsEnd.toISOString().slice(0, 7) } },
+  ];
+}
+
+/** @param {Record<string, string>} query */
+async function exportCsv(query) {
+  try {
+    const href = URL.createObjectURL(await reportAsCsv({ ...query, by: `day,${dimensionNames}` }));
+    el("a", { href, download: "sluice-spend.csv" }).click();
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    showProblem(messageOf(error));
+  }
+}
+
+/**
+ * @param {Spend} spend
+ * @param {string[]} baselines
+ */
+function saving({ total, baseline }, baselines) {
+  if (!baseline) return stat("Saving", "–", "No model has a price to compare with");
+  const whole = total.baseline_usd ?? 0;
+  const saved = whole - (total.cost_usd ?? 0);
+  const options = Object.fromEntries([...baselines, baseline.model].map((model) => [model, model]));
+  const menu = select("Baseline model", options, baseline.model, (model) => change({ baseline: model }));
+  const detail = el(
+    "span",
+    "inline",
+    `${percent(Math.abs(saved), whole)} ${saved < 0 ? "over" : "under"}`,
+    menu,
+  );
+  return stat(
+    saved < 0 ? "Extra cost" : "Saved",
+    total.cost_usd === null ? "–" : usd(Math.abs(saved)),
+    detail,
+  );
+}
+
+/**
+ * @param {Spend} spend
+ * @param {string} periodTitle
+ * @param {Overview} overview
+ */
+function headline(spend, periodTitle, { currency, baselines }) {
+  const { today, this_month: month, total } = spend;
+  const converted = (/** @type {Figures} */ { cost_usd: cost }) =>
+    currency && cost !== null
+      ? `${count(Math.round(cost * currency.per_usd * 100) / 100)} ${currency.code} · `
+      : "";
+  const forecast = month.cost_usd
+    ? `on pace for ${usd(Math.round(spend.month_forecast_usd * 100) / 100)}`
+    : counted(month.requests, "request");
+  const cached = `${percent(total.cached_tokens, total.input_tokens)} of input from the cache`;
+  return el(
+    "div",
+    "stats",
+    stat("Today", usd(today.cost_usd), converted(today) + counted(today.requests, "request")),
+    stat("This month", usd(month.cost_usd), converted(month) + forecast),
+    stat(
+      ["Today", "This month"].includes(periodTitle) ? "Period" : periodTitle,
+      usd(total.cost_usd),
+      converted(total) + cached,
+    ),
+    saving(spend, baselines),
+  );
+}
+
+/**
+ * @param {Dimension} dimension
+ * @param {Share[]} shares
+ * @param {boolean} isCharted its bars then have the chart's colours
+ */
+function breakdown(dimension, shares, isCharted) {
+  const dearest = Math.max(...shares.map((share) => share.cost_usd ?? 0));
+  const label = (/** @type {Share} */ share) => {
+    if (share.name) return name(share.name, addressOf("requests", { [dimension]: share.name }));
+    if (share.name === null) return el("span", "name muted", "All others");
+    return el("span", "name muted", dimension === "model" ? "Refusals and tool calls" : "None");
+  };
+  const bar = (/** @type {Share} */ share) =>
+    meter([(share.cost_usd ?? 0) / dearest, isCharted ? seriesClass(shares.indexOf(share)) : "info"]);
+  /** @type {import("./parts.js").Column<Share>[]} */
+  const columns = [
+    [dimensions[dimension], "grow", label],
+    ["", "bar wide", bar],
+    ["Requests", "number", (share) => count(share.requests)],
+    ["Tokens", "number wide", (share) => compact(share.input_tokens + share.output_tokens)],
+    ["Cost", "number strong", (share) => usd(share.cost_usd)],
+  ];
+  return card(
+    `By ${dimension}`,
+    null,
+    firstFew(shares, 6, (rows) => table(columns, rows)),
+  );
+}
+
+/** What the totals leave out, or only estimate. */
+function caveats(/** @type {Spend} */ { total, baseline }) {
+  const notes = [
+    total.unpriced_requests > 0 &&
+      `Costs leave out ${counted(total.unpriced_requests, "request")} to models with no price.`,
+    total.estimated_requests > 0 &&
+      `Tokens are estimated for ${counted(total.estimated_requests, "request")}.`,
+    baseline &&
+      `The saving compares with the same tokens on ${baseline.model}${baseline.is_exact ? "" : ", without its long-context rates"}.`,
+  ];
+  return el("p", "muted footnote", notes.filter(Boolean).join(" "));
+}
+
+/**
+ * @param {Overview} overview
+ * @param {import("./place.js").Settings} settings
+ * @returns {Promise<import("./place.js").View>}
+ */
+export async function spendView(overview, settings) {
+  if (!overview.has_traffic) return connectView(overview, settings);
+  const periods = periodsAround(overview.today);
+  const period = periods.find(({ id }) => id === settings.period) ?? periods[0];
+  const charted = dimensionNames.find((dimension) => dimension === settings.by) ?? "model";
+  const baseline = settings.baseline ?? overview.baselines[0];
+  const [spend, budgets] = await Promise.all([
+    read("spend", { ...period.query, ...(baseline && { baseline }) }),
+    read("budgets"),
+  ]);
+
+  const titles = Object.fromEntries(periods.map(({ id, title }) => [id, title]));
+  const top = [
+    heading(
+      "Spend",
+      select("Period", titles, period.id, (id) => change({ period: id })),
+      button("Export CSV", () => exportCsv(period.query)),
+    ),
+    headline(spend, period.title, overview),
+  ];
+  const refreshMs = 30_000;
+  if (spend.total.requests === 0) {
+    const nothing = el("section", "card", empty("No requests in this period", "Choose a longer one."));
+    return { content: [...top, nothing, budgetsCard(budgets)], refreshMs };
+  }
+
+  const chart =
+    spend.days.length > 1 && spend.total.cost_usd ? spendChart(spend.days, spend.by[charted]) : null;
+  const span = `${day(spend.days[0])} to ${day(spend.days[spend.days.length - 1])}`;
+  const content = [
+    ...top,
+    chart &&
+      card(
+        `Cost per day, ${span}`,
+        tabs(dimensions, charted, (by) => addressWith({ by })),
+        chart.content,
+      ),
+    el(
+      "div",
+      "pair",
+      dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted)),
+    ),
+    budgetsCard(budgets),
+    el("div", "pair", cacheMissCard(spend.cache_misses), loopsCard(spend.loops)),
+    caveats(spend),
+  ];
+  return { content, refreshMs, onShown: chart?.draw };
+}

@@ -1,0 +1,81 @@
+// Money that bought nothing: input that the cache should have held, and agents that went in circles.
+
+import { compact, count, moment, sum, usd, words } from "./format.js";
+import { card, empty, firstFew, name, table, twoLines } from "./parts.js";
+import { addressOf } from "./place.js";
+
+const causes = new Map([
+  ["model_changed", ["Model changed", "Each model has a cache of its own"]],
+  ["key_changed", ["Key changed", "Another pooled key took the turn"]],
+  ["tools_changed", ["Tools changed", "The agent's list of tools differed"]],
+  ["system_changed", ["System prompt changed", "Often a change of mode, or a clock in it"]],
+  ["history_rewritten", ["History rewritten", "Earlier turns were edited or compacted"]],
+  ["expired", ["Expired", "The pause outlasted the cache"]],
+  ["unexplained", ["Unexplained", "Nothing changed that Sluice can see"]],
+]);
+
+/** @param {string} cause */
+export function describeMiss(cause) {
+  const [title, hint] = causes.get(cause) ?? [words(cause), ""];
+  return { title, hint };
+}
+
+/** @param {CacheMiss} miss */
+function causeCell({ cause }) {
+  const { title, hint } = describeMiss(cause);
+  return twoLines(name(title, addressOf("requests", { cache_miss: cause })), hint);
+}
+
+/** @param {Spend["cache_misses"]} misses */
+export function cacheMissCard(misses) {
+  if (misses.length === 0)
+    return card(
+      "Cache misses",
+      null,
+      empty("No misses", "No turn paid again for input that was in a cache."),
+    );
+  return card(
+    "Cache misses",
+    `${usd(sum(misses, (miss) => miss.cost_usd))} more than hits would have cost`,
+    table(
+      [
+        ["Cause", "grow", causeCell],
+        ["Requests", "number", (miss) => count(miss.requests)],
+        ["Tokens", "number wide", (miss) => compact(miss.tokens)],
+        ["Extra cost", "number", (miss) => usd(miss.cost_usd)],
+      ],
+      misses,
+    ),
+  );
+}
+
+/** @type {import("./parts.js").Column<Loop>[]} */
+const loopColumns = [
+  [
+    "Conversation",
+    "grow",
+    (loop) =>
+      twoLines(
+        name(loop.workspace, addressOf("requests", { agent: loop.agent })),
+        name(`${loop.user} · ${loop.persona}`),
+      ),
+  ],
+  ["Last seen", "number wide", (loop) => moment(loop.last_seen)],
+  ["Repeats", "number", (loop) => count(loop.repeats)],
+  ["Cost", "number", (loop) => usd(loop.cost_usd)],
+];
+
+/** @param {Loop[]} loops */
+export function loopsCard(loops) {
+  if (loops.length === 0)
+    return card(
+      "Flagged loops",
+      null,
+      empty("No loops", "No agent kept making the same call with the same result."),
+    );
+  return card(
+    "Flagged loops",
+    "The same call, with the same result",
+    firstFew(loops, 6, (rows) => table(loopColumns, rows)),
+  );
+}

@@ -1,0 +1,53 @@
+#include "sluice/admin/query.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::admin {
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    unsigned byte = 0;
+    const bool encoded = text[0] == '%' && text.size() >= 3 &&
+                         std::from_chars(&text[1], text.data() + 3, byte, 16).ptr == text.data() + 3;
+    decoded += encoded ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(encoded ? 3 : 1);
+  }
+  return decoded;
+}
+
+std::size_t one_of(std::string_view word, std::span<const std::string_view> known,
+                   std::string_view complaint) {
+  const auto found = std::ranges::find(known, word);
+  if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
+  const std::string shown = printable(word, 80);
+  const std::vector<std::string> names(known.begin(), known.end());
+  throw BadInput(fmt::format(R"({} "{}" (closest: "{}"); use {})", complaint, shown,
+                             join(closest(shown, names, 1)), join(names)));
+}
+
+Query::Query(std::string_view encoded, std::span<const std::string_view> known) {
+  for (const std::string_view pair : split_list(encoded, '&')) {
+    const std::string_view name = pair.substr(0, pair.find('='));
+    one_of(name, known, "unknown parameter");
+    std::string value(pair.substr(std::min(name.size() + 1, pair.size())));
+    std::ranges::replace(value, '+', ' ');
+    value = percent_decoded(value);
+    if (printable(value, longest_value) != value)
+      throw BadInput(fmt::format("{}: expected printable UTF-8 of at most {} bytes", name, longest_value));
+    if (!values_.emplace(name, std::move(value)).second)
+      throw BadInput(fmt::format("{}: it is given twice; give it once", name));
+  }
+}
+
+std::string Query::operator[](std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? "" : found->second;
+}
+
+}  // namespace sluice::admin

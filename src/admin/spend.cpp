@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "json.hpp"
+#include "sluice/admin/budgets.hpp"
+#include "sluice/admin/readings.hpp"
+
+namespace sluice::admin {
+namespace {
+
+using std::chrono::days;
+using store::Figures;
+using store::ReportKey;
+
+constexpr days longest_period{366};
+constexpr std::size_t most_loops = 50;
+
+// One dimension's names, each with its figures and its cost on each day.
+class Breakdown {
+ public:
+  // Callers choose the names. Those past the first bound, and those not shown, count as one with no name.
+  static constexpr std::size_t most_counted = 5000;
+  static constexpr std::size_t most_shown = 100;
+
+  explicit Breakdown(std::size_t day_count) : others_{.daily = std::vector<Money>(day_count)} {}
+
+  void add(const std::string& name, std::size_t day, const Figures& figures) {
+    auto found = shares_.find(name);
+    if (found == shares_.end() && shares_.size() < most_counted)
+      found = shares_.emplace(name, Share{name, {}, std::vector<Money>(others_.daily.size())}).first;
+    Share& share = found == shares_.end() ? others_ : found->second;
+    share.figures += figures;
+    share.daily.at(day) += figures.priced_cost;
+  }
+
+  Json json() && {
+    std::vector<Share> ranked;
+    ranked.reserve(shares_.size() + 1);
+    for (auto& entry : shares_) ranked.push_back(std::move(entry.second));
+    std::ranges::sort(ranked, [](const Share& a, const Share& b) {
+      return std::tie(b.figures.priced_cost, b.figures.requests, a.name) <
+             std::tie(a.figures.priced_cost, a.figures.requests, b.name);
+    });
+    for (; ranked.size() > most_shown; ranked.pop_back()) {
+      others_.figures += ranked.back().figures;
+      std::ranges::transform(others_.daily, ranked.back().daily, others_.daily.begin(), std::plus{});
+    }
+    if (others_.figures != Figures{}) ranked.push_back(std::move(others_));
+    return Json::array(ranked, [](const Share& share) {
+      return json_of(share.figures).with({{"name", share.name}, {"daily_usd", share.daily}});
+    });
+  }
+
+ private:
+  struct Share {
+    std::optional<std::string> name;
+    Figures figures;
+    std::vector<Money> daily;
+  };
+
+  std::unordered_map<std::string, Share> shares_;
+  Share others_;
+};
+
+Report plan(const Sources& sources, std::string_view encoded) {
+  constexpr std::array<std::string_view, 4> parameters{"since", "until", "month", "baseline"};
+  const Query given(encoded, parameters);
+  const ReportTerms terms{given["since"], given["until"], given["month"], {}, given["baseline"]};
+  Report report = plan_report(sources.config, terms, sources.now);
+  store::ReportQuery& query = report.query;
+  query.until = query.until.value_or(sources.today());
+  if (!query.since || *query.since > *query.until || *query.until - *query.since >= longest_period) {
+    throw BadInput(
+        fmt::format("since: expected 1 to {} whole days, such as 7d; /admin/report takes any period",
+                    longest_period.count()));
+  }
+  query.by = {ReportKey::model, ReportKey::persona, ReportKey::workspace,
+              ReportKey::user,  ReportKey::day,     ReportKey::cache_miss};
+  return report;
+}
+
+// A long-context rate depends on each request's own size, which the daily totals do not keep.
+Json choose_baseline(store::Books& books, Report& report) {
+  store::ReportQuery& query = report.query;
+  if (!query.baseline) return nullptr;
+  const bool is_exact =
+      !query.needs_rows() || books.count_requests(*query.since, *query.until) <= most_rows_reported;
+  if (!is_exact) query.baseline->long_context.reset();
+  return Json::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
+}
+
+Json today_and_this_month(const Sources& sources) {
+  const Day today = sources.today();
+  const Figures month = sources.books.report({.since = first_of_month(today), .until = today}, {}).total;
+  const WallTime start = sources.config.calendar.start_of(first_of_month(today));
+  const WallTime end = sources.config.calendar.start_of(first_of_next_month(today));
+  const auto pace_basis = elapsed_for_pace(start, end, sources.now);
+  const Money to_come = round_to_money(
+      WideInteger{month.priced_cost.nanos()} * Duration(end - sources.now).count(), pace_basis.count());
+  return Json::object({{"today", json_of(sources.books.report({.since = today, .until = today}, {}).total)},
+                       {"this_month", json_of(month)},
+                       {"month_forecast_usd", month.priced_cost + to_come}});
+}
+
+Json misses_json(const std::map<std::string, Figures>& by_cause) {
+  std::vector<std::pair<std::string, Figures>> ranked(by_cause.begin(), by_cause.end());
+  std::ranges::sort(ranked, std::greater{}, [](const auto& miss) { return miss.second.miss_cost; });
+  return Json::array(ranked, [](const auto& miss) {
+    return Json::object({{"cause", miss.first},
+                         {"requests", miss.second.requests},
+                         {"tokens", miss.second.missed_tokens},
+                         {"cost_usd", miss.second.miss_cost}});
+  });
+}
+
+Json loop_json(const store::FlaggedLoop& loop) {
+  return Json::object({{"agent", loop.agent},
+                       {"workspace", loop.workspace},
+                       {"user", loop.user},
+                       {"persona", loop.persona},
+                       {"repeats", loop.repeats},
+                       {"requests", loop.requests},
+                       {"cost_usd", loop.cost},
+                       {"last_seen", loop.last_seen}});
+}
+
+}  // namespace
+
+// One pass over the period's totals fills every breakdown, so that they all add up to the same.
+std::string spend_json(const Sources& sources, std::string_view query) {
+  Report report = plan(sources, query);
+  const Json baseline = choose_baseline(sources.books, report);
+  const Day since = *report.query.since;
+  const Day until = *report.query.until;
+  std::vector<std::string> dates;
+  for (Day day = since; day <= until; day += days(1)) dates.push_back(format_day(day));
+
+  std::vector<Breakdown> breakdowns(4, Breakdown(dates.size()));
+  std::map<std::string, Figures> misses;
+  const auto add = [&](const store::ReportRow& part) {
+    const std::string& date = part.keys[breakdowns.size()];
+    const auto day = static_cast<std::size_t>(std::ranges::lower_bound(dates, date) - dates.begin());
+    for (std::size_t i = 0; i < breakdowns.size(); ++i) breakdowns[i].add(part.keys[i], day, part.figures);
+    if (const std::string& cause = part.keys.back(); !cause.empty()) misses[cause] += part.figures;
+  };
+  const Figures total = sources.books.each_part(report.query, add).total;
+
+  Json by = Json::object({});
+  for (std::size_t i = 0; i < breakdowns.size(); ++i)
+    by = std::move(by).with({{name_of(report.query.by[i]), std::move(breakdowns[i]).json()}});
+  const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
+  return today_and_this_month(sources)
+      .with({{"days", dates},
+             {"total", json_of(total).with({{"baseline_usd", baseline_cost}})},
+             {"baseline", baseline},
+             {"by", std::move(by)},
+             {"cache_misses", misses_json(misses)},
+             {"loops", Json::array(sources.books.loops(since, until, most_loops), loop_json)}})
+      .text();
+}
+
+}  // namespace sluice::admin

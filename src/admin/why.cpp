@@ -1,0 +1,58 @@
+#include "why.hpp"
+
+#include <algorithm>
+
+#include "sluice/routing/plan.hpp"
+
+namespace sluice::admin {
+namespace {
+
+// Other headers are not recorded, but those that its route asks for must have fitted. A glob fits itself.
+Headers headers_of(const RequestRecord& request, const config::Route* route) {
+  Headers headers;
+  headers.add("X-Failover-Chain", request.demand.failover_chain);
+  headers.add("X-Provider-Route", request.demand.provider_route);
+  if (route == nullptr) return headers;
+  for (const auto& [name, patterns] : route->match.headers)
+    headers.add(name, patterns.empty() ? "" : patterns.front());
+  return headers;
+}
+
+std::vector<Json> conditions_of(const routing::Plan& plan, const Caller& caller) {
+  std::vector<Json> conditions;
+  if (plan.route == nullptr) return conditions;
+  const auto add = [&](const std::string& fact, const std::vector<std::string>& patterns, const Json& value) {
+    if (!patterns.empty())
+      conditions.push_back(Json::object({{"fact", fact}, {"patterns", patterns}, {"value", value}}));
+  };
+  const config::Route::Match& match = plan.route->match;
+  add("model", match.model, plan.model_name);
+  add("persona", match.persona, caller.persona);
+  add("task", match.task, caller.task);
+  add("workspace", match.workspace, caller.workspace);
+  add("user", match.user, caller.user);
+  for (const auto& [name, patterns] : match.headers) add("header " + name, patterns, nullptr);
+  return conditions;
+}
+
+}  // namespace
+
+Json why_routed(const config::Config& config, const RequestRecord& request) {
+  if (request.dialect == "mcp" || (request.route.empty() && request.attempts.empty())) return nullptr;
+  const auto named = std::ranges::find(config.routes, request.route, &config::Route::name);
+  const config::Route* const route = named == config.routes.end() ? nullptr : &*named;
+  const Headers headers = headers_of(request, route);
+  std::vector<std::string> steps;
+  const auto plan = routing::make_plan(config, {request.asked_model, request.caller, headers}, &steps);
+
+  const bool is_current = plan && plan->route == route && (route != nullptr || request.route.empty());
+  const routing::Plan shown = is_current ? *plan : routing::Plan{};
+  if (!is_current) steps.clear();
+  return Json::object(
+      {{"is_current", is_current},
+       {"conditions", conditions_of(shown, request.caller)},
+       {"steps", steps},
+       {"chain", Json::array(shown.chain, [](const config::ModelPtr& model) { return Json(model->name); })}});
+}
+
+}  // namespace sluice::admin
