@@ -1,4 +1,10 @@
 const { configs } = require("@eslint/js");
 const globals = require("globals");
 
-module.exports = [configs.recommended, { languageOptions: { globals: globals.node } }];
+const page = ["src/admin/page/*.js"];
+
+module.exports = [
+  configs.recommended,
+  { ignores: page, languageOptions: { globals: globals.node } },
+  { files: page, languageOptions: { globals: { ...globals.browser, Chart: "readonly" } } },
+];
