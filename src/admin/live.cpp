@@ -25,6 +25,7 @@ std::map<std::string, Workspaces> use_by_model(const Live& live, const store::Re
     for (const auto& [name, use] : workspaces) models[model][name] = {.name = name, .recent = use};
   }
   for (const LiveRequest& request : live.oldest) {
+    if (request.route == "mcp") continue;
     WorkspaceUse& use = models[request.model][request.caller.workspace];
     use.name = request.caller.workspace;
     ++(request.is_waiting ? use.waiting : use.running);

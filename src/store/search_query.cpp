@@ -93,9 +93,9 @@ std::vector<FlaggedLoop> read_loops(Database& database, Day since, Day until, st
 // Rows lie in the order in which their requests ended, so the first that is too old ends the search.
 RecentUse read_recent_use(Database& database, WallTime since) {
   RecentUse recent{.since = since};
-  Statement query(
-      database,
-      "SELECT arrived + took, model, workspace, input + output, cost FROM requests ORDER BY seq DESC");
+  Statement query(database,
+                  "SELECT arrived + took, iif(dialect = 'mcp', '', model), workspace, input + output, cost "
+                  "FROM requests ORDER BY seq DESC");
   std::int64_t rows_read = 0;
   for (std::string model, workspace; query.next();) {
     WallTime ended;

@@ -93,7 +93,14 @@ class Team {
   void call_tool(RequestRecord& request) {
     request.dialect = "mcp";
     request.asked_model = tools.at(below(tools.size()));
+    request.route = "mcp";
     request.took = seconds(0.01, 0.6);
+    request.attempts.push_back({.model = request.asked_model,
+                                .provider = "mcp",
+                                .outcome = "ok",
+                                .took = request.took,
+                                .day = request.day,
+                                .cost = Money()});
   }
 
   static AttemptRecord attempt_at(const config::Model& model, Day day, Usage usage, Duration started,

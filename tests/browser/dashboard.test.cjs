@@ -76,6 +76,7 @@ pageTest(
           .map((row) => [row[key], dollars(row.cost_usd)]),
       );
     }
+    await region("By model").getByRole("link", { name: "Tool calls" }).waitFor();
     const expired = report("--by", "cache_miss").rows.find((row) => row.cache_miss === "expired");
     const misses = await cellsOf(region("Cache misses"));
     assert.equal(
@@ -223,7 +224,7 @@ pageTest(
       ["search", "3", "–"],
       ["infra", "1", "1"],
     ]);
-    await region("claude-sonnet-4.5").getByText("0 of 4 left").waitFor();
+    await region("claude-sonnet-4.5").getByText("4 of 4 used").waitFor();
     await region("gpt-4.1").getByText("Resting for").waitFor();
   },
 );

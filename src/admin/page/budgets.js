@@ -1,5 +1,5 @@
 import { compact, count, moment, usd } from "./format.js";
-import { badge, card, code, empty, firstFew, meter, name, table, twoLines } from "./parts.js";
+import { badge, card, code, empty, meter, name, shortTable, twoLines } from "./parts.js";
 
 const periods = { daily_usd: "daily", monthly_usd: "monthly", daily_tokens: "daily tokens" };
 
@@ -61,6 +61,6 @@ export function budgetsCard({ budgets, total }) {
     total > budgets.length
       ? `The ${budgets.length} most pressing of ${count(total)}`
       : "The most pressing first",
-    firstFew(budgets, 5, (rows) => table(columns, rows)),
+    shortTable(columns, budgets),
   );
 }

@@ -14,6 +14,10 @@ export function usd(amount) {
   return (amount !== 0 && Math.abs(amount) < 0.01 ? tiny : cents).format(amount);
 }
 
+/** @param {number | null} amount that of one request, for which cents are too coarse */
+export const fineUsd = (amount) =>
+  amount === null || amount < 0.0001 ? usd(amount) : `$${amount.toFixed(4)}`;
+
 export const count = (/** @type {number} */ number) => number.toLocaleString("en-US");
 export const compact = (/** @type {number} */ number) => short.format(number);
 export const words = (/** @type {string} */ code) => code.replaceAll("_", " ");

@@ -38,8 +38,8 @@ function gaugeRow({ scope, limit, size, left }) {
     "div",
     "gauge-row",
     el("span", "muted", limitTitles[limit], scope.startsWith("provider:") && " (provider)"),
-    meter([left / size, tone]),
-    el("span", "number", `${compact(left)} of ${compact(size)} left`),
+    meter([1 - left / size, tone]),
+    el("span", "number", `${compact(size - left)} of ${compact(size)} used`),
   );
 }
 

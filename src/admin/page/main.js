@@ -107,7 +107,7 @@ async function show(isRefresh = false) {
 /** Nothing is asked for while the tab is hidden, and nothing is replaced under the user's hand. */
 function refreshAfter(/** @type {number} */ ms) {
   refreshTimer = setTimeout(() => {
-    const inUse = main.querySelector(":active, select:focus, .expanded") || getSelection()?.type === "Range";
+    const inUse = main.querySelector(":active, select:focus") || getSelection()?.type === "Range";
     if (document.hidden || inUse) refreshAfter(1000);
     else show(true);
   }, ms);

@@ -138,25 +138,30 @@ export function table(columns, rows) {
   return el("table", {}, el("thead", {}, el("tr", {}, titles)), el("tbody", {}, rows.map(lineOf)));
 }
 
+/** @type {Set<string>} the lists that show all their rows, which a refresh must not undo */
+const expanded = new Set();
+
 /**
- * The first few rows, and a button for the rest.
+ * A table of the first few rows, and a button for the rest.
  * @template Row
+ * @param {Column<Row>[]} columns
  * @param {Row[]} rows
- * @param {number} few
- * @param {(rows: Row[]) => HTMLElement} listOf
  */
-export function firstFew(rows, few, listOf) {
-  if (rows.length <= few) return listOf(rows);
-  const showAll = () => {
-    holder.classList.add("expanded");
-    holder.replaceChildren(listOf(rows));
+export function shortTable(columns, rows, few = 6) {
+  if (rows.length <= few + 1) return table(columns, rows);
+  const [[title]] = columns;
+  const holder = el("div");
+  const toggle = () => {
+    if (!expanded.delete(title)) expanded.add(title);
+    draw();
+    holder.querySelector("button")?.focus({ preventScroll: true });
   };
-  const holder = el(
-    "div",
-    {},
-    listOf(rows.slice(0, few)),
-    button(`Show all ${rows.length}`, showAll, "quiet more"),
-  );
+  const draw = () =>
+    holder.replaceChildren(
+      table(columns, expanded.has(title) ? rows : rows.slice(0, few)),
+      button(expanded.has(title) ? "Show fewer" : `Show all ${rows.length}`, toggle, "quiet more"),
+    );
+  draw();
   return holder;
 }
 

@@ -1,5 +1,5 @@
 import { el, spanning } from "./dom.js";
-import { count, duration, moment, usd, words } from "./format.js";
+import { count, duration, fineUsd, moment, words } from "./format.js";
 import { badge, code, name, openDialog } from "./parts.js";
 import { addressOf } from "./place.js";
 import { costOf, flagsOf, isToolCall, outcomeBadge, servedBy, tokensOf } from "./request-facts.js";
@@ -38,7 +38,7 @@ function lane(request, attempt) {
   const figures = [
     attempt.waited_ms >= 1 && `waited ${duration(attempt.waited_ms)}`,
     `took ${duration(attempt.took_ms)}`,
-    attempt.input_tokens + attempt.output_tokens > 0 && usd(attempt.cost_usd),
+    attempt.input_tokens + attempt.output_tokens > 0 && fineUsd(attempt.cost_usd),
   ];
   return el(
     "li",
@@ -107,7 +107,13 @@ function routing(request, why) {
   const summary = facts({
     "Asked for": request.asked_model,
     Route: request.route || "none",
-    Chain: why.chain.join(" → "),
+    Chain:
+      why.chain.length > 0 &&
+      el(
+        "div",
+        {},
+        why.chain.map((model, place) => name(`${place + 1}. ${model}`)),
+      ),
   });
   if (!why.is_current)
     return [
@@ -116,6 +122,7 @@ function routing(request, why) {
     ];
   return [
     summary,
+    el("p", {}, request.route ? "It was the first route whose conditions all held." : "No route matched."),
     why.conditions.length > 0 && el("ul", "reasons", why.conditions.map(conditionLine)),
     why.steps.length > 0 &&
       el(
@@ -152,7 +159,7 @@ function warnings({ cache_miss: miss, loop_repeats: repeats }) {
       el(
         "p",
         "callout warn",
-        `Cache miss: ${cause?.title.toLowerCase()}. ${count(miss.tokens)} tokens were paid for again, for ${usd(miss.cost_usd)} more.`,
+        `Cache miss: ${cause?.title.toLowerCase()}. ${count(miss.tokens)} tokens were paid for again, for ${fineUsd(miss.cost_usd)} more.`,
       ),
     repeats > 0 &&
       el(
@@ -197,5 +204,6 @@ export function openRequest(request) {
     !isToolCall(request) && request.attempts.length > 0 && section("Tokens and cost", usage(request)),
     section("Caller", caller(request)),
   );
+  dialog.setAttribute("closedby", "any");
   dialog.onclick = ({ target }) => target instanceof HTMLAnchorElement && dialog.close();
 }

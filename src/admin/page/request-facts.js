@@ -1,6 +1,6 @@
 // What the list and the detail both say about a past request.
 
-import { sum, usd, words } from "./format.js";
+import { fineUsd, sum, words } from "./format.js";
 import { badge } from "./parts.js";
 
 /** @param {PastRequest} request */
@@ -22,7 +22,7 @@ export const tokensOf = (request, kind) => sum(request.attempts, (attempt) => at
 export function costOf(request) {
   if (isToolCall(request) || request.attempts.length === 0) return "–";
   const isEstimate = request.cost_usd !== null && request.attempts.some((attempt) => attempt.estimated);
-  return (isEstimate ? "~" : "") + usd(request.cost_usd);
+  return (isEstimate ? "~" : "") + fineUsd(request.cost_usd);
 }
 
 /** @param {PastRequest} request */

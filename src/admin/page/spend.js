@@ -2,19 +2,18 @@ import { messageOf, read, reportAsCsv } from "./api.js";
 import { budgetsCard } from "./budgets.js";
 import { connectView } from "./connect.js";
 import { el } from "./dom.js";
-import { compact, count, counted, day, percent, usd } from "./format.js";
+import { compact, count, counted, day, percent, sum, usd } from "./format.js";
 import {
   button,
   card,
   empty,
-  firstFew,
   heading,
   meter,
   name,
   select,
+  shortTable,
   showProblem,
   stat,
-  table,
   tabs,
 } from "./parts.js";
 import { addressOf, addressWith, change } from "./place.js";
@@ -88,7 +87,7 @@ function headline(spend, periodTitle, { currency, baselines }) {
       ? `${count(Math.round(cost * currency.per_usd * 100) / 100)} ${currency.code} · `
       : "";
   const forecast = month.cost_usd
-    ? `on pace for ${usd(Math.round(spend.month_forecast_usd * 100) / 100)}`
+    ? `on pace for ${usd(spend.month_forecast_usd)}`
     : counted(month.requests, "request");
   const cached = `${percent(total.cached_tokens, total.input_tokens)} of input from the cache`;
   return el(
@@ -105,6 +104,21 @@ function headline(spend, periodTitle, { currency, baselines }) {
   );
 }
 
+const allTools = "*__*";
+
+/**
+ * The ledger counts a tool as a model. Here they share one line.
+ * @param {Share[]} shares
+ */
+function withToolsAsOne(shares) {
+  const tools = shares.filter(
+    (share) => share.name?.includes("__") && share.input_tokens + share.output_tokens === 0,
+  );
+  if (tools.length === 0) return shares;
+  const together = { ...tools[0], name: allTools, requests: sum(tools, (tool) => tool.requests) };
+  return [...shares.filter((share) => !tools.includes(share)), together];
+}
+
 /**
  * @param {Dimension} dimension
  * @param {Share[]} shares
@@ -113,9 +127,10 @@ function headline(spend, periodTitle, { currency, baselines }) {
 function breakdown(dimension, shares, isCharted) {
   const dearest = Math.max(...shares.map((share) => share.cost_usd ?? 0));
   const label = (/** @type {Share} */ share) => {
+    if (share.name === allTools) return name("Tool calls", addressOf("requests", { only: "tool" }));
     if (share.name) return name(share.name, addressOf("requests", { [dimension]: share.name }));
     if (share.name === null) return el("span", "name muted", "All others");
-    return el("span", "name muted", dimension === "model" ? "Refusals and tool calls" : "None");
+    return el("span", "name muted", dimension === "model" ? "Refused" : "None");
   };
   const bar = (/** @type {Share} */ share) =>
     meter([(share.cost_usd ?? 0) / dearest, isCharted ? seriesClass(shares.indexOf(share)) : "info"]);
@@ -130,7 +145,7 @@ function breakdown(dimension, shares, isCharted) {
   return card(
     `By ${dimension}`,
     null,
-    firstFew(shares, 6, (rows) => table(columns, rows)),
+    shortTable(columns, dimension === "model" ? withToolsAsOne(shares) : shares),
   );
 }
 
@@ -189,12 +204,12 @@ export async function spendView(overview, settings) {
         tabs(dimensions, charted, (by) => addressWith({ by })),
         chart.content,
       ),
+    budgetsCard(budgets),
     el(
       "div",
       "pair",
       dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted)),
     ),
-    budgetsCard(budgets),
     el("div", "pair", cacheMissCard(spend.cache_misses), loopsCard(spend.loops)),
     caveats(spend),
   ];

@@ -1,7 +1,7 @@
 // Money that bought nothing: input that the cache should have held, and agents that went in circles.
 
 import { compact, count, moment, sum, usd, words } from "./format.js";
-import { card, empty, firstFew, name, table, twoLines } from "./parts.js";
+import { card, empty, name, shortTable, table, twoLines } from "./parts.js";
 import { addressOf } from "./place.js";
 
 const causes = new Map([
@@ -73,9 +73,5 @@ export function loopsCard(loops) {
       null,
       empty("No loops", "No agent kept making the same call with the same result."),
     );
-  return card(
-    "Flagged loops",
-    "The same call, with the same result",
-    firstFew(loops, 6, (rows) => table(loopColumns, rows)),
-  );
+  return card("Flagged loops", "The same call, with the same result", shortTable(loopColumns, loops));
 }

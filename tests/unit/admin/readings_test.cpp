@@ -1,5 +1,7 @@
 #include "sluice/admin/readings.hpp"
 
+#include <sqlite3.h>
+
 #include "sluice/admin/budgets.hpp"
 #include "sluice/config/load.hpp"
 #include "support/basics.hpp"
@@ -37,7 +39,7 @@ class Readings : public store::StoreTest {
       *config::load_text(R"(
 timezone: UTC
 providers: {relay: {base_url: "http://127.0.0.1:1"}}
-models: {big: {provider: relay, price: {input: 1, output: 10}}}
+models: {big: {provider: relay, price: {input: 1, output: 10, long_context: {above: 1000, input: 2, output: 20}}}}
 users: {ci: {limits: {daily_usd: 12}}}
 )",
                          scratch / "sluice.yaml", {.environment = {{"HOME", scratch}}});
@@ -77,6 +79,21 @@ TEST_F(Readings, NamesPastTheBoundStillAddUp) {
   EXPECT_EQ(shares.last()["name"].raw(), "null");
   EXPECT_EQ(shares.last()["cost_usd"].raw(), "5100");
   EXPECT_EQ(shares.last()["daily_usd"].raw(), "[5100]");
+}
+
+TEST_F(Readings, ALargePeriodIsNeverReadRowByRow) {
+  store({request("long", {attempt("big", {.input = 1'000'000}, "10")})});
+  EXPECT_EQ(spend("baseline=big")["total"]["baseline_usd"].raw(), "2");
+
+  sqlite3* database = nullptr;
+  sqlite3_open((dir / "ledger.db").c_str(), &database);
+  EXPECT_EQ(sqlite3_exec(database, "UPDATE daily_totals SET requests = 100001", {}, {}, {}), SQLITE_OK);
+  sqlite3_close(database);
+  const Parsed large = spend("baseline=big");
+  EXPECT_EQ(large["total"]["baseline_usd"].raw(), "1");
+  EXPECT_TRUE(large["baseline"]["is_exact"].is_false());
+  auto open = books();
+  EXPECT_THROW(report_text(open, calendar, plan_report(config, report_terms("by=agent"), noon)), BadInput);
 }
 
 TEST_F(Readings, MissesAreSummedByCauseAndLoopsByConversation) {
