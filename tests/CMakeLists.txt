@@ -37,3 +37,5 @@ foreach(source ${ledger_programs})
   target_link_libraries(${name} PRIVATE sluice_replay)
   add_dependencies(benchmarks ${name})
 endforeach()
+
+add_subdirectory(fuzz)

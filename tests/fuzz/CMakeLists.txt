@@ -1,0 +1,18 @@
+# Only Clang links libFuzzer. Other builds compile these for the linter.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+set(fuzzed sluice_mcp sluice_routing nlohmann_json::nlohmann_json)
+
+if(NOT SLUICE_FUZZ)
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL entry.cpp ${fuzzers})
+  target_link_libraries(fuzzers PRIVATE ${fuzzed})
+  add_dependencies(benchmarks fuzzers)
+  return()
+endif()
+
+add_custom_target(fuzzers)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} entry.cpp ${source})
+  target_link_libraries(${name} PRIVATE ${fuzzed} -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

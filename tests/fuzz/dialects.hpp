@@ -1,0 +1,41 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "fuzz.hpp"
+#include "sluice/config/load.hpp"
+#include "sluice/dialect/exchange.hpp"
+
+namespace sluice::fuzz {
+
+inline constexpr std::size_t client_dialects = 3;
+
+// A model in each dialect, in their order, with the quirks that make for the most work.
+inline const config::Config& four_dialects() {
+  static const config::Config config = std::move(*config::load_text(R"(
+providers:
+  openai: {base_url: "http://one.test", quirks: {cache_marks: true}}
+  anthropic: {dialect: anthropic, base_url: "http://one.test"}
+  responses: {dialect: responses, base_url: "http://one.test"}
+  gemini: {dialect: gemini, base_url: "http://one.test"}
+models:
+  deepseek-flash: {provider: openai}
+  claude-haiku-4-5: {provider: anthropic}
+  gpt-6.2-sol: {provider: responses}
+  gemini-3.8-flash: {provider: gemini}
+routes:
+  - {name: plain}
+  - {name: shaping, thinking: low, max_output_tokens: 2000, params: {temperature: 0.2}}
+)",
+                                                                    "fuzz.yaml", {}));
+  return config;
+}
+
+inline dialect::Target target_in(std::size_t provider, std::size_t route, dialect::ReasoningMemory& memory) {
+  return {.model = *four_dialects().catalogue.models().at(provider),
+          .route = &four_dialects().routes.at(route),
+          .memory = &memory,
+          .cache_marks = true};
+}
+
+}  // namespace sluice::fuzz

@@ -1,0 +1,25 @@
+#include "dialects.hpp"
+#include "sluice/routing/identity.hpp"
+#include "sluice/routing/turn.hpp"
+
+namespace sluice::fuzz {
+
+void try_input(std::string_view input) {
+  const auto client = static_cast<Dialect>(take_choice(input, client_dialects));
+  const std::size_t route = take_choice(input, 2);
+  const auto request = dialect::read_request({client}, Buffer(input));
+  if (!request) return;
+  const routing::Identity identity = routing::identify(*request, {}, nullptr, four_dialects().recognition);
+  const routing::Turn turn(*request, identity.caller, std::nullopt);
+
+  const bool is_json = nlohmann::json::accept(request->body.view());
+  dialect::ReasoningMemory memory;
+  for (std::size_t provider = 0; provider < dialect_names.size(); ++provider) {
+    const auto outgoing = dialect::prepare(*request, {}, target_in(provider, route, memory));
+    if (!outgoing || !is_json) continue;
+    const std::string body = outgoing->body.str();
+    require(nlohmann::json::accept(body), "JSON from a client gives JSON for a provider", body);
+  }
+}
+
+}  // namespace sluice::fuzz
