@@ -155,6 +155,19 @@ TEST_F(Probe, AnEmbeddingModelIsTriedAsOne) {
   EXPECT_EQ(a.requests().at(2).target(), "/v1/embeddings");
 }
 
+TEST_F(Probe, AModelThatSpendsTheWholeTrialThinkingHasAnswered) {
+  const std::vector<std::pair<std::string, std::string>> answers{
+      {"openai", R"({"choices":[{"message":{"role":"assistant","content":null},"finish_reason":"length"}]})"},
+      {"responses",
+       R"({"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"},"output":[]})"},
+      {"gemini", R"({"candidates":[{"content":{"role":"model"},"finishReason":"MAX_TOKENS"}]})"}};
+  for (const auto& [dialect, answer] : answers) {
+    a.next(replies(404)).next(replies(200, answer));
+    probe("dialect: " + dialect);
+    EXPECT_TRUE(passes()) << dialect;
+  }
+}
+
 TEST_F(Probe, EachRefusalBlamesItsOwnSetting) {
   const std::string address = "providers.relay.base_url";
   const std::vector<std::pair<Script, std::string>> cases{

@@ -38,6 +38,15 @@ void add_names(wire::Json entry, std::vector<std::string>& names) {
   if (name.ends_with(default_tag)) names.push_back(name.substr(0, name.size() - default_tag.size()));
 }
 
+config::Model any_model_at(const config::Config& config,
+                           const std::shared_ptr<const config::Provider>& provider) {
+  return {.name = "any",
+          .provider = provider,
+          .upstream_name = "any",
+          .dialects = {provider->dialects.front()},
+          .quirks = config.catalogue.quirks_of(*provider, "")};
+}
+
 net::Origin origin_of(const config::Config& config, const config::Provider& provider) {
   return {.address = provider.url.address,
           .tls = provider.url.tls ? net::TlsContext::for_client(provider.ca_file) : nullptr,
@@ -46,15 +55,12 @@ net::Origin origin_of(const config::Config& config, const config::Provider& prov
 
 }  // namespace
 
-ProviderLine::ProviderLine(const config::Config& config, std::shared_ptr<const config::Provider> provider,
-                           net::Client& client, net::Loop& loop)
+ProviderLine::ProviderLine(const config::Config& config,
+                           const std::shared_ptr<const config::Provider>& provider, net::Client& client,
+                           net::Loop& loop)
     : config_(config),
-      any_model_{.name = "any",
-                 .provider = std::move(provider),
-                 .upstream_name = "any",
-                 .dialects = {any_model_.provider->dialects.front()},
-                 .quirks = config.catalogue.quirks_of(*any_model_.provider, "")},
-      origin_(origin_of(config, *any_model_.provider)),
+      any_model_(any_model_at(config, provider)),
+      origin_(origin_of(config, *provider)),
       client_(client),
       waiter_(loop) {}
 

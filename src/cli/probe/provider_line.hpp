@@ -28,7 +28,7 @@ class ProviderLine {
   // The lowest cap that every dialect takes.
   static constexpr Tokens trial_tokens = 16;
 
-  ProviderLine(const config::Config& config, std::shared_ptr<const config::Provider> provider,
+  ProviderLine(const config::Config& config, const std::shared_ptr<const config::Provider>& provider,
                net::Client& client, net::Loop& loop);
 
   const net::Origin& origin() const { return origin_; }
