@@ -91,15 +91,22 @@ Json choose_baseline(store::Books& books, Report& report) {
   return Json::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
 }
 
-Json today_and_this_month(const Sources& sources) {
+// `daily` has the figures of each day from `since` on. Only the month's other days are read.
+Json today_and_this_month(const Sources& sources, Day since, const std::vector<Figures>& daily) {
   const Day today = sources.today();
-  const Figures month = sources.books.report({.since = first_of_month(today), .until = today}, {}).total;
+  const auto figures_of = [&](Day day) {
+    const auto place = (day - since).count();
+    if (place >= 0 && place < std::ssize(daily)) return daily[static_cast<std::size_t>(place)];
+    return sources.books.report({.since = day, .until = day}, {}).total;
+  };
+  Figures month;
+  for (Day day = first_of_month(today); day <= today; day += days(1)) month += figures_of(day);
   const WallTime start = sources.config.calendar.start_of(first_of_month(today));
   const WallTime end = sources.config.calendar.start_of(first_of_next_month(today));
   const auto pace_basis = elapsed_for_pace(start, end, sources.now);
   const Money to_come = round_to_money(
       WideInteger{month.priced_cost.nanos()} * Duration(end - sources.now).count(), pace_basis.count());
-  return Json::object({{"today", json_of(sources.books.report({.since = today, .until = today}, {}).total)},
+  return Json::object({{"today", json_of(figures_of(today))},
                        {"this_month", json_of(month)},
                        {"month_forecast_usd", month.priced_cost + to_come}});
 }
@@ -138,11 +145,13 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   for (Day day = since; day <= until; day += days(1)) dates.push_back(format_day(day));
 
   std::vector<Breakdown> breakdowns(4, Breakdown(dates.size()));
+  std::vector<Figures> daily(dates.size());
   std::map<std::string, Figures> misses;
   const auto add = [&](const store::ReportRow& part) {
     const std::string& date = part.keys[breakdowns.size()];
     const auto day = static_cast<std::size_t>(std::ranges::lower_bound(dates, date) - dates.begin());
     for (std::size_t i = 0; i < breakdowns.size(); ++i) breakdowns[i].add(part.keys[i], day, part.figures);
+    daily.at(day) += part.figures;
     if (const std::string& cause = part.keys.back(); !cause.empty()) misses[cause] += part.figures;
   };
   const Figures total = sources.books.each_part(report.query, add).total;
@@ -151,7 +160,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
     by = std::move(by).with({{name_of(report.query.by[i]), std::move(breakdowns[i]).json()}});
   const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
-  return today_and_this_month(sources)
+  return today_and_this_month(sources, since, daily)
       .with({{"days", dates},
              {"total", json_of(total).with({{"baseline_usd", baseline_cost}})},
              {"baseline", baseline},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "rows.hpp"
 #include "sluice/core/text.hpp"
@@ -17,10 +18,11 @@ constexpr Day dusk{std::chrono::days(1'000'000)};
 
 // The parameters: ?1 and ?2 are the days taken from totals, ?3 and ?4 those taken from rows, ?5 and ?6 the
 // range of those rows, and ?7 the earliest arrival. The values of `only` follow.
-constexpr std::string_view charges = R"(
+constexpr std::string_view charges_in_totals = R"(
   SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
          estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost
-  FROM daily_totals WHERE day BETWEEN ?1 AND ?2
+  FROM daily_totals WHERE day BETWEEN ?1 AND ?2)";
+constexpr std::string_view charges_in_rows = R"(
   UNION ALL
   SELECT {last_keys} 1, outcome != 'ok', any_estimated, any_unpriced, {last_figures}, missed_tokens, miss_cost
   FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
@@ -70,8 +72,11 @@ std::string sql_for(const ReportQuery& query, Merging merging) {
     earlier_keys += key_in_rows(key, 'a') + ", ";
     names.emplace_back(name_of(key));
   }
+  // Alone, the totals are scanned in place. A union would copy each line.
+  const std::string charges =
+      std::string(charges_in_totals).append(query.needs_rows() ? charges_in_rows : "");
   const std::string source = fmt::format(
-      charges, fmt::arg("total_keys", total_keys), fmt::arg("last_keys", last_keys),
+      fmt::runtime(charges), fmt::arg("total_keys", total_keys), fmt::arg("last_keys", last_keys),
       fmt::arg("earlier_keys", earlier_keys), fmt::arg("last_figures", figures_in_rows(query, 'r')),
       fmt::arg("earlier_figures", figures_in_rows(query, 'a')),
       fmt::arg("total_baseline",
@@ -110,12 +115,12 @@ bool has_totals(Database& database, Day since, Day until) {
   return found;
 }
 
-void read_row(Statement& statement, const ReportQuery& query, ReportRow& row) {
+void read_row(Statement& statement, const ReportQuery& query, ReportRow& row, Day& last_day) {
   for (std::size_t i = 0; i < query.by.size(); ++i) {
     if (query.by[i] == ReportKey::day) {
       Day day;
       statement.read(day);
-      row.keys[i] = format_day(day);
+      if (std::exchange(last_day, day) != day) row.keys[i] = format_day(day);
     } else {
       statement.read(row.keys[i]);
     }
@@ -145,12 +150,13 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
   if (query.needs_rows() && has_totals(database, since, totals_until)) summary.detail_since = rows_since;
 
   Statement statement(database, sql_for(query, merging));
-  statement.bind(since, totals_until, rows_since, until, rows.first, rows.last,
-                 query.since_time.value_or(WallTime::min()));
+  statement.bind(since, totals_until);
+  if (query.needs_rows())
+    statement.bind(rows_since, until, rows.first, rows.last, query.since_time.value_or(WallTime::min()));
   for (const auto& condition : query.only) statement.bind(condition.second);
   ReportRow row{.keys = std::vector<std::string>(query.by.size())};
-  while (statement.next()) {
-    read_row(statement, query, row);
+  for (Day last_day = dawn; statement.next();) {
+    read_row(statement, query, row, last_day);
     summary.total += row.figures;
     if (!query.by.empty()) visit(row);
   }

@@ -26,7 +26,8 @@ async function timeViews(gateway) {
       const page = await browser.newPage();
       await page.goto(`${gateway.url}/#${place}`, { waitUntil: "commit" });
       const shownAt = await page.waitForFunction(
-        `document.querySelector("main ${selector}") && performance.now()`,
+        (wanted) => globalThis.document.querySelector(wanted) && performance.now(),
+        `main ${selector}`,
       );
       times.push(Math.round(await shownAt.jsonValue()));
       await page.close();
@@ -81,6 +82,7 @@ async function main() {
   const gateway = new Gateway();
   try {
     console.log(gateway.simulate(process.argv[2]).trim());
+    gateway.sluice("budget", "grant", "provider:relay", "1000000"); // so much traffic has spent its budget
     await gateway.start();
     await timeViews(gateway);
     await timeRequests(gateway);

@@ -65,6 +65,7 @@ TEST_F(Readings, SpendFallsOnItsOwnDays) {
   EXPECT_EQ(three["today"]["cost_usd"].raw(), "2");
   EXPECT_EQ(three["this_month"]["cost_usd"].raw(), "3");
   EXPECT_NEAR(three["month_forecast_usd"].number().value(), 3 * 30 / 14.5, 1e-6);
+  EXPECT_EQ(spend("month=2024-10")["this_month"]["cost_usd"].raw(), "3");
   EXPECT_EQ(spend("month=2024-10")["total"]["cost_usd"].raw(), "1");
 }
 
