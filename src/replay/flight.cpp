@@ -70,6 +70,8 @@ TimePoint Flight::choose() {
     run_out_of_models();
     return now();
   }
+  std::ranges::stable_partition(models,
+                                [&](std::size_t i) { return script_.retries_used(model_at(i).name) == 0; });
   if (const auto rested_at = rest_for(model_at(models.front()).name)) return *rested_at;
 
   claim_.options.clear();
@@ -107,7 +109,7 @@ bool Flight::is_passed_over(std::size_t position) const {
 
 // What the row waited for a model that was failing is a rest or a back-off, which no limit would reproduce.
 std::optional<TimePoint> Flight::rest_for(const std::string& model) {
-  const AttemptRecord* next = script_.failures().empty() ? script_.ending() : script_.failures().front();
+  const AttemptRecord* next = script_.next();
   if (next == nullptr || next == rested_for_ || next->model != model) return std::nullopt;
   if (!world_.hindsight.is_failing(model, *plan_.policy, now())) return std::nullopt;
   rested_for_ = next;
@@ -127,9 +129,13 @@ TimePoint Flight::accepts_at(std::size_t option) const {
   const bool got_an_earlier = std::ranges::any_of(std::span(models).first(option), [&](std::size_t position) {
     return script_.names(model_at(position).name);
   });
-  const TimePoint impatient_at =
-      option < models.size() ? queueing_.since + plan_.policy->patience * static_cast<std::int64_t>(option)
-                             : never;
+  TimePoint impatient_at = never;
+  if (option < models.size()) {
+    // A model that failed is tried again after its back-off, which the row has, whatever the patience.
+    const bool is_retry = script_.has_played(model_at(models[option]).name);
+    impatient_at = queueing_.since + (is_retry ? script_.next()->waited
+                                               : plan_.policy->patience * static_cast<std::int64_t>(option));
+  }
   return std::min(impatient_at, queueing_.give_up_at) + (got_an_earlier ? timing_slack : Duration::zero());
 }
 

@@ -50,12 +50,16 @@ bool Script::has_played(const std::string& model) const {
   return std::ranges::any_of(played_, at_model(model));
 }
 
-bool Script::is_exhausted(const std::string& model, std::int64_t retries) const {
-  if (!has_played(model)) return false;
-  const auto used = std::ranges::count_if(played_, [&](const AttemptRecord* attempt) {
+std::int64_t Script::retries_used(const std::string& model) const {
+  return std::ranges::count_if(played_, [&](const AttemptRecord* attempt) {
     return attempt->model == model && uses_a_retry(*attempt);
   });
-  return used > retries || (ending_->model != model && std::ranges::none_of(failures_, at_model(model)));
+}
+
+bool Script::is_exhausted(const std::string& model, std::int64_t retries) const {
+  if (!has_played(model)) return false;
+  return retries_used(model) > retries ||
+         (ending_->model != model && std::ranges::none_of(failures_, at_model(model)));
 }
 
 }  // namespace sluice::replay

@@ -16,6 +16,8 @@ class Script {
 
   // Null for a request that was refused.
   const AttemptRecord* ending() const { return ending_; }
+  // The attempt that the row has next.
+  const AttemptRecord* next() const { return failures_.empty() ? ending_ : failures_.front(); }
   // The failures that are still to come, in order, hedges apart.
   const std::vector<const AttemptRecord*>& failures() const { return failures_; }
   bool names(const std::string& model) const;
@@ -25,6 +27,7 @@ class Script {
   const AttemptRecord* hedge_beside(const AttemptRecord& attempt) const;
 
   bool has_played(const std::string& model) const;
+  std::int64_t retries_used(const std::string& model) const;
   // It has failed, and the row has no later attempt at it, or `retries` allows none.
   bool is_exhausted(const std::string& model, std::int64_t retries) const;
 
