@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "conveyor.hpp"
 #include "simulation.hpp"
 #include "sluice/replay/replay.hpp"
 
@@ -34,12 +35,7 @@ Comparison compare(store::Books& books, const Calendar& calendar, const Period& 
   Simulation simulation(std::move(policy), books.keys());
   simulation.open_budgets(first, books.spend_before(first), books.grants(first_of_month(first), last));
 
-  // The day before says which models were failing, and which conversations had left them.
-  const Day eve = first - days(1);
-  const std::int64_t total = books.count_requests(eve, last);
-  std::int64_t done = 0;
-  books.each_arrival(eve, last, [&](const RequestRecord& request) {
-    if (++done % rows_per_progress == 0 && progress) progress(done, std::max(done, total));
+  Conveyor rows([&](const RequestRecord& request) {
     if (request.dialect == "mcp") return;
     if (day_of(request) < first) {
       simulation.remember(request);
@@ -50,6 +46,16 @@ Comparison compare(store::Books& books, const Calendar& calendar, const Period& 
       simulation.replay(request);
     }
   });
+
+  // The day before says which models were failing, and which conversations had left them.
+  const Day eve = first - days(1);
+  const std::int64_t total = books.count_requests(eve, last);
+  std::int64_t done = 0;
+  books.each_arrival(eve, last, [&](const RequestRecord& request) {
+    if (++done % rows_per_progress == 0 && progress) progress(done, std::max(done, total));
+    rows.put(request);
+  });
+  rows.finish();
   Comparison comparison = simulation.finish();
   comparison.detail_since = detail_since;
   return comparison;

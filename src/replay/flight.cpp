@@ -23,6 +23,7 @@ std::optional<TimePoint> Flight::step() {
       case Phase::choosing: due = choose(); break;
       case Phase::queued: due = queue(); break;
       case Phase::calling: due = call(); break;
+      case Phase::leaving: end(recorded_.outcome); break;
       case Phase::ended: return std::nullopt;
     }
   }
@@ -67,21 +68,14 @@ TimePoint Flight::choose() {
     models.insert(i == first_choice_ ? models.begin() : models.end(), i);
   }
   if (models.empty()) {
+    if (const auto due = keep_last_back_off()) return *due;
     run_out_of_models();
     return now();
   }
   std::ranges::stable_partition(models,
                                 [&](std::size_t i) { return script_.retries_used(model_at(i).name) == 0; });
-  if (const auto rested_at = rest_for(model_at(models.front()).name)) return *rested_at;
-
-  claim_.options.clear();
-  for (const std::size_t position : models) claim_.options.push_back(option_for(model_at(position)));
-  const Duration wait_left =
-      std::max(Duration::zero(), plan_.policy->max_wait - (replayed_.waited - rested_));
-  queueing_ = {.models = std::move(models),
-               .since = now(),
-               .give_up_at = std::min(now() + wait_left, fallback_->last_start())};
-  phase_ = Phase::queued;
+  if (const auto due = keep_recorded_wait(models)) return *due;
+  join_queue(std::move(models));
   return now();
 }
 
@@ -102,52 +96,9 @@ std::optional<std::size_t> Flight::next_recorded() const {
 // How long a failing model was rested is not recorded. So it yields to the model that the row went to.
 bool Flight::is_passed_over(std::size_t position) const {
   const std::string& name = model_at(position).name;
-  if (!script_.has_played(name) && !world_.hindsight.is_failing(name, *plan_.policy, now())) return false;
+  if (!script_.has_played(name) && !is_failing(name)) return false;
   const auto next = next_recorded();
   return next && *next != position;
-}
-
-// What the row waited for a model that was failing is a rest or a back-off, which no limit would reproduce.
-std::optional<TimePoint> Flight::rest_for(const std::string& model) {
-  const AttemptRecord* next = script_.next();
-  if (next == nullptr || next == rested_for_ || next->model != model) return std::nullopt;
-  if (!world_.hindsight.is_failing(model, *plan_.policy, now())) return std::nullopt;
-  rested_for_ = next;
-  if (next->waited > plan_.policy->max_wait + timing_slack) {
-    refuse(ErrorCode::rate_limit_exceeded, "the provider's limit on " + model);
-    return now();
-  }
-  rested_ += next->waited;
-  replayed_.waited += next->waited;
-  return now() + next->waited;
-}
-
-// When the request takes that option too. One past the last stands for giving up. It is not moved from a
-// model that it really got, or refused, for the sake of a few milliseconds.
-TimePoint Flight::accepts_at(std::size_t option) const {
-  const auto& models = queueing_.models;
-  const bool got_an_earlier = std::ranges::any_of(std::span(models).first(option), [&](std::size_t position) {
-    return script_.names(model_at(position).name);
-  });
-  TimePoint impatient_at = never;
-  if (option < models.size()) {
-    // A model that failed is tried again after its back-off, which the row has, whatever the patience.
-    const bool is_retry = script_.has_played(model_at(models[option]).name);
-    impatient_at = queueing_.since + (is_retry ? script_.next()->waited
-                                               : plan_.policy->patience * static_cast<std::int64_t>(option));
-  }
-  return std::min(impatient_at, queueing_.give_up_at) + (got_an_earlier ? timing_slack : Duration::zero());
-}
-
-TimePoint Flight::queue() {
-  std::size_t& accepted = queueing_.accepted;
-  while (accepted < queueing_.models.size() && accepts_at(accepted) <= now()) ++accepted;
-  world_.admission.ask(claim_, accepted, world_.now);
-  if (claim_.verdict() == Verdict::waiting && now() < accepts_at(accepted)) return accepts_at(accepted);
-  replayed_.waited += now() - queueing_.since;
-  phase_ = Phase::choosing;
-  take_verdict();
-  return now();
 }
 
 void Flight::take_verdict() {
@@ -165,8 +116,8 @@ void Flight::take_verdict() {
     drop_over_budget(position);
   } else if (script_.ending() == nullptr) {
     // With no tokens to charge, it takes nothing from others. A provider's own refusal stands.
-    const bool was_throttled = recorded_.outcome == name_of(ErrorCode::rate_limit_exceeded) &&
-                               world_.hindsight.is_failing(model.name, *plan_.policy, now());
+    const bool was_throttled =
+        recorded_.outcome == name_of(ErrorCode::rate_limit_exceeded) && is_failing(model.name);
     if (was_throttled) replayed_.waited = recorded_.waited;
     end(was_throttled ? std::string_view(recorded_.outcome) : admitted);
   } else if (!is_passed_over(position)) {
@@ -224,6 +175,7 @@ void Flight::refuse(ErrorCode code, const std::string& limit) {
 
 void Flight::end(std::string_view outcome) {
   world_.admission.leave(claim_, world_.now);
+  if (outcome != recorded_.outcome) world_.strayed_at = now();
   replayed_.outcome = outcome;
   world_.comparison.replayed.add(replayed_);
   phase_ = Phase::ended;

@@ -24,8 +24,16 @@ class Flight {
   std::optional<TimePoint> step();
 
  private:
-  enum class Phase : std::uint8_t { arriving, choosing, queued, calling, ended };
+  enum class Phase : std::uint8_t { arriving, choosing, queued, calling, leaving, ended };
 
+  // What has become of the wait that the row has before its next attempt.
+  struct Wait {
+    enum class Stage : std::uint8_t { unasked, asked, kept, over };
+
+    Stage stage = Stage::unasked;
+    TimePoint since;
+    std::string obstacle;
+  };
   struct Queueing {
     std::vector<std::size_t> models;  // positions in the chain, the best first
     std::size_t accepted = 1;
@@ -46,9 +54,6 @@ class Flight {
   TimePoint choose();
   std::optional<std::size_t> next_recorded() const;
   bool is_passed_over(std::size_t position) const;
-  std::optional<TimePoint> rest_for(const std::string& model);
-  TimePoint accepts_at(std::size_t option) const;
-  TimePoint queue();
   void take_verdict();
   void drop_over_budget(std::size_t position);
   void run_out_of_models();
@@ -57,6 +62,18 @@ class Flight {
   void refuse(ErrorCode code, const std::string& limit);
   void end(std::string_view outcome);
 
+  // flight_waits.cpp
+  std::optional<TimePoint> keep_recorded_wait(const std::vector<std::size_t>& models);
+  std::optional<TimePoint> keep_last_back_off();
+  bool has_failing_model() const;
+  limits::Verdict probe(const config::Model& model);
+  bool would_have_moved_on(const std::vector<std::size_t>& models, Duration waited);
+  std::optional<TimePoint> end_recorded_wait();
+  void join_queue(std::vector<std::size_t> models);
+  TimePoint give_up_at(TimePoint since) const;
+  TimePoint accepts_at(std::size_t option) const;
+  TimePoint queue();
+
   // flight_calls.cpp
   void begin_call(const config::Model& model);
   TimePoint call();
@@ -64,9 +81,12 @@ class Flight {
   void drop_hedge();
   void end_call();
   void conclude(const Call& call, limits::Claim& claim);
-  void after_calls();
+  TimePoint after_calls();
 
   TimePoint now() const { return world_.now.time; }
+  bool is_failing(const std::string& model) const {
+    return world_.hindsight.is_failing(model, recorded_, *plan_.policy);
+  }
   const config::Model& model_at(std::size_t position) const { return *fallback_->chain()[position]; }
 
   World& world_;
@@ -82,8 +102,7 @@ class Flight {
   bool is_too_long_ = false;  // for some model's window
   const config::Allowance* spent_allowance_ = nullptr;
   std::string spent_budget_;
-  const AttemptRecord* rested_for_ = nullptr;
-  Duration rested_{};
+  Wait wait_;
   limits::Claim claim_;
   Queueing queueing_;
 

@@ -20,6 +20,9 @@ void Flight::begin_call(const config::Model& model) {
   const AttemptRecord& role = script_.play(model.name);
   call_ = {&role, &model, now()};
   phase_ = Phase::calling;
+  wait_ = {};
+  const Duration shift = now() - (simulated(recorded_.arrived) + role.started);
+  if (role.model != model.name || std::chrono::abs(shift) > timing_slack) world_.strayed_at = now();
 
   const AttemptRecord* hedge = script_.hedge_beside(role);
   if (hedge == nullptr || !plan_.policy->hedge_after || role.model != model.name) return;
@@ -35,10 +38,7 @@ TimePoint Flight::call() {
     drop_hedge();
   }
   if (call_ && call_->ends() <= now()) end_call();
-  if (!call_ && !hedge_) {
-    after_calls();
-    return now();
-  }
+  if (!call_ && !hedge_) return after_calls();
   const TimePoint hedge_due = !hedge_ ? never : (hedge_claim_ ? hedge_->ends() : hedge_->started);
   return std::min(call_ ? call_->ends() : never, hedge_due);
 }
@@ -92,21 +92,23 @@ void Flight::conclude(const Call& call, limits::Claim& claim) {
   if (recorded_.status == 200) world_.hindsight.note_answer(recorded_, plan_, call.model->name, now());
 }
 
-void Flight::after_calls() {
+TimePoint Flight::after_calls() {
   if (ending_) {
     replayed_.attempts.push_back(std::move(*ending_));
     // A request that no model answered may have gone on waiting for one.
     Duration afterwards = recorded_.waited;
     for (const AttemptRecord& attempt : recorded_.attempts) afterwards -= attempt.waited;
-    replayed_.waited += std::max(afterwards, Duration::zero());
-    end(recorded_.outcome);
-    return;
+    afterwards = std::max(afterwards, Duration::zero());
+    replayed_.waited += afterwards;
+    phase_ = Phase::leaving;
+    return now() + afterwards;
   }
   for (std::size_t i = 0; i < fallback_->chain().size(); ++i) {
     const bool is_late = now() > fallback_->last_start() + timing_slack;
     if (is_late || script_.is_exhausted(model_at(i).name, plan_.policy->retries)) fallback_->drop(i);
   }
   phase_ = Phase::choosing;
+  return now();
 }
 
 }  // namespace sluice::replay

@@ -29,8 +29,8 @@ void Hindsight::note(const RequestRecord& request) {
     const TimePoint started = simulated(request.arrived) + attempt.started;
     const TimePoint ended = started + attempt.took;
     // Others learn of a failure just before its row is stamped.
-    endings_.push({failed ? ended - timing_slack : ended + timing_slack, started, ended,
-                   stable_hash(attempt.model), failed});
+    endings_.push(
+        {failed ? ended - timing_slack : ended, started, ended, stable_hash(attempt.model), failed});
   }
   if (request.attempts.size() > 1 && first_attempt(request).model != request.attempts.back().model)
     falls_.put(fall_of(request, first_attempt(request).model), true);
@@ -39,18 +39,20 @@ void Hindsight::note(const RequestRecord& request) {
 void Hindsight::advance(TimePoint now) {
   for (; !endings_.empty() && endings_.top().known_at <= now; endings_.pop()) {
     const Ending& ending = endings_.top();
-    const auto failed_at = failed_at_.get(ending.model).value_or(std::nullopt);
+    const std::optional<Outage> outage = outages_.get(ending.model);
     if (ending.failed) {
-      failed_at_.put(ending.model, ending.ended);
-    } else if (failed_at && *failed_at <= ending.started) {
-      failed_at_.put(ending.model, std::nullopt);
+      outages_.put(ending.model, {ending.ended});
+    } else if (outage && outage->over_at == never && outage->failed_at <= ending.started) {
+      outages_.put(ending.model, {outage->failed_at, ending.ended});
     }
   }
 }
 
-bool Hindsight::is_failing(const std::string& model, const config::Policy& policy, TimePoint now) const {
-  const auto failed_at = failed_at_.get(stable_hash(model)).value_or(std::nullopt);
-  return failed_at && now < *failed_at + std::max(limits::Health::longest_rest, policy.breaker.open_for);
+bool Hindsight::is_failing(const std::string& model, const RequestRecord& request,
+                           const config::Policy& policy) const {
+  const std::optional<Outage> outage = outages_.get(stable_hash(model));
+  const Duration longest = std::max(limits::Health::longest_rest, policy.breaker.open_for);
+  return outage && simulated(request.arrived) < std::min(outage->over_at, outage->failed_at + longest);
 }
 
 bool Hindsight::has_fallen_from(const RequestRecord& request, const std::string& model) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <queue>
 #include <string>
 #include <vector>
@@ -17,8 +18,8 @@ class Hindsight {
   void note(const RequestRecord& request);
   void advance(TimePoint now);
 
-  // It failed lately, and no call that began afterwards has succeeded.
-  bool is_failing(const std::string& model, const config::Policy& policy, TimePoint now) const;
+  // It failed lately, and no call that began afterwards had succeeded when this request arrived.
+  bool is_failing(const std::string& model, const RequestRecord& request, const config::Policy& policy) const;
 
   // Whether the ledger shows requests like this one falling back from that model.
   bool has_fallen_from(const RequestRecord& request, const std::string& model) const;
@@ -40,6 +41,10 @@ class Hindsight {
 
     bool operator>(const Ending& other) const { return known_at > other.known_at; }
   };
+  struct Outage {
+    TimePoint failed_at;
+    TimePoint over_at = never;
+  };
   struct Stay {
     std::uint64_t left = 0;
     std::uint64_t model = 0;
@@ -50,7 +55,7 @@ class Hindsight {
 
   // Of attempts that are still running at the simulated time.
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
-  RecentMap<std::uint64_t, std::optional<TimePoint>> failed_at_{models_kept};
+  RecentMap<std::uint64_t, Outage> outages_{models_kept};
   RecentMap<std::uint64_t, bool> falls_{models_kept};
   RecentMap<std::uint64_t, Stay> stays_{conversations_kept};
 };
