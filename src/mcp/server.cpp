@@ -38,7 +38,10 @@ Server::Server(Plan plan, Chores& chores, net::Client& client, std::function<voi
     : plan_(std::move(plan)),
       chores_(chores),
       client_(client),
-      on_tools_changed_(std::move(on_tools_changed)) {}
+      on_tools_changed_(std::move(on_tools_changed)) {
+  // Its forerunner of the same name may have failed for the very setting that has now changed.
+  plan_.vitals->is_failing = false;
+}
 
 bool Server::adopt(const Plan& plan) {
   const bool is_same = plan.settings->reached_by == settings().reached_by &&
@@ -96,7 +99,7 @@ net::Task<Answer> Server::send(Question& question, net::Waiter& waiter) {
   // A call cannot be repeated, so it must not be the one to find that the session or a connection is gone.
   if (!trouble && transport_->may_be_stale()) {
     const TransportPtr doubted = transport_;
-    const Answer pong = co_await doubted->ping(waiter, Clock::now() + settings().timeout / 2);
+    co_await doubted->ping(waiter, Clock::now() + settings().timeout / 2);
     trouble = co_await become_ready(waiter);
   }
   if (trouble) co_return std::move(*trouble);

@@ -170,6 +170,10 @@ TEST_F(McpChild, OneThatCannotStartSaysWhyAndBacksOff) {
   EXPECT_LT(diary.count("started"), 10U);
   EXPECT_FALSE(has(daemon->log(), "hunter-two"));
   EXPECT_TRUE(has(get("/metrics").body, "sluice_mcp_servers_failing 2"));
+
+  ASSERT_TRUE(reload(with_servers("s: " + child("list_wait: 30s", "deaf"))));
+  EXPECT_FALSE(listed().empty());
+  EXPECT_TRUE(has(get("/metrics").body, "sluice_mcp_servers_failing 0"));
 }
 
 TEST_F(McpChild, OneThatNeverStartsDelaysNoOther) {

@@ -115,7 +115,12 @@ net::Task<> tell_of_changes(const ToolVisit& visit, const ClientMessage& request
 net::Task<> list_tools(const ToolVisit& visit, const ClientMessage& request) {
   const Offer offer =
       co_await gather_offer(visit.relay.hub, visit.snapshot.config(), visit.key, visit.exchange.waiter());
-  send(visit, request.tool_list(offer.tools));
+  if (visit.exchange.waiter().cancelled()) {
+    // A client would keep a list that was cut short.
+    visit.reply.refuse({ErrorCode::overloaded, "Sluice is stopping. Try again.", 1s});
+  } else {
+    send(visit, request.tool_list(offer.tools));
+  }
 }
 
 net::Task<> answer(const ToolVisit& visit, ClientMessage& message) {
