@@ -4,7 +4,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "environment.hpp"
@@ -30,6 +29,21 @@ std::string scalar_json(const std::string& scalar, bool was_quoted) {
   return scalar == "true" || scalar == "false" ? scalar : quote(scalar);
 }
 
+// A parser often stumbles some lines after the cause, and these causes cannot be seen in an editor.
+std::string likely_fix(std::string_view yaml, const YAML::Exception& error) {
+  const auto line_of = [&](std::size_t at) { return std::ranges::count(yaml.substr(0, at + 1), '\n') + 1; };
+  if (trim(yaml).starts_with("```")) return "remove the ``` lines around it";
+  if (const auto at = yaml.find(":\u00a0"); at != std::string_view::npos)
+    return fmt::format("line {} has a no-break space after a colon; type a plain one", line_of(at));
+  for (const std::string_view indent : {"\n\t", "\n  \t"}) {
+    if (const auto at = yaml.find(indent); at != std::string_view::npos)
+      return fmt::format("line {} is indented with a tab; use spaces", line_of(at));
+  }
+  if (contains(error.msg, "flow") && contains(yaml, "${"))
+    return "inside {...} or [...], put \"${VAR}\" in quotes";
+  return "indent with spaces, and quote a value that has *, : or # in it";
+}
+
 }  // namespace
 
 Document::Document(std::filesystem::path file, LoadOptions options)
@@ -45,12 +59,9 @@ Node Document::parse(std::string_view yaml) {
     }
     root = std::make_shared<YAML::Node>(parts.empty() ? YAML::Node(YAML::NodeType::Map) : parts[0]);
   } catch (const YAML::Exception& error) {
-    const bool in_flow = contains(error.msg, "flow") && contains(yaml, "${");
     mistakes_.emplace_back(
         std::max(error.mark.line, 0) + 1,
-        fmt::format("not valid YAML: {} ({})", printable(error.msg, 80),
-                    in_flow ? "inside {...} or [...], put \"${VAR}\" in quotes"
-                            : "indent with spaces, and quote a value that has *, : or # in it"));
+        fmt::format("not valid YAML: {} ({})", printable(error.msg, 80), likely_fix(yaml, error)));
   }
   return {*this, root, "", "", 1};
 }
@@ -230,22 +241,6 @@ Node Section::required(std::string_view key) {
   const bool reported_already = node_.exists() && !node_.is_map();
   if (!value.exists() && !reported_already) node_.error(fmt::format("\"{}\" is required", key));
   return value;
-}
-
-Result<std::string, FileError> read_small_file(const std::filesystem::path& file) {
-  constexpr std::size_t largest = std::size_t{8} << 20;
-  std::error_code ignored;
-  if (std::filesystem::is_directory(file, ignored)) return FileError{"it is a folder"};
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) return FileError{std::generic_category().message(errno)};
-  std::string text;
-  std::array<char, 16384> block{};
-  while (stream.read(block.data(), block.size()).gcount() > 0) {
-    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-    if (text.size() > largest) return FileError{"it is larger than 8 MiB"};
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
 }
 
 }  // namespace sluice::config

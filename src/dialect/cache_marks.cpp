@@ -18,7 +18,7 @@ bool has_mark(Json holder) {
   if (!holder.is_object()) return false;
   return std::ranges::any_of(holder, [](Json member) {
     if (member.key_is("cache_control")) return static_cast<bool>(member);
-    if (member.key_is("function")) return static_cast<bool>(member["cache_control"]);
+    if (member.key_is("function") || member.key_is("source")) return has_mark(member);
     const bool may_hold =
         member.is_array() && (member.key_is("content") || member.key_is("tool_calls") ||
                               member.key_is("messages") || member.key_is("system") || member.key_is("tools"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent_notes.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::routing {
@@ -66,24 +67,27 @@ struct Round {
   Pieces results;
 
   bool operator==(const Round& other) const {
+    const auto bare = [](const Piece& result) { return bare_result(result.bytes); };
     return std::ranges::equal(calls, other.calls, {}, &Piece::bytes, &Piece::bytes) &&
-           std::ranges::equal(results, other.results, {}, &Piece::bytes, &Piece::bytes);
+           std::ranges::equal(results, other.results, {}, bare, bare);
   }
 };
 
-// Agents add notes of their own after the results, with the time in them; and the model's words beside a
-// call may vary. Neither counts. A round with no calls is an answer in words, which ends a loop.
-Round take_last_round(Pieces& pieces) {
-  take_last<Kind::user, Kind::system>(pieces);
+// The agent's notes after the results do not count, nor the model's words beside a call. There is no
+// round where the model answered in words, or a person has spoken.
+std::optional<Round> take_last_round(Pieces& pieces) {
+  const Pieces notes = take_last<Kind::user, Kind::system>(pieces);
   Round round{.results = take_last<Kind::result>(pieces)};
   round.calls = take_last<Kind::call>(pieces);
   take_last<Kind::answer>(pieces);
-  return round;
+  const bool is_interrupted =
+      std::ranges::any_of(notes, is_from_a_person) || std::ranges::any_of(round.results, is_from_a_person);
+  return round.calls.empty() || round.results.empty() || is_interrupted ? std::nullopt : std::optional(round);
 }
 
 std::int64_t count_repeats(Pieces history) {
-  const Round last = take_last_round(history);
-  if (last.calls.empty() || last.results.empty()) return 0;
+  const auto last = take_last_round(history);
+  if (!last) return 0;
   std::int64_t repeats = 1;
   while (take_last_round(history) == last) ++repeats;
   return repeats;

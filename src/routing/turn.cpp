@@ -21,6 +21,12 @@ Tokens cacheable_after(const AttemptRecord& attempt) {
   return usage.cached > 0 || attempt.rates->cached_input < attempt.rates->input ? usage.input : 0;
 }
 
+// A request that forces one tool wants a structured answer, not a tool loop.
+bool may_use_tools(wire::Json request) {
+  const wire::Json choice = request["tool_choice"];
+  return !request["tools"].empty() && !choice["name"] && !choice["function"];
+}
+
 Money extra_cost(Tokens missed, const AttemptRecord& attempt) {
   if (!attempt.rates) return {};
   const Tokens written = std::min(missed, attempt.usage.cache_write);
@@ -37,7 +43,7 @@ Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<
     : earlier_(earlier),
       outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
       is_aside_(caller.task == "summary" || caller.task == "compaction"),
-      is_agents_(caller.persona != "unknown" || !request.root()["tools"].empty()) {}
+      is_agents_(caller.persona != "unknown" || may_use_tools(request.root())) {}
 
 bool Turn::extends_earlier() const {
   return outline_.has_answer && outline_.keeps_history && outline_.tools == earlier_->outline.tools &&

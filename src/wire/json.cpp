@@ -54,7 +54,7 @@ std::string describe(JsonError error) {
     case JsonError::too_many_values: return fmt::format("has over {} values", JsonDocument::max_values);
     case JsonError::malformed: break;
   }
-  return "is not a valid JSON object";
+  return "is not a valid JSON object (it may be cut short, or have a comment, a trailing comma or NaN)";
 }
 
 }  // namespace sluice::wire

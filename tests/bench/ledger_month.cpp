@@ -26,7 +26,7 @@ constexpr std::array workspaces{"billing-api", "storefront", "infra",    "pipeli
                                 "mobile-app",  "search",     "docs-site"};
 constexpr std::array miss_causes{"expired",           "expired",           "expired",
                                  "history_rewritten", "history_rewritten", "system_changed",
-                                 "tools_changed",     "key_changed",       "unexplained"};
+                                 "tools_changed",     "key_changed",       "expired"};
 constexpr std::array tools{"files__read_file", "files__list_directory", "search__query"};
 
 struct Habit {

@@ -110,6 +110,13 @@ TEST_F(CacheMarks, AClientsOwnAreTheOnlyOnes) {
   }
 }
 
+TEST_F(CacheMarks, OneInsideADocumentCountsToo) {
+  json request = long_turn(anthropic, "direct");
+  request["messages"][0]["content"] = json::parse(
+      R"([{"type":"document","source":{"type":"content","content":[{"type":"text","text":"A","cache_control":{"type":"ephemeral"}}]}}])");
+  EXPECT_EQ(marks_for(anthropic, request).size(), 1);
+}
+
 TEST_F(CacheMarks, OnlyWhereTheyAreKnownToBeTakenOrARouteSaysSo) {
   for (const Dialect client : {openai, anthropic}) {
     const auto is_marked = [&](std::string_view model, const std::string& workspace) {
@@ -125,6 +132,9 @@ TEST_F(CacheMarks, OnlyWhereTheyAreKnownToBeTakenOrARouteSaysSo) {
 
 TEST_F(CacheMarks, OneOffRequestsGetNone) {
   json question = first_request(openai, "direct", false);
+  question["tool_choice"] = {{"type", "function"}, {"function", {{"name", "read"}}}};
+  EXPECT_EQ(marks_for(openai, question), Strings{});
+  question.erase("tool_choice");
   question.erase("tools");
   EXPECT_EQ(marks_for(openai, question), Strings{});
   EXPECT_EQ(marks_for(openai, question, {"X-Persona: codex-title"}), Strings{});

@@ -176,8 +176,8 @@ TEST_F(Conversation, ALoopIsFlaggedOnceInTheWebhookAndStillServed) {
   start({.top = "alerts: {webhook: \"$B/hook\"}"});
   b.always(replies(200, "{}"));
   for (int turn = 1; turn <= 6; ++turn) {
-    const Message response =
-        post(chat.call("{}", std::string(prompt_text)).say("It is " + std::to_string(turn)).body());
+    const Message response = post(
+        chat.call("{}", std::string(prompt_text)).say("<environment_details>" + std::to_string(turn)).body());
     EXPECT_EQ(response.status, 200);
     EXPECT_EQ(log_of(response)["loop_repeats"].integer().value_or(0), turn < 5 ? 0 : turn);
   }
@@ -198,6 +198,26 @@ TEST_F(Conversation, RetriesProgressAndRepeatedQuestionsAreNoLoop) {
     EXPECT_EQ(post(chat.call(arguments, "same").body()).status, 200);
   for (int turn = 0; turn < 4; ++turn)
     EXPECT_EQ(post(chat.new_question().call("{}", "same").body()).status, 200);
+}
+
+TEST_F(Conversation, AnAgentsNotesInsideAResultHideNoLoop) {
+  start();
+  for (const std::string_view result :
+       {"Chunk ID: {0}\nWall time: 0.{0} seconds\nOutput:\nsame", "same\n<system-reminder>{0} tokens"}) {
+    Chat looping;
+    for (int turn = 0; turn < 5; ++turn) looping.call("{}", fmt::format(fmt::runtime(result), turn));
+    EXPECT_EQ(log_of(post(looping.body()))["loop_repeats"].integer(), 5) << result;
+  }
+}
+
+TEST_F(Conversation, APersonEndsAToolLoopAlsoRightAfterAResultOrInsideOne) {
+  start({.defaults = "loop_guard: {action: stop, repeats: 2}"});
+  a.next(replies(529));
+  b.always(uses(10, 0, R"(,"reasoning_content":"Hm.")"));
+  EXPECT_EQ(model_for(chat), "b");
+  EXPECT_EQ(model_for(chat.call("{}", "<user_message>Now the tests.</user_message>")), "a");
+  for (int turn = 0; turn < 3; ++turn) chat.call("{}", "1 failed").say("I changed it. Run them again.");
+  for (int retry = 0; retry < 2; ++retry) EXPECT_EQ(post(chat.body()).status, 200);
 }
 
 using Loop = DialectTest;

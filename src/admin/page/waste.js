@@ -11,7 +11,6 @@ const causes = new Map([
   ["system_changed", ["System prompt changed", "Often a change of mode, or a clock in it"]],
   ["history_rewritten", ["History rewritten", "Earlier turns were edited or compacted"]],
   ["expired", ["Expired", "The pause outlasted the cache"]],
-  ["unexplained", ["Unexplained", "Nothing changed that Sluice can see"]],
 ]);
 
 /** @param {string} cause */

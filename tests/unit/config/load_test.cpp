@@ -47,6 +47,46 @@ routes:
   EXPECT_EQ(params.at(0).json + params.at(1).json + params.at(2).json, R"(["${x}"]"1"1)");
 }
 
+TEST(Config, FilesReadTheSameHoweverTheyWereSaved) {
+  const auto utf16 = [](const std::string& ascii, bool is_little) {
+    std::string bytes = is_little ? "\xff\xfe" : "\xfe\xff";
+    for (const char c : ascii) bytes += is_little ? std::string{c, '\0'} : std::string{'\0', c};
+    return bytes;
+  };
+  const auto with_endings = [](std::string text, std::string_view ending) {
+    replace_all(text, "\n", ending);
+    return text;
+  };
+  const std::array<std::function<std::string(const std::string&)>, 4> ways{
+      [&](const std::string& text) { return "\xef\xbb\xbf" + with_endings(text, " \r\n"); },
+      [&](const std::string& text) { return with_endings(text, "\r"); },
+      [&](const std::string& text) { return utf16(with_endings(text, "\r\n"), true); },
+      [&](const std::string& text) { return utf16(text, false); }};
+  for (const auto& save : ways) {
+    const TempFolder folder;
+    folder.write(".env", save("export KEY=\"sk-123456\"\nOTHER=1\n"));
+    const std::string yaml =
+        "# A comment\nproviders:\n  p: {base_url: p.example, api_key: \"${KEY}\"}\n"
+        "models:\n  a: {provider: p, limits: {rate: 4/sec}}\ndefaults:\n  timeout: 30 s\n";
+    const auto config = config::load_file(folder.write("sluice.yaml", save(yaml)), {});
+    ASSERT_TRUE(config) << join(config.error());
+    EXPECT_EQ(config->catalogue.providers().at(0)->keys, std::vector<std::string>{"sk-123456"});
+    EXPECT_EQ(config->catalogue.models().at(0)->limits.rate, (Rate{4, 1s}));
+    EXPECT_EQ(config->defaults.timeout, 30s);
+  }
+}
+
+TEST(Config, WhatCannotBeSeenInBrokenYamlIsNamed) {
+  for (const auto& [yaml, fix] :
+       {std::pair{"providers:\n  p:\n\tbase_url: x\n  q: 1\n", "line 3 is indented with a tab"},
+        {"a:\u00a0b\nproviders:\n  p: 1\n", "line 1 has a no-break space"},
+        {"```yaml\nproviders: {}\n```\n", "remove the ``` lines"}}) {
+    const auto config = config::load_text(yaml, "none/sluice.yaml", {});
+    ASSERT_FALSE(config);
+    EXPECT_TRUE(has(join(config.error()), fix));
+  }
+}
+
 TEST(Config, EachMistakeNamesItsLineAndItsFix) {
   for (const auto& [added, said] : std::vector<std::pair<std::string, std::string>>{
            {"route: []", R"(f.yaml:7: route: unknown key "route" (closest: "routes"))"},

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sluice/dialect/request.hpp"
+
+// Agents write into a conversation too, under the user's role and inside tools' results.
+namespace sluice::routing {
+
+// Whether a person said it. Some agents pass a person's answer as a tool's result.
+bool is_from_a_person(const dialect::Piece& piece);
+
+// A result without the notes around it, which differ on every call.
+std::string_view bare_result(std::string_view result);
+
+}  // namespace sluice::routing
