@@ -31,7 +31,11 @@ std::vector<Json> conditions_of(const routing::Plan& plan, const Caller& caller)
   add("task", match.task, caller.task);
   add("workspace", match.workspace, caller.workspace);
   add("user", match.user, caller.user);
-  for (const auto& [name, patterns] : match.headers) add("header " + name, patterns, nullptr);
+  // What a header must be may be a secret.
+  for (const auto& header : match.headers) {
+    conditions.push_back(Json::object(
+        {{"fact", "header " + header.first}, {"patterns", std::vector<std::string>{}}, {"value", nullptr}}));
+  }
   return conditions;
 }
 

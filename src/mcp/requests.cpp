@@ -125,7 +125,8 @@ net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::strin
                                                  most_pages, most_list_bytes >> 20)};
 }
 
-Result<ToolResult, Trouble> read_outcome(const Message& response) {
+Result<ToolResult, Trouble> read_outcome(const Message& response,
+                                         const std::function<void(std::string&)>& redact) {
   if (const Json error = response["error"]) {
     constexpr std::array about_the_protocol{rpc::parse_error,        rpc::invalid_request,
                                             rpc::unknown_method,     rpc::header_mismatch,
@@ -133,7 +134,9 @@ Result<ToolResult, Trouble> read_outcome(const Message& response) {
     if (std::ranges::count(about_the_protocol, error["code"].integer().value_or(0)) > 0)
       return refused("the call", response);
     // Many servers report bad arguments, or an exception in the tool, this way.
-    return ToolResult::failure(error["message"].text());
+    std::string message = error["message"].text();
+    redact(message);
+    return ToolResult::failure(message);
   }
   const Json result = response["result"];
   const Json content = result["content"];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "sluice/mcp/tool.hpp"
 #include "transport.hpp"
 
@@ -24,6 +26,7 @@ struct Listing {
 net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::string_view server,
                                                 net::Waiter& waiter, TimePoint deadline);
 
-Result<ToolResult, Trouble> read_outcome(const Message& response);
+Result<ToolResult, Trouble> read_outcome(const Message& response,
+                                         const std::function<void(std::string&)>& redact);
 
 }  // namespace sluice::mcp

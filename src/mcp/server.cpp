@@ -89,7 +89,7 @@ net::Task<Result<ToolResult, Trouble>> Server::call(Question& question, net::Wai
   if (!answer) co_return answer.error();
   backoff_.reset();
   if (answer->size() > settings().max_result_size) co_return too_large(settings());
-  auto outcome = read_outcome(*answer);
+  auto outcome = read_outcome(*answer, [this](std::string& words) { redact(words); });
   if (!outcome) tidy(outcome.error());
   co_return outcome;
 }
@@ -161,10 +161,14 @@ void Server::announce() {
 }
 
 // Secrets go first, so that the cut cannot leave half of one.
-void Server::tidy(Trouble& trouble) const {
+void Server::redact(std::string& words) const {
   for (const std::string& secret : settings().secrets) {
-    if (secret.size() >= shortest_secret) replace_all(trouble.words, secret, "[redacted]");
+    if (secret.size() >= shortest_secret) replace_all(words, secret, "[redacted]");
   }
+}
+
+void Server::tidy(Trouble& trouble) const {
+  redact(trouble.words);
   const std::string_view words = trim(trouble.words);
   trouble.words =
       printable(words.substr(words.size() - std::min(words.size(), longest_words)), longest_words);

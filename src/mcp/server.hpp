@@ -49,6 +49,7 @@ class Server : public std::enable_shared_from_this<Server> {
   void ask_for_list();
   void announce();
   bool is_ready() const { return phase_ == Phase::running && !transport_->end(); }
+  void redact(std::string& words) const;
   void tidy(Trouble& trouble) const;
 
   // server_life.cpp

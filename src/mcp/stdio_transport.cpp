@@ -92,6 +92,7 @@ class StdioTransport final : public Transport {
     const bool got_only_junk = wake == net::Wake::timed_out && (pending.saw_junk || lines_.is_in_line());
     if (got_only_junk && question.is_call() && pending_.empty()) abandon(junk_trouble());
     Trouble trouble = got_only_junk ? junk_trouble() : interruption(wake);
+    if (got_only_junk) trouble.cause += "; if the tool is only slow, raise its timeout";
     trouble.may_have_run = true;
     co_return trouble;
   }

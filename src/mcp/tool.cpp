@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "plain_schema.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/protocol.hpp"
 #include "sluice/wire/splice.hpp"
@@ -49,33 +50,6 @@ std::string object_schema(Json schema, Tool& tool) {
     edits.set(schema, "properties", "{}");
   }
   if (!schema["type"].is("object")) edits.set(schema, "type", R"("object")");
-  return edits.apply().str();
-}
-
-bool is_combination(Json member) {
-  return member.key_is("oneOf") || member.key_is("anyOf") || member.key_is("allOf");
-}
-
-// The properties of all alternatives, side by side. The server still checks the arguments.
-std::string without_alternatives(const std::string& text) {
-  const auto document = wire::JsonDocument::scan(text);
-  if (!document || std::ranges::none_of(document->root(), is_combination)) return text;
-  const Json schema = document->root();
-  std::set<std::string_view> seen;
-  std::vector<std::string> properties;
-  const auto add_from = [&](Json object) {
-    if (!object["properties"].is_object()) return;
-    for (const Json property : object["properties"]) {
-      if (seen.insert(property.key().bytes).second) properties.emplace_back(property.raw_with_key());
-    }
-  };
-  add_from(schema);
-  for (const Json member : schema) {
-    if (is_combination(member)) std::ranges::for_each(member, add_from);
-  }
-  wire::Splice edits(schema);
-  edits.remove_if(schema, is_combination);
-  edits.set(schema, "properties", '{' + join(properties, ",") + '}');
   return edits.apply().str();
 }
 

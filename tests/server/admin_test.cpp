@@ -272,6 +272,7 @@ TEST_F(Admin, ARequestOpensToItsAttemptsAndWhyItTookItsRoute) {
   EXPECT_EQ(column(request["attempts"], "outcome"), (Strings{"HTTP 529 server_error", "ok"}));
   EXPECT_EQ(request["cost_usd"].raw(), "null");
   EXPECT_EQ(column(request["why"]["conditions"], "fact"), (Strings{"persona", "header x-team"}));
+  EXPECT_EQ(request["why"]["conditions"].last()["patterns"].raw(), "[]");
   EXPECT_TRUE(has(request["why"]["steps"].raw(), "route plans does not match: another task"));
   EXPECT_EQ(request["why"]["chain"].raw(), R"(["a","b"])");
 

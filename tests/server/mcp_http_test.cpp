@@ -133,6 +133,16 @@ TEST_F(McpHttp, AStreamThatTheServerEndsEarlyIsResumed) {
   EXPECT_EQ(received("tools/call").size(), 1U);
 }
 
+TEST_F(McpHttp, AToolsExceptionReachesTheCallerWithoutTheServersSecret) {
+  start_remote({.on_call = [](ProviderCall& call) {
+    call.reply(
+        200,
+        fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{{"code":-32603,"message":"Not remote-secret"}}}})",
+                    call.request.json()["id"].raw()));
+  }});
+  EXPECT_EQ(text_of(invoke("r__find.all")), "Not [redacted]");
+}
+
 TEST_F(McpHttp, NoFailureSendsACallTwiceOrKeepsItsSlot) {
   const Script flood = [](ProviderCall& call) {
     call.open_stream();

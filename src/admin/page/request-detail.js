@@ -89,7 +89,7 @@ function timeline(request) {
 
 /** @param {Routing["conditions"][number]} condition */
 function conditionLine({ fact, patterns, value }) {
-  if (value === null) return el("li", {}, `The ${fact} fitted `, code(patterns.join(", ")));
+  if (value === null) return el("li", {}, `The ${fact} fitted`);
   return el(
     "li",
     {},

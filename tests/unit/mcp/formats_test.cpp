@@ -36,8 +36,17 @@ TEST(McpFormats, EachDialectGetsItsOwnShape) {
 TEST(McpFormats, AlternativesAtTheRootAreLaidSideBySide) {
   const Tool tool = tool_from(
       R"({"name":"t","inputSchema":{"anyOf":[{"properties":{"a":{}}},{"properties":{"a":1,"b":{}}}]}})");
-  EXPECT_EQ(tool.plain_schema, R"({"properties":{"a":{},"b":{}},"type":"object"})");
-  EXPECT_TRUE(has(written(tool, Format::gemini), "anyOf"));
+  EXPECT_EQ(tool.plain_schema, R"({"properties":{"a":{"anyOf":[{},1]},"b":{}},"type":"object"})");
+  EXPECT_TRUE(has(written(tool, Format::gemini), R"({"anyOf":[{"properties")"));
+}
+
+TEST(McpFormats, AlternativesAreFollowedThroughReferencesAndKeepWhatAllRequire) {
+  const std::string definitions =
+      R"("$defs":{"A":{"properties":{"x":{}},"required":["x"]},"B":{"properties":{"y":{}},"required":["y"],"$ref":"#/$defs/B"}})";
+  const Tool tool = tool_from(R"({"name":"t","inputSchema":{)" + definitions +
+                              R"(,"allOf":[{"$ref":"#/$defs/A"}],"oneOf":[{"$ref":"#/$defs/B"}]}})");
+  EXPECT_EQ(tool.plain_schema,
+            '{' + definitions + R"(,"properties":{"x":{},"y":{}},"type":"object","required":["x"]})");
 }
 
 TEST(McpFormats, MarkedArgumentsBecomeHeaders) {
