@@ -7,7 +7,10 @@ namespace sluice::dialect {
 using wire::Json;
 
 RequestSplice::RequestSplice(Shaping& shaping)
-    : shaping_(&shaping), root_(shaping.request.root()), splice_(root_), removed_{"task_class"} {
+    : shaping_(&shaping),
+      root_(shaping.request.root()),
+      splice_(root_),
+      removed_{"task_class", "litellm_session_id"} {
   const std::string& model = shaping.target.model.upstream_name;
   if (!root_["model"].is(model)) set("model", quote(model));
   for (const std::string& param : shaping.quirks().refused_params) drop(param);

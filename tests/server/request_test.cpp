@@ -15,7 +15,7 @@ TEST_F(Requests, ReachTheProviderByteForByteButForWhatMustChange) {
       R"( "z" : 1.50e0,"messages":[ {"role":"user","content":[{"type":"text","text":"\u00e9\/)" +
       std::string(200'000, 'x') + R"(","cache_control":{"type":"ephemeral"}}]} ],)" + "\n\"top_p\":1";
   const Message response = post(
-      R"({"task_class":"plan", "model" : "a",)" + middle + R"(,"max_tokens":4096})",
+      R"({"task_class":"plan","litellm_session_id":"s", "model" : "a",)" + middle + R"(,"max_tokens":4096})",
       {"Authorization: Bearer the-clients-key", "X-Api-Key: the-clients-key", "Cookie: the-clients-key"});
   EXPECT_EQ(response.body, whole_answer());
   EXPECT_EQ(response.header("x-sluice-route"), "all");

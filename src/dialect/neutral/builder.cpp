@@ -137,9 +137,9 @@ void ConversationBuilder::drop(std::string_view prefix, Escaped name) {
 
 void ConversationBuilder::drop_member(Json member, std::string_view prefix) {
   // These are read for every request, translated or not.
-  constexpr auto handled =
-      std::to_array<std::string_view>({"model", "stream", "stream_options", "task_class", "max_tokens",
-                                       "max_completion_tokens", "max_output_tokens"});
+  constexpr auto handled = std::to_array<std::string_view>({"model", "stream", "stream_options", "task_class",
+                                                            "litellm_session_id", "max_tokens",
+                                                            "max_completion_tokens", "max_output_tokens"});
   const bool is_handled = prefix.empty() && std::ranges::count(handled, member.key().bytes) > 0;
   if (member && !is_handled) drop(prefix, member.key());
 }
