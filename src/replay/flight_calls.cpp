@@ -61,7 +61,9 @@ void Flight::drop_hedge() {
 
 void Flight::end_call() {
   const AttemptRecord* ending = script_.ending();
-  const bool is_outrun = ending_ || (hedge_ && hedge_->role == ending);
+  const bool is_outrun =
+      ending_ || (hedge_ && (hedge_->role == ending ||
+                             (hedge_claim_ && !is_fault(*call_->role) && call_->role != ending)));
   if (call_->role != ending && !is_fault(*call_->role) && !is_outrun) {
     // It was only slow. With no hedge to beat it, it goes on to answer.
     call_ = {ending, call_->model, call_->started + (ending->started - call_->role->started)};

@@ -130,6 +130,17 @@ TEST_F(ReplayCommand, ChargesBothSidesOfAHedge) {
   EXPECT_EQ(unhedged["replayed"]["cost_usd"].raw(), "1.015");
 }
 
+TEST_F(ReplayCommand, ChargesTheLoserOfAHedgeThatThenBrokeWhileHeld) {
+  start({.a = dear, .b = cheap, .defaults = "hedge_after: 100ms, delivery: whole"});
+  a.next(stalls());
+  b.next([this](ProviderCall& call) {
+    call.open_stream().send(text_event("Half"));
+    a.wait_until_quiet();
+  });
+  EXPECT_EQ(answerer(question(R"(,"stream":true)")), "a");
+  expect_as_recorded(1);
+}
+
 TEST_F(ReplayCommand, ChargesWhatACrashOrAClientCutOff) {
   start({.a = dear, .b = cheap});
   a.next(stalls(role_event() + text_event("Hel")));

@@ -174,6 +174,22 @@ TEST_F(Replay, RequestsQueueInTheOrderTheyArrived) {
   EXPECT_EQ(under(policy("a", "", "limits: {rate: 6/min, burst: 2}")).replayed.longest_wait, 26s);
 }
 
+TEST_F(Replay, ARaceForASlotEndsAsItDidUntilThePolicyMakesADifference) {
+  const auto after = [](Duration waited, AttemptRecord attempt) {
+    attempt.waited = waited;
+    return attempt;
+  };
+  // By their rows' times the second request was ahead of the third, which got the slot all the same.
+  add(0s, {call("a")});
+  add(6s, {after(5s, call("b", "ok", {.output = 10}))});
+  add(6s + 50us, {after(4s, call("a"))});
+  const std::string_view one_slot = "limits: {concurrency: 1}";
+  expect_as_recorded(policy("a, b", "", one_slot));
+  EXPECT_EQ(cost(policy("a, b", "", "limits: {concurrency: 2}")), "2.005");
+  EXPECT_EQ(cost(policy("a, b", "defaults: {patience: 20s}", one_slot)), "2.005");
+  EXPECT_EQ(cost(policy("a, b", "defaults: {patience: 1s}", one_slot)), "1.1005");
+}
+
 TEST_F(Replay, BudgetsRunOutOverdrawAndRenewAtThePolicysMidnight) {
   for (const Duration later : {0h, 1h, 2h, 5h, 13h}) add(later, {call("a")});
   const Comparison refused = under(policy("a", budget("daily_usd: 2")));
@@ -194,6 +210,25 @@ TEST_F(Replay, BudgetsBeginWithWhatWasSpentAndGrantedBefore) {
   books(store::Books::Intent::write).grant({"user:ann", usd("1"), day - days(1)});
   EXPECT_EQ(cost(monthly, {.since = day}), "3");
   EXPECT_EQ(cost(policy("a", budget("daily_usd: 2")), {.since = day}), "2");
+}
+
+TEST_F(Replay, ABudgetMayRunOutDuringABackOff) {
+  AttemptRecord overdrawn = call("b");
+  overdrawn.waited = 20s;
+  add(0s, {failure("a"), overdrawn});
+  add(15s, {call("a")});
+  expect_as_recorded(policy("a", budget("daily_usd: 1", "over_budget: [b]")));
+}
+
+TEST_F(Replay, ALongRunTellsItsProgressAndLosesNoRow) {
+  for (int i = 0; i < 5000; ++i) add(i * 1s, {call("a")});
+  store(rows);
+  store::Books opened = books();
+  std::vector<std::int64_t> told;
+  const Comparison result = compare(opened, calendar, {}, test::loaded(policy("c")),
+                                    [&](std::int64_t done, std::int64_t total) { told = {done, total}; });
+  EXPECT_EQ(result.replayed.total.priced_cost, usd("50"));
+  EXPECT_EQ(told, (std::vector<std::int64_t>{4096, 5000}));
 }
 
 TEST_F(Replay, ARefusedRequestIsAdmittedAtNoCost) {
