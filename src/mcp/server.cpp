@@ -99,7 +99,8 @@ net::Task<Answer> Server::send(Question& question, net::Waiter& waiter) {
   // A call cannot be repeated, so it must not be the one to find that the session or a connection is gone.
   if (!trouble && transport_->may_be_stale()) {
     const TransportPtr doubted = transport_;
-    co_await doubted->ping(waiter, Clock::now() + settings().timeout / 2);
+    [[maybe_unused]] const Answer pong =
+        co_await doubted->ping(waiter, Clock::now() + settings().timeout / 2);
     trouble = co_await become_ready(waiter);
   }
   if (trouble) co_return std::move(*trouble);
