@@ -17,9 +17,24 @@ struct Unit {
   double seconds;
 };
 
-// "ms" and "min" come before "m", which is a prefix of both.
-constexpr std::array<Unit, 6> units{
-    {{"ms", 0.001}, {"min", 60}, {"m", 60}, {"s", 1}, {"h", 3600}, {"d", 86400}}};
+constexpr auto units = std::to_array<Unit>({{"ms", 0.001},
+                                            {"s", 1},
+                                            {"sec", 1},
+                                            {"secs", 1},
+                                            {"second", 1},
+                                            {"seconds", 1},
+                                            {"m", 60},
+                                            {"min", 60},
+                                            {"mins", 60},
+                                            {"minute", 60},
+                                            {"minutes", 60},
+                                            {"h", 3600},
+                                            {"hr", 3600},
+                                            {"hour", 3600},
+                                            {"hours", 3600},
+                                            {"d", 86400},
+                                            {"day", 86400},
+                                            {"days", 86400}});
 
 }  // namespace
 
@@ -34,7 +49,8 @@ std::optional<Duration> parse_duration(std::string_view text) {
         std::from_chars(text.data(), text.data() + text.size(), amount, std::chars_format::fixed);
     if (error != std::errc{} || amount < 0) return std::nullopt;
     text = trim(text.substr(static_cast<std::size_t>(rest - text.data())));
-    const auto* unit = std::ranges::find_if(units, [&](const Unit& u) { return text.starts_with(u.name); });
+    const auto* unit =
+        std::ranges::find(units, text.substr(0, text.find_first_of(" .0123456789")), &Unit::name);
     if (unit == units.end()) return std::nullopt;
     seconds += amount * unit->seconds;
     text = trim(text.substr(unit->name.size()));

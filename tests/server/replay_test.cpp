@@ -74,7 +74,8 @@ TEST_F(ReplayCommand, FollowsFallbacksRetriesAndFailures) {
   EXPECT_EQ(answerer(question()), "b");
   a.next(replies(500));
   b.next(replies(500));
-  EXPECT_EQ(answerer(question()), "a");
+  // Their back-offs have jitter, so either may be retried first.
+  EXPECT_EQ(post(question()).header("x-sluice-attempts"), "3");
   a.next(stalls());
   EXPECT_EQ(answerer(question(R"(,"stream":true)")), "b");
   a.next(streams(role_event() + text_event("half an ans")));
