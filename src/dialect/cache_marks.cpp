@@ -52,10 +52,10 @@ void mark(Json place, wire::Splice& splice) {
 }
 
 Json* last_mark_of(std::vector<Content>& content, Dialect provider) {
-  for (auto part = content.rbegin(); part != content.rend(); ++part) {
-    if (part->is_text() || provider == Dialect::anthropic) return &part->cache_mark;
-  }
-  return nullptr;
+  const auto last = std::find_if(content.rbegin(), content.rend(), [&](const Content& part) {
+    return part.is_text() || provider == Dialect::anthropic;
+  });
+  return last == content.rend() ? nullptr : &last->cache_mark;
 }
 
 }  // namespace
