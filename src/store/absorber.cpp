@@ -28,6 +28,8 @@ Absorber::Absorber(DataDir dir)
       save_note_(database_, "REPLACE INTO in_flight VALUES (?, ?)"),
       drop_note_(database_, "DELETE FROM in_flight WHERE id = ?"),
       save_position_(database_, "UPDATE progress SET journal_segment = ?, journal_offset = ?") {
+  // Retention may have left no row, and a number that was shipped must not come again.
+  last_row_ = std::max(all_rows(database_).last, last_shipped_row(database_));
   Statement position(database_, "SELECT journal_segment, journal_offset FROM progress");
   while (position.next()) position.read(position_.segment, position_.offset);
   Statement ids(database_, "SELECT id FROM in_flight");
@@ -95,7 +97,7 @@ void Absorber::absorb_batch(std::string_view bytes, bool more_follows) {
 
 void Absorber::add_row(std::string_view payload) {
   decode(payload, decoded_);
-  rows_.add(decoded_);
+  rows_.add(decoded_, ++last_row_);
 }
 
 void Absorber::settle_in_flight() {

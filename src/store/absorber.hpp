@@ -44,6 +44,7 @@ class Absorber {
   Statement drop_note_;
   Statement save_position_;
   JournalPosition position_;
+  std::int64_t last_row_ = 0;
   // The ids in the table `in_flight`: no more than the requests that the daemon has open.
   std::unordered_set<std::string, TextHash, std::equal_to<>> noted_;
   RequestRecord decoded_;  // kept for its strings' capacity

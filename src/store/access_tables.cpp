@@ -48,6 +48,10 @@ std::vector<std::string> lines_of(std::string_view text) {
   return {lines.begin(), lines.end()};
 }
 
+Blob blob_of(const KeyDigest& digest) {
+  return {{reinterpret_cast<const char*>(digest.data()), digest.size()}};
+}
+
 std::string why_not_revocable(std::string_view name, const std::vector<IssuedKey>& keys) {
   if (std::ranges::find(keys, name, &IssuedKey::name) != keys.end()) {
     return fmt::format("the key '{}' is already revoked.", name);
@@ -77,11 +81,7 @@ KeyDigest digest_of(std::string_view secret) {
 std::string insert_key(Database& database, const KeyTerms& terms, WallTime now) {
   require_valid(terms);
   std::string secret = new_secret();
-  const KeyDigest digest = digest_of(secret);
-  Statement(database, "INSERT OR IGNORE INTO issued_keys VALUES (?,?,?,?,?,?,?, NULL, ?)")
-      .run(terms.name, terms.user, terms.workspace, join(terms.models, "\n"), join(terms.scopes, "\n"),
-           Blob{std::string(digest.begin(), digest.end())}, now, join(terms.tools, "\n"));
-  if (database.rows_changed() == 0) {
+  if (!store_key(database, {terms, digest_of(secret), now})) {
     throw StoreError(
         fmt::format("a key named '{}' already exists. Revoke it first, or choose another name.", terms.name));
   }
@@ -93,9 +93,21 @@ void mark_revoked(Database& database, std::string_view name, WallTime now) {
   if (database.rows_changed() == 0) throw StoreError(why_not_revocable(name, read_keys(database)));
 }
 
+bool store_key(Database& database, const IssuedKey& key) {
+  Statement(database, "INSERT INTO issued_keys VALUES (?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING")
+      .run(key.name, key.user, key.workspace, join(key.models, "\n"), join(key.scopes, "\n"),
+           blob_of(key.digest), key.created, key.revoked, join(key.tools, "\n"));
+  return database.rows_changed() > 0;
+}
+
+void mark_revoked(Database& database, const KeyDigest& digest, WallTime now) {
+  Statement(database, "UPDATE issued_keys SET revoked = ? WHERE digest = ? AND revoked IS NULL")
+      .run(now, blob_of(digest));
+}
+
 std::vector<IssuedKey> read_keys(Database& database) {
   std::vector<IssuedKey> keys;
-  Statement query(database, "SELECT * FROM issued_keys ORDER BY rowid");
+  Statement query(database, "SELECT * FROM issued_keys ORDER BY created, rowid");
   for (std::string models, scopes, digest, tools; query.next();) {
     IssuedKey& key = keys.emplace_back();
     query.read(key.name, key.user, key.workspace, models, scopes, digest, key.created, key.revoked, tools);
@@ -107,14 +119,14 @@ std::vector<IssuedKey> read_keys(Database& database) {
   return keys;
 }
 
-void insert_grant(Database& database, const Grant& grant) {
+void store_grant(Database& database, const TimedGrant& grant) {
   Statement(database, "INSERT INTO grants VALUES (?,?,?,?)")
-      .run(grant.scope, grant.amount, grant.granted, WallClock::now());
+      .run(grant.scope, grant.amount, grant.granted, grant.made);
 }
 
 std::vector<TimedGrant> read_grants(Database& database, Day since, Day until) {
   std::vector<TimedGrant> grants;
-  Statement query(database, "SELECT * FROM grants WHERE day BETWEEN ? AND ? ORDER BY rowid");
+  Statement query(database, "SELECT * FROM grants WHERE day BETWEEN ? AND ? ORDER BY day, rowid");
   for (query.bind(since, until); query.next();) {
     TimedGrant& grant = grants.emplace_back();
     query.read(grant.scope, grant.amount, grant.granted, grant.made);
@@ -123,7 +135,8 @@ std::vector<TimedGrant> read_grants(Database& database, Day since, Day until) {
 }
 
 Access read_access(Database& database, Day today) {
-  Access access{.keys = read_keys(database)};
+  Access access{.read_at = Clock::now()};
+  access.keys = read_keys(database);
   access.any_key_issued = !access.keys.empty();
   std::erase_if(access.keys, [](const IssuedKey& key) { return key.revoked.has_value(); });
 

@@ -5,16 +5,19 @@
 #include <vector>
 
 #include "sluice/store/access.hpp"
-#include "sqlite.hpp"
+#include "sql.hpp"
 
 namespace sluice::store {
 
 // Returns the secret.
 std::string insert_key(Database& database, const KeyTerms& terms, WallTime now);
 void mark_revoked(Database& database, std::string_view name, WallTime now);
+// False if it is live and its name is taken.
+bool store_key(Database& database, const IssuedKey& key);
+void mark_revoked(Database& database, const KeyDigest& digest, WallTime now);
 std::vector<IssuedKey> read_keys(Database& database);
 
-void insert_grant(Database& database, const Grant& grant);
+void store_grant(Database& database, const TimedGrant& grant);
 std::vector<TimedGrant> read_grants(Database& database, Day since, Day until);
 
 Access read_access(Database& database, Day today);

@@ -1,13 +1,24 @@
 #include "sluice/store/books.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "absorber.hpp"
 #include "access_tables.hpp"
 #include "report_query.hpp"
 #include "schema.hpp"
 #include "search_query.hpp"
+#include "shared/reconcile.hpp"
+#include "shared/schema.hpp"
+#include "sluice/store/membership.hpp"
 
 namespace sluice::store {
 namespace {
+
+// How long PostgreSQL may take over one step of a reading.
+constexpr Duration command_patience = 120s;
+constexpr Duration daemon_patience = 30s;
+constexpr Duration longest_catching_up = 100ms;
 
 Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) {
   has_daemon = intent == Books::Intent::daemon;
@@ -27,24 +38,83 @@ Database open_books(const DataDir& dir, Books::Intent intent, bool& has_daemon) 
   return database;
 }
 
+// The user may have no right to look, and needs none to work on the cluster.
+bool has_usable_ledger(const DataDir& dir) {
+  return ::faccessat(AT_FDCWD, dir.database().c_str(), W_OK, AT_EACCESS) == 0;
+}
+
 }  // namespace
 
 struct Books::State {
-  State(const std::filesystem::path& data_dir, Calendar zone, Intent intent)
+  State(const std::filesystem::path& data_dir, Calendar zone, Intent intent, const std::string& postgres)
       : owner(intent == Intent::daemon ? nullptr : std::make_unique<ActingAsOwner>(data_dir)),
         calendar(std::move(zone)),
-        database(open_books(DataDir(data_dir), intent, has_daemon)) {}
+        membership(intent == Intent::daemon ? Membership::of(data_dir) : nullptr) {
+    const DataDir dir(data_dir);
+    if (postgres.empty() || (intent != Intent::read && has_usable_ledger(dir)))
+      local = open_books(dir, intent, has_daemon);
+    if (!postgres.empty())
+      shared = open_shared_database(std::make_shared<postgres::Connection>(postgres, command_patience));
+    if (intent == Intent::read)
+      database().execute(shared ? "SET default_transaction_read_only = on" : "PRAGMA query_only = ON");
+    reconcile();
+  }
+
+  Database& database() {
+    if (membership != nullptr && (!shared || stop.stop_requested())) {
+      const Membership::Pass pass = membership->reader_pass();
+      shared =
+          open_shared_database(std::make_shared<postgres::Connection>(pass.url, daemon_patience, pass.stop));
+      stop = pass.stop;
+    }
+    return shared ? *shared : *local;
+  }
+
+  // So that a daemon's reading has the requests that it has stored itself.
+  Database& with_own_rows() {
+    if (membership != nullptr) membership->ship_within(longest_catching_up);
+    return database();
+  }
+
+  auto read_cluster_or_node(const auto& read) {
+    try {
+      return read(database());
+    } catch (const PostgresAway&) {
+      if (membership == nullptr) throw;
+      shared.reset();
+      return read(*local);
+    }
+  }
+
+  void reconcile() {
+    if (!local || !shared) return;
+    for (std::string& warning : reconcile_access(*local, *shared)) warnings.push_back(std::move(warning));
+  }
+
+  // The change is made, so it must not seem to have failed; a key's secret would be lost with the error.
+  void pass_on_change() {
+    try {
+      reconcile();
+    } catch (const StoreError& error) {
+      if (membership == nullptr)
+        warnings.push_back(std::string("the cluster has the change, but this node may not yet: ") +
+                           error.what());
+    }
+  }
 
   std::unique_ptr<ActingAsOwner> owner;  // first, so that it outlives the database's files
   Calendar calendar;
+  Membership* membership;
   bool has_daemon = false;
-  Database database;
+  std::optional<Database> local;
+  std::optional<Database> shared;
+  std::stop_token stop;               // of a daemon's `shared`
+  std::vector<std::string> warnings;  // at most one for each of the node's keys, and each command
 };
 
-Books::Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent)
-    : state_(std::make_unique<State>(data_dir, std::move(calendar), intent)) {
-  if (intent == Intent::read) state_->database.execute("PRAGMA query_only = ON");
-}
+Books::Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent,
+             const std::string& postgres)
+    : state_(std::make_unique<State>(data_dir, std::move(calendar), intent, postgres)) {}
 
 Books::~Books() = default;
 
@@ -52,76 +122,88 @@ bool Books::daemon_is_running() const {
   return state_->has_daemon;
 }
 
+const std::vector<std::string>& Books::warnings() const {
+  return state_->warnings;
+}
+
+std::optional<std::string> Books::cluster_trouble() const {
+  return state_->membership != nullptr ? state_->membership->trouble() : std::nullopt;
+}
+
 std::string Books::create_key(const KeyTerms& terms, WallTime now) {
-  return insert_key(state_->database, terms, now);
+  std::string secret = insert_key(state_->database(), terms, now);
+  state_->pass_on_change();
+  return secret;
 }
 
 void Books::revoke_key(std::string_view name, WallTime now) {
-  mark_revoked(state_->database, name, now);
+  mark_revoked(state_->database(), name, now);
+  state_->pass_on_change();
 }
 
 std::vector<IssuedKey> Books::keys() {
-  return read_keys(state_->database);
+  return read_keys(state_->database());
 }
 
 void Books::grant(const Grant& grant) {
-  insert_grant(state_->database, grant);
+  store_grant(state_->database(), {grant, WallClock::now()});
+  state_->pass_on_change();
 }
 
 std::vector<TimedGrant> Books::grants(Day since, Day until) {
-  return read_grants(state_->database, since, until);
+  return read_grants(state_->database(), since, until);
 }
 
 Access Books::access(Day today) {
-  return read_access(state_->database, today);
+  return read_access(state_->database(), today);
 }
 
 std::vector<Spend> Books::spend(Day today) {
-  return read_spend(state_->database, today);
+  return read_spend(state_->database(), today);
 }
 
 std::vector<Spend> Books::spend_before(Day day) {
-  return read_spend(state_->database, day, day);
+  return read_spend(state_->database(), day, day);
 }
 
 ReportSummary Books::report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit) {
-  return run_report(state_->database, state_->calendar, query, Merging::by_keys, visit);
+  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::by_keys, visit);
 }
 
 ReportSummary Books::each_part(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit) {
-  return run_report(state_->database, state_->calendar, query, Merging::none, visit);
+  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::none, visit);
 }
 
 SearchResult Books::search(const Search& search) {
-  return search_requests(state_->database, search);
+  return search_requests(state_->with_own_rows(), search);
 }
 
 std::vector<FlaggedLoop> Books::loops(Day since, Day until, std::size_t most) {
-  return read_loops(state_->database, since, until, most);
+  return read_loops(state_->database(), since, until, most);
 }
 
 RecentUse Books::use_since(WallTime since) {
-  return read_recent_use(state_->database, since);
+  return state_->read_cluster_or_node([&](Database& database) { return read_recent_use(database, since); });
 }
 
 bool Books::has_traffic() {
-  return has_any_totals(state_->database);
+  return state_->read_cluster_or_node(has_any_totals);
 }
 
 void Books::each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit) {
-  read_requests(state_->database, since, until, visit);
+  read_requests(state_->database(), since, until, visit);
 }
 
 void Books::each_arrival(Day since, Day until, const std::function<void(const RequestRecord&)>& visit) {
-  read_arrivals(state_->database, since, until, visit);
+  read_arrivals(state_->database(), since, until, visit);
 }
 
 std::int64_t Books::count_requests(Day since, Day until) {
-  return count_rows(state_->database, since, until);
+  return count_rows(state_->database(), since, until);
 }
 
 std::optional<Day> Books::detail_since() {
-  return first_whole_day(state_->database);
+  return first_whole_day(state_->database());
 }
 
 }  // namespace sluice::store

@@ -8,6 +8,7 @@
 #include <limits>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "absorber.hpp"
 #include "access_tables.hpp"
@@ -37,9 +38,15 @@ class Ledger::Writer {
  public:
   explicit Writer(Options options) : options_(std::move(options)), dir_(options_.data_dir) {
     dir_.create();
-    const File turn = dir_.take_turn();
-    claim_ = claim_for_daemon(dir_);
-    absorber().recover();
+    {
+      const File turn = dir_.take_turn();
+      claim_ = claim_for_daemon(dir_);
+      absorber().recover();
+    }
+    if (!options_.postgres.empty()) {
+      membership_.emplace(
+          Membership::Options{options_.postgres, options_.data_dir, options_.calendar, options_.retention});
+    }
     journal_.emplace(dir_, absorber().next_segment(), options_.backlog_bytes);
     due_ = options_.retention.has_value();
     thread_ = std::thread([this] { run(); });
@@ -88,6 +95,7 @@ class Ledger::Writer {
   }
 
   std::int64_t lost() const { return lost_; }
+  Membership* membership() { return membership_ ? &*membership_ : nullptr; }
   Database connect() const { return open_database(dir_.database()); }
 
  private:
@@ -131,7 +139,7 @@ class Ledger::Writer {
     step([&] {
       const JournalPosition end = journal_->end();
       absorber().absorb(end);
-      absorbed_serial_ = end.serial;
+      if (std::exchange(absorbed_serial_, end.serial) != end.serial && membership_) membership_->ship();
     });
     if (asked > 0) step([&] { access = read_access(absorber().database(), today()); });
     if (options_.retention && !failure) step([&] { expire_rows(); });
@@ -147,7 +155,8 @@ class Ledger::Writer {
   Day today() const { return options_.calendar.day_of(WallClock::now()); }
 
   void expire_rows() {
-    if (expire_some_rows(absorber().database(), today() - *options_.retention)) due_ = true;
+    const Spare spare = membership_ ? Spare::unshipped : Spare::none;
+    if (expire_some_rows(absorber().database(), today() - *options_.retention, spare)) due_ = true;
   }
 
   std::size_t waiting_refreshes() const {
@@ -199,6 +208,7 @@ class Ledger::Writer {
   const Options options_;
   const DataDir dir_;
   std::optional<File> claim_;
+  std::optional<Membership> membership_;
   std::optional<Journal> journal_;  // present once constructed
   std::atomic<std::int64_t> lost_ = 0;
 
@@ -251,6 +261,10 @@ std::future<std::optional<SpendCount>> Ledger::count_spend() {
       [count, &writer = *writer_](const Access& /*access*/) { count->set_value(writer.count_spend()); });
   if (!accepted) count->set_value(std::nullopt);
   return future;
+}
+
+Membership* Ledger::membership() const {
+  return writer_->membership();
 }
 
 Access Ledger::access(Day today) const {

@@ -10,11 +10,9 @@ namespace sluice::store {
 std::string node_id(const std::filesystem::path& data_dir) {
   Database database = open_database(DataDir(data_dir).database());
   Transaction transaction(database, Transaction::Kind::write);
-  database.execute("CREATE TABLE IF NOT EXISTS node (id TEXT)");
   Statement(database, "INSERT INTO node SELECT ? WHERE NOT EXISTS (SELECT 1 FROM node)")
       .run(random_id("node_"));
-  std::string id;
-  for (Statement query(database, "SELECT id FROM node"); query.next();) query.read(id);
+  auto id = value_of<std::string>(database, "SELECT id FROM node");
   transaction.commit();
   return id;
 }

@@ -9,7 +9,8 @@
 #include "sluice/core/text.hpp"
 
 // A report adds up charges from three sources of one shape: daily totals, last attempts and earlier ones.
-// SQLite groups and sorts them, and spills to a temporary file, so memory does not grow with the report.
+// The database groups and sorts them, and spills to a temporary file, so memory does not grow with the
+// report.
 namespace sluice::store {
 namespace {
 
@@ -24,12 +25,14 @@ constexpr std::string_view charges_in_totals = R"(
   FROM daily_totals WHERE day BETWEEN ?1 AND ?2)";
 constexpr std::string_view charges_in_rows = R"(
   UNION ALL
-  SELECT {last_keys} 1, outcome != 'ok', any_estimated, any_unpriced, {last_figures}, missed_tokens, miss_cost
+  SELECT {last_keys} 1, CAST(outcome != 'ok' AS INTEGER), CAST(any_estimated AS INTEGER),
+         CAST(any_unpriced AS INTEGER), {last_figures}, missed_tokens, miss_cost
   FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
   UNION ALL
   SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}, 0, 0
-  FROM earlier_attempts a CROSS JOIN requests r ON r.seq = a.seq
-  WHERE a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
+  FROM earlier_attempts a CROSS JOIN requests r
+  WHERE r.seq = a.seq AND r.seq BETWEEN ?5 AND ?6
+    AND a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
     AND (a.input + a.output > 0 OR a.cost > 0))";
 
 constexpr std::string_view sums = R"(
@@ -37,9 +40,13 @@ constexpr std::string_view sums = R"(
   sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline),
   sum(missed_tokens), sum(miss_cost))";
 
+std::string column_of(ReportKey key) {
+  return fmt::format(R"("{}")", name_of(key));
+}
+
 std::string key_in_totals(ReportKey key) {
   const bool absent = key == ReportKey::agent || key == ReportKey::request;
-  return absent ? fmt::format("'{}' AS {}", expired_name, name_of(key)) : std::string(name_of(key));
+  return absent ? fmt::format("'{}' AS {}", expired_name, name_of(key)) : column_of(key);
 }
 
 // `attempt` is the table that holds the attempt's own columns.
@@ -47,18 +54,30 @@ std::string key_in_rows(ReportKey key, char attempt) {
   if (key == ReportKey::request) return "r.id";
   if (key == ReportKey::cache_miss && attempt != 'r') return "''";
   const bool of_attempt = key == ReportKey::model || key == ReportKey::provider || key == ReportKey::day;
-  return fmt::format("{}.{}", of_attempt ? attempt : 'r', name_of(key));
+  return fmt::format("{}.{}", of_attempt ? attempt : 'r', column_of(key));
+}
+
+std::string priced(std::string_view counts, const Rates& rates) {
+  std::string call = fmt::format("priced({}", counts);
+  visit_rates(rates, [&](auto... rate) { ((call += fmt::format(", {}", rate.nanos())), ...); });
+  return call + ')';
+}
+
+std::string baseline_in_rows(const Price& price, char attempt) {
+  const std::string counts = fmt::format(
+      "{0}.input - {0}.cached - {0}.cache_write, {0}.cached, {0}.cache_write, {0}.cache_write_long, "
+      "{0}.output",
+      attempt);
+  if (!price.long_context) return priced(counts, price.rates);
+  return fmt::format("CASE WHEN {}.input > {} THEN {} ELSE {} END", attempt, price.long_context->above,
+                     priced(counts, price.long_context->rates), priced(counts, price.rates));
 }
 
 std::string figures_in_rows(const ReportQuery& query, char attempt) {
   return fmt::format(
-      "{0}.input, {0}.cached, {0}.output, iif({0}.estimated, {0}.input + {0}.output, 0), "
-      "iif({0}.cost IS NULL, {0}.input + {0}.output, 0), {0}.cost, {1}",
-      attempt,
-      query.baseline ? fmt::format("attempt_baseline({0}.input, {0}.cached, {0}.cache_write, "
-                                   "{0}.cache_write_long, {0}.output)",
-                                   attempt)
-                     : "0");
+      "{0}.input, {0}.cached, {0}.output, CASE WHEN {0}.estimated THEN {0}.input + {0}.output END, "
+      "CASE WHEN {0}.cost IS NULL THEN {0}.input + {0}.output END, {0}.cost, {1}",
+      attempt, query.baseline ? baseline_in_rows(*query.baseline, attempt) : "0");
 }
 
 std::string sql_for(const ReportQuery& query, Merging merging) {
@@ -70,7 +89,7 @@ std::string sql_for(const ReportQuery& query, Merging merging) {
     total_keys += key_in_totals(key) + ", ";
     last_keys += key_in_rows(key, 'r') + ", ";
     earlier_keys += key_in_rows(key, 'a') + ", ";
-    names.emplace_back(name_of(key));
+    names.push_back(column_of(key));
   }
   // Alone, the totals are scanned in place. A union would copy each line.
   const std::string charges =
@@ -80,32 +99,15 @@ std::string sql_for(const ReportQuery& query, Merging merging) {
       fmt::arg("earlier_keys", earlier_keys), fmt::arg("last_figures", figures_in_rows(query, 'r')),
       fmt::arg("earlier_figures", figures_in_rows(query, 'a')),
       fmt::arg("total_baseline",
-               query.baseline ? "total_baseline(input, cached, cache_write, cache_write_long, output, fresh)"
-                              : "0"));
-  std::string chosen = fmt::format("({}) WHERE true", source);
-  for (const auto& condition : query.only) chosen += fmt::format(" AND {} = ?", name_of(condition.first));
+               query.baseline
+                   ? priced("fresh, cached, cache_write, cache_write_long, output", query.baseline->rates)
+                   : "0"));
+  std::string chosen = fmt::format("({}) AS charges WHERE true", source);
+  for (const auto& condition : query.only) chosen += fmt::format(" AND {} = ?", column_of(condition.first));
   if (merging == Merging::none) return "SELECT * FROM " + chosen;
   if (names.empty()) return fmt::format("SELECT {} FROM {}", sums, chosen);
-  return fmt::format("SELECT {0}, {1} FROM {2} GROUP BY {0} ORDER BY {3} sum(cost) DESC, {0}", join(names),
-                     sums, chosen, query.groups_by(ReportKey::day) ? "day," : "");
-}
-
-Usage usage_from(std::span<const std::int64_t> counts) {
-  return {.input = counts[0],
-          .cached = counts[1],
-          .cache_write = counts[2],
-          .cache_write_long = counts[3],
-          .output = counts[4]};
-}
-
-void define_baseline(Database& database, const Price& price) {
-  database.define("attempt_baseline", [price](std::span<const std::int64_t> counts) {
-    const Usage usage = usage_from(counts);
-    return cost_of(usage, price.rates_for(usage.input)).nanos();
-  });
-  database.define("total_baseline", [price](std::span<const std::int64_t> counts) {
-    return cost_of(usage_from(counts), counts.back(), price.rates).nanos();
-  });
+  return fmt::format("SELECT {0}, {1} FROM {2} GROUP BY {0} ORDER BY {3} sum(cost) DESC NULLS LAST, {0}",
+                     join(names), sums, chosen, query.groups_by(ReportKey::day) ? "day," : "");
 }
 
 bool has_totals(Database& database, Day since, Day until) {
@@ -135,7 +137,6 @@ void read_row(Statement& statement, const ReportQuery& query, ReportRow& row, Da
 
 ReportSummary run_report(Database& database, const Calendar& calendar, const ReportQuery& query,
                          Merging merging, const std::function<void(const ReportRow&)>& visit) {
-  if (query.baseline) define_baseline(database, *query.baseline);
   const Transaction snapshot(database, Transaction::Kind::read);
 
   const Day since =
@@ -149,7 +150,7 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
   ReportSummary summary;
   if (query.needs_rows() && has_totals(database, since, totals_until)) summary.detail_since = rows_since;
 
-  Statement statement(database, sql_for(query, merging));
+  Statement statement(database, sql_for(query, merging), Fetch::streamed);
   statement.bind(since, totals_until);
   if (query.needs_rows())
     statement.bind(rows_since, until, rows.first, rows.last, query.since_time.value_or(WallTime::min()));

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "sluice/store/report.hpp"
-#include "sqlite.hpp"
+#include "sql.hpp"
 
 namespace sluice::store {
 

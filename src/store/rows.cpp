@@ -1,19 +1,13 @@
 #include "rows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace sluice::store {
 namespace {
 
 constexpr std::int64_t rows_expired_at_once = 5000;
-
-auto binder(Statement& statement) {
-  return [&statement](const auto&... fields) { statement.bind(fields...); };
-}
-
-auto reader(Statement& statement) {
-  return [&statement](auto&... fields) { statement.read(fields...); };
-}
 
 // Makes records of rows. It keeps one, for its strings' capacity.
 class RowReader {
@@ -23,19 +17,20 @@ class RowReader {
 
   // `row` is at a whole row of `requests`.
   const RequestRecord& read(Statement& row) {
-    std::int64_t seq = 0;
     std::size_t attempts = 0;
     RequestCounts counts;
-    row.read(seq, attempts, counts.estimated, counts.unpriced);
+    row.read(seq_, attempts, counts.estimated, counts.unpriced);
     request_.attempts.resize(std::max<std::size_t>(attempts, 1));
-    visit_request(request_, reader(row));
-    visit_attempt(request_.attempts.back(), reader(row));
-    visit_request_additions(request_, reader(row));
-    visit_attempt_additions(request_.attempts.back(), reader(row));
+    visit_request(request_, row.reader());
+    visit_attempt(request_.attempts.back(), row.reader());
+    visit_request_additions(request_, row.reader());
+    visit_attempt_additions(request_.attempts.back(), row.reader());
     if (attempts == 0) request_.attempts.clear();
-    if (attempts > 1) read_earlier_attempts(seq);
+    if (attempts > 1) read_earlier_attempts(seq_);
     return request_;
   }
+
+  std::int64_t seq() const { return seq_; }
 
  private:
   void read_earlier_attempts(std::int64_t seq) {
@@ -43,52 +38,81 @@ class RowReader {
       std::size_t number = 0;
       earlier_.read(seq, number);
       AttemptRecord& attempt = request_.attempts.at(number - 1);
-      visit_attempt(attempt, reader(earlier_));
-      visit_attempt_additions(attempt, reader(earlier_));
+      visit_attempt(attempt, earlier_.reader());
+      visit_attempt_additions(attempt, earlier_.reader());
     }
   }
 
   Statement earlier_;
+  std::int64_t seq_ = 0;
   RequestRecord request_;
 };
+
+struct DayOfRows {
+  Day day;
+  RowRange rows;
+};
+
+std::optional<DayOfRows> oldest_before(Database& database, Day end) {
+  std::optional<DayOfRows> oldest;
+  Statement query(database, "SELECT * FROM days WHERE day < ? ORDER BY day LIMIT 1");
+  for (query.bind(end); query.next();) {
+    oldest.emplace();
+    query.read(oldest->day, oldest->rows.first, oldest->rows.last);
+  }
+  return oldest;
+}
+
+// A node numbers its rows one by one, and a cluster by their time, so there they must be counted.
+std::optional<std::int64_t> nth_of(Database& database, RowRange rows, std::int64_t n,
+                                   std::string_view order) {
+  return value_of<std::optional<std::int64_t>>(
+      database,
+      fmt::format("SELECT seq FROM requests WHERE seq BETWEEN ? AND ? ORDER BY {} LIMIT 1 OFFSET ?", order),
+      rows.first, rows.last, n - 1);
+}
+
+RowRange first_of(Database& database, RowRange rows, std::int64_t most) {
+  if (database.engine() == Engine::sqlite) return {rows.first, std::min(rows.last, rows.first + most - 1)};
+  return {rows.first, nth_of(database, rows, most, "seq").value_or(rows.last)};
+}
 
 }  // namespace
 
 RowWriter::RowWriter(Database& database)
-    : database_(database),
-      insert_request_(database, R"(
-        INSERT INTO requests VALUES (NULL, ?,?,?,
+    : insert_request_(database, R"(
+        INSERT INTO requests VALUES (?, ?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?, ?,?))"),
       insert_attempt_(
           database, "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?)"),
       extend_day_(database, R"(
-        INSERT INTO days VALUES (?,?,?) ON CONFLICT DO UPDATE SET
-          first_seq = min(first_seq, excluded.first_seq), last_seq = max(last_seq, excluded.last_seq))"),
+        INSERT INTO days AS d VALUES (?1, ?2, ?3) ON CONFLICT (day) DO UPDATE SET
+          first_seq = CASE WHEN ?2 < d.first_seq THEN ?2 ELSE d.first_seq END,
+          last_seq = CASE WHEN ?3 > d.last_seq THEN ?3 ELSE d.last_seq END)"),
       totals_(database) {}
 
-void RowWriter::add(const RequestRecord& request) {
+void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_since) {
   const AttemptRecord none{.day = request.day, .cost = Money()};
   const AttemptRecord& last = request.attempts.empty() ? none : request.attempts.back();
   const auto counts = RequestCounts::of(request);
 
-  insert_request_.bind(request.attempts.size(), counts.estimated, counts.unpriced);
-  visit_request(request, binder(insert_request_));
-  visit_attempt(last, binder(insert_request_));
-  visit_request_additions(request, binder(insert_request_));
-  visit_attempt_additions(last, binder(insert_request_));
+  insert_request_.bind(seq, request.attempts.size(), counts.estimated, counts.unpriced);
+  visit_request(request, insert_request_.binder());
+  visit_attempt(last, insert_request_.binder());
+  visit_request_additions(request, insert_request_.binder());
+  visit_attempt_additions(last, insert_request_.binder());
   insert_request_.run();
-  const std::int64_t seq = database_.last_row();
-  totals_.add(request, last, counts);
+  if (last.day >= totals_since) totals_.add(request, last, counts);
   mark(last.day, seq);
 
   for (std::size_t number = 1; number < request.attempts.size(); ++number) {
     const AttemptRecord& earlier = request.attempts[number - 1];
-    visit_attempt(earlier, binder(insert_attempt_.bind(seq, number)));
-    visit_attempt_additions(earlier, binder(insert_attempt_));
+    visit_attempt(earlier, insert_attempt_.bind(seq, number).binder());
+    visit_attempt_additions(earlier, insert_attempt_.binder());
     insert_attempt_.run();
-    totals_.add(request, earlier, {});
+    if (earlier.day >= totals_since) totals_.add(request, earlier, {});
     mark(earlier.day, seq);
   }
 }
@@ -100,7 +124,8 @@ void RowWriter::flush() {
 }
 
 void RowWriter::mark(Day day, std::int64_t seq) {
-  days_.try_emplace(day, RowRange{.first = seq}).first->second.last = seq;
+  RowRange& rows = days_.try_emplace(day, RowRange{seq, seq}).first->second;
+  rows = {std::min(rows.first, seq), std::max(rows.last, seq)};
 }
 
 RowRange rows_of(Database& database, Day since, Day until) {
@@ -110,30 +135,62 @@ RowRange rows_of(Database& database, Day since, Day until) {
   return rows;
 }
 
+RowRange all_rows(Database& database) {
+  RowRange rows;
+  Statement ends(database, "SELECT (SELECT min(seq) FROM requests), (SELECT max(seq) FROM requests)");
+  while (ends.next()) ends.read(rows.first, rows.last);
+  return rows;
+}
+
+RowRange last_of(Database& database, RowRange rows, std::int64_t most) {
+  if (database.engine() == Engine::sqlite) return {std::max(rows.first, rows.last - most + 1), rows.last};
+  return {nth_of(database, rows, most, "seq DESC").value_or(rows.first), rows.last};
+}
+
+std::int64_t last_shipped_row(Database& local) {
+  return value_of<std::int64_t>(local, "SELECT seq FROM shipped");
+}
+
 void read_requests(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit) {
   const Transaction snapshot(database, Transaction::Kind::read);
   const RowRange rows = rows_of(database, since, until);
   RowReader records(database);
   Statement query(database,
-                  "SELECT * FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY seq");
+                  "SELECT * FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY seq",
+                  Fetch::streamed);
   for (query.bind(rows.first, rows.last, since, until); query.next();) visit(records.read(query));
 }
 
-// Only the numbers are sorted. Rows lie nearly in this order, so each is found on a page that is at hand.
 void read_arrivals(Database& database, Day since, Day until,
                    const std::function<void(const RequestRecord&)>& visit) {
   const Transaction snapshot(database, Transaction::Kind::read);
   const RowRange rows = rows_of(database, since, until);
   RowReader records(database);
+  // SQLite sorts only the numbers: rows lie nearly in this order, so each is found on a page that is at hand.
+  const bool by_number = database.engine() == Engine::sqlite;
   Statement row(database, "SELECT * FROM requests WHERE seq = ?");
   Statement order(
       database,
-      "SELECT seq FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY arrived, seq");
+      fmt::format(
+          "SELECT {} FROM requests WHERE seq BETWEEN ? AND ? AND day BETWEEN ? AND ? ORDER BY arrived, seq",
+          by_number ? "seq" : "*"),
+      Fetch::streamed);
   for (order.bind(rows.first, rows.last, since, until); order.next();) {
-    std::int64_t seq = 0;
-    order.read(seq);
-    for (row.bind(seq); row.next();) visit(records.read(row));
+    if (by_number) {
+      std::int64_t seq = 0;
+      order.read(seq);
+      for (row.bind(seq); row.next();) visit(records.read(row));
+    } else {
+      visit(records.read(order));
+    }
+  }
+}
+
+void read_rows(Database& database, Statement& rows, const RowVisitor& visit) {
+  for (RowReader records(database); rows.next();) {
+    const RequestRecord& request = records.read(rows);
+    visit(records.seq(), request);
   }
 }
 
@@ -153,17 +210,18 @@ std::int64_t count_rows(Database& database, Day since, Day until) {
   return count;
 }
 
-bool expire_some_rows(Database& database, Day keep_since) {
-  Day day = keep_since;
-  RowRange rows;
-  Statement oldest(database, "SELECT * FROM days WHERE day < ? ORDER BY day LIMIT 1");
-  for (oldest.bind(keep_since); oldest.next();) oldest.read(day, rows.first, rows.last);
-  if (day == keep_since) return false;
-
-  const std::int64_t last = std::min(rows.last, rows.first + rows_expired_at_once - 1);
+bool expire_some_rows(Database& database, Day keep_since, Spare spare) {
+  if (!oldest_before(database, keep_since)) return false;
   Transaction transaction(database, Transaction::Kind::write);
-  Statement(database, "UPDATE progress SET rows_since = max(ifnull(rows_since, ?1), ?1)")
-      .run(day + std::chrono::days(1));
+  // Another node may have got there first.
+  const auto oldest = oldest_before(database, keep_since);
+  if (!oldest) return false;
+  const auto [day, rows] = *oldest;
+  std::int64_t last = first_of(database, rows, rows_expired_at_once).last;
+  if (spare == Spare::unshipped) last = std::min(last, last_shipped_row(database));
+  if (last < rows.first) return false;
+
+  note_expiry_of(database, day);
   Statement(database, R"(
     DELETE FROM earlier_attempts WHERE seq IN
       (SELECT seq FROM requests WHERE seq BETWEEN ? AND ? AND day <= ?))")
@@ -176,10 +234,13 @@ bool expire_some_rows(Database& database, Day keep_since) {
   return true;
 }
 
+void note_expiry_of(Database& database, Day day) {
+  Statement(database, "UPDATE progress SET rows_since = ?1 WHERE rows_since IS NULL OR rows_since < ?1")
+      .run(day + std::chrono::days(1));
+}
+
 std::optional<Day> first_whole_day(Database& database) {
-  std::optional<Day> day;
-  for (Statement query(database, "SELECT rows_since FROM progress"); query.next();) query.read(day);
-  return day;
+  return value_of<std::optional<Day>>(database, "SELECT rows_since FROM progress");
 }
 
 }  // namespace sluice::store

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "sluice/store/error.hpp"
+#include "sqlite.hpp"
 
 namespace sluice::store {
 namespace {
@@ -107,24 +108,30 @@ constexpr const char* second_schema = R"(
   DROP TABLE former_totals;
 )";
 
-// A database of version N has had the first N of these. Add to the end; never change one that was released.
-constexpr std::array migrations{first_schema, second_schema};
+// For a cluster: the ledger's name, and the last row that PostgreSQL is known to have.
+constexpr const char* third_schema = R"(
+  CREATE TABLE IF NOT EXISTS node (id TEXT);
+  CREATE TABLE shipped (seq INTEGER, receipt_time INTEGER, receipt_hash INTEGER);
+  INSERT INTO shipped VALUES (0, 0, 0);
+)";
 
-std::size_t version_of(Database& database) {
-  std::size_t version = 0;
-  for (Statement query(database, "PRAGMA user_version"); query.next();) query.read(version);
+// A database of version N has had the first N of these. Add to the end; never change one that was released.
+constexpr std::array migrations{first_schema, second_schema, third_schema};
+
+std::size_t version_of(Database& database, std::string_view path) {
+  const auto version = value_of<std::size_t>(database, "PRAGMA user_version");
   if (version > migrations.size()) {
     throw StoreError(fmt::format(
         "{} was written by a newer Sluice: its schema is version {}, and this one knows up to {}. "
         "Upgrade Sluice, or set another data_dir.",
-        database.path(), version, migrations.size()));
+        path, version, migrations.size()));
   }
   return version;
 }
 
-void migrate(Database& database) {
+void migrate(Database& database, std::string_view path) {
   Transaction transaction(database, Transaction::Kind::write);
-  for (std::size_t step = version_of(database); step < migrations.size(); ++step) {
+  for (std::size_t step = version_of(database, path); step < migrations.size(); ++step) {
     database.execute(migrations.at(step));
   }
   database.execute(fmt::format("PRAGMA user_version = {}", migrations.size()).c_str());
@@ -133,16 +140,16 @@ void migrate(Database& database) {
 
 }  // namespace
 
-bool needs_migration(std::string path) {
-  Database database(std::move(path));
-  return version_of(database) < migrations.size();
+bool needs_migration(const std::string& path) {
+  Database database = open_sqlite(path);
+  return version_of(database, path) < migrations.size();
 }
 
-Database open_database(std::string path) {
-  Database database(std::move(path));
-  const bool outdated = version_of(database) < migrations.size();
+Database open_database(const std::string& path) {
+  Database database = open_sqlite(path);
+  const bool outdated = version_of(database, path) < migrations.size();
   database.execute(settings);
-  if (outdated) migrate(database);
+  if (outdated) migrate(database, path);
   return database;
 }
 

@@ -23,13 +23,15 @@ constexpr std::array searched_columns{"id",      "model", "asked_model", "route"
                                       "persona", "user",  "key",         "agent", "outcome"};
 
 // ?1 and ?2 are the range of rows, ?3 the day and ?4 the pattern. The values of `equal` follow.
-std::string sql_for(const Search& search) {
-  std::string sql = "SELECT seq FROM requests r WHERE seq BETWEEN ?1 AND ?2 AND (?3 IS NULL OR day = ?3)";
+std::string sql_for(const Search& search, Engine engine) {
+  const std::string_view like = engine == Engine::sqlite ? "LIKE" : "ILIKE";
+  std::string sql = "SELECT * FROM requests r WHERE seq BETWEEN ?1 AND ?2 AND (?3 IS NULL OR day = ?3)";
   sql += " AND (?4 = '%%'";
-  for (const char* column : searched_columns) sql += fmt::format(R"( OR {} LIKE ?4 ESCAPE '\')", column);
+  for (const char* column : searched_columns)
+    sql += fmt::format(R"( OR "{}" {} ?4 ESCAPE '\')", column, like);
   sql += ')';
   for (const auto& [key, value] : search.equal)
-    sql += fmt::format(" AND {} = ?", key == ReportKey::request ? "id" : name_of(key));
+    sql += fmt::format(R"( AND "{}" = ?)", key == ReportKey::request ? "id" : name_of(key));
   if (search.kind) sql += fmt::format(" AND {}", kind_conditions.at(static_cast<std::size_t>(*search.kind)));
   return fmt::format("{} ORDER BY seq DESC LIMIT {}", sql, search.most_found);
 }
@@ -40,13 +42,7 @@ std::string pattern_for(std::string text) {
 }
 
 RowRange rows_to_search(Database& database, const Search& search) {
-  RowRange rows;
-  if (search.day) {
-    rows = rows_of(database, *search.day, *search.day);
-  } else {
-    Statement ends(database, "SELECT (SELECT min(seq) FROM requests), (SELECT max(seq) FROM requests)");
-    while (ends.next()) ends.read(rows.first, rows.last);
-  }
+  RowRange rows = search.day ? rows_of(database, *search.day, *search.day) : all_rows(database);
   if (search.before) rows.last = std::min(rows.last, *search.before - 1);
   return rows;
 }
@@ -56,18 +52,17 @@ RowRange rows_to_search(Database& database, const Search& search) {
 SearchResult search_requests(Database& database, const Search& search) {
   const Transaction snapshot(database, Transaction::Kind::read);
   const RowRange rows = rows_to_search(database, search);
-  std::int64_t reached = std::max(rows.first, rows.last - search.most_read + 1);
+  std::int64_t reached = last_of(database, rows, search.most_read).first;
 
   SearchResult result;
   const std::string pattern = pattern_for(search.text);
-  Statement query(database, sql_for(search));
+  Statement query(database, sql_for(search, database.engine()));
   query.bind(reached, rows.last, search.day, pattern);
   for (const auto& condition : search.equal) query.bind(condition.second);
-  for (std::int64_t seq = 0; query.next();) {
-    query.read(seq);
-    result.requests.push_back(read_request(database, seq));
+  read_rows(database, query, [&](std::int64_t seq, const RequestRecord& request) {
+    result.requests.push_back(request);
     if (result.requests.size() == search.most_found) reached = seq;
-  }
+  });
   if (reached <= rows.first) return result;
 
   result.next = reached;
@@ -78,9 +73,11 @@ SearchResult search_requests(Database& database, const Search& search) {
 
 std::vector<FlaggedLoop> read_loops(Database& database, Day since, Day until, std::size_t most) {
   Statement query(database, R"(
-    SELECT agent, workspace, user, persona, max(loop_repeats), count(*), sum(cost), max(arrived)
+    SELECT agent, workspace, "user", persona, max(loop_repeats), count(*), sum(cost), max(arrived)
     FROM (SELECT * FROM requests WHERE loop_repeats > 0 AND day BETWEEN ? AND ? ORDER BY day DESC LIMIT ?)
-    GROUP BY agent, workspace, user, persona ORDER BY sum(cost) DESC, max(arrived) DESC LIMIT ?)");
+      AS flagged
+    GROUP BY agent, workspace, "user", persona
+    ORDER BY sum(cost) DESC NULLS LAST, max(arrived) DESC LIMIT ?)");
   std::vector<FlaggedLoop> loops;
   for (query.bind(since, until, FlaggedLoop::most_read, most); query.next();) {
     FlaggedLoop& loop = loops.emplace_back();
@@ -93,9 +90,11 @@ std::vector<FlaggedLoop> read_loops(Database& database, Day since, Day until, st
 // Rows lie in the order in which their requests ended, so the first that is too old ends the search.
 RecentUse read_recent_use(Database& database, WallTime since) {
   RecentUse recent{.since = since};
-  Statement query(database,
-                  "SELECT arrived + took, iif(dialect = 'mcp', '', model), workspace, input + output, cost "
-                  "FROM requests ORDER BY seq DESC");
+  const Transaction snapshot(database, Transaction::Kind::read);
+  Statement query(database, R"(
+    SELECT arrived + took, CASE WHEN dialect != 'mcp' THEN model END, workspace, input + output, cost
+    FROM requests ORDER BY seq DESC)",
+                  Fetch::streamed);
   std::int64_t rows_read = 0;
   for (std::string model, workspace; query.next();) {
     WallTime ended;

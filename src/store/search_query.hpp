@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sluice/store/search.hpp"
-#include "sqlite.hpp"
+#include "sql.hpp"
 
 namespace sluice::store {
 

@@ -4,7 +4,6 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 
 #include "sluice/store/error.hpp"
@@ -32,16 +31,13 @@ std::string_view fix_for(int status) {
   }
 }
 
-void call_function(sqlite3_context* context, int count, sqlite3_value** values) {
-  std::array<std::int64_t, Database::most_arguments> arguments{};
-  const std::size_t used = std::min(static_cast<std::size_t>(count), arguments.size());
-  std::transform(values, values + used, arguments.begin(), sqlite3_value_int64);
-  const auto& function = *static_cast<Database::Function*>(sqlite3_user_data(context));
-  sqlite3_result_int64(context, function(std::span(arguments).first(used)));
-}
-
-void delete_function(void* function) {
-  delete static_cast<Database::Function*>(function);
+void priced(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+  const auto next = [&] { return sqlite3_value_int64(*values++); };
+  const Tokens fresh = std::max<Tokens>(next(), 0);
+  const Usage usage{.cached = next(), .cache_write = next(), .cache_write_long = next(), .output = next()};
+  Rates rates;
+  visit_rates(rates, [&](auto&... rate) { ((rate = Money::from_nanos(next())), ...); });
+  sqlite3_result_int64(context, cost_of(usage, fresh, rates).nanos());
 }
 
 // SQLite takes a null pointer for NULL, even with a length of zero.
@@ -49,121 +45,94 @@ const char* never_null(std::string_view bytes) {
   return bytes.empty() ? "" : bytes.data();
 }
 
+class SqliteDriver final : public Driver {
+ public:
+  explicit SqliteDriver(std::string path) : path_(std::move(path)) {
+    static std::once_flag configured;
+    std::call_once(configured, configure_library);
+    sqlite3* opened = nullptr;
+    const int status =
+        sqlite3_open_v2(path_.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, {});
+    handle_.reset(opened);
+    check(status);
+    sqlite3_busy_timeout(opened, busy_timeout_ms);
+    check(sqlite3_create_function(opened, "priced", 2 * rate_count, SQLITE_UTF8, nullptr, priced, {}, {}));
+  }
+
+  Engine engine() const override { return Engine::sqlite; }
+  std::unique_ptr<Cursor> prepare(std::string_view sql, Fetch fetch) override;
+  void execute(const char* script) override { check(sqlite3_exec(handle_.get(), script, {}, {}, {})); }
+  std::int64_t rows_changed() override { return sqlite3_changes(handle_.get()); }
+
+  void begin_reading() override { execute("BEGIN"); }
+  void begin_writing() override { execute("BEGIN IMMEDIATE"); }
+  void commit() override { execute("COMMIT"); }
+  void roll_back() noexcept override {
+    if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", {}, {}, {});
+  }
+
+  void check(int status) const {
+    if (status == SQLITE_OK) return;
+    throw StoreError(
+        fmt::format("cannot use {}: {}. {}.", path_, sqlite3_errmsg(handle_.get()), fix_for(status)));
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> handle_{nullptr, sqlite3_close_v2};
+};
+
+class SqliteCursor final : public Cursor {
+ public:
+  SqliteCursor(const SqliteDriver& driver, sqlite3_stmt* handle)
+      : driver_(driver), handle_(handle, sqlite3_finalize) {}
+
+  void bind_null(int parameter) override { driver_.check(sqlite3_bind_null(handle_.get(), parameter + 1)); }
+  void bind_integer(int parameter, std::int64_t value) override {
+    driver_.check(sqlite3_bind_int64(handle_.get(), parameter + 1, value));
+  }
+  void bind_boolean(int parameter, bool value) override { bind_integer(parameter, to_integer(value)); }
+  void bind_text(int parameter, std::string_view text) override {
+    driver_.check(sqlite3_bind_text64(handle_.get(), parameter + 1, never_null(text), text.size(),
+                                      SQLITE_STATIC, SQLITE_UTF8));
+  }
+  void bind_blob(int parameter, std::string_view bytes) override {
+    driver_.check(
+        sqlite3_bind_blob64(handle_.get(), parameter + 1, never_null(bytes), bytes.size(), SQLITE_STATIC));
+  }
+
+  bool next() override {
+    if (sqlite3_step(handle_.get()) == SQLITE_ROW) return true;
+    driver_.check(sqlite3_reset(handle_.get()));
+    return false;
+  }
+  void run() override {
+    while (next()) continue;
+  }
+
+  bool is_null(int column) override { return sqlite3_column_type(handle_.get(), column) == SQLITE_NULL; }
+  std::int64_t integer(int column) override { return sqlite3_column_int64(handle_.get(), column); }
+  void copy_bytes(int column, std::string& bytes) override {
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+    bytes = std::string_view(data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column)));
+  }
+
+ private:
+  const SqliteDriver& driver_;
+  std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> handle_;
+};
+
+// SQLite streams every result.
+std::unique_ptr<Cursor> SqliteDriver::prepare(std::string_view sql, Fetch /*fetch*/) {
+  sqlite3_stmt* handle = nullptr;
+  check(sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()), &handle, nullptr));
+  return std::make_unique<SqliteCursor>(*this, handle);
+}
+
 }  // namespace
 
-void Database::Close::operator()(sqlite3* handle) const {
-  sqlite3_close_v2(handle);
-}
-
-Database::Database(std::string path) : path_(std::move(path)) {
-  static std::once_flag configured;
-  std::call_once(configured, configure_library);
-  sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, {});
-  handle_.reset(handle);
-  check(status);
-  sqlite3_busy_timeout(handle, busy_timeout_ms);
-}
-
-void Database::execute(const char* script) {
-  check(sqlite3_exec(handle_.get(), script, nullptr, nullptr, nullptr));
-}
-
-void Database::define(const char* name, Function function) {
-  check(sqlite3_create_function_v2(handle_.get(), name, -1, SQLITE_UTF8, new Function(std::move(function)),
-                                   call_function, nullptr, nullptr, delete_function));
-}
-
-std::int64_t Database::last_row() const {
-  return sqlite3_last_insert_rowid(handle_.get());
-}
-
-std::int64_t Database::rows_changed() const {
-  return sqlite3_changes(handle_.get());
-}
-
-void Database::check(int status) const {
-  if (status == SQLITE_OK) return;
-  throw StoreError(
-      fmt::format("cannot use {}: {}. {}.", path_, sqlite3_errmsg(handle_.get()), fix_for(status)));
-}
-
-void Statement::Finalize::operator()(sqlite3_stmt* handle) const {
-  sqlite3_finalize(handle);
-}
-
-Statement::Statement(Database& database, std::string_view sql) : database_(database) {
-  sqlite3_stmt* handle = nullptr;
-  database.check(
-      sqlite3_prepare_v2(database.handle_.get(), sql.data(), static_cast<int>(sql.size()), &handle, nullptr));
-  handle_.reset(handle);
-}
-
-bool Statement::next() {
-  parameter_ = 0;
-  column_ = 0;
-  if (sqlite3_step(handle_.get()) == SQLITE_ROW) return true;
-  database_.check(sqlite3_reset(handle_.get()));
-  return false;
-}
-
-void Statement::put_integer(std::int64_t value) {
-  database_.check(sqlite3_bind_int64(handle_.get(), ++parameter_, value));
-}
-
-void Statement::put_null() {
-  database_.check(sqlite3_bind_null(handle_.get(), ++parameter_));
-}
-
-void Statement::put(std::string_view text) {
-  database_.check(sqlite3_bind_text64(handle_.get(), ++parameter_, never_null(text), text.size(),
-                                      SQLITE_STATIC, SQLITE_UTF8));
-}
-
-void Statement::put(Blob blob) {
-  database_.check(sqlite3_bind_blob64(handle_.get(), ++parameter_, never_null(blob.bytes), blob.bytes.size(),
-                                      SQLITE_STATIC));
-}
-
-void Statement::put(const std::optional<Rates>& rates) {
-  if (rates) {
-    visit_rates(*rates, [this](const auto&... rate) { bind(rate...); });
-  } else {
-    for (int i = 0; i < rate_count; ++i) put_null();
-  }
-}
-
-std::int64_t Statement::get_integer() {
-  return sqlite3_column_int64(handle_.get(), column_++);
-}
-
-bool Statement::skip_null() {
-  const bool null = sqlite3_column_type(handle_.get(), column_) == SQLITE_NULL;
-  if (null) ++column_;
-  return null;
-}
-
-void Statement::get(std::string& bytes) {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column_));
-  bytes = std::string_view(data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column_++)));
-}
-
-void Statement::get(std::optional<Rates>& rates) {
-  if (skip_null()) {
-    rates.reset();
-    column_ += rate_count - 1;
-  } else {
-    visit_rates(rates.emplace(), [this](auto&... rate) { read(rate...); });
-  }
-}
-
-Transaction::Transaction(Database& database, Kind kind) : database_(database) {
-  database.execute(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
-}
-
-Transaction::~Transaction() {
-  sqlite3* handle = database_.handle_.get();
-  if (sqlite3_get_autocommit(handle) == 0) sqlite3_exec(handle, "ROLLBACK", nullptr, nullptr, nullptr);
+Database open_sqlite(std::string path) {
+  return Database(std::make_unique<SqliteDriver>(std::move(path)));
 }
 
 }  // namespace sluice::store

@@ -7,24 +7,26 @@ namespace sluice::store {
 namespace {
 
 constexpr std::string_view upsert_line = R"(
-  INSERT INTO daily_totals VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?, ?,?,?)
-  ON CONFLICT DO UPDATE SET
-    requests = requests + excluded.requests,
-    failed = failed + excluded.failed,
-    estimated_requests = estimated_requests + excluded.estimated_requests,
-    unpriced_requests = unpriced_requests + excluded.unpriced_requests,
-    input = input + excluded.input,
-    fresh = fresh + excluded.fresh,
-    cached = cached + excluded.cached,
-    cache_write = cache_write + excluded.cache_write,
-    cache_write_long = cache_write_long + excluded.cache_write_long,
-    output = output + excluded.output,
-    reasoning = reasoning + excluded.reasoning,
-    estimated_tokens = estimated_tokens + excluded.estimated_tokens,
-    unpriced_tokens = unpriced_tokens + excluded.unpriced_tokens,
-    cost = cost + excluded.cost,
-    missed_tokens = missed_tokens + excluded.missed_tokens,
-    miss_cost = miss_cost + excluded.miss_cost)";
+  INSERT INTO daily_totals AS t VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?, ?,?,?)
+  ON CONFLICT (day, "user", workspace, workspace_inferred, key, model, provider, route, persona, task,
+               cache_miss)
+  DO UPDATE SET
+    requests = t.requests + excluded.requests,
+    failed = t.failed + excluded.failed,
+    estimated_requests = t.estimated_requests + excluded.estimated_requests,
+    unpriced_requests = t.unpriced_requests + excluded.unpriced_requests,
+    input = t.input + excluded.input,
+    fresh = t.fresh + excluded.fresh,
+    cached = t.cached + excluded.cached,
+    cache_write = t.cache_write + excluded.cache_write,
+    cache_write_long = t.cache_write_long + excluded.cache_write_long,
+    output = t.output + excluded.output,
+    reasoning = t.reasoning + excluded.reasoning,
+    estimated_tokens = t.estimated_tokens + excluded.estimated_tokens,
+    unpriced_tokens = t.unpriced_tokens + excluded.unpriced_tokens,
+    cost = t.cost + excluded.cost,
+    missed_tokens = t.missed_tokens + excluded.missed_tokens,
+    miss_cost = t.miss_cost + excluded.miss_cost)";
 
 bool is_unpriced(const AttemptRecord& attempt) {
   return !attempt.cost && attempt.usage.total() > 0;
@@ -54,7 +56,7 @@ void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt
 
   const CacheMiss none;
   const CacheMiss& miss = counts.counted ? request.cache_miss : none;
-  Line& line = line_for(request, attempt, miss.cause);
+  TotalsLine& line = line_for(request, attempt, miss.cause);
   line.requests += to_integer(counts.counted);
   line.failed += to_integer(counts.failed);
   line.estimated_requests += to_integer(counts.estimated);
@@ -74,22 +76,17 @@ void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt
 }
 
 void DailyTotals::flush() {
-  for (const auto& [name, line] : lines_) {
-    const Caller& caller = line.caller;
-    const Usage& usage = line.usage;
-    upsert_
-        .bind(line.day, line.model, line.provider, line.route, caller.persona, caller.task, caller.workspace,
-              caller.workspace_inferred, caller.user, caller.key)
-        .bind(line.requests, line.failed, line.estimated_requests, line.unpriced_requests)
-        .bind(usage.input, line.fresh, usage.cached, usage.cache_write, usage.cache_write_long, usage.output,
-              usage.reasoning, line.estimated_tokens, line.unpriced_tokens, line.cost)
-        .run(line.miss.cause, line.miss.tokens, line.miss.cost);
-  }
+  for (const auto& [name, line] : lines_) write(line);
   lines_.clear();
 }
 
-DailyTotals::Line& DailyTotals::line_for(const RequestRecord& request, const AttemptRecord& attempt,
-                                         const std::string& cause) {
+void DailyTotals::write(const TotalsLine& line) {
+  visit_line(line, upsert_.binder());
+  upsert_.run();
+}
+
+TotalsLine& DailyTotals::line_for(const RequestRecord& request, const AttemptRecord& attempt,
+                                  const std::string& cause) {
   const Caller& caller = request.caller;
   line_name_ = std::to_string(to_integer(attempt.day));
   line_name_ += caller.workspace_inferred ? 'i' : 'n';
@@ -99,16 +96,24 @@ DailyTotals::Line& DailyTotals::line_for(const RequestRecord& request, const Att
   }
   if (const auto found = lines_.find(line_name_); found != lines_.end()) return found->second;
   return lines_[line_name_] =
-             Line{attempt.day, attempt.model, attempt.provider, request.route, caller, {cause}};
+             TotalsLine{attempt.day, attempt.model, attempt.provider, request.route, caller, {cause}};
+}
+
+void read_totals(Database& database, Day day, const std::function<void(TotalsLine&)>& visit) {
+  TotalsLine line;
+  Statement query(database, "SELECT * FROM daily_totals WHERE day = ?");
+  for (query.bind(day); query.next(); visit(line)) visit_line(line, query.reader());
 }
 
 std::vector<Spend> read_spend(Database& database, Day today, std::optional<Day> end) {
   std::map<std::string, Spend> by_scope;
 
+  const Transaction snapshot(database, Transaction::Kind::read);
   Statement query(database, R"(
-    SELECT provider, model, route, user, key, workspace, workspace_inferred,
-           iif(day = ?1, cost, 0), cost, iif(day = ?1, input + output, 0)
-    FROM daily_totals WHERE day >= ?2 AND day < ?3 AND (cost > 0 OR input + output > 0))");
+    SELECT provider, model, route, "user", key, workspace, workspace_inferred,
+           CASE day WHEN ?1 THEN cost END, cost, CASE day WHEN ?1 THEN input + output END
+    FROM daily_totals WHERE day >= ?2 AND day < ?3 AND (cost > 0 OR input + output > 0))",
+                  Fetch::streamed);
   query.bind(today, first_of_month(today), end.value_or(first_of_next_month(today)));
   for (std::string provider, model, route; query.next();) {
     Caller caller;

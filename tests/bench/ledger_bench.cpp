@@ -2,6 +2,7 @@
 //
 //   ledger_bench fill DIR ROWS    records ROWS requests, and prints the CPU that each took
 //   ledger_bench read DIR [KEY]   times a start-up, then a 30-day report by KEY (default: user)
+//   ledger_bench ship DIR URL     ships DIR to an empty PostgreSQL, and times 30-day reports from there
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -123,6 +124,15 @@ void fill(const std::filesystem::path& dir, std::int64_t rows) {
              peak_mebibytes());
 }
 
+void time_report(Books& books, Day today, ReportKey key) {
+  const TimePoint begun = Clock::now();
+  std::ofstream nowhere("/dev/null");
+  const auto summary =
+      write_report(nowhere, books, {.since = today - std::chrono::days(30), .by = {key}}, {});
+  fmt::print("report by {}: {:.3f} s over {} requests; peak RSS: {:.1f} MiB\n", name_of(key),
+             to_seconds(Clock::now() - begun), summary.total.requests, peak_mebibytes());
+}
+
 void read(const std::filesystem::path& dir, ReportKey key) {
   const Calendar calendar;
   const Day today = calendar.day_of(WallClock::now());
@@ -134,11 +144,21 @@ void read(const std::filesystem::path& dir, ReportKey key) {
   fmt::print("start-up: {:.3f} s, with {} keys and {} scopes\n", to_seconds(started - begun), keys, scopes);
 
   Books books(dir, calendar, Books::Intent::read);
-  std::ofstream nowhere("/dev/null");
-  const auto summary =
-      write_report(nowhere, books, {.since = today - std::chrono::days(30), .by = {key}}, {});
-  fmt::print("report by {}: {:.3f} s over {} requests; peak RSS: {:.1f} MiB\n", name_of(key),
-             to_seconds(Clock::now() - started), summary.total.requests, peak_mebibytes());
+  time_report(books, today, key);
+}
+
+void ship(const std::filesystem::path& dir, const std::string& url) {
+  const Calendar calendar;
+  const TimePoint begun = Clock::now();
+  const Ledger ledger({.data_dir = dir, .calendar = calendar, .postgres = url});
+  ledger.membership()->ship_within(1h);
+  const double seconds = to_seconds(Clock::now() - begun);
+  Books books(dir, calendar, Books::Intent::read, url);
+  const auto rows = static_cast<double>(books.count_requests(Day::min(), Day::max()));
+  fmt::print("shipped {:.0f} rows in {:.1f} s, at {:.1f} us of this node's CPU each; peak RSS: {:.1f} MiB\n",
+             rows, seconds, to_seconds(cpu_time(CLOCK_PROCESS_CPUTIME_ID)) * 1e6 / rows, peak_mebibytes());
+  for (const ReportKey key : {ReportKey::user, ReportKey::agent, ReportKey::request})
+    time_report(books, calendar.day_of(WallClock::now()), key);
 }
 
 int run(const std::vector<std::string_view>& words) {
@@ -148,8 +168,10 @@ int run(const std::vector<std::string_view>& words) {
     fill(words[1], *rows);
   } else if (const auto key = parse_report_key(last); mode == "read" && key) {
     read(words[1], *key);
+  } else if (mode == "ship" && words.size() == 3) {
+    ship(words[1], std::string(last));
   } else {
-    fmt::print(stderr, "usage: ledger_bench fill DIR ROWS | ledger_bench read DIR [KEY]\n");
+    fmt::print(stderr, "usage: ledger_bench fill DIR ROWS | read DIR [KEY] | ship DIR URL\n");
     return 2;
   }
   return 0;

@@ -33,6 +33,8 @@ struct IssuedKey : KeyTerms {
   KeyDigest digest{};
   WallTime created;
   std::optional<WallTime> revoked;
+
+  bool operator==(const IssuedKey&) const = default;
 };
 
 // An addition to one budget, until that budget renews.
@@ -46,6 +48,8 @@ struct Grant {
 
 struct TimedGrant : Grant {
   std::optional<WallTime> made;  // version 1 of the schema kept only the day
+
+  bool operator==(const TimedGrant&) const = default;
 };
 
 // All that a command can change under a running daemon.
@@ -53,6 +57,7 @@ struct Access {
   std::vector<IssuedKey> keys;  // the live ones
   bool any_key_issued = false;  // stays true when the last is revoked
   std::vector<Grant> grants;    // of this month, oldest first
+  TimePoint read_at;            // when the reading began, since a later one may be handed over first
 };
 
 }  // namespace sluice::store

@@ -21,20 +21,29 @@ namespace sluice::store {
 // A command's side of a data directory, whether or not a daemon runs on it. With none, opening it recovers
 // what a crash left. Every method throws StoreError.
 //
+// With `postgres`, all that it reads and writes is the cluster's, and the directory need not exist. Where it
+// does, a change to keys or grants is stored there too.
+//
 // If root opens another user's directory, the whole process acts as that user while this object lives.
 class Books {
  public:
   // To `read` a directory that holds no ledger gives empty results, and creates nothing.
-  // The `daemon` has its ledger open already, so it recovers nothing and stays the user it is.
+  // The `daemon` has its ledger open already, so it recovers nothing and stays the user it is. Its
+  // books are those of that ledger's cluster, if there is one.
   enum class Intent : std::uint8_t { read, write, daemon };
 
-  Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent);
+  Books(const std::filesystem::path& data_dir, Calendar calendar, Intent intent,
+        const std::string& postgres = {});
   Books(const Books&) = delete;
   Books& operator=(const Books&) = delete;
   ~Books();
 
   // As it was when this was opened.
   bool daemon_is_running() const;
+  // What a command's user should hear of, such as a key that was renamed as it joined the cluster.
+  const std::vector<std::string>& warnings() const;
+  // Why the daemon's cluster lacks its latest rows, or it the cluster's keys.
+  std::optional<std::string> cluster_trouble() const;
 
   // Returns the secret, which is stored nowhere. A revoked key's name may be used again.
   std::string create_key(const KeyTerms& terms, WallTime now);
@@ -56,6 +65,7 @@ class Books {
   SearchResult search(const Search& search);
   // The dearest of these days' flagged conversations.
   std::vector<FlaggedLoop> loops(Day since, Day until, std::size_t most);
+  // In a daemon whose PostgreSQL is away, these two answer for its own node.
   RecentUse use_since(WallTime since);
   bool has_traffic();
 

@@ -10,4 +10,10 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The cluster's server could not be reached, or stopped answering.
+class PostgresAway : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 }  // namespace sluice::store

@@ -14,6 +14,7 @@
 #include "sluice/core/record.hpp"
 #include "sluice/store/access.hpp"
 #include "sluice/store/error.hpp"
+#include "sluice/store/membership.hpp"
 #include "sluice/store/spend.hpp"
 
 namespace sluice::store {
@@ -29,6 +30,8 @@ class Ledger {
     std::optional<std::chrono::days> retention;
     // While the journal cannot be written, this much waits in memory. Later records are lost.
     std::size_t backlog_bytes = std::size_t{16} << 20;
+    // If set, rows are also shipped to that server, and keys and grants are the cluster's.
+    std::string postgres;
   };
 
   static constexpr std::size_t most_waiting_refreshes = 1024;
@@ -56,6 +59,9 @@ class Ledger {
 
   // Counts on the ledger's thread, all that was recorded so far included. Nothing if it is in trouble.
   std::future<std::optional<SpendCount>> count_spend();
+
+  // Null without PostgreSQL. All else here is about this node alone, and never waits for the cluster.
+  Membership* membership() const;
 
   // For start-up: these wait for SQLite, and throw StoreError.
   Access access(Day today) const;

@@ -1,9 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "sluice/core/text.hpp"
 #include "store_fixture.hpp"
@@ -11,10 +9,12 @@
 namespace sluice::store {
 namespace {
 
-using BooksTest = StoreTest;
+using BooksTest = Contract;
+IN_BOTH_FORMS(BooksTest);
+using LocalBooks = StoreTest;
 constexpr auto writing = Books::Intent::write;
 
-TEST_F(BooksTest, ReadingCreatesNothing) {
+TEST_P(BooksTest, ReadingCreatesNothing) {
   EXPECT_EQ(total(), Figures{});
   EXPECT_TRUE(books().keys().empty());
   EXPECT_TRUE(books().spend(day).empty());
@@ -22,7 +22,7 @@ TEST_F(BooksTest, ReadingCreatesNothing) {
   EXPECT_FALSE(std::filesystem::exists(dir));
 }
 
-TEST_F(BooksTest, AKeyIsStoredOnlyAsItsDigest) {
+TEST_P(BooksTest, AKeyIsStoredOnlyAsItsDigest) {
   const KeyTerms terms{
       "ci", "robot", "nightly", {"auto", "gpt-*"}, {"inference", "admin"}, {"files__*", "a__b"}};
   const WallTime now = WallClock::now();
@@ -34,13 +34,13 @@ TEST_F(BooksTest, AKeyIsStoredOnlyAsItsDigest) {
   EXPECT_EQ(static_cast<const KeyTerms&>(key), terms);
   EXPECT_EQ(key.digest, digest_of(secret));
   EXPECT_EQ(key.created, now);
-  const std::string file = (std::ostringstream() << std::ifstream(dir / "ledger.db").rdbuf()).str();
+  const std::string file = postgres ? postgres->sql("TABLE issued_keys") : test::read_file(dir / "ledger.db");
   EXPECT_TRUE(contains(file, "nightly"));
   EXPECT_FALSE(contains(file, secret));
   EXPECT_EQ(digest_of("abc").front(), 0xba);
 }
 
-TEST_F(BooksTest, OnlyARevokedNameCanBeUsedAgain) {
+TEST_P(BooksTest, OnlyARevokedNameCanBeUsedAgain) {
   Books command = books(writing);
   const std::string first = command.create_key({.name = "laptop"}, {});
   EXPECT_TRUE(contains(error_of([&] { command.create_key({.name = "laptop"}, {}); }), "already exists"));
@@ -53,7 +53,7 @@ TEST_F(BooksTest, OnlyARevokedNameCanBeUsedAgain) {
   EXPECT_EQ(command.keys().size(), 2);
 }
 
-TEST_F(BooksTest, ARunningLedgerSeesKeysAndThisMonthsGrants) {
+TEST_P(BooksTest, ARunningLedgerSeesKeysAndThisMonthsGrants) {
   Ledger ledger(options());
   EXPECT_FALSE(refreshed(ledger).any_key_issued);
   books(writing).create_key({.name = "ci"}, {});
@@ -69,7 +69,7 @@ TEST_F(BooksTest, ARunningLedgerSeesKeysAndThisMonthsGrants) {
   EXPECT_EQ(ledger.access(day).grants, std::vector{grant});
 }
 
-TEST_F(BooksTest, SpendIsSummedForEveryScope) {
+TEST_P(BooksTest, SpendIsSummedForEveryScope) {
   RequestRecord inferred = request("inferred");
   inferred.caller.workspace_inferred = true;
   RequestRecord anonymous = request("anonymous");
@@ -95,7 +95,7 @@ TEST_F(BooksTest, SpendIsSummedForEveryScope) {
                                                   {"workspace:api@ann", one}}));
 }
 
-TEST_F(BooksTest, GivesWhatAReplayStartsFrom) {
+TEST_P(BooksTest, GivesWhatAReplayStartsFrom) {
   const Day eve = day - std::chrono::days(1);
   RequestRecord slow = request("slow");
   slow.arrived -= 1min;
@@ -112,7 +112,7 @@ TEST_F(BooksTest, GivesWhatAReplayStartsFrom) {
   EXPECT_TRUE(books().grants(day, day).empty());
 }
 
-TEST_F(BooksTest, RootLeavesEveryFileToTheDirectorysOwner) {
+TEST_F(LocalBooks, RootLeavesEveryFileToTheDirectorysOwner) {
   constexpr uid_t service = 4242;
   std::filesystem::permissions(scratch, std::filesystem::perms::others_exec,
                                std::filesystem::perm_options::add);

@@ -9,7 +9,7 @@
 namespace sluice::store {
 namespace {
 
-class ReportTest : public StoreTest {
+class ReportTest : public Contract {
  protected:
   std::vector<ReportRow> rows(const ReportQuery& query) const {
     std::vector<ReportRow> all;
@@ -38,8 +38,9 @@ class ReportTest : public StoreTest {
 
   const Price flat{.rates = {.output = usd("3000")}};
 };
+IN_BOTH_FORMS(ReportTest);
 
-TEST_F(ReportTest, AddsUpExactly) {
+TEST_P(ReportTest, AddsUpExactly) {
   store({request("a", {attempt("m1", {.output = 6'000'000}, "15")}),
          request("b", {attempt("m2", {.output = 3'750'000}, "8")}),
          request("c", {attempt("m3", {.output = 3'000'000}, "2.5")}),
@@ -49,7 +50,7 @@ TEST_F(ReportTest, AddsUpExactly) {
       contains(text(query, {.format = ReportFormat::json}), R"("cost_usd": 128.445, "baseline_usd": 225})"));
 }
 
-TEST_F(ReportTest, RowsAndTotalsAgreeUnderEveryKey) {
+TEST_P(ReportTest, RowsAndTotalsAgreeUnderEveryKey) {
   store_a_mixed_day();
   const Figures expected{3, 1, 1, 1, 2070, 500, 1'001'000, 1'002'000, 70, usd("1500.00042"), usd("3003")};
   for (const std::string_view name : report_key_names) {
@@ -69,7 +70,7 @@ TEST_F(ReportTest, RowsAndTotalsAgreeUnderEveryKey) {
   EXPECT_EQ(parse_report_key("colour"), std::nullopt);
 }
 
-TEST_F(ReportTest, AnAttemptIsChargedToItsOwnDay) {
+TEST_P(ReportTest, AnAttemptIsChargedToItsOwnDay) {
   const Day eve = day - std::chrono::days(1);
   RequestRecord overnight =
       request("a", {attempt("m", {.output = 1'000'000}, "2"), attempt("m", {.output = 1'000'000}, "3")});
@@ -88,7 +89,7 @@ TEST_F(ReportTest, AnAttemptIsChargedToItsOwnDay) {
   EXPECT_EQ(rows({.since_time = overnight.arrived + 1s, .by = {ReportKey::user}}).size(), 0);
 }
 
-TEST_F(ReportTest, AMissBelongsToTheLastAttemptAndOutlivesItsRow) {
+TEST_P(ReportTest, AMissBelongsToTheLastAttemptAndOutlivesItsRow) {
   const AttemptRecord dollar = request("").attempts.back();
   RequestRecord fell_back = request("a", {dollar, dollar});
   fell_back.cache_miss = {"model_changed", 9000, usd("0.25")};
@@ -106,8 +107,7 @@ model_changed         2       0      0       0  200,000    2.0000         10,000
 total                 3       0      0       0  400,000    4.0000         10,000         0.7500
 )";
   EXPECT_EQ(text({.since_time = WallTime(), .by = by_cause.by}, {}), table);
-  Ledger ledger({.data_dir = dir, .calendar = calendar, .retention = std::chrono::days(30)});
-  refreshed(ledger);
+  expire();
   ASSERT_TRUE(stored().empty());
   EXPECT_EQ(text(by_cause, {}), table);
 
@@ -118,7 +118,7 @@ total                 3       0      0       0  400,000    4.0000         10,000
   EXPECT_FALSE(contains(text({.by = {ReportKey::model}}, {.format = ReportFormat::json}), "miss"));
 }
 
-TEST_F(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
+TEST_P(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
   const Usage small{.input = 100'000, .cached = 80'000, .cache_write = 40'000};
   store({request("a", {attempt("m", small, "1")}), request("b", {attempt("m", {.input = 300'000}, "1")})});
   Price price{.rates = {.input = usd("10"), .cached_input = usd("1"), .cache_write = usd("20")}};
@@ -127,7 +127,7 @@ TEST_F(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
   EXPECT_EQ(books().report({.baseline = price}, {}).total.baseline, usd("6.88"));
 }
 
-TEST_F(ReportTest, TheTableMarksWhatIsEstimatedOrUnknown) {
+TEST_P(ReportTest, TheTableMarksWhatIsEstimatedOrUnknown) {
   store_a_mixed_day();
   EXPECT_EQ(text({.by = {ReportKey::model}, .baseline = flat}, {.baseline_name = "top"}),
             R"(model   requests  failed  input  cached     output      cost USD  baseline USD
@@ -145,7 +145,7 @@ On top the same tokens would have cost $3,003.00: a saving of at most $1,503.00 
 )");
 }
 
-TEST_F(ReportTest, JsonAndCsvNeverShowUnknownAsZero) {
+TEST_P(ReportTest, JsonAndCsvNeverShowUnknownAsZero) {
   store_a_mixed_day();
   const ReportQuery query{.by = {ReportKey::model}};
   const Currency yuan{"CNY", usd("7")};
@@ -163,7 +163,7 @@ TEST_F(ReportTest, JsonAndCsvNeverShowUnknownAsZero) {
             "本地,0,0,0,0,70,0,0,70,,\r\n");
 }
 
-TEST_F(ReportTest, AnEmptyReportIsStillWellFormed) {
+TEST_P(ReportTest, AnEmptyReportIsStillWellFormed) {
   const auto json = nlohmann::json::parse(text({.by = {ReportKey::user}}, {.format = ReportFormat::json}));
   EXPECT_EQ(json["rows"], nlohmann::json::array());
   EXPECT_EQ(json["total"]["cost_usd"], 0);
@@ -171,7 +171,7 @@ TEST_F(ReportTest, AnEmptyReportIsStillWellFormed) {
   EXPECT_EQ(parse_report_format("xml"), std::nullopt);
 }
 
-TEST_F(ReportTest, NoCsvCellIsAFormula) {
+TEST_P(ReportTest, NoCsvCellIsAFormula) {
   const std::vector<std::pair<std::string, std::string>> cells{
       {"=1+1", "'=1+1"}, {"+1", "'+1"},          {"-1", "'-1"},  {"@SUM(A1)", "'@SUM(A1)"},
       {" =1", " '=1"},   {"a;=1", R"("a;'=1")"}, {"a-b", "a-b"}, {R"(a,"b")", R"("a,""b""")"}};

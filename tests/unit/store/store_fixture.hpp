@@ -8,6 +8,7 @@
 #include "sluice/core/random.hpp"
 #include "sluice/store/books.hpp"
 #include "sluice/store/ledger.hpp"
+#include "support/postgres.hpp"
 
 namespace sluice::store {
 
@@ -20,6 +21,14 @@ inline Access refreshed(Ledger& ledger) {
   const auto access = std::make_shared<std::promise<Access>>();
   EXPECT_TRUE(ledger.refresh([access](Access fresh) { access->set_value(std::move(fresh)); }));
   return access->get_future().get();
+}
+
+// The same, and until its cluster has too. The second round follows the first one's step of retention.
+inline void settle(Ledger& ledger) {
+  for (int round = 0; round < 2; ++round) {
+    refreshed(ledger);
+    if (Membership* const membership = ledger.membership()) membership->ship_within(test::patience);
+  }
 }
 
 // The text of the StoreError that `action` throws.
@@ -37,8 +46,20 @@ class StoreTest : public testing::Test {
   StoreTest() { std::filesystem::create_directory(scratch); }
   ~StoreTest() override { std::filesystem::remove_all(scratch); }
 
-  Ledger::Options options() const { return {.data_dir = dir, .calendar = calendar}; }
-  Books books(Books::Intent intent = Books::Intent::read) const { return {dir, calendar, intent}; }
+  Ledger::Options options() const {
+    return {.data_dir = dir, .calendar = calendar, .postgres = postgres_url};
+  }
+  // A cluster's are read as from another machine.
+  Books books(Books::Intent intent = Books::Intent::read) const {
+    const bool from_afar = !postgres_url.empty() && intent == Books::Intent::read;
+    return {from_afar ? scratch / "nowhere" : dir, calendar, intent, postgres_url};
+  }
+
+  // For SetUp(): the ledgers and books that follow are a cluster's.
+  void share() {
+    if (!test::Postgres::is_installed()) GTEST_SKIP() << test::Postgres::absence;
+    postgres_url = postgres.emplace().url();
+  }
 
   AttemptRecord attempt(std::string model, Usage usage, std::string_view output_price) const {
     const Rates rates{.output = usd(output_price)};
@@ -76,6 +97,14 @@ class StoreTest : public testing::Test {
   void store(const std::vector<RequestRecord>& records) const {
     Ledger ledger(options());
     for (const RequestRecord& record : records) ledger.record(record);
+    if (ledger.membership() != nullptr) settle(ledger);
+  }
+
+  void expire() const {
+    Ledger::Options brief = options();
+    brief.retention = std::chrono::days(30);
+    Ledger ledger(brief);
+    settle(ledger);
   }
 
   std::vector<RequestRecord> stored() const {
@@ -91,6 +120,26 @@ class StoreTest : public testing::Test {
   std::filesystem::path dir = scratch / "data";
   const Calendar calendar = Calendar::in_zone("UTC").value();
   const Day day = parse_day("2024-11-15").value();
+  std::optional<test::Postgres> postgres;
+  std::string postgres_url;
 };
+
+// What must hold alike for one node's store and for a cluster's.
+enum class Form : std::uint8_t { local, shared };
+
+class Contract : public StoreTest, public testing::WithParamInterface<Form> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == Form::shared) share();
+  }
+};
+
+inline void PrintTo(Form form, std::ostream* out) {
+  *out << (form == Form::local ? "local" : "shared");
+}
+
+#define IN_BOTH_FORMS(suite)                                                         \
+  INSTANTIATE_TEST_SUITE_P(Store, suite, testing::Values(Form::local, Form::shared), \
+                           testing::PrintToStringParamName())
 
 }  // namespace sluice::store

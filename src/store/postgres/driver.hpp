@@ -1,0 +1,11 @@
+#pragma once
+
+#include "../sql.hpp"
+#include "connection.hpp"
+
+namespace sluice::store::postgres {
+
+// Text that PostgreSQL would refuse is stored with "?" for each byte at fault.
+Database database_on(std::shared_ptr<Connection> connection);
+
+}  // namespace sluice::store::postgres
