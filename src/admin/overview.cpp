@@ -32,7 +32,8 @@ std::string overview_json(const Sources& sources, const config::Key* visitor,
                        {"models", routing::usable_names(sources.config, nullptr)},
                        {"baselines", baselines(sources.config)},
                        {"currency", currency(sources.config.currency)},
-                       {"trouble", ledger_trouble}})
+                       {"trouble", ledger_trouble},
+                       {"postgres_trouble", sources.books.cluster_trouble()}})
       .text();
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "control.hpp"
 #include "probe/probe.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/tls.hpp"
@@ -73,9 +74,11 @@ void check(const Common& common, bool with_probe) {
   if (config.alerts) check_ca_file("alerts", config.alerts->webhook.ca_file);
   if (config.traces) check_ca_file("traces", config.traces->collector.ca_file);
   listener_tls(config);
+  check_postgres(config);
   if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
-    store::Books books(config.data_dir, config.calendar, store::Books::Intent::read);
-    check_exposure(config, !books.keys().empty());
+    // A node that has yet to join brings keys of its own.
+    store::Books own(config.data_dir, config.calendar, store::Books::Intent::read);
+    check_exposure(config, !own.keys().empty() || !known_keys(config).empty());
   }
   for (const std::string& warning : config.warnings) std::cerr << "warning: " << warning << '\n';
   warn_of_proxied_clients(config);

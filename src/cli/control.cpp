@@ -5,7 +5,10 @@
 
 #include <iostream>
 
+#include "commands.hpp"
+#include "sluice/config/cluster.hpp"
 #include "sluice/net/client.hpp"
+#include "sluice/store/membership.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::cli {
@@ -66,6 +69,31 @@ std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, st
   return answer;
 }
 
+std::string postgres_url(const config::Config& config) {
+  return config.cluster ? config.cluster->postgres : "";
+}
+
+void check_postgres(const config::Config& config) {
+  try {
+    if (const std::string url = postgres_url(config); !url.empty()) store::check_postgres_url(url);
+  } catch (const store::StoreError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+store::Books open_books(const config::Config& config, store::Books::Intent intent) {
+  return {config.data_dir, config.calendar, intent, postgres_url(config)};
+}
+
+std::vector<store::IssuedKey> known_keys(const config::Config& config) {
+  try {
+    return open_books(config, store::Books::Intent::read).keys();
+  } catch (const store::PostgresAway& error) {
+    std::cerr << "warning: going by the keys that this node last knew. " << error.what() << '\n';
+    return store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys();
+  }
+}
+
 std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {
   auto answer = ask_daemon(data_dir, "/refresh");
   if (!answer) return std::nullopt;
@@ -80,6 +108,7 @@ std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir
 }
 
 void announce_change(const store::Books& books, const std::filesystem::path& data_dir) {
+  for (const std::string& warning : books.warnings()) std::cerr << "warning: " << warning << '\n';
   if (!refresh_daemon(data_dir) && books.daemon_is_running()) throw no_answer(data_dir);
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "sluice/config/config.hpp"
 #include "sluice/limits/budget.hpp"
 #include "sluice/store/books.hpp"
 
@@ -32,6 +33,15 @@ struct DaemonAnswer {
 
 // Returns nothing if no daemon is running on this data_dir.
 std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, std::string_view target);
+
+// Empty unless the config has cluster.postgres.
+std::string postgres_url(const config::Config& config);
+// Throws UsageError if libpq is missing, or cannot use that URL.
+void check_postgres(const config::Config& config);
+// The cluster's if it shares a ledger, and else those of data_dir.
+store::Books open_books(const config::Config& config, store::Books::Intent intent);
+// The same books' keys; but with PostgreSQL away, a warning and those that this node last knew.
+std::vector<store::IssuedKey> known_keys(const config::Config& config);
 
 using Reservations = std::map<std::string, limits::Charge>;
 

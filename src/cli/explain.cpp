@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "control.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/exchange.hpp"
 #include "sluice/gateway/issued_key.hpp"
@@ -59,7 +60,7 @@ std::optional<config::Key> find_key(const config::Config& config, const Headers&
   if (secret.empty()) return std::nullopt;
   const auto configured = std::ranges::find(config.keys, secret, &config::Key::secret);
   if (configured != config.keys.end()) return *configured;
-  for (const auto& key : store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys()) {
+  for (const auto& key : known_keys(config)) {
     if (key.revoked || key.digest != store::digest_of(secret)) continue;
     return gateway::key_from(key);
   }

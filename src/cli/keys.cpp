@@ -59,13 +59,31 @@ std::string tools_cell(const std::vector<std::string>& scopes, const std::vector
   return std::ranges::count(scopes, "mcp") == 0 ? "-" : or_else(join(tools, ","), "all");
 }
 
+void revoke_in(Books books, const config::Config& config, const std::string& name) {
+  books.revoke_key(name, WallClock::now());
+  announce_change(books, config.data_dir);
+}
+
+// A leaked key must not have to wait for PostgreSQL. It is still a failure, since other nodes take the key.
+[[noreturn]] void revoke_on_this_node(const config::Config& config, const std::string& name,
+                                      const store::PostgresAway& away) {
+  const auto keys = Books(config.data_dir, config.calendar, Books::Intent::read).keys();
+  if (std::ranges::none_of(keys, [&](const auto& key) { return key.name == name && !key.revoked; }))
+    throw away;
+  revoke_in({config.data_dir, config.calendar, Books::Intent::write}, config, name);
+  throw std::runtime_error(fmt::format(
+      R"(the key "{}" is revoked on this node only. The others follow once PostgreSQL is back; to stop it )"
+      "sooner, run this on each of them. {}",
+      name, away.what()));
+}
+
 }  // namespace
 
 void create_key(const Common& common, const KeyOptions& options) {
   const config::Config config = load_config(common, Secrets::not_needed);
   check_terms(config, options);
   check_tools(options);
-  Books books(config.data_dir, config.calendar, Books::Intent::write);
+  Books books = open_books(config, Books::Intent::write);
   const bool is_first = config.keys.empty() && books.keys().empty();
   const std::string secret = books.create_key(
       {options.name, options.user, options.workspace, options.models,
@@ -91,7 +109,7 @@ void list_keys(const Common& common) {
                or_else(join(key.models, ","), "all"), join(scopes, ","), tools_cell(scopes, key.tools),
                "in the config", "active"});
   }
-  for (const store::IssuedKey& key : Books(config.data_dir, config.calendar, Books::Intent::read).keys()) {
+  for (const store::IssuedKey& key : known_keys(config)) {
     table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
                or_else(join(key.models, ","), "all"), join(key.scopes, ","),
                tools_cell(key.scopes, key.tools), format_day(config.calendar.day_of(key.created)),
@@ -106,9 +124,11 @@ void revoke_key(const Common& common, const std::string& name) {
     throw UsageError(
         fmt::format(R"("{}" is in {}; remove it there and reload Sluice)", name, config.file.string()));
   }
-  Books books(config.data_dir, config.calendar, Books::Intent::write);
-  books.revoke_key(name, WallClock::now());
-  announce_change(books, config.data_dir);
+  try {
+    revoke_in(open_books(config, Books::Intent::write), config, name);
+  } catch (const store::PostgresAway& away) {
+    revoke_on_this_node(config, name, away);
+  }
   std::cout << fmt::format("The key \"{}\" is revoked.\n", name);
 }
 

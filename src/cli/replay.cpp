@@ -38,7 +38,7 @@ class ProgressLine {
 sluice::replay::Comparison compare(const config::Config& current, const sluice::replay::Period& period,
                                    config::Config policy) {
   try_to_refresh_daemon(current.data_dir);
-  store::Books books(current.data_dir, current.calendar, store::Books::Intent::read);
+  store::Books books = open_books(current, store::Books::Intent::read);
   ProgressLine progress;
   return sluice::replay::compare(books, current.calendar, period, std::move(policy),
                                  [&](std::int64_t done, std::int64_t total) { progress.show(done, total); });
@@ -57,7 +57,7 @@ void replay(const Common& common, const ReplayOptions& options) {
   const bool is_empty = comparison.actual.total.requests == 0;
   if (is_empty) {
     std::cerr
-        << "The ledger in " << current.data_dir.string()
+        << "The ledger in " << (postgres_url(current).empty() ? current.data_dir.string() : "PostgreSQL")
         << " has no requests in this period. Widen --since, or name the daemon's config with --config.\n";
   }
   if (options.format == "json") {

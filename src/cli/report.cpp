@@ -40,7 +40,7 @@ void report(const Common& common, const ReportOptions& options) {
   const config::Config config = load_with_every_model(common);
   const admin::Report report = plan(config, options);
   try_to_refresh_daemon(config.data_dir);
-  store::Books books(config.data_dir, config.calendar, store::Books::Intent::read);
+  store::Books books = open_books(config, store::Books::Intent::read);
   const store::ReportSummary summary = store::write_report(std::cout, books, report.query, report.style);
   if (summary.detail_since && report.style.format == store::ReportFormat::csv) {
     std::cerr << "warning: only daily totals are kept of the days before "

@@ -55,18 +55,37 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
   std::cout.clear();  // whoever started the daemon may not be listening
 }
 
+// A new node that cannot read the cluster's keys has no wrong config, and should be started again.
+void check_exposure(const config::Config& config, bool has_keys, const store::Membership* membership) {
+  try {
+    cli::check_exposure(config, has_keys);
+  } catch (const UsageError&) {
+    const auto trouble = membership != nullptr ? membership->trouble() : std::nullopt;
+    if (!trouble) throw;
+    throw std::runtime_error(fmt::format("this node knows no key yet, so it will not listen on {}. {}",
+                                         config.listen.str(), *trouble));
+  }
+}
+
+struct Dismiss {
+  void operator()(store::Membership* membership) const { membership->dismiss_users(); }
+};
+
 }  // namespace
 
 void serve(const Common& common, const std::string& listen) {
   hold_hang_ups();
   const auto config = std::make_shared<config::Config>(load_config(common, Secrets::needed, listen));
+  check_postgres(*config);
   prepare_process();
   const telemetry::Logging logging = start_logging(config->log);
   for (const std::string& warning : config->warnings)
     telemetry::Line(telemetry::Level::warn, warning).add("from", "config");
 
-  store::Ledger ledger(
-      {.data_dir = config->data_dir, .calendar = config->calendar, .retention = config->ledger.retention});
+  store::Ledger ledger({.data_dir = config->data_dir,
+                        .calendar = config->calendar,
+                        .retention = config->ledger.retention,
+                        .postgres = postgres_url(*config)});
   net::LoopGroup loops(config->threads.value_or(available_cores()));
 
   const bool is_demo = config->catalogue.providers().empty();
@@ -77,7 +96,8 @@ void serve(const Common& common, const std::string& listen) {
   if (demo) config::add_demo_model(*config, *demo);
 
   gateway::Gateway gateway(config, loops, ledger);
-  check_exposure(*config, gateway.requires_key());
+  const std::unique_ptr<store::Membership, Dismiss> before_the_gateway_goes(ledger.membership());
+  check_exposure(*config, gateway.requires_key(), ledger.membership());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
   server.use_tls(listener_tls(*config));

@@ -4,10 +4,35 @@
 
 namespace sluice::gateway {
 
-void apply_access(Services& services, const store::Access& access) {
+namespace {
+
+// Gives a command that reads the cluster's ledger this node's latest rows, if PostgreSQL is prompt.
+net::Task<> await_shipment(store::Membership& membership, net::Waiter& waiter) {
+  const auto shipped = std::make_shared<std::atomic<bool>>(false);
+  membership.ship([shipped, wake = waiter.remote_signal()] {
+    *shipped = true;
+    wake();
+  });
+  const TimePoint deadline = Clock::now() + 1s;
+  for (net::Wake wake = net::Wake::signalled; wake == net::Wake::signalled && !*shipped;)
+    wake = co_await waiter.wait(deadline);
+}
+
+void put_in_force(Services& services, const store::Access& access) {
   const std::scoped_lock lock(services.succession);
-  services.set_snapshot(services.snapshot()->with_issued_keys(std::make_shared<const store::Access>(access)));
+  const auto snapshot = services.snapshot();
+  if (snapshot->access() && snapshot->access()->read_at > access.read_at) return;
   apply_grants(services.admitter, access.grants);
+  services.set_snapshot(snapshot->with_issued_keys(std::make_shared<const store::Access>(access)));
+}
+
+}  // namespace
+
+void apply_access(Services& services, const store::Access& access) {
+  const bool is_first = !services.snapshot()->access();
+  put_in_force(services, access);
+  if (store::Membership* const membership = services.ledger.membership(); membership != nullptr && is_first)
+    membership->watch_access([&services](const store::Access& changed) { put_in_force(services, changed); });
 }
 
 net::Task<bool> refresh(Services& services, net::Waiter& waiter) {
@@ -29,6 +54,8 @@ net::Task<bool> refresh(Services& services, net::Waiter& waiter) {
     const net::Wake wake = co_await waiter.wait(deadline);
     waiting = wake == net::Wake::signalled;
   }
+  store::Membership* const membership = services.ledger.membership();
+  if (*applied && membership != nullptr) co_await await_shipment(*membership, waiter);
   co_return applied->load();
 }
 
