@@ -10,14 +10,14 @@ COPY . .
 ARG CCACHE_DIR=/var/cache/ccache
 RUN --mount=type=cache,target=/var/cache/ccache scripts/package
 
-# The package knows which libraries it needs, and brings the CA roots.
+# The package knows which libraries it needs, and brings the CA roots. libpq5 is for cluster.postgres.
 FROM ${BASE}
 COPY --from=build /sluice/build/package/sluice_*.deb /tmp/
 # The user's id is fixed, so that a volume outlives the image that made it.
 RUN groupadd --gid 8787 sluice \
  && useradd --uid 8787 --gid sluice --home-dir /var/lib/sluice --shell /usr/sbin/nologin sluice \
  && apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/sluice_*.deb \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/sluice_*.deb libpq5 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/* /tmp/sluice_*.deb /etc/sluice/.env
 COPY docker/config/sluice.yaml /etc/sluice/

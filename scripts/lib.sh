@@ -81,6 +81,11 @@ need_test_tools() {
   need libgtest-dev libgmock-dev librapidcheck-dev
 }
 
+# The tests start servers of their own from these. Without them, those tests report a skip.
+need_cluster_servers() {
+  need postgresql redis-server
+}
+
 # build PRESET TARGET [CMAKE OPTION]...
 build() {
   local preset=$1 target=$2
