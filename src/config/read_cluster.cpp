@@ -1,13 +1,127 @@
+#include <fmt/format.h>
+
+#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
+
+#include "environment.hpp"
 #include "readers.hpp"
 #include "sluice/config/cluster.hpp"
+#include "sluice/core/text.hpp"
 
+// Each URL may hold a password, so no message quotes one.
 namespace sluice::config {
+namespace {
+
+constexpr std::int64_t usual_redis_port = 6379;
+
+Result<RedisServer, std::string> parse_redis_url(std::string_view text) {
+  const auto url = boost::urls::parse_uri(trim(text));
+  const std::string scheme = url ? to_lower(std::string(url->scheme())) : "";
+  if ((scheme != "redis" && scheme != "rediss") || url->encoded_host().empty() || url->has_fragment()) {
+    return std::string(
+        "write it as redis://HOST:PORT, or in full as rediss://USER:PASSWORD@HOST:PORT/DATABASE, with any "
+        "odd character of the password percent-encoded");
+  }
+  if (url->has_query())
+    return std::string("the URL takes no options; put them beside it, as in {url: ..., timeout: 1s}");
+  if (url->has_userinfo() && !url->has_password())
+    return std::string("a password needs a colon before it, as in redis://:PASSWORD@HOST");
+  // Boost lets a port that is too large wrap round.
+  const auto port = url->has_port() ? parse_integer(std::string(url->port())) : usual_redis_port;
+  if (!port || *port < 1 || *port > 65535) return std::string("the port must be from 1 to 65535");
+  const std::string path = url->path();
+  const auto database = path.size() > 1 ? parse_integer(path.substr(1)) : 0;
+  if (!database || *database < 0) return std::string("what follows the port must be a database's number");
+  return RedisServer{.address = {url->host_address(), static_cast<std::uint16_t>(*port)},
+                     .tls = scheme == "rediss",
+                     .user = url->user(),
+                     .password = url->password(),
+                     .database = *database};
+}
+
+void keep_secret(std::string password, Config& config) {
+  if (!password.empty()) config.secrets.push_back(std::move(password));
+}
+
+void read_redis_url(const Node& node, RedisServer& server, Config& config) {
+  const auto text = node.document().options().needs_secrets ? node.text() : std::nullopt;
+  if (!text) return;
+  auto parsed = parse_redis_url(*text);
+  if (!parsed) return node.error(parsed.error());
+  server = std::move(*parsed);
+  keep_secret(server.password, config);
+}
+
+void read_ca_file(const Node& node, RedisServer& server) {
+  const auto file = node.file_path();
+  if (!file || server.address.host.empty()) return;
+  if (!server.tls) return node.error("this is for TLS; begin the url with rediss://");
+  const auto text = read_small_file(*file);
+  if (!text || !contains(*text, "-----BEGIN ")) {
+    node.error(fmt::format("cannot read PEM certificates from {}: {}", file->string(),
+                           text ? "it has none" : text.error().reason));
+  }
+  server.ca_file = file->string();
+}
+
+RedisSettings read_redis(const Node& node, Config& config) {
+  RedisSettings redis;
+  if (!node.is_map()) {
+    read_redis_url(node, redis.server, config);
+    return redis;
+  }
+  Section section(node);
+  read_redis_url(section.required("url"), redis.server, config);
+  read_ca_file(section["ca_file"], redis.server);
+  assign(redis.prefix, section["prefix"].text());
+  assign(redis.timeout, section["timeout"].duration());
+  assign(redis.lease, section["lease"].duration(1s));
+  assign(redis.nodes, section["nodes"].integer(1, 1000));
+  assign(redis.on_failure, section["on_failure"].choice<RedisSettings::OnFailure>({"serve", "refuse"}));
+  return redis;
+}
+
+// libpq takes more forms than a URL parser does: several hosts, or "host=db password=x".
+void keep_postgres_passwords(std::string_view text, Config& config) {
+  if (const auto scheme_end = text.find("://"); scheme_end != std::string_view::npos) {
+    const std::string_view rest = text.substr(scheme_end + 3);
+    const auto at = rest.find_first_of("@/");
+    const auto colon = rest.find(':');
+    if (at != std::string_view::npos && rest[at] == '@' && colon < at) {
+      const std::string_view written = rest.substr(colon + 1, at - colon - 1);
+      keep_secret(std::string(written), config);
+      if (const auto url = boost::urls::parse_uri(text); url && url->password() != written)
+        keep_secret(url->password(), config);
+    }
+  }
+  constexpr std::string_view option = "password=";
+  if (const auto found = text.find(option); found != std::string_view::npos) {
+    const std::string_view rest = text.substr(found + option.size());
+    keep_secret(std::string(rest.substr(0, rest.find_first_of("& "))), config);
+  }
+}
+
+std::string read_postgres(const Node& node, Config& config) {
+  const LoadOptions& options = node.document().options();
+  if (const auto expanded = expand_variables(node.source(), options.environment);
+      !expanded && !options.needs_secrets) {
+    config.warnings.push_back("cluster.postgres is not used, so only this node is seen: " +
+                              expanded.error().message);
+    return "";
+  }
+  std::string url = node.text().value_or("");
+  keep_postgres_passwords(url, config);
+  return url;
+}
+
+}  // namespace
 
 void read_cluster(const Node& node, Config& config) {
   Section section(node);
-  ClusterSettings cluster{.redis = section["redis"].text().value_or(""),
-                          .postgres = section["postgres"].text().value_or("")};
-  if (!cluster.redis.empty() || !cluster.postgres.empty())
+  ClusterSettings cluster{.postgres = read_postgres(section["postgres"], config)};
+  if (const Node redis = section["redis"]; redis.exists() || redis.is_blank())
+    cluster.redis = read_redis(redis, config);
+  if (cluster.redis || !cluster.postgres.empty())
     config.cluster = std::make_shared<const ClusterSettings>(std::move(cluster));
 }
 

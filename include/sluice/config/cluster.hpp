@@ -1,13 +1,41 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "sluice/config/address.hpp"
+#include "sluice/core/time.hpp"
 
 namespace sluice::config {
 
-// What several nodes share. Each URL may hold a password, and is empty if that server is not used.
+struct RedisServer {
+  HostPort address;
+  bool tls = false;
+  std::string user;
+  std::string password;
+  std::int64_t database = 0;
+  std::string ca_file;
+
+  bool operator==(const RedisServer&) const = default;
+};
+
+struct RedisSettings {
+  enum class OnFailure : std::uint8_t { serve, refuse };
+
+  RedisServer server;  // blank for a command that needs no secrets
+  std::string prefix = "sluice";
+  Duration timeout = 250ms;
+  Duration lease = 10s;
+  std::int64_t nodes = 1;  // without Redis, limits are divided by this, or by more if more were seen
+  OnFailure on_failure = OnFailure::serve;
+
+  bool operator==(const RedisSettings&) const = default;
+};
+
+// What several nodes share.
 struct ClusterSettings {
-  std::string redis;
-  std::string postgres;
+  std::optional<RedisSettings> redis;
+  std::string postgres;  // it may hold a password, and is empty if PostgreSQL is not used
 
   bool operator==(const ClusterSettings&) const = default;
 };
