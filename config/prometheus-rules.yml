@@ -28,6 +28,14 @@ groups:
           summary: Sluice cannot store what requests cost.
           description: GET /readyz says why. Most often the disk is full.
 
+      - alert: SluiceRedisAway
+        expr: sluice_cluster_degraded == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot share its limits through Redis."
+          description: It serves on its share of each limit, or refuses. Its log gives the cause.
+
       - alert: SluiceModelDown
         expr: sluice_breaker_open == 1
         for: 5m

@@ -11,6 +11,7 @@ function(sluice_module name)
 endfunction()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 # Its CMake package would also look for civetweb and curl, which Sluice does not use.
 find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
@@ -23,11 +24,12 @@ sluice_module(routing PUBLIC sluice_dialect)
 sluice_module(limits PUBLIC sluice_routing)
 sluice_module(net PUBLIC sluice_config PRIVATE sluice_telemetry Boost::headers OpenSSL::SSL)
 sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
+sluice_module(cluster PUBLIC sluice_limits PRIVATE sluice_net sluice_telemetry ${HIREDIS_LIBRARY})
 sluice_module(mcp PUBLIC sluice_net sluice_wire PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
 sluice_module(admin PUBLIC sluice_limits sluice_store PRIVATE sluice_telemetry nlohmann_json::nlohmann_json)
 include(admin/page.cmake)
 sluice_module(gateway PUBLIC sluice_limits sluice_net sluice_store
-              PRIVATE sluice_admin sluice_mcp sluice_telemetry nlohmann_json::nlohmann_json)
+              PRIVATE sluice_admin sluice_cluster sluice_mcp sluice_telemetry nlohmann_json::nlohmann_json)
 sluice_module(replay PUBLIC sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
 sluice_module(cli PRIVATE sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
@@ -42,6 +44,10 @@ foreach(name agents catalogue quirks)
   configure_file(config/builtin.cpp.in builtin_${name}.cpp @ONLY)
   target_sources(sluice_config PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_${name}.cpp)
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cluster/limits.lua)
+file(READ cluster/limits.lua text)
+configure_file(cluster/script.cpp.in cluster_script.cpp @ONLY)
+target_sources(sluice_cluster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cluster_script.cpp)
 
 add_executable(sluice main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)

@@ -5,9 +5,11 @@
 #include "commands.hpp"
 #include "control.hpp"
 #include "sluice/admin/budgets.hpp"
+#include "sluice/config/cluster.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/accounts.hpp"
+#include "sluice/gateway/cluster_budgets.hpp"
 #include "sluice/limits/scopes.hpp"
 #include "sluice/store/books.hpp"
 #include "sluice/store/table.hpp"
@@ -25,6 +27,20 @@ gateway::SpendByScope read_spend(const config::Config& config, Books& books, Day
   for (const std::string& scope : limits::named_scopes(config)) spend.try_emplace(scope);
   for (const char* scope : {"workspace:*", "user:*"}) spend.try_emplace(scope);
   return spend;
+}
+
+// Only the daemon talks to Redis.
+std::vector<limits::Tab> read_shared_tabs(const config::Config& config) {
+  if (!config.cluster || !config.cluster->redis) return {};
+  const auto answer = ask_daemon(config.data_dir, gateway::cluster_budgets_path);
+  auto budgets = answer ? gateway::read_cluster_budgets(answer->body) : std::nullopt;
+  if (!budgets) {
+    std::cerr << "warning: no daemon on this data_dir shares its limits, so these figures are the ledger's\n";
+    return {};
+  }
+  if (budgets->trouble)
+    std::cerr << "warning: Redis is away (" << *budgets->trouble << "), so other nodes are as last known\n";
+  return std::move(budgets->tabs);
 }
 
 void print_table(const std::vector<Budget>& budgets, const Calendar& calendar) {
@@ -97,6 +113,10 @@ void list_budgets(const Common& common, const std::string& format) {
   Books books(config.data_dir, config.calendar, Books::Intent::read);
   const Day today = config.calendar.day_of(WallClock::now());
   auto spend = read_spend(config, books, today);
+  for (const limits::Tab& tab : read_shared_tabs(config)) {
+    spend[tab.scope] = tab.spend;
+    reserved[tab.scope] = tab.reserved;
+  }
   for (const auto& entry : reserved) spend.try_emplace(entry.first);
 
   std::vector<limits::Tab> tabs;
@@ -120,7 +140,9 @@ void grant_budget(const Common& common, const std::string& scope, const std::str
   try_to_refresh_daemon(config.data_dir);
   Books books(config.data_dir, config.calendar, Books::Intent::write);
   const Day today = config.calendar.day_of(WallClock::now());
-  const std::string meant = meant_scope(read_spend(config, books, today), scope);
+  auto spend = read_spend(config, books, today);
+  for (const limits::Tab& tab : read_shared_tabs(config)) spend[tab.scope] = tab.spend;
+  const std::string meant = meant_scope(spend, scope);
   books.grant({meant, *money, today});
   announce_change(books, config.data_dir);
   std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), meant);

@@ -25,34 +25,54 @@ void Admitter::wake_earlier() {
   });
 }
 
+void Admitter::share(limits::Sharing::Terms terms) {
+  const std::scoped_lock lock(mutex_);
+  sharing_.emplace(admission_, terms);
+}
+
+void Admitter::on_news(std::function<void()> callback) {
+  const std::scoped_lock lock(mutex_);
+  on_news_ = std::move(callback);
+}
+
 net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Terms terms) {
   if (claim_.caller.empty() && claim_.options.front().scopes.empty()) co_return Outcome{Verdict::granted};
   has_asked_ = true;
-  Outcome outcome;
-  std::size_t accepted = 1;
-  TimePoint next_accepted_at = terms.since + terms.patience;
+  Progress progress{.next_accepted_at = terms.since + terms.patience};
   while (true) {
-    bool last_try = false;
-    admitter_.with([&](Admission& admission, Moment now) {
-      const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled();
-      last_try = gives_up || now.time >= terms.pause_at;
-      for (; accepted < claim_.options.size() && (gives_up || next_accepted_at <= now.time); ++accepted) {
-        next_accepted_at += terms.patience;
-      }
-      admission.ask(claim_, accepted, now);
-      outcome = {claim_.verdict(), claim_.option(), last_try && !gives_up};
-      if (outcome.verdict == Verdict::waiting && !last_try) {
-        if (!claim_.on_verdict) claim_.on_verdict = waiter.remote_signal();
-        return;
-      }
-      if (outcome.verdict == Verdict::waiting) outcome.obstacle = Admission::obstacle(claim_);
-      if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
-    });
-    if (outcome.verdict != Verdict::waiting || last_try) co_return outcome;
-    const TimePoint wake_at = std::min(
-        {accepted < claim_.options.size() ? next_accepted_at : never, terms.pause_at, terms.give_up_at});
-    co_await waiter.wait(wake_at);
+    std::optional<Outcome> outcome;
+    admitter_.with(
+        [&](Admission& admission, Moment now) { outcome = ask(admission, now, terms, waiter, progress); });
+    if (outcome) co_return std::move(*outcome);
+    co_await waiter.wait(progress.wake_at);
   }
+}
+
+std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const Terms& terms,
+                                         net::Waiter& waiter, Progress& progress) {
+  const bool is_cut_off = admission.sharing() != nullptr && admission.sharing()->refuses_all();
+  const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled() || is_cut_off;
+  const bool is_last_try = gives_up || now.time >= terms.pause_at;
+  const auto has_more_options = [&] { return progress.accepted < claim_.options.size(); };
+  for (; has_more_options() && (gives_up || progress.next_accepted_at <= now.time); ++progress.accepted)
+    progress.next_accepted_at += terms.patience;
+  admission.ask(claim_, progress.accepted, now);
+
+  // A ruling is awaited even by a request that will not queue; Redis's timeout bounds it.
+  const bool awaits_ruling = claim_.verdict() == Verdict::proposed;
+  if (awaits_ruling ? !waiter.cancelled() : claim_.verdict() == Verdict::waiting && !is_last_try) {
+    if (!claim_.on_verdict) claim_.on_verdict = waiter.remote_signal();
+    const TimePoint next_option_at = has_more_options() ? progress.next_accepted_at : never;
+    progress.wake_at = awaits_ruling ? never : std::min({next_option_at, terms.pause_at, terms.give_up_at});
+    return std::nullopt;
+  }
+  Outcome outcome{.verdict = awaits_ruling ? Verdict::waiting : claim_.verdict(),
+                  .option = claim_.option(),
+                  .paused = is_last_try && !gives_up,
+                  .is_cut_off = is_cut_off};
+  if (claim_.verdict() == Verdict::waiting) outcome.obstacle = Admission::obstacle(claim_);
+  if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
+  return outcome;
 }
 
 bool Lease::is_over_budget() {

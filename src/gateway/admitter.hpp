@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sluice/limits/admission.hpp"
+#include "sluice/limits/sharing.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::gateway {
@@ -18,13 +18,21 @@ class Admitter {
     const std::scoped_lock lock(mutex_);
     std::forward<Work>(work)(admission_, limits::Moment{Clock::now(), calendar_.day_of(WallClock::now())});
     if (admission_.next_refill() < timer_due_) wake_earlier();
+    if (on_news_ && sharing_->take_fresh_news()) on_news_();
   }
+
+  // Makes it one node of a cluster, before the first request.
+  void share(limits::Sharing::Terms terms);
+  // Called under the lock, when there is something for the cluster. An empty one ends the calls.
+  void on_news(std::function<void()> callback);
 
  private:
   void wake_earlier();
 
   std::mutex mutex_;
   limits::Admission admission_;
+  std::optional<limits::Sharing> sharing_;
+  std::function<void()> on_news_;
   Calendar calendar_;
   net::Loop& timer_loop_;
   net::Timer timer_;
@@ -39,6 +47,7 @@ class Lease {
     std::size_t option = 0;
     bool paused = false;
     limits::Obstacle obstacle;  // what it was waiting for
+    bool is_cut_off = false;    // it did not wait, since Redis is away and the config says to refuse
   };
 
   explicit Lease(Admitter& admitter) : admitter_(admitter) {}
@@ -63,6 +72,17 @@ class Lease {
   void release();
 
  private:
+  // How far one acquire() has come.
+  struct Progress {
+    std::size_t accepted = 1;
+    TimePoint next_accepted_at;
+    TimePoint wake_at;
+  };
+
+  // Nothing while it is to wait on.
+  std::optional<Outcome> ask(limits::Admission& admission, limits::Moment now, const Terms& terms,
+                             net::Waiter& waiter, Progress& progress);
+
   Admitter& admitter_;
   limits::Claim claim_;
   bool has_asked_ = false;  // a request with no limits never takes the lock

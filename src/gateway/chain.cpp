@@ -25,6 +25,13 @@ Failure queue_full() {
           .retry_after = 2s};
 }
 
+Failure cut_off() {
+  return {
+      .code = ErrorCode::overloaded,
+      .message = "Sluice cannot reach Redis, and cluster.redis.on_failure is refuse. GET /readyz says why.",
+      .retry_after = 2s};
+}
+
 Failure waited_too_long(const limits::Obstacle& obstacle, Duration waited) {
   return {.code = ErrorCode::rate_limit_exceeded,
           .message = fmt::format("Sluice's rate limit was reached: {}. The request waited {}. Try again, or "
@@ -168,6 +175,8 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallb
   } else if (outcome.verdict == Verdict::waiting && outcome.paused) {
     queued_since_ = terms.since;
     fallback.note_wait();
+  } else if (outcome.is_cut_off) {
+    co_return fallback.overflow().value_or(cut_off());
   } else {
     co_return fallback.overflow().value_or(outcome.verdict == Verdict::queue_full
                                                ? queue_full()

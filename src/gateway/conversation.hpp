@@ -1,14 +1,16 @@
 #pragma once
 
+#include "notes.hpp"
 #include "services.hpp"
 
 namespace sluice::gateway {
 
+void keep(Memo<routing::Trail>& trails, const NamedTrail& named);
+
 // One request's turn, with its conversation's trail fetched and kept.
 class Conversation {
  public:
-  Conversation(Memo<routing::Trail>& trails, const dialect::Request& request, const Caller& caller,
-               std::uint64_t name);
+  Conversation(Services& services, const dialect::Request& request, const Caller& caller, std::uint64_t name);
 
   routing::Turn& turn() { return turn_; }
   const routing::Turn& turn() const { return turn_; }
@@ -17,7 +19,7 @@ class Conversation {
  private:
   std::optional<routing::Trail> earlier_trail() const;
 
-  Memo<routing::Trail>& trails_;
+  Services& services_;
   std::uint64_t name_;
   std::uint64_t name_and_opening_;
   routing::Turn turn_;

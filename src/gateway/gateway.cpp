@@ -12,6 +12,7 @@
 #include "refresh.hpp"
 #include "scrape.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/gateway/cluster_budgets.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
@@ -35,8 +36,9 @@ std::optional<Failure> check_scrape(const Snapshot& snapshot, const net::Message
 }
 
 void answer_readiness(const Services& services, Reply& reply) {
-  const auto trouble =
+  auto trouble =
       services.draining ? std::optional<std::string>("Sluice is stopping") : services.ledger.trouble();
+  if (!trouble && services.cluster) trouble = services.cluster->refusal();
   if (trouble) {
     reply.send_json(503, fmt::format(R"({{"status":"not ready","reason":{}}})", quote(*trouble)));
   } else {
@@ -91,6 +93,8 @@ Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& l
   services_->reporters.expect_names_of(*config);
   services_->set_snapshot(Snapshot(std::move(config)));
   apply_access(*services_, ledger.access(today));
+  if (const config::Config& first = services_->snapshot()->config(); first.cluster && first.cluster->redis)
+    services_->cluster = std::make_unique<ClusterLink>(*services_, first);
   desks_.push_back(open_admin_desk(*services_, loops));
   desks_.push_back(open_tool_desk(*services_, loops));
   std::erase(desks_, nullptr);
@@ -187,7 +191,11 @@ net::Task<> Gateway::handle_control(net::Exchange& exchange) {
     co_return;
   }
   const bool applied = co_await refresh(*services_, exchange.waiter());
-  exchange.respond(applied ? 200 : 503, {}, reservations_json(services_->admitter));
+  ClusterLink* const cluster = services_->cluster.get();
+  if (cluster != nullptr) co_await cluster->catch_up(exchange.waiter());
+  const bool wants_cluster = cluster != nullptr && exchange.request().path() == cluster_budgets_path;
+  exchange.respond(applied ? 200 : 503, {},
+                   wants_cluster ? cluster->budgets_json() : reservations_json(services_->admitter));
 }
 
 }  // namespace sluice::gateway

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "notes.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
@@ -49,6 +50,8 @@ bool HealthBoard::Pass::failed(const Fault& fault, const BreakerPolicy* breaker)
   const std::scoped_lock lock(board.mutex_);
   const auto consequence = board.health_.failed(*model_, pass_, fault, breaker, Clock::now());
   if (pass_.is_probe) board.end_probe();
+  if (board.tell_ && consequence.rest > Duration::zero())
+    board.tell_(rest_note(*model_, pass_.key, consequence.rest));
   report(consequence.change, fault);
   return consequence.has_another_key;
 }
@@ -88,12 +91,23 @@ std::optional<HealthBoard::Pass> HealthBoard::begin(const config::ModelPtr& mode
   const std::scoped_lock lock(mutex_);
   const auto pass = health_.begin(*model, conversation, Clock::now());
   if (!pass) return std::nullopt;
+  if (tell_ && pass->moved_conversation) tell_(key_note(*pass->moved_conversation, pass->key));
   return std::optional<Pass>(std::in_place, *this, model, *pass);
 }
 
 void HealthBoard::lift_demotions() {
   const std::scoped_lock lock(mutex_);
   health_.lift_demotions();
+}
+
+void HealthBoard::rest(const config::Model& model, std::size_t key, TimePoint until) {
+  const std::scoped_lock lock(mutex_);
+  health_.rest(model, key, until);
+}
+
+void HealthBoard::keep_key(std::uint64_t moved_conversation, std::size_t key) {
+  const std::scoped_lock lock(mutex_);
+  health_.keep_key(moved_conversation, key);
 }
 
 bool HealthBoard::watch_probes(const View& seen, net::Waiter& waiter) {

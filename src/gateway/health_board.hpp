@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "sluice/cluster/note.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/net/waiter.hpp"
 
@@ -46,6 +47,11 @@ class HealthBoard {
   std::optional<Pass> begin(const config::ModelPtr& model, std::uint64_t conversation);
   void lift_demotions();
 
+  // In a cluster, rests and conversations' keys go to the other nodes, and theirs come in.
+  void share(std::function<void(cluster::Note)> tell) { tell_ = std::move(tell); }
+  void rest(const config::Model& model, std::size_t key, TimePoint until);
+  void keep_key(std::uint64_t moved_conversation, std::size_t key);
+
   // Has the waiter signalled when a probe ends. False if one has ended since `seen` was taken.
   bool watch_probes(const View& seen, net::Waiter& waiter);
 
@@ -54,6 +60,7 @@ class HealthBoard {
 
   void end_probe();
 
+  std::function<void(cluster::Note)> tell_;
   std::mutex mutex_;
   limits::Health health_;
   std::uint64_t probes_ended_ = 0;

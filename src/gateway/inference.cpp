@@ -8,7 +8,6 @@
 namespace sluice::gateway {
 namespace {
 
-constexpr Duration late_overflow_lifetime = 2min;
 constexpr Duration count_tokens_timeout = 10s;
 // Last bytes up to this size are as good as sent, so the caller's slots are free before it can ask again.
 constexpr std::size_t one_write = std::size_t{64} << 10;
@@ -88,7 +87,10 @@ void Inference::identify() {
   if (!identity.named_its_conversation || !record_.caller.workspace_inferred) return;
   // A title or a compaction may not name the folder that the rest of its conversation does.
   if (identity.workspace_source == routing::WorkspaceSource::working_directory) {
-    services_.workspace_of_conversation.put(conversation_key(), record_.caller.workspace);
+    const std::string& workspace = record_.caller.workspace;
+    if (services_.cluster && services_.workspace_of_conversation.get(conversation_key()) != workspace)
+      services_.cluster->tell(workspace_note(conversation_key(), workspace));
+    services_.workspace_of_conversation.put(conversation_key(), workspace);
   } else if (auto known = services_.workspace_of_conversation.get(conversation_key())) {
     record_.caller.workspace = std::move(*known);
   }
@@ -99,7 +101,7 @@ Inference::Refusal Inference::plan() {
   auto plan = routing::make_plan(config, {summary_.model, record_.caller, exchange_.request().headers, key_});
   if (!plan) return std::move(plan.error());
   plan_ = std::move(*plan);
-  conversation_.emplace(services_.trails, pending_->request, record_.caller, conversation_key());
+  conversation_.emplace(services_, pending_->request, record_.caller, conversation_key());
   record_.demand.low_priority = plan_.low_priority;
   record_.route = plan_.route == nullptr ? "" : plan_.route->name;
   reply_.headers().add("X-Sluice-Route", plan_.route == nullptr ? "default" : record_.route);
@@ -199,7 +201,8 @@ net::Task<> Inference::count_tokens() {
 void Inference::refuse(const Failure& failure) {
   if (failure.code == ErrorCode::context_length_exceeded && reply_.has_begun()) {
     services_.late_overflows.put(conversation_key(),
-                                 {content_hash(), Clock::now() + late_overflow_lifetime, failure});
+                                 {content_hash(), Clock::now() + Services::LateOverflow::lifetime, failure});
+    if (services_.cluster) services_.cluster->tell(overflow_note(conversation_key(), content_hash()));
   }
   if (plan_.policy != nullptr)
     reply_.headers().add("X-Sluice-Attempts", std::to_string(record_.attempts.size()));

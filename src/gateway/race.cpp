@@ -54,6 +54,8 @@ net::Task<> Inference::start_hedge(Fallback& fallback, std::size_t slow) {
     lease.claim().options = {option_for(*fallback.chain()[position])};
     const Lease::Outcome outcome = co_await lease.acquire(exchange_.waiter(), at_once);
     if (outcome.verdict != limits::Verdict::granted) continue;
+    // In a cluster the grant took a round trip, in which the first model may have answered.
+    if (race_->first.has_result()) break;
     std::optional<Entrant> entrant = enter(fallback, position, lease, race_->hedge.waiter());
     if (!entrant) continue;
     note_in_flight({race_->first.attempt(), entrant->attempt.get()});

@@ -18,14 +18,18 @@ Reading single(const char* name, const char* help, Number value) {
 void read_admission(Admitter& admitter, std::vector<Reading>& readings) {
   std::size_t waiting = 0;
   std::vector<std::pair<std::string, limits::Balance>> budgets;
+  std::map<std::string, limits::Charge> reserved;
   admitter.with([&](limits::Admission& admission, limits::Moment now) {
     waiting = admission.waiting();
     budgets = admission.all_balances(now.day);
+    reserved = admission.reservations();
   });
   Reading limit_usd{"sluice_budget_limit_usd", "A budget, with its grants."};
   Reading spent_usd{"sluice_budget_spent_usd", "What is spent of a budget in its current period."};
   Reading limit_tokens{"sluice_budget_limit_tokens", "A daily budget of tokens."};
   Reading spent_tokens{"sluice_budget_spent_tokens", "What is spent of a budget of tokens today."};
+  Reading reserved_usd{"sluice_budget_reserved_usd", "What requests in progress may yet spend of a budget."};
+  Reading reserved_tokens{"sluice_budget_reserved_tokens", "The same, for a budget of tokens."};
   for (const auto& budget : budgets) {
     const limits::Balance& balance = budget.second;
     const bool in_tokens = balance.kind == limits::BudgetKind::daily_tokens;
@@ -35,10 +39,11 @@ void read_admission(Admitter& admitter, std::vector<Reading>& readings) {
     };
     add(in_tokens ? limit_tokens : limit_usd, balance.ceiling);
     add(in_tokens ? spent_tokens : spent_usd, balance.spent);
+    add(in_tokens ? reserved_tokens : reserved_usd, balance.share_of(reserved[budget.first]));
   }
   readings.insert(readings.end(),
                   {single("sluice_queue_depth", "Requests that are waiting for a limit.", waiting), limit_usd,
-                   spent_usd, limit_tokens, spent_tokens});
+                   spent_usd, reserved_usd, limit_tokens, spent_tokens, reserved_tokens});
 }
 
 void read_health(HealthBoard& health, const config::Chain& models, std::vector<Reading>& readings) {
@@ -67,6 +72,8 @@ std::string scrape(Services& services, const Snapshot& snapshot) {
              services.ledger.trouble().has_value()),
       single("sluice_ledger_lost_records_total", "Records that were never stored.",
              services.ledger.lost_records()),
+      single("sluice_cluster_degraded", "1 while Redis is away, and this node is on its own.",
+             services.cluster && services.cluster->is_alone()),
       single("sluice_reloads_total", "Reloads that took effect.", snapshot.generation()),
       single("sluice_last_reload_failed", "1 if the last reload was refused.",
              reporters.last_reload_failed.load()),
@@ -77,6 +84,7 @@ std::string scrape(Services& services, const Snapshot& snapshot) {
   read_admission(services.admitter, readings);
   read_health(services.health, snapshot.config().catalogue.models(), readings);
   std::ranges::move(reporters.read_tool_servers(), std::back_inserter(readings));
+  if (services.cluster) std::ranges::move(services.cluster->readings(), std::back_inserter(readings));
   return reporters.metrics.expose(readings);
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "admitter.hpp"
+#include "cluster_link.hpp"
 #include "handover.hpp"
 #include "health_board.hpp"
 #include "reporters.hpp"
@@ -49,6 +50,8 @@ class Memo {
 struct Services {
   // An overflow that came too late for a real 400, kept for the client's retry.
   struct LateOverflow {
+    static constexpr Duration lifetime = 2min;
+
     std::uint64_t content_hash = 0;
     TimePoint expires;
     Failure failure;
@@ -64,6 +67,11 @@ struct Services {
     const WallTime now = WallClock::now();
     reasoning_log.replay(now, [&](ReasoningRecord record) { reasoning.restore(std::move(record), now); });
   }
+
+  Services(const Services&) = delete;
+  Services& operator=(const Services&) = delete;
+  // The cluster's thread uses the rest.
+  ~Services() { cluster.reset(); }
 
   std::shared_ptr<const Snapshot> snapshot() const {
     const std::scoped_lock lock(snapshot_mutex_);
@@ -89,6 +97,7 @@ struct Services {
   Memo<LateOverflow> late_overflows;
   Memo<routing::Trail> trails;
   Memo<limits::HedgeAllowance> hedges_of_route;
+  std::unique_ptr<ClusterLink> cluster;  // null without cluster.redis
   std::atomic<bool> draining = false;
   // Held while a snapshot is made from the one before, since a reload and new keys may come at once.
   std::mutex succession;

@@ -2,8 +2,32 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace sluice::limits {
 namespace {
+
+Obstacle describe_limit(const Account& account, GateKind kind, Tokens input) {
+  const std::string& name = account.name;
+  const Limits& limits = account.limits;
+  if (kind == GateKind::budget || !account.has(kind)) {
+    return {fmt::format("what is left of the budget of {} is reserved by requests in progress", name),
+            "requests", account.in_flight};
+  }
+  if (kind == GateKind::slots) {
+    return {fmt::format("{} has a concurrency of {}", name, *limits.concurrency), "requests",
+            *limits.concurrency};
+  }
+  if (kind == GateKind::tokens) {
+    return {fmt::format("{} has a tokens_per_minute of {}", name, *limits.tokens_per_minute), "tokens",
+            *limits.tokens_per_minute, account.opens_at(kind, input)};
+  }
+  return {fmt::format("{} has a rate of {} in {}", name, limits.rate->count,
+                      format_duration(limits.rate->period)),
+          "requests", limits.rate->count, account.opens_at(kind, input)};
+}
+
+}  // namespace
 
 Bucket::Shape request_shape(const Limits& limits) {
   return {*limits.rate, limits.burst.value_or(limits.rate->count)};
@@ -13,7 +37,21 @@ Bucket::Shape token_shape(const Limits& limits) {
   return {{*limits.tokens_per_minute, 1min}, *limits.tokens_per_minute};
 }
 
-}  // namespace
+std::optional<Overdraft> overdraft_of(const Claim& claim, const Scope& scope) {
+  const bool overdraws =
+      claim.on_overdraft && scope.allowance != nullptr && !scope.allowance->over_budget.empty();
+  return overdraws ? std::optional(Overdraft{scope.allowance->over_budget_usd}) : std::nullopt;
+}
+
+void SharedPart::forget_past_months(Day today) {
+  std::erase_if(spends, [&](const NodeSpend& other) {
+    return other.spend.day < first_of_month(today) || other.spend == Spend{other.spend.day};
+  });
+}
+
+bool Account::has_waiters() const {
+  return std::ranges::any_of(gates, [](const Gate& gate) { return gate.queue != nullptr; });
+}
 
 bool Account::has(GateKind kind) const {
   switch (kind) {
@@ -27,8 +65,8 @@ bool Account::has(GateKind kind) const {
 
 TimePoint Account::opens_at(GateKind kind, Tokens input) const {
   if (!has(kind)) return TimePoint::min();
-  if (kind == GateKind::requests) return requests.ready_at(request_shape(limits), 1);
-  if (kind == GateKind::tokens) return tokens.ready_at(token_shape(limits), input);
+  if (kind == GateKind::requests) return requests.ready_at(request_shape(limits), weight());
+  if (kind == GateKind::tokens) return tokens.ready_at(token_shape(limits), input * weight());
   return kind == GateKind::slots && in_flight < *limits.concurrency ? TimePoint::min() : never;
 }
 
@@ -44,11 +82,11 @@ void Account::set_limits(const Limits& next, std::uint64_t next_generation, Time
 }
 
 void Account::take_request(std::int64_t count, TimePoint now) {
-  if (limits.rate) requests.take(request_shape(limits), count, now);
+  if (limits.rate) requests.take(request_shape(limits), count * weight(), now);
 }
 
 void Account::take_tokens(Tokens count, TimePoint now) {
-  if (limits.tokens_per_minute) tokens.take(token_shape(limits), count, now);
+  if (limits.tokens_per_minute) tokens.take(token_shape(limits), count * weight(), now);
 }
 
 void Account::reserve(const Charge& charge) {
@@ -59,7 +97,49 @@ void Account::unreserve(const Charge& charge) {
   reserved = {std::max(Money(), reserved.money - charge.money), reserved.tokens - charge.tokens};
 }
 
+Debts Account::cost_of(std::int64_t request_count, Tokens token_count) const {
+  return {limits.rate ? request_shape(limits).time_to_earn(request_count) : Duration(),
+          limits.tokens_per_minute ? token_shape(limits).time_to_earn(token_count) : Duration()};
+}
+
+Paces Account::paces() const {
+  const auto pace_of = [](const Rate& rate) {
+    return static_cast<double>(rate.period.count()) / static_cast<double>(rate.count);
+  };
+  return {limits.rate ? pace_of(*limits.rate) : 0,
+          limits.tokens_per_minute ? pace_of(token_shape(limits).rate) : 0};
+}
+
+Holding Account::holding() const {
+  Holding own{in_flight, reserved};
+  std::ranges::transform(gates, own.first_waiters.begin(),
+                         [](const Gate& gate) { return gate.queue ? gate.queue->front().turn() : 0; });
+  return own;
+}
+
+Spend Account::whole_spend(Day today) const {
+  Spend whole = spend;
+  whole.move_to(today);
+  if (!shared) return whole;
+  for (auto [node, other] : shared->spends) {
+    other.move_to(today);
+    whole.today += other.today;
+    whole.this_month += other.this_month;
+    whole.tokens_today += other.tokens_today;
+    whole.granted_today += other.granted_today;
+    whole.granted_this_month += other.granted_this_month;
+  }
+  return whole;
+}
+
+Charge Account::whole_reserved() const {
+  if (!shared) return reserved;
+  return {reserved.money + shared->others.reserved.money, reserved.tokens + shared->others.reserved.tokens};
+}
+
 bool Account::is_blank(Moment now) {
+  if (shared) shared->forget_past_months(now.day);
+  if (shared && (shared->is_touched || !shared->spends.empty())) return false;
   spend.move_to(now.day);
   const bool has_spent =
       spend.this_month != Money() || spend.tokens_today > 0 || spend.granted_this_month != Money();
@@ -73,26 +153,20 @@ std::vector<Gauge> Account::gauges(TimePoint now) const {
   };
   if (limits.rate) add_bucket("rate", requests, request_shape(limits));
   if (limits.tokens_per_minute) add_bucket("tokens_per_minute", tokens, token_shape(limits));
-  if (const auto slots = limits.concurrency) all.push_back({name, "concurrency", *slots, *slots - in_flight});
+  const std::int64_t taken = in_flight + (shared ? shared->others.slots : 0);
+  if (const auto slots = limits.concurrency) all.push_back({name, "concurrency", *slots, *slots - taken});
   return all;
 }
 
 Obstacle Account::describe(GateKind kind, Tokens input) const {
-  if (kind == GateKind::budget || !has(kind)) {
-    return {fmt::format("what is left of the budget of {} is reserved by requests in progress", name),
-            "requests", in_flight};
+  Obstacle obstacle = describe_limit(*this, kind, input);
+  if (shared && shared->sharing.refuses_all()) {
+    obstacle.description = "Redis is away, and cluster.redis.on_failure is refuse";
+  } else if (weight() > 1) {
+    if (kind == GateKind::budget) obstacle.description = "the budget of " + name + " is running low";
+    obstacle.description += fmt::format(", and while Redis is away this node has 1/{} of it", weight());
   }
-  if (kind == GateKind::slots) {
-    return {fmt::format("{} has a concurrency of {}", name, *limits.concurrency), "requests",
-            *limits.concurrency};
-  }
-  if (kind == GateKind::tokens) {
-    return {fmt::format("{} has a tokens_per_minute of {}", name, *limits.tokens_per_minute), "tokens",
-            *limits.tokens_per_minute, opens_at(kind, input)};
-  }
-  return {fmt::format("{} has a rate of {} in {}", name, limits.rate->count,
-                      format_duration(limits.rate->period)),
-          "requests", limits.rate->count, opens_at(kind, input)};
+  return obstacle;
 }
 
 }  // namespace sluice::limits

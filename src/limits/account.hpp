@@ -5,6 +5,7 @@
 
 #include "fair_queue.hpp"
 #include "sluice/limits/bucket.hpp"
+#include "sluice/limits/sharing.hpp"
 
 namespace sluice::limits {
 
@@ -19,12 +20,34 @@ struct Gate {
   bool stirred = false;
 };
 
+Bucket::Shape request_shape(const Limits& limits);
+Bucket::Shape token_shape(const Limits& limits);
+std::optional<Overdraft> overdraft_of(const Claim& claim, const Scope& scope);
+
+// What an account has only in a cluster.
+struct SharedPart {
+  explicit SharedPart(const Sharing& own_sharing) : sharing(own_sharing) {}
+
+  void forget_past_months(Day today);
+
+  const Sharing& sharing;
+  Holding others;
+  std::vector<NodeSpend> spends;  // one for each other node that has spent this month
+  Spend spent_alone;              // by this node, since it lost touch
+  Debts drawn;                    // by settlements that are yet to be stated
+  std::optional<std::pair<Holding, Spend>> stated;
+  std::size_t proposals = 0;  // that await a ruling
+  bool is_touched = false;
+  bool needs_restating = false;
+};
+
 // The live state of one scope. It outlasts any config: `limits` are those of the newest one seen.
 struct Account {
   explicit Account(std::string scope_name) : name(std::move(scope_name)) {}
 
   Gate& gate(GateKind kind) { return gates.at(static_cast<std::size_t>(kind)); }
   bool has(GateKind kind) const;
+  bool has_waiters() const;
   // When a request with so much input can pass: `never` if that takes a release. Not for the budget.
   TimePoint opens_at(GateKind kind, Tokens input) const;
 
@@ -33,6 +56,15 @@ struct Account {
   void take_tokens(Tokens count, TimePoint now);
   void reserve(const Charge& charge);
   void unreserve(const Charge& charge);
+
+  // This node's own use counts so many times over; see Sharing.
+  std::int64_t weight() const { return shared ? shared->sharing.weight() : 1; }
+  Debts cost_of(std::int64_t request_count, Tokens token_count) const;
+  Paces paces() const;
+  Holding holding() const;
+  // Of all nodes, as last heard.
+  Spend whole_spend(Day today) const;
+  Charge whole_reserved() const;
 
   // Forgetting it would change nothing.
   bool is_blank(Moment now);
@@ -48,6 +80,7 @@ struct Account {
   Bucket tokens;
   Spend spend;
   Charge reserved;
+  std::unique_ptr<SharedPart> shared;
   std::array<Gate, 4> gates{{{*this, GateKind::slots},
                              {*this, GateKind::requests},
                              {*this, GateKind::tokens},

@@ -24,8 +24,24 @@ std::vector<Claim::Use> Admission::open_accounts(const std::vector<Scope>& scope
 
 Account& Admission::account_named(const std::string& name) {
   auto& account = accounts_[name];
-  if (!account) account = std::make_unique<Account>(name);
+  if (account) return *account;
+  account = std::make_unique<Account>(name);
+  if (sharing_ != nullptr) account->shared = std::make_unique<SharedPart>(*sharing_);
   return *account;
+}
+
+Account* Admission::account_heard_of(const std::string& name, Moment now) {
+  if (const auto found = accounts_.find(name); found != accounts_.end()) return found->second.get();
+  if (accounts_.size() >= sweep_at_size_) sweep(now);
+  if (accounts_.size() >= most_accounts) return nullptr;
+  Account& account = account_named(name);
+  if (const auto found = configured_.find(name); found != configured_.end()) {
+    account.set_limits(found->second, generation_, now.time);
+  } else if (const auto each = configured_.find(name.substr(0, name.find(':')) + ":*");
+             each != configured_.end()) {
+    account.set_limits(each->second, generation_, now.time);
+  }
+  return &account;
 }
 
 // Each time the map doubles, and at its bound at most once a second: a constant cost per request.
@@ -42,6 +58,8 @@ void Admission::restore(const std::string& scope, const Spend& spend) {
 
 void Admission::reconfigure(const config::Config& config, std::uint64_t generation, Moment now) {
   for (const std::string& scope : named_scopes(config)) account_named(scope);
+  configured_ = configured_limits(config);
+  generation_ = generation;
   for (const auto& [name, account] : accounts_) {
     const Limits* limits = limits_named(config, name);
     account->set_limits(limits == nullptr ? Limits{} : *limits, generation, now.time);
@@ -79,7 +97,8 @@ void Admission::set_granted(const std::string& scope, Money today, Money this_mo
 std::map<std::string, Charge> Admission::reservations() const {
   std::map<std::string, Charge> open;
   for (const auto& [name, account] : accounts_) {
-    if (account->limits.has_budget() && account->reserved.tokens > 0) open[name] = account->reserved;
+    const Charge reserved = account->whole_reserved();
+    if (account->limits.has_budget() && reserved.tokens > 0) open[name] = reserved;
   }
   return open;
 }
@@ -87,8 +106,7 @@ std::map<std::string, Charge> Admission::reservations() const {
 std::vector<Balance> Admission::balances_of(const std::string& scope, Day today) {
   const auto found = accounts_.find(scope);
   if (found == accounts_.end()) return {};
-  found->second->spend.move_to(today);
-  return balances(found->second->limits, found->second->spend, std::nullopt);
+  return balances(found->second->limits, found->second->whole_spend(today), std::nullopt);
 }
 
 std::vector<std::pair<std::string, Balance>> Admission::all_balances(Day today) {
@@ -99,19 +117,19 @@ std::vector<std::pair<std::string, Balance>> Admission::all_balances(Day today) 
   return all;
 }
 
-Tab Admission::tab_of(const std::string& scope) const {
+Tab Admission::tab_of(const std::string& scope, Day today) const {
   const auto found = accounts_.find(scope);
-  return found == accounts_.end() ? Tab{scope} : Tab{scope, found->second->spend, found->second->reserved};
+  if (found == accounts_.end()) return {scope};
+  return {scope, found->second->whole_spend(today), found->second->whole_reserved()};
 }
 
 std::vector<Tab> Admission::open_tabs(Day today) const {
   std::vector<Tab> tabs;
   for (const auto& [name, account] : accounts_) {
-    Spend spend = account->spend;
-    spend.move_to(today);
-    if (spend.this_month + spend.granted_this_month != Money() ||
-        spend.tokens_today + account->reserved.tokens > 0)
-      tabs.push_back({name, spend, account->reserved});
+    const Spend spend = account->whole_spend(today);
+    const Charge reserved = account->whole_reserved();
+    if (spend.this_month + spend.granted_this_month != Money() || spend.tokens_today + reserved.tokens > 0)
+      tabs.push_back({name, spend, reserved});
   }
   return tabs;
 }

@@ -9,10 +9,7 @@ namespace {
 
 std::vector<Balance> balances_for(const Claim& claim, const Scope& scope, Account& account, Day day) {
   account.spend.move_to(day);
-  const bool overdraws =
-      claim.on_overdraft && scope.allowance != nullptr && !scope.allowance->over_budget.empty();
-  return balances(account.limits, account.spend,
-                  overdraws ? std::optional(Overdraft{scope.allowance->over_budget_usd}) : std::nullopt);
+  return balances(account.limits, account.whole_spend(day), overdraft_of(claim, scope));
 }
 
 }  // namespace
@@ -60,7 +57,9 @@ void Admission::consider(Claim& claim, Moment now, bool is_newcomer) {
     Gate* gate = first_closed_gate(claim, option, now, is_newcomer);
     if (gate == nullptr) {
       grant(claim, option, now);
-      decide(claim, Verdict::granted, option);
+      const bool needs_ruling = sharing_ != nullptr && sharing_->needs_ruling(claim, option);
+      decide(claim, needs_ruling ? Verdict::proposed : Verdict::granted, option);
+      if (needs_ruling) sharing_->propose(claim, now);
       return;
     }
     if (std::ranges::count(closed, gate) == 0) closed.push_back(gate);
@@ -91,10 +90,12 @@ bool Admission::find_shortfall(Claim& claim, std::size_t option, Moment now) {
 }
 
 // A newcomer may not pass a queue, even if it would fit: small requests would starve a large one.
-Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Moment now, bool is_newcomer) {
+Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Moment now,
+                                   bool is_newcomer) const {
   const Charge& worst = claim.options[option].worst_case;
   const auto is_closed = [&](const Claim::Use& use, const Gate& gate) {
     if (is_newcomer && gate.queue) return true;
+    if (sharing_ != nullptr && sharing_->closes(gate, claim, use, worst, now)) return true;
     if (gate.kind != GateKind::budget) return use.account->opens_at(gate.kind, claim.input) > now.time;
     return std::ranges::any_of(
         balances_for(claim, *use.scope, *use.account, now.day), [&](const Balance& balance) {
@@ -132,13 +133,13 @@ void Admission::decide(Claim& claim, Verdict verdict, std::size_t option) {
   if (!was_waiting) return;
   --waiting_;
   queue_at(claim, {});
-  if (verdict != Verdict::none && claim.on_verdict) claim.on_verdict();
+  if (verdict != Verdict::none && verdict != Verdict::proposed && claim.on_verdict) claim.on_verdict();
 }
 
 void Admission::queue_at(Claim& claim, std::vector<Gate*> gates) {
   for (Gate* gate : claim.queued_at_) {
     if (std::ranges::count(gates, gate) > 0) continue;
-    gate->queue->remove(claim, claim.verdict_ == Verdict::granted);
+    gate->queue->remove(claim, claim.verdict_ == Verdict::granted || claim.verdict_ == Verdict::proposed);
     if (gate->queue->empty()) {
       gate->queue.reset();
       schedule(*gate, never);
@@ -168,28 +169,53 @@ void Admission::withdraw(Claim& claim, Moment now) {
 }
 
 // With nothing `used`, the grant is undone as if it had never been made.
-void Admission::release(Claim& claim, const std::optional<Charge>& used, Moment now) {
-  if (claim.verdict_ == Verdict::granted) {
-    // `took` says whether this grant drew on the account's buckets, or only reserved.
-    const auto put_back = [&](const Claim::Use& use, bool took) {
-      Account& account = *use.account;
-      account.unreserve(claim.options[claim.option_].worst_case);
-      account.spend.move_to(now.day);
-      if (use.scope->limits->has_budget()) account.spend.add(used.value_or(Charge{}));
-      account.take_tokens(used.value_or(Charge{}).tokens - (took ? claim.input : 0), now.time);
-      if (took && !used) account.take_request(-1, now.time);
-      for (Gate& gate : account.gates) stir(gate);
-    };
-    for (const Claim::Use& use : claim.caller_uses_) {
-      put_back(use, claim.caller_is_new_);
-      if (claim.caller_is_new_ && !used) --use.account->in_flight;
-    }
-    for (const Claim::Use& use : claim.option_uses_[claim.option_]) {
-      put_back(use, true);
-      --use.account->in_flight;
-    }
-    if (claim.caller_is_new_ && !used) claim.holds_caller_ = false;
+void Admission::put_back(Claim& claim, const std::optional<Charge>& used, Moment now) {
+  const Charge charge = used.value_or(Charge{});
+  // `took` says whether this grant drew on the account's buckets, or only reserved.
+  const auto settle_with = [&](const Claim::Use& use, bool took) {
+    Account& account = *use.account;
+    const std::int64_t requests = took && !used ? -1 : 0;
+    const Tokens tokens = charge.tokens - (took ? claim.input : 0);
+    account.unreserve(claim.options[claim.option_].worst_case);
+    account.spend.move_to(now.day);
+    if (use.scope->limits->has_budget()) account.spend.add(charge);
+    account.take_tokens(tokens, now.time);
+    if (requests != 0) account.take_request(requests, now.time);
+    if (sharing_ != nullptr && claim.verdict_ == Verdict::granted)
+      sharing_->note_settlement(account, charge, account.cost_of(requests, tokens), now.day);
+    for (Gate& gate : account.gates) stir(gate);
+  };
+  for (const Claim::Use& use : claim.caller_uses_) {
+    settle_with(use, claim.caller_is_new_);
+    if (claim.caller_is_new_ && !used) --use.account->in_flight;
   }
+  for (const Claim::Use& use : claim.option_uses_[claim.option_]) {
+    settle_with(use, true);
+    --use.account->in_flight;
+  }
+  if (claim.caller_is_new_ && !used) claim.holds_caller_ = false;
+}
+
+void Admission::close_proposal(Claim& claim, bool accepted, Moment now) {
+  sharing_->forget(claim);
+  if (!accepted) put_back(claim, std::nullopt, now);
+  claim.verdict_ = accepted ? Verdict::granted : Verdict::none;
+  if (accepted && claim.on_verdict) claim.on_verdict();
+}
+
+// It was ahead of all who wait, and stays so.
+void Admission::reconsider(Claim& refused, Moment now) {
+  refused.was_refused_ = true;
+  consider(refused, now, false);
+  refused.was_refused_ = false;
+  for (Gate* gate : refused.queued_at_) gate->queue->give_turn_back(refused);
+  if (refused.verdict_ != Verdict::proposed && refused.on_verdict) refused.on_verdict();
+}
+
+void Admission::release(Claim& claim, const std::optional<Charge>& used, Moment now) {
+  if (claim.verdict_ == Verdict::proposed) close_proposal(claim, false, now);
+  if (claim.verdict_ == Verdict::granted) put_back(claim, used, now);
+  claim.turn_ = 0;
   decide(claim, Verdict::none, 0);
   serve_queues(now);
   for (const auto& uses : std::exchange(claim.option_uses_, {})) {
@@ -217,7 +243,9 @@ void Admission::advance(Moment now) {
   serve_queues(now);
 }
 
+// Whatever changes an account stirs one of its gates.
 void Admission::stir(Gate& gate) {
+  if (sharing_ != nullptr) sharing_->touch(gate.account);
   if (gate.queue && !std::exchange(gate.stirred, true)) stirred_.push_back(&gate);
 }
 
@@ -234,8 +262,12 @@ void Admission::serve_queues(Moment now) {
     if (!gate.queue) continue;
     // If it leaves this queue, that stirs the gate again for the one behind it.
     Claim& first = gate.queue->front();
+    if (sharing_ != nullptr) sharing_->give_turn(first, now);
     consider(first, now, false);
-    if (gate.queue && !gate.stirred) schedule(gate, gate.account.opens_at(gate.kind, first.input));
+    if (!gate.queue || gate.stirred) continue;
+    // A gate that only other nodes keep closed is stirred by news of them.
+    const TimePoint opens_at = gate.account.opens_at(gate.kind, first.input);
+    schedule(gate, opens_at > now.time ? opens_at : never);
   }
 }
 

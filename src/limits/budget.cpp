@@ -27,6 +27,11 @@ Day renewal_of(BudgetKind kind, Day today) {
   return kind == BudgetKind::monthly_usd ? first_of_next_month(today) : today + std::chrono::days(1);
 }
 
+std::int64_t Balance::share_of(const Spend& spend) const {
+  return share_of(
+      Charge{kind == BudgetKind::monthly_usd ? spend.this_month : spend.today, spend.tokens_today});
+}
+
 std::string Balance::display(std::int64_t amount) const {
   return kind == BudgetKind::daily_tokens ? std::to_string(amount) + " tokens"
                                           : Money::from_nanos(amount).display();

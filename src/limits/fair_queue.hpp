@@ -26,6 +26,8 @@ class Turns {
     return found->second->second;
   }
 
+  void move_to_front(std::string_view name) { round_.splice(round_.begin(), round_, index_.at(name)); }
+
   void after_removal(std::string_view name, bool had_its_turn) {
     const auto entry = index_.at(name);
     if (entry->second.empty()) {
@@ -51,6 +53,12 @@ class FairQueue {
   Claim& front() const { return *classes_[classes_[0].empty() ? 1 : 0].current().current().begin()->second; }
 
   void add(Claim& claim) { users_of(claim)[claim.user][claim.workspace].emplace(claim.arrival(), &claim); }
+
+  // For a claim whose turn came to nothing.
+  void give_turn_back(const Claim& claim) {
+    users_of(claim).move_to_front(claim.user);
+    users_of(claim)[claim.user].move_to_front(claim.workspace);
+  }
 
   void remove(const Claim& claim, bool had_its_turn) {
     Workspaces& workspaces = users_of(claim)[claim.user];

@@ -59,6 +59,7 @@ std::optional<Health::Pass> Health::begin(const config::Model& model, std::uint6
     const auto kept = key_of_conversation_.get(at_provider);
     pass.key = best_key(state, kept ? *kept : state.next_key++, now);
     key_of_conversation_.put(at_provider, pass.key);
+    if (kept != pass.key) pass.moved_conversation = at_provider;
   }
   return pass;
 }
@@ -78,8 +79,8 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
   if (pass.is_probe) state.probing = false;
   Consequence consequence;
   if (fault.kind == FaultKind::throttled) {
-    key.rests_until =
-        std::max(key.rests_until, now + std::min(fault.retry_after.value_or(unstated_rest), longest_rest));
+    consequence.rest = std::min(fault.retry_after.value_or(unstated_rest), longest_rest);
+    key.rests_until = std::max(key.rests_until, now + consequence.rest);
   } else if (fault.kind == FaultKind::key_refused || fault.kind == FaultKind::no_credit) {
     if (std::exchange(key.demoted_until, now + demotion) <= now) consequence.change = Change::demoted;
   } else if (fault.kind == FaultKind::unknown_model) {
@@ -96,6 +97,15 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
   consequence.has_another_key = std::ranges::any_of(
       state.keys, [&](const KeyState& other) { return &other != &key && other.demoted_until <= now; });
   return consequence;
+}
+
+void Health::rest(const config::Model& model, std::size_t key, TimePoint until) {
+  std::vector<KeyState>& keys = state_of(model).keys;
+  if (key < keys.size()) keys[key].rests_until = std::max(keys[key].rests_until, until);
+}
+
+void Health::keep_key(std::uint64_t moved_conversation, std::size_t key) {
+  key_of_conversation_.put(moved_conversation, key);
 }
 
 void Health::lift_demotions() {

@@ -85,4 +85,12 @@ std::vector<std::string> named_scopes(const config::Config& config) {
   return names;
 }
 
+std::map<std::string, Limits> configured_limits(const config::Config& config) {
+  std::map<std::string, Limits> all;
+  for (const Scope& scope : all_named(config)) all[scope.name] = *scope.limits;
+  if (const auto& each = config.workspaces.each_other) all["workspace:*"] = each->limits;
+  if (const auto& each = config.users.each_other) all["user:*"] = each->limits;
+  return all;
+}
+
 }  // namespace sluice::limits

@@ -52,10 +52,12 @@ struct Tab {
   Charge reserved;
 };
 
-enum class Verdict : std::uint8_t { none, waiting, granted, over_budget, queue_full };
+// Only in a cluster is a grant `proposed` first; a ruling then makes it a grant, or a wait.
+enum class Verdict : std::uint8_t { none, waiting, granted, over_budget, queue_full, proposed };
 
 struct Account;
 struct Gate;
+class Sharing;
 
 // One request's dealings with Admission. It must stay in place from ask() to leave().
 class Claim {
@@ -74,9 +76,11 @@ class Claim {
   std::size_t option() const { return option_; }  // the one granted, or over budget
   const Shortfall& shortfall() const { return shortfall_; }
   std::uint64_t arrival() const { return arrival_; }
+  std::int64_t turn() const { return turn_; }
 
  private:
   friend class Admission;
+  friend class Sharing;
 
   struct Use {
     const Scope* scope;
@@ -93,6 +97,11 @@ class Claim {
   std::vector<Gate*> queued_at_;
   bool holds_caller_ = false;
   bool caller_is_new_ = false;  // the current grant was also the caller's
+
+  // Only in a cluster.
+  bool was_refused_ = false;  // just now
+  std::int64_t turn_ = 0;
+  std::uint64_t proposal_ = 0;
 };
 
 // Buckets, semaphores and budgets, and the queues before them. A grant is all or nothing, so a waiting
@@ -107,6 +116,9 @@ class Admission {
   Admission(const Admission&) = delete;
   Admission& operator=(const Admission&) = delete;
   ~Admission();
+
+  // Null on a single node. A Sharing puts itself here, and must outlive all use of this Admission.
+  Sharing* sharing() const { return sharing_; }
 
   // Asks for one of the first `accepted` options. Asking again with more keeps the place in each queue.
   void ask(Claim& claim, std::size_t accepted, Moment now);
@@ -134,27 +146,34 @@ class Admission {
   std::map<std::string, Charge> reservations() const;
   std::vector<Balance> balances_of(const std::string& scope, Day today);
   std::vector<std::pair<std::string, Balance>> all_balances(Day today);
-  Tab tab_of(const std::string& scope) const;
+  Tab tab_of(const std::string& scope, Day today) const;
   std::vector<Tab> open_tabs(Day today) const;
   std::vector<Gauge> gauges_of(const Scope& scope, TimePoint now) const;
   std::size_t waiting() const { return waiting_; }
 
  private:
+  friend class Sharing;
+
   static constexpr std::size_t fewest_swept = 1024;
 
   std::vector<Claim::Use> open_accounts(const std::vector<Scope>& scopes, std::uint64_t generation,
                                         Moment now);
   void open_accounts(Claim& claim, Moment now);
   Account& account_named(const std::string& name);
+  // For one that another node uses. Null if there is no room.
+  Account* account_heard_of(const std::string& name, Moment now);
   void sweep(Moment now);
 
   void consider(Claim& claim, Moment now, bool is_newcomer);
-  static Gate* first_closed_gate(const Claim& claim, std::size_t option, Moment now, bool is_newcomer);
+  Gate* first_closed_gate(const Claim& claim, std::size_t option, Moment now, bool is_newcomer) const;
   static bool find_shortfall(Claim& claim, std::size_t option, Moment now);
   static void grant(Claim& claim, std::size_t option, Moment now);
   void decide(Claim& claim, Verdict verdict, std::size_t option);
   void queue_at(Claim& claim, std::vector<Gate*> gates);
   void release(Claim& claim, const std::optional<Charge>& used, Moment now);
+  void put_back(Claim& claim, const std::optional<Charge>& used, Moment now);
+  void close_proposal(Claim& claim, bool accepted, Moment now);
+  void reconsider(Claim& refused, Moment now);
 
   void stir(Gate& gate);
   void serve_queues(Moment now);
@@ -168,6 +187,11 @@ class Admission {
   TimePoint last_sweep_;
   std::vector<Gate*> stirred_;  // whose first waiter may now pass
   std::set<std::pair<TimePoint, Gate*>> refills_;
+
+  Sharing* sharing_ = nullptr;
+  // Of the newest config, for accounts that no request here has opened.
+  std::map<std::string, Limits> configured_;
+  std::uint64_t generation_ = 0;
 };
 
 }  // namespace sluice::limits

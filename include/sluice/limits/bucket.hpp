@@ -19,11 +19,14 @@ class Bucket {
       return Duration(static_cast<std::int64_t>(
           std::clamp<WideInteger>(nanos, -longest_duration.count(), longest_duration.count())));
     }
+    // The most time that it may need to fill, and still admit so much.
+    Duration most_debt_for(std::int64_t amount) const {
+      return std::max(Duration::zero(), time_to_earn(capacity) - time_to_earn(amount));
+    }
   };
 
   TimePoint ready_at(const Shape& shape, std::int64_t amount) const {
-    return full_at_ -
-           std::max(Duration::zero(), shape.time_to_earn(shape.capacity) - shape.time_to_earn(amount));
+    return full_at_ - shape.most_debt_for(amount);
   }
 
   // A negative amount gives back.
@@ -51,6 +54,8 @@ class Bucket {
   }
 
   bool is_full(TimePoint now) const { return full_at_ <= now; }
+  Duration debt(TimePoint now) const { return std::max(Duration::zero(), full_at_ - now); }
+  void set_debt(Duration debt, TimePoint now) { full_at_ = now + debt; }
 
  private:
   TimePoint full_at_;

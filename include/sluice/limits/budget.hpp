@@ -13,6 +13,8 @@ namespace sluice::limits {
 struct Charge {
   Money money;
   Tokens tokens = 0;
+
+  bool operator==(const Charge&) const = default;
 };
 
 // One scope's use of its budgets, which starts again as days and months do.
@@ -27,6 +29,7 @@ struct Spend {
   // A clock that is set back renews nothing.
   void move_to(Day now);
   void add(const Charge& charge);
+  bool operator==(const Spend&) const = default;
 };
 
 // How far past its budgets a scope may go, for requests on its over_budget chain.
@@ -49,6 +52,7 @@ struct Balance {
   std::int64_t share_of(const Charge& charge) const {
     return kind == BudgetKind::daily_tokens ? charge.tokens : charge.money.nanos();
   }
+  std::int64_t share_of(const Spend& spend) const;
   // "$3.50" or "5000 tokens"
   std::string display(std::int64_t amount) const;
 };

@@ -25,12 +25,14 @@ class Health {
   struct Pass {
     std::size_t key = 0;  // in the provider's pool
     bool is_probe = false;
+    std::optional<std::uint64_t> moved_conversation;  // one that has a new key with this pass
   };
 
   enum class Change : std::uint8_t { none, breaker_opened, breaker_closed, demoted };
   struct Consequence {
     Change change = Change::none;
     bool has_another_key = false;
+    Duration rest{};
   };
 
   routing::Standing standing(const config::Model& model, TimePoint now) const;
@@ -48,6 +50,9 @@ class Health {
   // `breaker` is null for a fault that says nothing about the model's health.
   Consequence failed(const config::Model& model, Pass pass, const Fault& fault, const BreakerPolicy* breaker,
                      TimePoint now);
+  // What another node has learned.
+  void rest(const config::Model& model, std::size_t key, TimePoint until);
+  void keep_key(std::uint64_t moved_conversation, std::size_t key);
   // For when the config may have been mended.
   void lift_demotions();
 

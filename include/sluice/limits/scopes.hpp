@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,7 @@ std::string workspace_account(const config::Config& config, const Caller& caller
 const Limits* limits_named(const config::Config& config, std::string_view scope_name);
 // Every scope with limits that the config names itself.
 std::vector<std::string> named_scopes(const config::Config& config);
+// The limits of those, and of "workspace:*" and "user:*".
+std::map<std::string, Limits> configured_limits(const config::Config& config);
 
 }  // namespace sluice::limits

@@ -1,4 +1,5 @@
 import { read } from "./api.js";
+import { clusterCard } from "./cluster.js";
 import { el } from "./dom.js";
 import { compact, count, counted, duration, percent, sum, usd } from "./format.js";
 import { badge, button, card, empty, heading, meter, name, stat, table, twoLines } from "./parts.js";
@@ -141,6 +142,7 @@ function headline({ requests, total, models, recent_ms: recent }) {
  */
 export async function liveView(_overview, { paused }) {
   const live = await read("live");
+  const { redis } = await read("cluster");
   const isWorthACard = (/** @type {LiveModel} */ model) =>
     model.workspaces.length > 0 || model.limits.length > 0 || !isHealthy(model);
   const active = live.models.filter(isWorthACard);
@@ -150,6 +152,7 @@ export async function liveView(_overview, { paused }) {
       "Live",
       button(paused ? "Resume" : "Pause", () => change({ paused: paused ? "" : "yes" })),
     ),
+    redis && clusterCard(redis),
     headline(live),
     active.length > 0 && el("div", "pair", active.map(modelCard)),
     idle.length > 0 &&

@@ -63,7 +63,8 @@ Assignment usage(const Inquiry& /*inquiry*/) {
     flush(inquiry.services.ledger);
     return admin::usage_json(sources, inquiry.key, inquiry.user, [&](const std::string& scope) {
       limits::Tab tab;
-      inquiry.services.admitter.with([&](Admission& admission, Moment) { tab = admission.tab_of(scope); });
+      inquiry.services.admitter.with(
+          [&](Admission& admission, Moment now) { tab = admission.tab_of(scope, now.day); });
       return tab;
     });
   }};
@@ -98,6 +99,13 @@ Assignment live(const Inquiry& inquiry) {
   }};
 }
 
+Assignment cluster_status(const Inquiry& inquiry) {
+  const ClusterLink* cluster = inquiry.services.cluster.get();
+  return {[status = cluster == nullptr ? "null" : cluster->status_json()](const Inquiry&, const Sources&) {
+    return R"({"redis":)" + status + '}';
+  }};
+}
+
 Assignment keys(const Inquiry& /*inquiry*/) {
   return {[](const Inquiry&, const Sources& sources) { return admin::keys_json(sources); }};
 }
@@ -119,6 +127,7 @@ constexpr std::array routes{AdminRoute{"GET", "/admin/overview", overview},
                             AdminRoute{"GET", "/admin/report", report},
                             AdminRoute{"GET", "/admin/budgets", budgets},
                             AdminRoute{"GET", "/admin/live", live},
+                            AdminRoute{"GET", "/admin/cluster", cluster_status},
                             AdminRoute{"GET", "/admin/requests", from_ledger<admin::requests_json>},
                             AdminRoute{"GET", "/admin/keys", keys},
                             AdminRoute{"POST", "/admin/keys", change_keys<admin::create_key>},

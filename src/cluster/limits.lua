@@ -1,0 +1,272 @@
+-- The cluster's limits. Redis runs a script whole, so each call is atomic, and all are on Redis's clock.
+--
+-- ARGV is the operation, the keys' prefix, the caller, one number, and then a scope and a statement for each
+-- account. The reply is a head, and then a scope and a view for each account. packing.cpp writes and reads
+-- the same rows of doubles. A double is exact only to $9 million in nano-dollars, so money and tokens are
+-- each a pair: the billions, and the rest.
+
+local operation, prefix, parameter = ARGV[1], ARGV[2], tonumber(ARGV[4])
+local me, session, lease, today, this_month, adds_grants = struct.unpack('<dddddd', ARGV[3])
+local clock = redis.call('TIME')
+local now = clock[1] * 1e6 + clock[2] -- microseconds; the buckets' debts are in nanoseconds
+
+local HOLDING = '<ddddddddd' -- slots; reserved money and tokens; the first waiter's turn at each of four gates
+local SPEND = '<dddddddddddd' -- day, month; money today, this month; tokens today; granted today, this month
+local RECORD = '<ddc72c96' -- node, session, holding, spend
+local MEMBER = '<dddd' -- node, session, last beat, end of lease
+local FIRST_TURN, BUDGET_TURN = 6, 9
+local NOTHING_HELD, NOTHING_SPENT = string.rep('\0', 72), string.rep('\0', 96)
+
+local PROMPT = 1e6 -- a node that has been silent for longer keeps its slots, but nobody waits for its turn
+local DAY = 86400000
+local PAGE, MOST_CHANGES, MOST_NUDGES = 128, 200000, '1000'
+
+-- Some versions of Redis would write a number with an exponent.
+local function whole(number) return string.format('%.0f', number) end
+
+local roster = {}
+do
+  local text, at = redis.call('GET', prefix .. 'nodes') or '', 1
+  while at <= #text do
+    local node, its_session, beat, lease_end
+    node, its_session, beat, lease_end, at = struct.unpack(MEMBER, text, at)
+    if lease_end > now then roster[node] = { session = its_session, beat = beat, lease_end = lease_end } end
+  end
+end
+
+local function save_roster()
+  local rows = {}
+  for node, member in pairs(roster) do
+    rows[#rows + 1] = struct.pack(MEMBER, node, member.session, member.beat, member.lease_end)
+  end
+  redis.call('SET', prefix .. 'nodes', table.concat(rows), 'PX', whole(lease / 1000 + DAY))
+end
+
+-- One lease covers all that a node holds. What it held in an earlier session is void.
+local function renew_lease()
+  roster[me] = { session = session, beat = now, lease_end = now + lease }
+  save_roster()
+end
+
+local function add_holding(account, node, holding)
+  local sum, held = account.others, { struct.unpack(HOLDING, holding) }
+  for i = 1, FIRST_TURN - 1 do sum[i] = sum[i] + held[i] end
+  for i = FIRST_TURN, BUDGET_TURN do
+    if held[i] > 0 then
+      account.waiting[node] = true
+      if now - roster[node].beat < PROMPT and (sum[i] == 0 or held[i] < sum[i]) then sum[i] = held[i] end
+    end
+  end
+end
+
+local function load(scope)
+  local key = prefix .. 'account:' .. scope
+  local account = { scope = scope, key = key, requests = 0, tokens = 0, request_pace = 0, token_pace = 0,
+                    records = {}, waiting = {}, others = { 0, 0, 0, 0, 0, 0, 0, 0, 0 } }
+  local text = redis.call('GET', key)
+  if not text then return account end
+  local saved_at, requests, tokens, at
+  saved_at, requests, tokens, account.request_pace, account.token_pace, at = struct.unpack('<ddddd', text)
+  local earned = math.max(0, now - saved_at) * 1000
+  account.requests, account.tokens = math.max(0, requests - earned), math.max(0, tokens - earned)
+  while at <= #text do
+    local node, its_session, holding, spend
+    node, its_session, holding, spend, at = struct.unpack(RECORD, text, at)
+    if not roster[node] or roster[node].session ~= its_session then holding = NOTHING_HELD end
+    if struct.unpack('<d', spend) < now / 1000 / DAY - 33 then spend = NOTHING_SPENT end
+    if node ~= me and holding ~= NOTHING_HELD then add_holding(account, node, holding) end
+    account.records[node] = { session = its_session, holding = holding, spend = spend }
+  end
+  return account
+end
+
+local function pack_buckets(account)
+  return struct.pack('<dddd', account.requests, account.tokens, account.request_pace, account.token_pace)
+end
+
+local function save(account)
+  local rows = { struct.pack('<d', now), pack_buckets(account) }
+  for node, record in pairs(account.records) do
+    if record.holding ~= NOTHING_HELD or record.spend ~= NOTHING_SPENT then
+      rows[#rows + 1] = struct.pack(RECORD, node, record.session, record.holding, record.spend)
+    end
+  end
+  local lifetime = #rows > 2 and 35 * DAY or math.max(account.requests, account.tokens) / 1e6 + 1
+  redis.call('SET', account.key, table.concat(rows), 'PX', whole(lifetime))
+end
+
+local function add_view(reply, account)
+  local rows = { struct.pack(HOLDING, unpack(account.others)), pack_buckets(account) }
+  for node, record in pairs(account.records) do
+    if record.spend ~= NOTHING_SPENT then rows[#rows + 1] = struct.pack('<dc96', node, record.spend) end
+  end
+  reply[#reply + 1] = account.scope
+  reply[#reply + 1] = table.concat(rows)
+end
+
+-- Within a day a node's totals only grow, so the higher figure is the later one, whoever reports it.
+local function later_spend(kept, heard)
+  if kept == heard or kept == NOTHING_SPENT then return heard end
+  local old, new = { struct.unpack(SPEND, kept) }, { struct.unpack(SPEND, heard) }
+  if old[1] ~= new[1] then return old[1] > new[1] and kept or heard end
+  local merged = heard
+  for i = 3, 11, 2 do
+    if (old[i] - new[i]) * 1e9 + (old[i + 1] - new[i + 1]) > 0 then
+      new[i], new[i + 1] = old[i], old[i + 1]
+      merged = struct.pack(SPEND, unpack(new))
+    end
+  end
+  return merged
+end
+
+local function record_of(account, node)
+  account.records[node] = account.records[node] or { session = 0, holding = NOTHING_HELD, spend = NOTHING_SPENT }
+  return account.records[node]
+end
+
+local function nudge(nodes, scope)
+  for node in pairs(nodes) do
+    if node ~= me then
+      local inbox = prefix .. 'inbox:' .. whole(node)
+      redis.call('XADD', inbox, 'MAXLEN', '~', MOST_NUDGES, '*', 'scope', scope)
+      redis.call('PEXPIRE', inbox, '60000')
+    end
+  end
+end
+
+-- A statement is a holding, a spend, what it draws from each bucket, the least that each then owes, and their
+-- paces. After these come a proposal's conditions, or else the spend of other nodes.
+local STATEMENT, PACES_AT, REST_AT = '<c72c96dddd', 201, 217
+
+-- After a reload, what was taken is still missing, but comes back at the new rate.
+local function set_paces(account, statement)
+  local request_pace, token_pace = struct.unpack('<dd', statement, PACES_AT)
+  if request_pace == account.request_pace and token_pace == account.token_pace then return end
+  local had_debts = account.requests + account.tokens > 0
+  if request_pace > 0 then
+    if account.request_pace > 0 then account.requests = account.requests / account.request_pace * request_pace end
+    account.request_pace = request_pace
+  end
+  if token_pace > 0 then
+    if account.token_pace > 0 then account.tokens = account.tokens / account.token_pace * token_pace end
+    account.token_pace = token_pace
+  end
+  if had_debts then save(account) end
+end
+
+-- Returns whether anything changed.
+local function apply(account, statement)
+  local holding, spend, requests, tokens, least_requests, least_tokens = struct.unpack(STATEMENT, statement)
+  local own = record_of(account, me)
+  spend = later_spend(own.spend, spend)
+  local has_new_grant = spend:sub(65) ~= own.spend:sub(65)
+  local has_changed = holding ~= own.holding or spend ~= own.spend or requests ~= 0 or tokens ~= 0
+    or least_requests > account.requests or least_tokens > account.tokens
+  own.session, own.holding, own.spend = session, holding, spend
+  account.requests = math.max(account.requests + requests, least_requests)
+  account.tokens = math.max(account.tokens + tokens, least_tokens)
+  local at = REST_AT
+  while operation ~= 'propose' and at <= #statement do
+    local node, remembered
+    node, remembered, at = struct.unpack('<dc96', statement, at)
+    local record = record_of(account, node)
+    remembered = later_spend(record.spend, remembered)
+    has_changed = has_changed or remembered ~= record.spend
+    record.spend = remembered
+  end
+  if not has_changed then return false end
+  save(account)
+  nudge(has_new_grant and roster or account.waiting, account.scope)
+  return true
+end
+
+-- A bound that is not set is infinite.
+local function fits_budgets(account, most)
+  local reserved = account.others
+  local over = { reserved[2] - most[1], reserved[3] - most[2], reserved[2] - most[3], reserved[3] - most[4],
+                 reserved[4] - most[5], reserved[5] - most[6] }
+  for node, record in pairs(account.records) do
+    if node ~= me and record.spend ~= NOTHING_SPENT then
+      local spend = { struct.unpack(SPEND, record.spend) }
+      for half = 1, 2 do
+        if spend[1] >= today then
+          over[half] = over[half] + spend[2 + half] - adds_grants * spend[8 + half]
+          over[4 + half] = over[4 + half] + spend[6 + half]
+        end
+        if spend[2] >= this_month then
+          over[2 + half] = over[2 + half] + spend[4 + half] - adds_grants * spend[10 + half]
+        end
+      end
+    end
+  end
+  return over[1] * 1e9 + over[2] <= 0 and over[3] * 1e9 + over[4] <= 0 and over[5] * 1e9 + over[6] <= 0
+end
+
+local function meets_conditions(account, statement, turn)
+  local only_budget, most_slots, most_requests, most_tokens, at = struct.unpack('<dddd', statement, REST_AT)
+  local others = account.others
+  for gate = only_budget == 1 and BUDGET_TURN or FIRST_TURN, BUDGET_TURN do
+    if others[gate] > 0 and others[gate] < turn then return false end
+  end
+  return others[1] <= most_slots and account.requests <= most_requests and account.tokens <= most_tokens
+    and fits_budgets(account, { struct.unpack('<dddddd', statement, at) })
+end
+
+-- Each changed account gets a new number, by which the nodes' beats find it.
+local function list_changes(scopes)
+  if #scopes == 0 then return end
+  local first, members = redis.call('INCRBY', prefix .. 'serial', whole(#scopes)) - #scopes, {}
+  for i, scope in ipairs(scopes) do members[2 * i - 1], members[2 * i] = whole(first + i), scope end
+  redis.call('ZADD', prefix .. 'changes', unpack(members))
+end
+
+-- With a turn, the statements are a proposal: all are applied, or none.
+local function state(turn)
+  local accounts, accepted = {}, true
+  for i = 5, #ARGV, 2 do
+    local account = load(ARGV[i])
+    set_paces(account, ARGV[i + 1])
+    accounts[#accounts + 1] = account
+    accepted = accepted and (not turn or meets_conditions(account, ARGV[i + 1], turn))
+  end
+  local reply, changed = { struct.pack('<dd', now, accepted and 1 or 0) }, {}
+  for i, account in ipairs(accounts) do
+    if accepted and apply(account, ARGV[4 + 2 * i]) then changed[#changed + 1] = account.scope end
+    add_view(reply, account)
+  end
+  list_changes(changed)
+  return reply
+end
+
+-- Renews the caller's lease, and gives the living nodes and a page of the accounts changed since `serial`.
+local function beat(serial)
+  renew_lease()
+  redis.call('ZREMRANGEBYRANK', prefix .. 'changes', '0', whole(-MOST_CHANGES - 1))
+  for _, name in ipairs({ 'changes', 'serial', 'notes' }) do redis.call('PEXPIRE', prefix .. name, whole(35 * DAY)) end
+  local changes = redis.call('ZRANGEBYSCORE', prefix .. 'changes', '(' .. whole(serial), '+inf', 'WITHSCORES',
+                             'LIMIT', '0', whole(PAGE))
+  local head = { struct.pack('<ddd', now, #changes == 2 * PAGE and 0 or 1, tonumber(changes[#changes] or serial)) }
+  for node, member in pairs(roster) do
+    if node ~= me then
+      head[#head + 1] = struct.pack('<ddd', node, member.session, now - member.beat < PROMPT and 1 or 0)
+    end
+  end
+  local reply = { table.concat(head) }
+  for i = 1, #changes, 2 do add_view(reply, load(changes[i])) end
+  return reply
+end
+
+if operation == 'join' then
+  renew_lease()
+  return state()
+end
+-- This also stops what is still on its way over a connection that the node has given up.
+if not roster[me] then return redis.error_reply('LAPSED this node is no longer listed') end
+if roster[me].session ~= session then return redis.error_reply('TWIN another process has joined as this node') end
+
+if operation == 'propose' then return state(parameter) end
+if operation == 'state' then return state() end
+if operation == 'beat' then return beat(parameter) end
+roster[me] = nil
+save_roster()
+return state()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sluice/cluster/note.hpp"
+#include "sluice/routing/turn.hpp"
+
+// What the nodes of a cluster tell each other of providers and conversations: hashes, counts and names,
+// and never what was said.
+namespace sluice::gateway {
+
+struct Services;
+
+// A trail, and the names under which it is found.
+struct NamedTrail {
+  std::uint64_t name = 0;
+  std::uint64_t name_and_opening = 0;
+  bool is_opening = false;
+  routing::Trail trail;
+};
+
+cluster::Note rest_note(const config::Model& model, std::size_t key, Duration rest);
+cluster::Note key_note(std::uint64_t moved_conversation, std::size_t key);
+cluster::Note workspace_note(std::uint64_t conversation, std::string workspace);
+cluster::Note overflow_note(std::uint64_t conversation, std::uint64_t content_hash);
+cluster::Note trail_note(const NamedTrail& named, TimePoint now);
+
+// A note of a kind or shape that this version does not know is ignored.
+void hear(Services& services, const cluster::Note& note, TimePoint written);
+
+}  // namespace sluice::gateway
