@@ -7,7 +7,8 @@
 measured_core=0
 other_core=1
 declare -A port=([instant]=9000 [paced]=9001 [instant_tls]=9002 [paced_tls]=9003
-  [sluice]=9100 [nginx]=9200 [nginx_paced]=9201 [nginx_tls]=9202)
+  [sluice]=9100 [nginx]=9200 [nginx_paced]=9201 [nginx_tls]=9202
+  [redis]=9300 [node_1]=9301 [node_2]=9302 [node_3]=9303)
 declare -A pid
 
 await_port() {
@@ -92,6 +93,18 @@ YAML
   stop sluice
   rm -rf "$work/data"
   start sluice "$cores" "$sluice" serve --config "$work/sluice.yaml"
+}
+
+# Three nodes with the config of start_sluice. The first is measured; the rest share the load's core.
+start_cluster() {
+  start redis "$other_core" redis-server --bind 127.0.0.1 --port "${port[redis]}" --save "" --dir "$work"
+  local node core=$measured_core
+  for node in node_1 node_2 node_3; do
+    sed "s|^data_dir: .*|data_dir: $work/$node|; s|key: bench-key|&, scopes: [inference, admin]|" "$work/sluice.yaml" >"$work/$node.yaml"
+    echo "cluster: {redis: 'redis://127.0.0.1:${port[redis]}'}" >>"$work/$node.yaml"
+    start "$node" "$core" "$sluice" serve --config "$work/$node.yaml" --listen "127.0.0.1:${port[$node]}"
+    core=$other_core
+  done
 }
 
 start_providers() {
