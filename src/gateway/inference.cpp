@@ -120,11 +120,10 @@ Inference::Refusal Inference::plan() {
 }
 
 Inference::Refusal Inference::guard_against_loops() {
-  routing::Turn& turn = conversation_->turn();
+  const routing::Turn& turn = conversation_->turn();
   record_.loop_repeats = turn.loop_repeats(plan_.policy->loop_guard);
   if (record_.loop_repeats == 0) return std::nullopt;
   Refusal refusal = turn.stop_loop(plan_.policy->loop_guard);
-  conversation_->keep_trail();
   observer_.found_loop(record_, refusal.has_value());
   return refusal;
 }

@@ -20,16 +20,12 @@ Note note_of(Kind kind, std::vector<std::uint64_t> numbers, std::string text = "
 // One list of a trail's fields serves for writing and for reading.
 void visit_fields(NamedTrail& named, std::int64_t& nanos_since_moved, const auto& visit) {
   routing::Trail& trail = named.trail;
-  const auto visit_outline = [&](routing::Outline& outline) {
-    visit(outline.tools, outline.system, outline.history, outline.length, outline.keeps_history,
-          outline.has_answer, outline.in_tool_loop, outline.repeats);
-  };
-  bool was_stopped = trail.stopped.has_value();
+  routing::Outline& outline = trail.outline;
   visit(named.name, named.name_and_opening, named.is_opening, trail.first_model, trail.model,
         trail.provider_key, trail.cacheable, nanos_since_moved, trail.relapsed, trail.has_returned,
-        trail.was_kept, trail.loop_has_reasoning, was_stopped);
-  visit_outline(trail.outline);
-  if (was_stopped) visit_outline(trail.stopped ? *trail.stopped : trail.stopped.emplace());
+        trail.was_kept, trail.loop_has_reasoning, trail.settings);
+  visit(outline.tools, outline.system, outline.history, outline.length, outline.keeps_history,
+        outline.has_answer, outline.in_tool_loop, outline.repeats);
 }
 
 bool hear_trail(Services& services, const Note& note, TimePoint written) {

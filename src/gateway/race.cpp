@@ -76,8 +76,11 @@ net::Task<> Inference::award(Fallback& fallback, Lane& ahead, Lane& other) {
     if (loser.attempt->is_hedge()) loser.lease.release();
   }
   Entrant entrant = ahead.take();
+  // A hedge has slots of its own, so the request's are not kept while its answer is held or relayed.
+  const bool is_hedge = entrant.attempt->is_hedge();
+  if (is_hedge && entrant.attempt->has_answer()) lease_.release();
   co_await judge(fallback, entrant);
-  if (&entrant.lease != &lease_) (attempt_ ? lease_ : entrant.lease).release();
+  if (is_hedge && !attempt_) entrant.lease.release();
 }
 
 }  // namespace sluice::gateway

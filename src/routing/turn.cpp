@@ -27,6 +27,13 @@ bool may_use_tools(wire::Json request) {
   return !request["tools"].empty() && !choice["name"] && !choice["function"];
 }
 
+std::uint64_t hash_of_settings(wire::Json request) {
+  std::uint64_t hash = 0;
+  for (const std::string_view name : {"tool_choice", "thinking", "reasoning", "reasoning_effort"})
+    hash = stable_hash(request[name].raw(), hash);
+  return hash;
+}
+
 Money extra_cost(Tokens missed, const AttemptRecord& attempt) {
   if (!attempt.rates) return {};
   const Tokens written = std::min(missed, attempt.usage.cache_write);
@@ -42,6 +49,7 @@ Money extra_cost(Tokens missed, const AttemptRecord& attempt) {
 Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<Trail> earlier)
     : earlier_(earlier),
       outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
+      settings_(hash_of_settings(request.root())),
       is_aside_(caller.task == "summary" || caller.task == "compaction"),
       is_agents_(caller.persona != "unknown" || may_use_tools(request.root())) {}
 
@@ -76,13 +84,8 @@ std::int64_t Turn::loop_repeats(const config::LoopGuard& guard) const {
   return watches && outline_.repeats >= guard.repeats ? outline_.repeats : 0;
 }
 
-std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) {
+std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) const {
   if (guard.action != config::LoopGuard::Action::stop || loop_repeats(guard) == 0) return std::nullopt;
-  if (const auto stopped = earlier_ ? earlier_->stopped : std::nullopt) {
-    if (stopped->repeats == outline_.repeats && stopped->length < outline_.length) return std::nullopt;
-  }
-  trail_ = earlier_.value_or(Trail{});
-  trail_->stopped = outline_;
   return Failure{
       .code = ErrorCode::loop_detected,
       .message = fmt::format(
@@ -95,6 +98,7 @@ std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) {
 CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, TimePoint now) {
   if (is_aside_ && earlier_ && !extends_earlier()) return {};
   Trail& trail = trail_.emplace(Trail{.outline = outline_,
+                                      .settings = settings_,
                                       .first_model = stable_hash(answer.chain.front()->name),
                                       .model = stable_hash(answer.model.name),
                                       .provider_key = stable_hash(answer.provider_key),
@@ -134,7 +138,8 @@ std::string_view Turn::miss_cause(const Trail& now) const {
   if (now.provider_key != earlier_->provider_key) return "key_changed";
   if (outline_.tools != earlier_->outline.tools) return "tools_changed";
   if (outline_.system != earlier_->outline.system) return "system_changed";
-  return outline_.keeps_history ? "expired" : "history_rewritten";
+  if (!outline_.keeps_history) return "history_rewritten";
+  return now.settings == earlier_->settings ? "expired" : "settings_changed";
 }
 
 }  // namespace sluice::routing

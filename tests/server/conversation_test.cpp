@@ -68,6 +68,8 @@ TEST_F(Conversation, EachMissGetsItsCauseAndCost) {
   EXPECT_EQ(miss_of(chat.step()), "system_changed");
   chat.messages()[3]["content"] = "[removed]";
   EXPECT_EQ(miss_of(chat.step()), "history_rewritten");
+  chat.request["reasoning_effort"] = "high";
+  EXPECT_EQ(miss_of(chat.step()), "settings_changed");
   a.next(replies(401));
   EXPECT_EQ(miss_of(chat.step()), "key_changed");
   a.next(replies(529));
@@ -82,6 +84,7 @@ TEST_F(Conversation, EachMissGetsItsCauseAndCost) {
                                                        {"tools_changed", "0.027"},
                                                        {"system_changed", "0.027"},
                                                        {"history_rewritten", "0.027"},
+                                                       {"settings_changed", "0.027"},
                                                        {"key_changed", "0.027"},
                                                        {"model_changed", "0.0162"}}));
 }

@@ -12,6 +12,7 @@ namespace sluice::routing {
 // What a conversation's last turn leaves for the next. Names and keys are hashes too.
 struct Trail {
   Outline outline;
+  std::uint64_t settings = 0;     // those that a cached history depends on
   std::uint64_t first_model = 0;  // of its chain
   std::uint64_t model = 0;        // that answered
   std::uint64_t provider_key = 0;
@@ -22,7 +23,6 @@ struct Trail {
   bool has_returned = false;  // to the first model
   bool was_kept = false;      // on a fallback, by choice
   bool loop_has_reasoning = false;
-  std::optional<Outline> stopped;  // the turn that the loop guard last refused
 };
 
 // One request seen as part of its conversation.
@@ -38,8 +38,7 @@ class Turn {
 
   // 0 unless the guard flags it.
   std::int64_t loop_repeats(const config::LoopGuard& guard) const;
-  // A retry is refused again. Once someone has added a message, the request passes.
-  std::optional<Failure> stop_loop(const config::LoopGuard& guard);
+  std::optional<Failure> stop_loop(const config::LoopGuard& guard) const;
 
   struct Answer {
     const config::Chain& chain;
@@ -50,7 +49,7 @@ class Turn {
   };
   CacheMiss answered(const Answer& answer, const config::Policy& policy, TimePoint now);
 
-  // To be kept in place of the earlier one, after stop_loop() or answered(). None if that should stay.
+  // To be kept in place of the earlier one, after answered(). None if that should stay.
   const std::optional<Trail>& trail() const { return trail_; }
   bool is_opening() const { return !outline_.has_answer; }
 
@@ -61,6 +60,7 @@ class Turn {
 
   std::optional<Trail> earlier_;
   Outline outline_;
+  std::uint64_t settings_;
   bool is_aside_;  // a title or a compaction
   bool is_agents_;
   bool is_kept_ = false;

@@ -9,6 +9,7 @@ const causes = new Map([
   ["key_changed", ["Key changed", "Another pooled key took the turn"]],
   ["tools_changed", ["Tools changed", "The agent's list of tools differed"]],
   ["system_changed", ["System prompt changed", "Often a change of mode, or a clock in it"]],
+  ["settings_changed", ["Settings changed", "The tool choice or the thinking settings differ"]],
   ["history_rewritten", ["History rewritten", "Earlier turns were edited or compacted"]],
   ["expired", ["Expired", "The pause outlasted the cache"]],
 ]);
