@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <random>
+
+#include "sluice/core/fault.hpp"
+
+namespace sluice::simulation {
+
+// The same numbers from the same seed with any standard library, which its distributions do not promise.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
+  std::uint64_t below(std::uint64_t limit) { return engine_() % limit; }
+  bool one_in(std::uint64_t count) { return below(count) == 0; }
+  double fraction() { return static_cast<double>(below(1000)) / 1000; }
+  Duration up_to(Duration longest) { return Duration(below(static_cast<std::uint64_t>(longest.count()))); }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+// How the providers behave: mostly well, with outages and storms of 429s that last minutes.
+class Weather {
+ public:
+  struct Call {
+    Duration takes{};
+    std::optional<Fault> fault;
+  };
+
+  Call call(const std::string& model, TimePoint now, Dice& dice) {
+    Spell& spell = spells_[model];
+    if (now >= spell.ends && dice.one_in(150))
+      spell = {dice.one_in(2) ? FaultKind::unavailable : FaultKind::throttled, now + dice.up_to(5min)};
+    if (now < spell.ends)
+      return {dice.up_to(300ms), Fault{.kind = spell.kind, .retry_after = dice.up_to(20s)}};
+    if (dice.one_in(200)) return {120s, Fault{.kind = FaultKind::timed_out}};
+    if (dice.one_in(400)) return {100ms, Fault{.kind = FaultKind::key_refused}};
+    return {dice.up_to(40s), std::nullopt};
+  }
+
+ private:
+  struct Spell {
+    FaultKind kind = FaultKind::unavailable;
+    TimePoint ends;
+  };
+
+  std::map<std::string, Spell> spells_;
+};
+
+}  // namespace sluice::simulation
