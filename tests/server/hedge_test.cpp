@@ -126,6 +126,15 @@ TEST_F(Hedge, TheWinnerHoldsOneSlotAndAHangUpFreesIt) {
   EXPECT_TRUE(b.wait_until_quiet());
 }
 
+TEST_F(Hedge, SoDoesAWinnerWhoseAnswerIsHeld) {
+  start({.defaults = soon + ", delivery: whole", .top = "workspaces: {default: {limits: {concurrency: 2}}}"});
+  a.always(stalls());
+  b.next(stalls(text_event("begun")));
+  const auto held = open(stream_request());
+  ASSERT_TRUE(b.wait_for_requests(1));
+  EXPECT_EQ(post(stream_request("b")).status, 200);
+}
+
 TEST_F(Hedge, AHangUpEndsBothCalls) {
   start({.defaults = soon});
   a.next(stalls());
