@@ -117,3 +117,15 @@ need_npm_packages() {
   # shellcheck disable=SC2034  # for the caller
   node_modules=$folder/node_modules
 }
+
+# Runs Node.js with an empty environment, in a network namespace that has only loopback.
+run_isolated_node() {
+  [[ -n ${SLUICE_BINARY:-} ]] || build_release
+  need iproute2 util-linux
+  command -v node >/dev/null || need nodejs
+  ulimit -n "$(ulimit -Hn)"
+  # shellcheck disable=SC2016  # for the inner shell
+  exec unshare --map-root-user --net env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+    SLUICE_BINARY="$(realpath "${SLUICE_BINARY:-$root/build/release/sluice}")" \
+    sh -c 'ip link set lo up && exec "$@"' sh "$(command -v node)" "$@"
+}
