@@ -10,9 +10,11 @@ using wire::Json;
 
 constexpr auto cut_reasons = std::to_array<std::string_view>({"MAX_TOKENS", "CONTINUATION"});
 constexpr auto filter_reasons = std::to_array<std::string_view>(
-    {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY"});
+    {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION",
+     "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"});
 constexpr auto failure_reasons = std::to_array<std::string_view>(
-    {"MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS", "OTHER"});
+    {"MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS", "MALFORMED_RESPONSE",
+     "MISSING_THOUGHT_SIGNATURE", "PUP_LIMITED_DISABLED", "OTHER"});
 
 // Each event of a stream is a whole response that holds only the new parts.
 class GeminiReader final : public Reader {

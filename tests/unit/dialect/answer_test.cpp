@@ -171,6 +171,18 @@ TEST(Answers, AnErrorInsideAStreamKeepsItsWords) {
   }
 }
 
+TEST(Answers, AnAnswerThatGeminiGaveUpIsNoCleanStop) {
+  Bench bench;
+  const auto ending_in = [&](const std::string& reason) {
+    const std::string chunk = R"({"candidates":[{"finishReason":")" + reason + R"("}]})";
+    return ask(bench, openai, gemini).see(events({chunk}));
+  };
+  for (const char* reason : {"MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE", "PUP_LIMITED_DISABLED"})
+    EXPECT_TRUE(contains(ending_in(reason).error, reason)) << reason;
+  for (const char* reason : {"LANGUAGE", "ESCALATION", "IMAGE_PROHIBITED_CONTENT"})
+    EXPECT_EQ(ending_in(reason).finish, "content_filter") << reason;
+}
+
 TEST(Answers, OpeningEventsAreNotOutput) {
   Bench bench;
   for (const Dialect provider : {anthropic, responses}) {
