@@ -126,6 +126,7 @@ class Encoder {
       if (wanted != Thinking::off) shaping_.drop("thinking");
       return;
     }
+    bool thinks = wanted != Thinking::off;
     json_.object("thinkingConfig");
     if (quirks.thinking_style == ThinkingStyle::level) {
       json_.word("thinkingLevel", effort_of(std::max(wanted, Thinking::low), quirks));
@@ -133,8 +134,13 @@ class Encoder {
       const Tokens least = quirks.always_thinks ? 128 : 0;
       const Tokens budget = budget_below(budget_of(wanted), shaping_.cap).value_or(0);
       json_.raw("thinkingBudget", std::to_string(std::max(budget, least)));
+      if (thinks && budget == 0 && least == 0) {
+        shaping_.drop("thinking");
+        thinks = false;
+      }
     }
-    if (wanted != Thinking::off) json_.raw("includeThoughts", "true");
+    // Beside a budget of 0, this is refused.
+    if (thinks) json_.raw("includeThoughts", "true");
     json_.end();
   }
 

@@ -246,6 +246,14 @@ TEST(Thinking, ABudgetStaysBelowTheCap) {
   EXPECT_EQ(none.dropped, "thinking");
 }
 
+TEST(Thinking, GeminiIsNotAskedForThoughtsThatTheCapLeavesNoRoomFor) {
+  const Prepared sent =
+      Bench("thinking: low")
+          .prepare(openai, "gemini/gemini-2.5-flash", with(openai, R"({"max_tokens":500})"));
+  EXPECT_EQ(sent.body["generationConfig"]["thinkingConfig"], R"({"thinkingBudget":0})"_json);
+  EXPECT_TRUE(contains(sent.dropped, "thinking"));
+}
+
 TEST(SameDialect, ChangesOnlyTheModel) {
   Bench bench;
   for (const Dialect client : client_dialects) {
