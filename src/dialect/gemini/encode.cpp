@@ -105,13 +105,12 @@ class Encoder {
   void generation_config() {
     draft_.member("generationConfig").object();
     if (shaping_.cap) json_.raw("maxOutputTokens", std::to_string(*shaping_.cap));
+    // The API has fields for the two penalties, but models from 2.5 on refuse them.
     draft_.sampling(conversation_, {{"temperature", "temperature"},
                                     {"top_p", "topP"},
                                     {"top_k", "topK"},
                                     {"stop", "stopSequences"},
-                                    {"seed", "seed"},
-                                    {"presence_penalty", "presencePenalty"},
-                                    {"frequency_penalty", "frequencyPenalty"}});
+                                    {"seed", "seed"}});
     if (const auto& format = conversation_.format) {
       json_.word("responseMimeType", "application/json");
       if (format->schema) json_.raw("responseJsonSchema", format->schema.raw());

@@ -203,6 +203,13 @@ TEST(Translation, QuirksShapeTheRequest) {
   EXPECT_FALSE(bench.prepare(openai, "anthropic/claude-opus-5-5", chat_turns).body.contains("temperature"));
 }
 
+TEST(Translation, GeminiGetsNoPenalties) {
+  const Prepared sent =
+      Bench().prepare(openai, "gemini", with(openai, R"({"frequency_penalty":0.5,"presence_penalty":0.5})"));
+  EXPECT_FALSE(contains(sent.bytes, "Penalty"));
+  EXPECT_TRUE(contains(sent.dropped, "frequency_penalty, presence_penalty"));
+}
+
 TEST(Translation, RouteParamsFillOnlyWhatTheClientLeftOut) {
   Bench bench("params: {temperature: 0.2, top_p: 0.5, labels: {team: a}}");
   const json sent = bench.prepare(openai, "gemini", with(openai, R"({"top_p":0.9})")).body;
