@@ -12,19 +12,20 @@ class Encoder {
   void write() {
     draft_.member("model").raw(quote(shaping_.target.model.upstream_name));
     if (!conversation_.tools.empty()) tools();
-    if (!conversation_.system.empty()) {
+    // JSON mode is refused unless the input mentions JSON, and `instructions` do not count.
+    const bool in_json_mode = conversation_.format && !conversation_.format->schema;
+    const bool has_system = !conversation_.system.empty();
+    if (has_system && !in_json_mode) {
       draft_.member("instructions");
       draft_.joined_text(conversation_.system);
     }
     draft_.member("input").array();
+    if (has_system && in_json_mode) message("developer", conversation_.system);
     for (const Turn& turn : conversation_.turns) {
       if (turn.role == Role::assistant) {
         assistant(turn);
       } else {
-        json_.object().word("type", "message").word("role", turn.role == Role::user ? "user" : "developer");
-        json_.key("content");
-        parts(turn.content);
-        json_.end();
+        message(turn.role == Role::user ? "user" : "developer", turn.content);
       }
     }
     json_.end();
@@ -40,6 +41,12 @@ class Encoder {
       // Left out, `strict` may count as true.
       json_.raw("parameters", tool.parameters()).raw("strict", tool.strict ? "true" : "false").end();
     }
+    json_.end();
+  }
+
+  void message(std::string_view role, std::span<const Content> content) {
+    json_.object().word("type", "message").word("role", role).key("content");
+    parts(content);
     json_.end();
   }
 

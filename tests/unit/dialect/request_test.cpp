@@ -180,6 +180,15 @@ TEST(Translation, StructuredOutputTakesEachProvidersForm) {
   EXPECT_TRUE(contains(told.body["messages"][0].dump(), "maxLength"));
 }
 
+TEST(Translation, InJsonModeTheSystemTextIsPartOfResponsesInput) {
+  const Prepared sent = Bench().prepare(openai, "responses", R"({"model":"m",
+    "response_format":{"type":"json_object"},
+    "messages":[{"role":"system","content":"Answer in JSON."},{"role":"user","content":"Hi."}]})");
+  EXPECT_FALSE(sent.body.contains("instructions"));
+  EXPECT_EQ(sent.body["input"][0], R"({"type":"message","role":"developer",
+    "content":[{"type":"input_text","text":"Answer in JSON."}]})"_json);
+}
+
 TEST(Translation, WhatWouldChangeTheMeaningIsRefused) {
   Bench bench;
   const std::string stored = with(responses, R"({"previous_response_id":"resp_1"})");
