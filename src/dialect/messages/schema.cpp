@@ -1,6 +1,7 @@
 #include "schema.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unordered_set>
 
 namespace sluice::dialect::messages {
@@ -14,6 +15,12 @@ bool key_among(Json member, std::initializer_list<std::string_view> names) {
 
 bool is_combination(Json member) {
   return key_among(member, {"oneOf", "anyOf", "allOf"});
+}
+
+bool is_known_format(Json format) {
+  constexpr auto known = std::to_array<std::string_view>(
+      {"date", "time", "date-time", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"});
+  return std::ranges::any_of(known, [&](std::string_view name) { return format.is(name); });
 }
 
 // The properties of the root and of each alternative; of two with one name, the first.
@@ -33,7 +40,7 @@ void write_all_properties(Json schema, wire::JsonWriter& json) {
 }
 
 void write_output_keyword(Json member, Draft& draft) {
-  wire::JsonWriter& json = draft.json().key(member.key().bytes);
+  wire::JsonWriter& json = draft.json().key(member.key_is("oneOf") ? "anyOf" : member.key().bytes);
   if (member.is_object() && key_among(member, {"properties", "$defs", "definitions"})) {
     json.object();
     for (const Json named : member) {
@@ -80,9 +87,14 @@ void write_output_schema(Json schema, Draft& draft) {
   }
   draft.json().object();
   for (const Json member : schema) {
-    if (key_among(member, {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
-                           "minLength", "maxLength", "minItems", "maxItems"})) {
+    if (key_among(member,
+                  {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength",
+                   "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"})) {
       draft.shaping().drop("json_schema.bounds");
+    } else if (member.key_is("format") && !is_known_format(member)) {
+      draft.shaping().drop("json_schema.format");
+    } else if (member.key_is("oneOf") && schema["anyOf"].exists()) {
+      draft.shaping().drop("json_schema.oneOf");
     } else if (!member.key_is("additionalProperties")) {
       write_output_keyword(member, draft);
     }

@@ -180,6 +180,15 @@ TEST(Translation, StructuredOutputTakesEachProvidersForm) {
   EXPECT_TRUE(contains(told.body["messages"][0].dump(), "maxLength"));
 }
 
+TEST(Translation, AnAnswersSchemaKeepsToWhatAnthropicTakes) {
+  const Prepared sent = Bench().prepare(responses, "anthropic", with(responses, R"({"text":{"format":{
+    "type":"json_schema","schema":{"type":"array","uniqueItems":true,"items":{"oneOf":[
+      {"type":"string","format":"uuid"},{"type":"string","format":"path"}]}}}}})"));
+  EXPECT_EQ(sent.body["output_config"]["format"]["schema"], R"({"type":"array",
+    "items":{"anyOf":[{"type":"string","format":"uuid"},{"type":"string"}]}})"_json);
+  EXPECT_TRUE(contains(sent.dropped, "json_schema.bounds, json_schema.format"));
+}
+
 TEST(Translation, InJsonModeTheSystemTextIsPartOfResponsesInput) {
   const Prepared sent = Bench().prepare(openai, "responses", R"({"model":"m",
     "response_format":{"type":"json_object"},
