@@ -41,7 +41,7 @@
     reasoning_per_key: true
 - model: [gpt-5-4*, gpt-5-5*, gpt-5-6*, gpt-6*]
   set: {tools_exclude_thinking: true}
-- model: [o1*, o3*, o4*, gpt-5, gpt-5-mini*, gpt-5-nano*, gpt-6-*-sol*]
+- model: [o1*, o3*, o4*, gpt-5, gpt-5-2025*, gpt-5-codex*, gpt-5-mini*, gpt-5-nano*, gpt-6-astra*, gpt-6-*-sol*]
   set: {always_thinks: true}
 
 - model: claude-*

@@ -240,6 +240,8 @@ TEST(Thinking, ARouteSetsEachModelsOwnControl) {
       {"openai", "/reasoning_effort", R"("low")", R"("none")"},
       {"openai/deepseek-flash", "/thinking/type", R"("enabled")", R"("disabled")"},
       {"responses", "/reasoning/effort", R"("low")", R"("none")"},
+      {"responses/gpt-5-2025-08-07", "/reasoning/effort", R"("low")", R"("low")"},
+      {"responses/gpt-6-astra", "/reasoning/effort", R"("low")", R"("low")"},
       {"anthropic/claude-haiku-4-5", "/thinking", R"({"budget_tokens":2048,"type":"enabled"})",
        R"({"type":"disabled"})"},
       {"anthropic/claude-opus-5-5", "/output_config/effort", R"("low")", R"("low")"},
