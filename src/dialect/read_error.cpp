@@ -70,6 +70,10 @@ bool says_unknown_model(const Envelope& e) {
          glob_matches("*model*does not exist*", e.words);
 }
 
+bool says_forbidden_prompt(const Envelope& e) {
+  return mentions(e, {"invalid_prompt", "cyber_policy", "bio_policy", "misalignment_policy_violation"});
+}
+
 FaultKind classify(std::int64_t status, const Envelope& envelope, bool asks_to_wait) {
   if (status == 401 || status == 403 || mentions(envelope, {"api_key_invalid"}))
     return FaultKind::key_refused;
@@ -119,7 +123,9 @@ Fault read_error_response(int status, const Headers& headers, std::string_view b
 Fault read_inline_error(Json envelope) {
   Envelope opened = open_envelope(envelope);
   const bool throttled = opened.status == 429 || mentions(opened, {"rate_limit"});
-  const FaultKind kind = classify(throttled ? 429 : 500, opened, false);
+  // A prompt that is refused would be refused again, and says nothing of the model's health.
+  const int otherwise = says_forbidden_prompt(opened) ? 400 : 500;
+  const FaultKind kind = classify(throttled ? 429 : otherwise, opened, false);
   Fault fault = make_fault(kind, "an error inside a 200", std::move(opened));
   fault.is_error_event = envelope["error"].exists();
   return fault;

@@ -183,6 +183,19 @@ TEST(Answers, AnAnswerThatGeminiGaveUpIsNoCleanStop) {
     EXPECT_EQ(ending_in(reason).finish, "content_filter") << reason;
 }
 
+TEST(Answers, APromptRefusedInsideAStreamIsNoOutage) {
+  Bench bench;
+  const auto kind_of = [&](const std::string& code) {
+    const std::string event = R"({"type":"response.failed","response":{"error":{"code":")" + code + R"("}}})";
+    const Prepared sent = ask(bench, responses, responses);
+    sent.convert(events({event}));
+    return sent.converter->progress().fault.value().kind;
+  };
+  EXPECT_EQ(kind_of("invalid_prompt"), FaultKind::rejected);
+  EXPECT_EQ(kind_of("cyber_policy"), FaultKind::rejected);
+  EXPECT_EQ(kind_of("server_error"), FaultKind::unavailable);
+}
+
 TEST(Answers, OpeningEventsAreNotOutput) {
   Bench bench;
   for (const Dialect provider : {anthropic, responses}) {
