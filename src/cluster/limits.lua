@@ -15,6 +15,7 @@ local SPEND = '<dddddddddddd' -- day, month; money today, this month; tokens tod
 local RECORD = '<ddc72c96' -- node, session, holding, spend
 local MEMBER = '<dddd' -- node, session, last beat, end of lease
 local FIRST_TURN, BUDGET_TURN = 6, 9
+local TOTALS, MONTHLY_TOTALS = { 3, 5, 7, 9, 11 }, { 5, 11 } -- where their pairs begin in a spend
 local NOTHING_HELD, NOTHING_SPENT = string.rep('\0', 72), string.rep('\0', 96)
 
 local PROMPT = 1e6 -- a node that has been silent for longer keeps its slots, but nobody waits for its turn
@@ -104,13 +105,14 @@ local function add_view(reply, account)
   reply[#reply + 1] = table.concat(rows)
 end
 
--- Within a day a node's totals only grow, so the higher figure is the later one, whoever reports it.
+-- Within its day or month a node's total only grows, so the higher figure is the later one, whoever reports it.
 local function later_spend(kept, heard)
   if kept == heard or kept == NOTHING_SPENT then return heard end
   local old, new = { struct.unpack(SPEND, kept) }, { struct.unpack(SPEND, heard) }
-  if old[1] ~= new[1] then return old[1] > new[1] and kept or heard end
   local merged = heard
-  for i = 3, 11, 2 do
+  if old[1] > new[1] then old, new, merged = new, old, kept end
+  if old[2] ~= new[2] then return merged end
+  for _, i in ipairs(old[1] == new[1] and TOTALS or MONTHLY_TOTALS) do
     if (old[i] - new[i]) * 1e9 + (old[i + 1] - new[i + 1]) > 0 then
       new[i], new[i + 1] = old[i], old[i + 1]
       merged = struct.pack(SPEND, unpack(new))

@@ -162,6 +162,23 @@ TEST_F(RedisOutage, AnEvictedAccountIsRestoredFromWhatTheLivingRemember) {
   EXPECT_EQ(add_node(fleet, redis.url()).budget("workspace:default", "spent"), "2");
 }
 
+TEST_F(RedisOutage, AMonthsSpendSurvivesALedgerThatIsBehindOnALaterDay) {
+  start({.nodes = 1, .a = dollar_price, .top = "workspaces: {default: {limits: {monthly_usd: 10}}}"});
+  a.always(dollar_answer());
+  EXPECT_EQ(node(0).post(dollar_request).status, 200);
+  catch_up();
+  node(0).stop(SIGTERM);
+  // As if it had last reported yesterday, and $7 for the month. Its day is at 128, and those dollars at 160.
+  const std::string backdate =
+      "local day = struct.unpack('<d', redis.call('GETRANGE', KEYS[1], 128, 135)) "
+      "redis.call('SETRANGE', KEYS[1], 128, struct.pack('<d', day - 1)) "
+      "return redis.call('SETRANGE', KEYS[1], 160, struct.pack('<d', 7))";
+  EXPECT_EQ(redis.command("EVAL \"" + backdate + "\" 1 sluice:1:account:workspace:default"), ":224\r\n");
+  node(0).launch();
+  catch_up();
+  EXPECT_EQ(node(0).budget("workspace:default", "spent"), "7");
+}
+
 TEST_F(RedisOutage, ARedisThatHangsIsGivenUpAndWhatItThenRunsLateHoldsNothing) {
   start({.nodes = 2, .a = "limits: {concurrency: 2}", .redis = "timeout: 1s"});
   redis.signal(SIGSTOP);
