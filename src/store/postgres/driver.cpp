@@ -15,7 +15,7 @@ namespace {
 
 constexpr int rows_fetched_at_once = 1000;
 
-// The lock's number is "sluice" in ASCII. The server takes it back from a node that hangs or vanishes.
+// The lock's number is "sluice" in ASCII. The server takes it back from a node that idles with it.
 constexpr const char* begin_writing_script = R"(
   BEGIN ISOLATION LEVEL READ COMMITTED;
   SET LOCAL idle_in_transaction_session_timeout = '5s';

@@ -10,7 +10,12 @@ namespace sluice::store {
 namespace {
 
 // Compiling a query would take longer than running it. One that was given up on must not run on.
-constexpr std::string_view settings = "SET search_path = sluice; SET jit = off; SET statement_timeout = {}";
+// No timeout runs between the statements of a pipeline, so only TCP can tell that a node which holds the
+// writers' lock has vanished there. By default that takes two hours.
+constexpr std::string_view settings = R"(
+  SET search_path = sluice; SET jit = off; SET statement_timeout = {};
+  SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 2;
+  SET tcp_user_timeout = 20000)";
 
 // The tables that a node also has keep the columns and units of ../schema.cpp.
 constexpr const char* first_schema = R"(
