@@ -93,6 +93,12 @@ struct Socket::State : std::enable_shared_from_this<State> {
     return fail(reason == nullptr ? std::generic_category().message(system_error) : reason);
   }
 
+  // The socket will not report what OpenSSL has taken from it: records, or the peer's close_notify.
+  bool tls_has_read_ahead() const {
+    return tls &&
+           (SSL_has_pending(tls.get()) == 1 || (SSL_get_shutdown(tls.get()) & SSL_RECEIVED_SHUTDOWN) != 0);
+  }
+
   Io read_plain(std::span<char> space) {
     const ssize_t count = ::recv(fd(), space.data(), space.size(), 0);
     if (count < 0) return {after_errno(Descriptor::wait_read)};
@@ -218,9 +224,8 @@ IoStatus Socket::handshake() {
 
 Io Socket::read(std::span<char> space) {
   State& state = *state_;
-  const bool decrypted_waiting = state.tls && SSL_has_pending(state.tls.get()) == 1;
   // Waiting reports data that is there already, so skipping a read loses nothing.
-  if (state.reads_left <= 0 && !decrypted_waiting) return {state.await(Descriptor::wait_read)};
+  if (state.reads_left <= 0 && !state.tls_has_read_ahead()) return {state.await(Descriptor::wait_read)};
   const Io io = state.tls ? state.read_tls(space) : state.read_plain(space);
   if (io.status == IoStatus::ok || io.status == IoStatus::blocked) {
     state.reads_left = io.bytes == space.size() ? state.reads_left - 1 : 0;
