@@ -10,7 +10,7 @@ namespace sluice::gateway {
 
 struct Services;
 
-// A request whose Host and Origin were accepted. Its key is not checked yet, nor its body read.
+// A request whose body is not read yet. A desk gets it with Host and Origin accepted, but its key unchecked.
 struct Visit {
   const Snapshot& snapshot;
   net::Exchange& exchange;

@@ -32,16 +32,15 @@ Demand demand_of(const dialect::RequestSummary& request, const Headers& headers)
 
 }  // namespace
 
-Inference::Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
-                     const config::Key* key, std::string_view client)
+Inference::Inference(Services& services, const Visit& visit, const config::Key* key)
     : services_(services),
-      snapshot_(snapshot),
-      exchange_(exchange),
-      reply_(reply),
+      snapshot_(visit.snapshot),
+      exchange_(visit.exchange),
+      reply_(visit.reply),
       key_(key),
-      notes_{.client = client},
+      notes_{.client = visit.client},
       lease_(services.admitter) {
-  record_.id = reply.request_id();
+  record_.id = reply_.request_id();
   record_.arrived = WallClock::now();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conversation.hpp"
+#include "desk.hpp"
 #include "entrant.hpp"
 #include "observer.hpp"
 #include "reply.hpp"
@@ -15,8 +16,7 @@ namespace sluice::gateway {
 // One request for a model, from its body to its row in the ledger. run() tells the story.
 class Inference {
  public:
-  Inference(Services& services, const Snapshot& snapshot, net::Exchange& exchange, Reply& reply,
-            const config::Key* key, std::string_view client);
+  Inference(Services& services, const Visit& visit, const config::Key* key);
 
   net::Task<> run(dialect::Endpoint endpoint);
 
