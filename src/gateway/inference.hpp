@@ -2,7 +2,7 @@
 
 #include "conversation.hpp"
 #include "desk.hpp"
-#include "entrant.hpp"
+#include "lane.hpp"
 #include "observer.hpp"
 #include "reply.hpp"
 #include "request_log.hpp"
@@ -56,11 +56,11 @@ class Inference {
   net::Task<Refusal> admit_and_try(routing::Fallback& fallback, routing::Fallback::Try step);
   Duration wait_left() const { return std::max(Duration::zero(), plan_.policy->max_wait - record_.waited); }
 
-  // trial.cpp
+  // try_model.cpp
   net::Task<> try_model(routing::Fallback& fallback, std::size_t position);
-  std::optional<Entrant> enter(routing::Fallback& fallback, std::size_t position, Lease& lease,
-                               net::Waiter& waiter);
-  net::Task<> judge(routing::Fallback& fallback, Entrant& entrant);
+  std::optional<AdmittedAttempt> prepare_attempt(routing::Fallback& fallback, std::size_t position,
+                                                 Lease& lease, net::Waiter& waiter);
+  net::Task<> judge(routing::Fallback& fallback, AdmittedAttempt& admitted);
   void note_in_flight(std::initializer_list<const Attempt*> attempts);
   const BreakerPolicy* breaker_for(const Fault& fault) const;
   dialect::Target target_for(const config::Model& model, const HealthBoard::Pass& pass) const;

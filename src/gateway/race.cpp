@@ -10,10 +10,10 @@ net::Task<> Inference::race(Fallback& fallback, std::size_t position) {
   race_ = std::make_unique<Race>(exchange_.waiter(), services_.admitter);
   Lane& first = race_->first;
   Lane& hedge = race_->hedge;
-  std::optional<Entrant> entrant = enter(fallback, position, lease_, first.waiter());
-  if (!entrant) co_return;
-  note_in_flight({entrant->attempt.get()});
-  first.start(std::move(*entrant));
+  std::optional<AdmittedAttempt> admitted = prepare_attempt(fallback, position, lease_, first.waiter());
+  if (!admitted) co_return;
+  note_in_flight({admitted->attempt.get()});
+  first.start(std::move(*admitted));
 
   TimePoint hedge_at = Clock::now() + *plan_.policy->hedge_after;
   while (first.attempt() != nullptr || hedge.attempt() != nullptr) {
@@ -56,10 +56,11 @@ net::Task<> Inference::start_hedge(Fallback& fallback, std::size_t slow) {
     if (outcome.verdict != limits::Verdict::granted) continue;
     // In a cluster the grant took a round trip, in which the first model may have answered.
     if (race_->first.has_result()) break;
-    std::optional<Entrant> entrant = enter(fallback, position, lease, race_->hedge.waiter());
-    if (!entrant) continue;
-    note_in_flight({race_->first.attempt(), entrant->attempt.get()});
-    race_->hedge.start(std::move(*entrant));
+    std::optional<AdmittedAttempt> admitted =
+        prepare_attempt(fallback, position, lease, race_->hedge.waiter());
+    if (!admitted) continue;
+    note_in_flight({race_->first.attempt(), admitted->attempt.get()});
+    race_->hedge.start(std::move(*admitted));
     co_return;
   }
   lease.release();
@@ -70,17 +71,17 @@ net::Task<> Inference::start_hedge(Fallback& fallback, std::size_t slow) {
 net::Task<> Inference::award(Fallback& fallback, Lane& ahead, Lane& other) {
   if (ahead.attempt()->has_answer() && other.attempt() != nullptr) {
     other.cancel();
-    const Entrant loser = other.take();
+    const AdmittedAttempt loser = other.take();
     loser.attempt->lose();
     conclude(*loser.attempt, loser.lease);
     if (loser.attempt->is_hedge()) loser.lease.release();
   }
-  Entrant entrant = ahead.take();
+  AdmittedAttempt admitted = ahead.take();
   // A hedge has slots of its own, so the request's are not kept while its answer is held or relayed.
-  const bool is_hedge = entrant.attempt->is_hedge();
-  if (is_hedge && entrant.attempt->has_answer()) lease_.release();
-  co_await judge(fallback, entrant);
-  if (is_hedge && !attempt_) entrant.lease.release();
+  const bool is_hedge = admitted.attempt->is_hedge();
+  if (is_hedge && admitted.attempt->has_answer()) lease_.release();
+  co_await judge(fallback, admitted);
+  if (is_hedge && !attempt_) admitted.lease.release();
 }
 
 }  // namespace sluice::gateway

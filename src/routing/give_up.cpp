@@ -18,10 +18,10 @@ Failure Fallback::give_up(std::span<const Standing> standings, TimePoint now) co
   if (rejected_for_good_) return rejection(attempts_.back());
   if (auto failure = overflow()) return std::move(*failure);
   if (auto failure = passing_failure(standings, now)) return std::move(*failure);
-  if (const Attempt* attempt = first_of(FaultKind::rejected)) return rejection(*attempt);
+  if (const FailedAttempt* attempt = first_of(FaultKind::rejected)) return rejection(*attempt);
 
-  const bool none_could_try =
-      std::ranges::all_of(attempts_, [](const Attempt& a) { return a.fault.kind == FaultKind::unsupported; });
+  const bool none_could_try = std::ranges::all_of(
+      attempts_, [](const FailedAttempt& a) { return a.fault.kind == FaultKind::unsupported; });
   // The last model is usually the cheapest, so its figures say how far the request is from fitting.
   const auto unaffordable =
       std::find_if(entries_.rbegin(), entries_.rend(), [](const Entry& e) { return e.over_budget; });
@@ -61,7 +61,7 @@ std::optional<Failure> Fallback::passing_failure(std::span<const Standing> stand
     return Failure{.code = ErrorCode::upstream_timeout,
                    .message = "No model answered in time. Try again, or raise the timeout." + attempts};
   }
-  const Attempt* failed = first_of(FaultKind::unavailable);
+  const FailedAttempt* failed = first_of(FaultKind::unavailable);
   if (failed == nullptr && open.empty()) failed = first_of(FaultKind::stale_connection);
   if (failed != nullptr) {
     return Failure{.code = ErrorCode::upstream_failed,
@@ -78,9 +78,9 @@ std::optional<Failure> Fallback::passing_failure(std::span<const Standing> stand
 // Each agent looks for one of these phrases before it compacts. Cline ignores them if the text also
 // speaks of a rate limit, so the other attempts are listed without their providers' words.
 std::optional<Failure> Fallback::overflow() const {
-  const Attempt* found = first_of(FaultKind::overflow);
+  const FailedAttempt* found = first_of(FaultKind::overflow);
   if (found == nullptr) return std::nullopt;
-  const Attempt& attempt = *found;
+  const FailedAttempt& attempt = *found;
   const auto window = chain_[attempt.model]->context_window;
   std::string message =
       fmt::format("prompt is too long: maximum context length exceeded for {}{}. Shorten the conversation.",
@@ -90,7 +90,7 @@ std::optional<Failure> Fallback::overflow() const {
   return Failure{.code = ErrorCode::context_length_exceeded, .message = std::move(message), .final = true};
 }
 
-Failure Fallback::rejection(const Attempt& attempt) const {
+Failure Fallback::rejection(const FailedAttempt& attempt) const {
   Failure failure{.code = ErrorCode::upstream_rejected,
                   .message = fmt::format("{} refused the request ({}): {}", chain_[attempt.model]->name,
                                          attempt.fault.cause, attempt.fault.message),
@@ -100,9 +100,9 @@ Failure Fallback::rejection(const Attempt& attempt) const {
   return failure;
 }
 
-const Fallback::Attempt* Fallback::first_of(FaultKind kind) const {
+const Fallback::FailedAttempt* Fallback::first_of(FaultKind kind) const {
   const auto found =
-      std::ranges::find(attempts_, kind, [](const Attempt& attempt) { return attempt.fault.kind; });
+      std::ranges::find(attempts_, kind, [](const FailedAttempt& attempt) { return attempt.fault.kind; });
   return found == attempts_.end() ? nullptr : &*found;
 }
 

@@ -77,22 +77,22 @@ class Fallback {
     std::optional<FaultKind> last_fault;
     std::optional<Failure> over_budget;
   };
-  struct Attempt {
+  struct FailedAttempt {
     std::size_t model;
     Fault fault;
     bool translated;
   };
 
   Step rest(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
-  const Attempt* first_of(FaultKind kind) const;
+  const FailedAttempt* first_of(FaultKind kind) const;
   std::optional<Failure> passing_failure(std::span<const Standing> standings, TimePoint now) const;
-  Failure rejection(const Attempt& attempt) const;
+  Failure rejection(const FailedAttempt& attempt) const;
 
   config::Chain chain_;
   const config::Policy* policy_;
   TimePoint arrived_;
   std::vector<Entry> entries_;
-  std::vector<Attempt> attempts_;
+  std::vector<FailedAttempt> attempts_;
   std::size_t preferred_ = 0;
   bool rejected_for_good_ = false;
   bool has_waited_ = false;

@@ -2,7 +2,7 @@
 #include "sluice/core/random.hpp"
 #include "sluice/limits/pricing.hpp"
 
-// One model's trial: from its grant to its answer, or to what its failure teaches.
+// One attempt: from its grant to its answer, or to what its failure teaches.
 namespace sluice::gateway {
 namespace {
 
@@ -16,16 +16,16 @@ constexpr std::size_t longest_dropped_list = 1024;
 }  // namespace
 
 net::Task<> Inference::try_model(Fallback& fallback, std::size_t position) {
-  std::optional<Entrant> entrant = enter(fallback, position, lease_, exchange_.waiter());
-  if (!entrant) co_return;
-  note_in_flight({entrant->attempt.get()});
-  co_await entrant->start();
-  co_await judge(fallback, *entrant);
+  std::optional<AdmittedAttempt> admitted = prepare_attempt(fallback, position, lease_, exchange_.waiter());
+  if (!admitted) co_return;
+  note_in_flight({admitted->attempt.get()});
+  co_await admitted->start();
+  co_await judge(fallback, *admitted);
 }
 
 // Gives the grant back if the model cannot be called after all.
-std::optional<Entrant> Inference::enter(Fallback& fallback, std::size_t position, Lease& lease,
-                                        net::Waiter& waiter) {
+std::optional<AdmittedAttempt> Inference::prepare_attempt(Fallback& fallback, std::size_t position,
+                                                          Lease& lease, net::Waiter& waiter) {
   const config::ModelPtr& model = fallback.chain()[position];
   const auto stand_down = [&] {
     lease.give_back_unused();
@@ -49,36 +49,36 @@ std::optional<Entrant> Inference::enter(Fallback& fallback, std::size_t position
                                  model,     pass->provider_key(), &lease != &lease_};
   const bool translated = outgoing->dialect != summary_.endpoint.dialect;
   std::string dropped = printable(join(outgoing->dropped), longest_dropped_list);
-  return Entrant{.position = position,
-                 .lease = lease,
-                 .pass = std::move(*pass),
-                 .attempt = std::make_unique<Attempt>(setting, services_.client, waiter),
-                 .outgoing = std::move(*outgoing),
-                 .translated = translated,
-                 .needs_new_connection = fallback.needs_new_connection(position),
-                 .dropped = std::move(dropped)};
+  return AdmittedAttempt{.position = position,
+                         .lease = lease,
+                         .pass = std::move(*pass),
+                         .attempt = std::make_unique<Attempt>(setting, services_.client, waiter),
+                         .outgoing = std::move(*outgoing),
+                         .translated = translated,
+                         .needs_new_connection = fallback.needs_new_connection(position),
+                         .dropped = std::move(dropped)};
 }
 
 // Makes it the answer, or records its failure.
-net::Task<> Inference::judge(Fallback& fallback, Entrant& entrant) {
-  Attempt& attempt = *entrant.attempt;
-  notes_.dropped = std::move(entrant.dropped);
+net::Task<> Inference::judge(Fallback& fallback, AdmittedAttempt& admitted) {
+  Attempt& attempt = *admitted.attempt;
+  notes_.dropped = std::move(admitted.dropped);
   if (attempt.has_answer()) {
     listing_->set(Traffic::Phase::answering, attempt.model().name);
     if (plan_.policy->delivery == config::Delivery::whole) co_await attempt.hold();
   }
   if (attempt.has_answer() && !attempt.broke_unseen()) {
-    entrant.pass.answered();
-    answering_lease_ = &entrant.lease;
-    attempt_ = std::move(entrant.attempt);
+    admitted.pass.answered();
+    answering_lease_ = &admitted.lease;
+    attempt_ = std::move(admitted.attempt);
     co_return;
   }
   // Health first, so that a waiter who gets this slot already knows of the fault.
   const Fault& fault = attempt.fault().value();
-  const bool has_another_key = entrant.pass.failed(fault, breaker_for(fault));
-  fallback.record(entrant.position, fault, {entrant.translated, has_another_key}, Clock::now(),
+  const bool has_another_key = admitted.pass.failed(fault, breaker_for(fault));
+  fallback.record(admitted.position, fault, {admitted.translated, has_another_key}, Clock::now(),
                   random_fraction());
-  conclude(attempt, entrant.lease);
+  conclude(attempt, admitted.lease);
 }
 
 void Inference::note_in_flight(std::initializer_list<const Attempt*> attempts) {

@@ -1,4 +1,4 @@
-#include "entrant.hpp"
+#include "lane.hpp"
 
 namespace sluice::gateway {
 
@@ -7,15 +7,15 @@ Lane::~Lane() {
   cancel();
 }
 
-void Lane::start(Entrant entrant) {
-  entrant_.emplace(std::move(entrant));
+void Lane::start(AdmittedAttempt admitted) {
+  admitted_.emplace(std::move(admitted));
   is_running_ = true;
   net::spawn(run());
 }
 
 net::Task<> Lane::run() {
   try {
-    co_await entrant_->start();
+    co_await admitted_->start();
   } catch (...) {
     exception_ = std::current_exception();
   }
@@ -24,12 +24,12 @@ net::Task<> Lane::run() {
   request_.remote_signal()();
 }
 
-Entrant Lane::take() {
+AdmittedAttempt Lane::take() {
   if (exception_) std::rethrow_exception(exception_);
-  Entrant entrant = std::move(*entrant_);
-  entrant_.reset();
-  if (entrant.attempt->has_answer()) request_.cancel_also(&waiter_);
-  return entrant;
+  AdmittedAttempt admitted = std::move(*admitted_);
+  admitted_.reset();
+  if (admitted.attempt->has_answer()) request_.cancel_also(&waiter_);
+  return admitted;
 }
 
 }  // namespace sluice::gateway

@@ -2,27 +2,11 @@
 
 #include <exception>
 
-#include "admitter.hpp"
-#include "attempt.hpp"
-#include "health_board.hpp"
+#include "admitted_attempt.hpp"
 
 namespace sluice::gateway {
 
-// An attempt that was admitted, until it has answered or failed.
-struct Entrant {
-  std::size_t position = 0;  // in the chain
-  Lease& lease;
-  HealthBoard::Pass pass;
-  std::unique_ptr<Attempt> attempt;
-  dialect::Outgoing outgoing;
-  bool translated = false;
-  bool needs_new_connection = false;
-  std::string dropped;
-
-  net::Task<> start() { return attempt->start(std::move(outgoing), needs_new_connection); }
-};
-
-// Runs one entrant beside its request's coroutine, which it signals at the first output or fault.
+// Runs one attempt beside its request's coroutine, which it signals at the first output or fault.
 class Lane {
  public:
   explicit Lane(net::Waiter& request) : request_(request), waiter_(request.loop()) {}
@@ -32,22 +16,22 @@ class Lane {
 
   // The one to make its attempt with.
   net::Waiter& waiter() { return waiter_; }
-  void start(Entrant entrant);
+  void start(AdmittedAttempt admitted);
   // The attempt ends at once, with a fault.
   void cancel() { waiter_.cancel(); }
 
   // Null when the lane is empty.
-  const Attempt* attempt() const { return entrant_ ? entrant_->attempt.get() : nullptr; }
-  bool has_result() const { return entrant_ && !is_running_; }
+  const Attempt* attempt() const { return admitted_ ? admitted_->attempt.get() : nullptr; }
+  bool has_result() const { return admitted_ && !is_running_; }
   // From here on the request's own coroutine may drive the attempt, and its hang-up ends it.
-  Entrant take();
+  AdmittedAttempt take();
 
  private:
   net::Task<> run();
 
   net::Waiter& request_;
   net::Waiter waiter_;
-  std::optional<Entrant> entrant_;
+  std::optional<AdmittedAttempt> admitted_;
   std::exception_ptr exception_;
   bool is_running_ = false;
 };
