@@ -1,9 +1,8 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "budgets.hpp"
 #include "inference.hpp"
+#include "refusals.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/limits/pricing.hpp"
@@ -17,28 +16,6 @@ using routing::Fallback;
 bool has_money_budget(const std::vector<limits::Scope>& scopes) {
   return std::ranges::any_of(scopes,
                              [](const limits::Scope& scope) { return scope.limits->has_money_budget(); });
-}
-
-Failure queue_full() {
-  return {.code = ErrorCode::overloaded,
-          .message = "Too many requests are waiting. Try again, or raise max_waiting.",
-          .retry_after = 2s};
-}
-
-Failure cut_off() {
-  return {
-      .code = ErrorCode::overloaded,
-      .message = "Sluice cannot reach Redis, and cluster.redis.on_failure is refuse. GET /readyz says why.",
-      .retry_after = 2s};
-}
-
-Failure waited_too_long(const limits::Obstacle& obstacle, Duration waited) {
-  return {.code = ErrorCode::rate_limit_exceeded,
-          .message = fmt::format("Sluice's rate limit was reached: {}. The request waited {}. Try again, or "
-                                 "raise the limit or max_wait.",
-                                 obstacle.description, format_duration(waited)),
-          .retry_after = obstacle.clears_at ? *obstacle.clears_at - Clock::now() : Duration(2s),
-          .limit = Failure::Limit{obstacle.unit, obstacle.size}};
 }
 
 }  // namespace
@@ -176,11 +153,12 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallb
     queued_since_ = terms.since;
     fallback.note_wait();
   } else if (outcome.is_cut_off) {
-    co_return fallback.overflow().value_or(cut_off());
+    co_return fallback.overflow().value_or(redis_away());
   } else {
-    co_return fallback.overflow().value_or(outcome.verdict == Verdict::queue_full
-                                               ? queue_full()
-                                               : waited_too_long(outcome.obstacle, record_.waited));
+    co_return fallback.overflow().value_or(
+        outcome.verdict == Verdict::queue_full
+            ? queue_full()
+            : waited_too_long(Waiting::request, outcome.obstacle, record_.waited));
   }
   co_return std::nullopt;
 }

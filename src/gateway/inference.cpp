@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "refusals.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/routing/identity.hpp"
 
@@ -108,12 +109,8 @@ Inference::Refusal Inference::plan() {
   if (auto late = services_.late_overflows.get(conversation_key())) {
     if (late->expires > arrived_ && late->content_hash == content_hash()) return std::move(late->failure);
   }
-  if (config.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble()) {
-    return Failure{
-        .code = ErrorCode::overloaded,
-        .message = "Sluice cannot write its ledger, and ledger.on_failure is refuse. GET /readyz says why.",
-        .retry_after = 5s};
-  }
+  if (config.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble())
+    return ledger_unwritable();
   if (summary_.stream) reply_.keep_alive(arrived_ + plan_.policy->hold_headers, plan_.policy->keepalive);
   return std::nullopt;
 }

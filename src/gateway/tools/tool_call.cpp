@@ -1,7 +1,6 @@
 #include "tool_call.hpp"
 
-#include <fmt/format.h>
-
+#include "../refusals.hpp"
 #include "../request_trace.hpp"
 #include "offer.hpp"
 #include "sluice/core/text.hpp"
@@ -9,22 +8,6 @@
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
-namespace {
-
-Failure overloaded(std::string message, Duration retry_after) {
-  return {.code = ErrorCode::overloaded, .message = std::move(message), .retry_after = retry_after};
-}
-
-Failure waited_too_long(const limits::Obstacle& obstacle, Duration waited) {
-  return {.code = ErrorCode::rate_limit_exceeded,
-          .message = fmt::format("Sluice's rate limit was reached: {}. The call waited {}, and did not run. "
-                                 "Try again, or raise the limit or max_wait.",
-                                 obstacle.description, format_duration(waited)),
-          .retry_after = obstacle.clears_at ? *obstacle.clears_at - Clock::now() : Duration(2s),
-          .limit = Failure::Limit{obstacle.unit, obstacle.size}};
-}
-
-}  // namespace
 
 ToolCall::ToolCall(const ToolVisit& visit, mcp::Invocation invocation)
     : visit_(visit),
@@ -101,10 +84,8 @@ net::Task<ToolCall::Refusal> ToolCall::find_tool() {
 
 // A call reserves no money and no tokens, so no spent budget stops it.
 net::Task<ToolCall::Refusal> ToolCall::admit() {
-  if (config_.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble()) {
-    co_return overloaded(
-        "Sluice cannot write its ledger, and ledger.on_failure is refuse. GET /readyz says why.", 5s);
-  }
+  if (config_.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble())
+    co_return ledger_unwritable();
   limits::Claim& claim = lease_.claim();
   claim.user = record_.caller.user;
   claim.workspace = record_.caller.workspace;
@@ -121,8 +102,8 @@ net::Task<ToolCall::Refusal> ToolCall::admit() {
   if (waiter_.cancelled()) co_return cancellation();
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
   if (outcome.verdict == limits::Verdict::waiting)
-    co_return waited_too_long(outcome.obstacle, record_.waited);
-  co_return overloaded("Too many requests are waiting. Try again, or raise max_waiting.", 2s);
+    co_return waited_too_long(Waiting::tool_call, outcome.obstacle, record_.waited);
+  co_return queue_full();
 }
 
 net::Task<Result<mcp::ToolResult>> ToolCall::send(mcp::Hub::OnProgress on_progress) {
@@ -156,7 +137,11 @@ Failure ToolCall::failure_from(const mcp::Trouble& trouble) {
 Failure ToolCall::cancellation() const {
   if (was_cancelled_ || visit_.exchange.client_left())
     return {.code = ErrorCode::client_closed, .message = "The client gave up the call."};
-  if (record_.attempts.empty()) return overloaded("Sluice is stopping. The tool did not run; try again.", 1s);
+  if (record_.attempts.empty()) {
+    return {.code = ErrorCode::overloaded,
+            .message = "Sluice is stopping. The tool did not run; try again.",
+            .retry_after = 1s};
+  }
   return {
       .code = ErrorCode::overloaded, .message = "Sluice is stopping. The tool may have run.", .final = true};
 }
