@@ -21,23 +21,8 @@ Json price_of(const config::Model& model) {
           {"output", Json::parse(rates.output.exact())}};
 }
 
-// The models that may be the first to serve a name.
-config::Chain first_models(const config::Config& config, const routing::ResolvedName& resolved) {
-  if (resolved.model) return {resolved.model};
-  config::Chain models;
-  for (const config::Route& route : config.routes) {
-    if (!route.chain.empty() && any_glob_matches(route.match.model, resolved.name))
-      models.push_back(route.chain.front());
-  }
-  return models;
-}
-
-// A conversation is safe on every route of a name if it fits the smallest of their first models.
-Json smallest(const config::Chain& models, std::optional<Tokens> config::Model::* size) {
-  std::optional<Tokens> least;
-  for (const config::ModelPtr& model : models) {
-    if (const auto& tokens = *model.*size) least = std::min(*tokens, least.value_or(*tokens));
-  }
+Json smallest_or_null(const config::Chain& models, std::optional<Tokens> config::Model::* size) {
+  const auto least = routing::smallest(models, size);
   return least ? Json(*least) : Json(nullptr);
 }
 
@@ -63,13 +48,13 @@ bool thinks(const config::ModelPtr& model) {
 }
 
 Json describe_for_litellm(const config::Config& config, const routing::ResolvedName& resolved) {
-  const config::Chain models = first_models(config, resolved);
+  const config::Chain models = routing::first_models(config, resolved);
   const auto sees_images = [](const config::ModelPtr& model) { return model->quirks.images; };
   const Json info{{"id", resolved.name},
                   {"mode", "chat"},
                   {"litellm_provider", resolved.model ? resolved.model->provider->name : "sluice"},
-                  {"max_input_tokens", smallest(models, &config::Model::context_window)},
-                  {"max_output_tokens", smallest(models, &config::Model::max_output_tokens)},
+                  {"max_input_tokens", smallest_or_null(models, &config::Model::context_window)},
+                  {"max_output_tokens", smallest_or_null(models, &config::Model::max_output_tokens)},
                   {"input_cost_per_token", highest_per_token(models, &Rates::input)},
                   {"output_cost_per_token", highest_per_token(models, &Rates::output)},
                   {"cache_read_input_token_cost", highest_per_token(models, &Rates::cached_input)},
@@ -92,8 +77,10 @@ Json describe(const config::Config& config, const routing::ResolvedName& resolve
           {"created", 0},
           {"created_at", "1970-01-01T00:00:00Z"},
           {"owned_by", model ? model->provider->name : "sluice"},
-          {"context_window", smallest(first_models(config, resolved), &config::Model::context_window)},
-          {"max_output_tokens", model ? smallest({model}, &config::Model::max_output_tokens) : Json(nullptr)},
+          {"context_window",
+           smallest_or_null(routing::first_models(config, resolved), &config::Model::context_window)},
+          {"max_output_tokens",
+           model ? smallest_or_null({model}, &config::Model::max_output_tokens) : Json(nullptr)},
           {"price", model ? price_of(*model) : Json(nullptr)}};
 }
 

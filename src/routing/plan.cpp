@@ -90,6 +90,24 @@ std::optional<ResolvedName> resolve_name(const Config& config, std::string_view 
   return model ? std::optional(ResolvedName{model->name, model}) : std::nullopt;
 }
 
+Chain first_models(const Config& config, const ResolvedName& resolved) {
+  if (resolved.model) return {resolved.model};
+  Chain models;
+  for (const config::Route& route : config.routes) {
+    if (!route.chain.empty() && any_glob_matches(route.match.model, resolved.name))
+      models.push_back(route.chain.front());
+  }
+  return models;
+}
+
+std::optional<Tokens> smallest(const Chain& models, std::optional<Tokens> config::Model::* size) {
+  std::optional<Tokens> least;
+  for (const config::ModelPtr& model : models) {
+    if (const auto& tokens = *model.*size) least = std::min(*tokens, least.value_or(*tokens));
+  }
+  return least;
+}
+
 bool may_use(const Config& config, const config::Key* key, std::string_view resolved_name) {
   return key == nullptr || key->models.empty() ||
          std::ranges::any_of(key->models, [&](const std::string& allowed) {

@@ -35,6 +35,10 @@ struct ResolvedName {
   config::ModelPtr model;
 };
 std::optional<ResolvedName> resolve_name(const config::Config& config, std::string_view asked);
+// The models that may be the first to serve a name.
+config::Chain first_models(const config::Config& config, const ResolvedName& resolved);
+// Of those that state this size. What fits the smallest of a name's first models is safe on all its routes.
+std::optional<Tokens> smallest(const config::Chain& models, std::optional<Tokens> config::Model::* size);
 
 bool may_use(const config::Config& config, const config::Key* key, std::string_view resolved_name);
 // The names that this key can ask for: those of routes, then the models.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iostream>
 
 #include "../launch.hpp"
@@ -13,21 +12,10 @@
 namespace sluice::cli {
 namespace {
 
-void lower(std::optional<Tokens>& limit, std::optional<Tokens> other) {
-  if (other) limit = std::min(*other, limit.value_or(*other));
-}
-
-// A name that only routes give a meaning is as small as the smallest of their first models.
 OfferedModel offer(const config::Config& config, const routing::ResolvedName& resolved) {
-  if (resolved.model)
-    return {resolved.name, resolved.model->context_window, resolved.model->max_output_tokens};
-  OfferedModel offered{resolved.name};
-  for (const config::Route& route : config.routes) {
-    if (route.chain.empty() || !any_glob_matches(route.match.model, resolved.name)) continue;
-    lower(offered.context_window, route.chain.front()->context_window);
-    lower(offered.max_output_tokens, route.chain.front()->max_output_tokens);
-  }
-  return offered;
+  const config::Chain models = routing::first_models(config, resolved);
+  return {resolved.name, routing::smallest(models, &config::Model::context_window),
+          routing::smallest(models, &config::Model::max_output_tokens)};
 }
 
 std::vector<OfferedModel> offered_models(const config::Config& config, const std::string& first) {
