@@ -1,15 +1,11 @@
 #include "snapshot.hpp"
 
-#include "sluice/core/escape.hpp"
-#include "sluice/core/text.hpp"
 #include "sluice/gateway/issued_key.hpp"
+#include "sluice/gateway/redact.hpp"
 #include "sluice/telemetry/trace.hpp"
 
 namespace sluice::gateway {
 namespace {
-
-// Anything shorter is a placeholder such as "none", and removing it would only garble messages.
-constexpr std::size_t shortest_secret = 6;
 
 MailboxPtr collector_of(const config::Config& config) {
   if (!config.traces) return nullptr;
@@ -67,14 +63,7 @@ const config::Key* Snapshot::find_key(std::string_view presented) const {
 }
 
 void Snapshot::redact(std::string& text) const {
-  for (const std::string& secret : config_->secrets) {
-    if (secret.size() < shortest_secret) continue;
-    std::string in_json = escape(secret);
-    replace_all(text, secret, "[redacted]");
-    replace_all(text, in_json, "[redacted]");
-    replace_all(in_json, "/", "\\/");
-    replace_all(text, in_json, "[redacted]");
-  }
+  redact_secrets(text, config_->secrets);
 }
 
 void Snapshot::redact(Fault& fault) const {

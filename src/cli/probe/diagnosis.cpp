@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include "sluice/core/text.hpp"
+#include "sluice/gateway/redact.hpp"
 
 namespace sluice::cli {
 namespace {
 
 constexpr std::size_t longest_quotation = 200;
-// Anything shorter is a placeholder such as "none".
-constexpr std::size_t shortest_secret = 6;
 
 std::string setting_of(const config::Provider& provider, std::string_view key) {
   return fmt::format("providers.{}.{}", provider.name, key);
@@ -33,9 +32,7 @@ Finding redirected(const config::Provider& provider, int status) {
 // With the provider's own words, which may echo a secret.
 std::string account_of(const config::Config& config, const Fault& fault) {
   std::string words = fault.message;
-  for (const std::string& secret : config.secrets) {
-    if (secret.size() >= shortest_secret) replace_all(words, secret, "[redacted]");
-  }
+  gateway::redact_secrets(words, config.secrets);
   return words.empty() ? fault.cause
                        : fmt::format(R"({}: "{}")", fault.cause, printable(words, longest_quotation));
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace sluice::gateway {
+
+// Replaces each secret, also as JSON would spell it.
+void redact_secrets(std::string& text, std::span<const std::string> secrets);
+
+}  // namespace sluice::gateway
