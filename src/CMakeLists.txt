@@ -30,9 +30,9 @@ sluice_module(admin PUBLIC sluice_limits sluice_store PRIVATE sluice_telemetry n
 include(admin/page.cmake)
 sluice_module(gateway PUBLIC sluice_limits sluice_net sluice_store
               PRIVATE sluice_admin sluice_cluster sluice_mcp sluice_telemetry nlohmann_json::nlohmann_json)
-sluice_module(replay PUBLIC sluice_gateway)
+sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
-sluice_module(cli PRIVATE sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
+sluice_module(cli PRIVATE sluice_admin sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
               nlohmann_json::nlohmann_json)
 target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 

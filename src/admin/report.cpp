@@ -4,46 +4,15 @@
 
 #include <ostream>
 
+#include "sluice/admin/period.hpp"
 #include "sluice/admin/readings.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::admin {
 namespace {
 
-using std::chrono::days;
-
 [[noreturn]] void complain(const ReportTerms& terms, std::string_view complaint) {
   throw BadInput(fmt::format("{}{}", terms.option_prefix, complaint));
-}
-
-void read_period(const ReportTerms& terms, const Calendar& calendar, WallTime now,
-                 store::ReportQuery& query) {
-  if (!terms.month.empty()) {
-    if (!terms.since.empty() || !terms.until.empty())
-      complain(terms, "month: give it without a first or last day");
-    query.since = parse_day(terms.month + "-01");
-    if (!query.since) complain(terms, "month: expected a month such as 2026-11");
-    query.until = first_of_next_month(*query.since) - days(1);
-    return;
-  }
-  if (!terms.until.empty()) {
-    query.until = parse_day(terms.until);
-    if (!query.until) complain(terms, "until: expected a date such as 2026-11-30");
-    if (terms.since.empty()) return;
-  }
-  const std::string since = terms.since.empty() ? "30d" : terms.since;
-  const auto span = parse_duration(since);
-  if (span && since.ends_with('d') && *span >= days(1)) {
-    query.since = calendar.day_of(now) - std::chrono::ceil<days>(*span) + days(1);
-  } else if (span) {
-    query.since_time = now - *span;
-  } else {
-    query.since = parse_day(since);
-    if (!query.since)
-      complain(terms, "since: expected a span such as 7d or 2h, or a date such as 2026-11-01");
-  }
-  if (query.since && query.until && *query.since > *query.until)
-    complain(terms, fmt::format("since is after {}until", terms.option_prefix));
 }
 
 void read_keys(const ReportTerms& terms, store::ReportQuery& query) {
@@ -93,7 +62,11 @@ class BoundedText : public std::streambuf {
 Report plan_report(const config::Config& config, const ReportTerms& terms, WallTime now) {
   Report report{.style = {.format = terms.format}};
   read_keys(terms, report.query);
-  read_period(terms, config.calendar, now, report.query);
+  const Period period =
+      read_period({terms.since, terms.until, terms.month, "30d", terms.option_prefix}, config.calendar, now);
+  report.query.since = period.since;
+  report.query.until = period.until;
+  report.query.since_time = period.since_time;
   if (config.currency) report.style.currency = {config.currency->code, config.currency->per_usd};
   if (!terms.baseline.empty()) {
     const auto model = baseline_model(config, terms);

@@ -10,7 +10,7 @@
 
 namespace sluice::cli {
 
-// A wrong call or config, which exits with 2. Any other exception exits with 1.
+// A wrong call or config, which exits with 2, as admin::BadInput does. Any other exception exits with 1.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "control.hpp"
-#include "period.hpp"
+#include "sluice/replay/replay.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -50,7 +50,8 @@ void replay(const Common& common, const ReplayOptions& options) {
   if (options.policy.empty())
     throw UsageError("--policy: name the config file to replay the traffic through");
   const config::Config current = load_config(common, Secrets::not_needed);
-  const auto period = read_period({options.since, options.until, options.month}, current.calendar, "7d");
+  const auto period = admin::read_period({options.since, options.until, options.month, "7d", "--"},
+                                         current.calendar, WallClock::now());
   const auto comparison =
       compare(current, period, load_config({options.policy, common.environment}, Secrets::not_needed));
 

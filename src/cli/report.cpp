@@ -19,19 +19,15 @@ config::Config load_with_every_model(Common common) {
 }
 
 admin::Report plan(const config::Config& config, const ReportOptions& options) {
-  try {
-    return admin::plan_report(config,
-                              {.since = options.since,
-                               .until = options.until,
-                               .month = options.month,
-                               .by = options.by,
-                               .baseline = options.baseline,
-                               .format = store::parse_report_format(options.format).value(),
-                               .option_prefix = "--"},
-                              WallClock::now());
-  } catch (const admin::BadInput& mistake) {
-    throw UsageError(mistake.what());
-  }
+  return admin::plan_report(config,
+                            {.since = options.since,
+                             .until = options.until,
+                             .month = options.month,
+                             .by = options.by,
+                             .baseline = options.baseline,
+                             .format = store::parse_report_format(options.format).value(),
+                             .option_prefix = "--"},
+                            WallClock::now());
 }
 
 }  // namespace

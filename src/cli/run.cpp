@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "completion.hpp"
 #include "replay.hpp"
+#include "sluice/admin/query.hpp"
 #include "sluice/store/report.hpp"
 
 namespace sluice::cli {
@@ -194,6 +195,9 @@ int run(int argument_count, char** arguments) {
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const UsageError& error) {
+    std::cerr << error.what() << '\n';
+    return wrong_call;
+  } catch (const admin::BadInput& error) {
     std::cerr << error.what() << '\n';
     return wrong_call;
   } catch (const std::exception& error) {

@@ -2,18 +2,14 @@
 
 #include <functional>
 
+#include "sluice/admin/period.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/replay/comparison.hpp"
 #include "sluice/store/books.hpp"
 
 namespace sluice::replay {
 
-// The requests that a report of the same period counts.
-struct Period {
-  std::optional<Day> since;
-  std::optional<Day> until;            // included
-  std::optional<WallTime> since_time;  // only those that arrived then or later
-};
+using admin::Period;
 
 // Told of every few thousand rows.
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
