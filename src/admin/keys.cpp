@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "json.hpp"
-#include "sluice/core/text.hpp"
-#include "sluice/routing/plan.hpp"
+#include "sluice/admin/key_terms.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::admin {
@@ -26,12 +25,9 @@ wire::JsonDocument read_object(std::string_view body, std::span<const std::strin
 }
 
 std::string read_name(wire::Json value, std::string_view field, bool is_required) {
+  if (value && !value.is_string()) throw BadInput(fmt::format("{}: expected a string", field));
   std::string name = value.text();
-  if ((value && !value.is_string()) || printable(trim(name), Caller::longest_name) != name ||
-      (is_required && name.empty())) {
-    throw BadInput(fmt::format("{}: expected printable text of 1 to {} bytes, with no outer spaces", field,
-                               Caller::longest_name));
-  }
+  check_name(name, field, is_required);
   return name;
 }
 
@@ -54,25 +50,8 @@ KeyTerms read_terms(const config::Config& config, std::string_view body) {
                  .scopes = given["scopes"] ? read_names(given["scopes"], "scopes")
                                            : std::vector<std::string>{"inference"},
                  .tools = read_names(given["tools"], "tools")};
-  if (terms.scopes.empty()) throw BadInput("scopes: a key needs at least one");
-  for (const std::string& scope : terms.scopes)
-    one_of(scope, config::key_scope_names, "scopes: unknown scope");
-  for (const std::string& model : terms.models) {
-    if (is_glob(model) || routing::resolve_name(config, model)) continue;
-    throw BadInput(fmt::format(R"(models: unknown model "{}"; the closest are: {})", model,
-                               join(closest(model, routing::usable_names(config, nullptr), 3))));
-  }
-  return terms;
-}
-
-KeyTerms terms_of(const config::Key& key) {
-  KeyTerms terms{.name = key.name,
-                 .user = key.user,
-                 .workspace = key.workspace,
-                 .models = key.models,
-                 .tools = key.tools};
-  for (const config::KeyScope scope : key.scopes)
-    terms.scopes.emplace_back(config::key_scope_names.at(static_cast<std::size_t>(scope)));
+  check_scopes_and_tools(terms, "");
+  check_models(config, terms, "");
   return terms;
 }
 

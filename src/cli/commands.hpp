@@ -7,6 +7,7 @@
 
 #include "sluice/config/load.hpp"
 #include "sluice/net/tls.hpp"
+#include "sluice/store/access.hpp"
 
 namespace sluice::cli {
 
@@ -64,15 +65,7 @@ struct ReportOptions {
 };
 void report(const Common& common, const ReportOptions& options);
 
-struct KeyOptions {
-  std::string name;
-  std::string user;
-  std::string workspace;
-  std::vector<std::string> models;
-  std::vector<std::string> scopes;
-  std::vector<std::string> tools;
-};
-void create_key(const Common& common, const KeyOptions& options);
+void create_key(const Common& common, store::KeyTerms terms);
 void list_keys(const Common& common);
 void revoke_key(const Common& common, const std::string& name);
 

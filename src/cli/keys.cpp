@@ -5,8 +5,8 @@
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "sluice/admin/key_terms.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/routing/plan.hpp"
 #include "sluice/store/books.hpp"
 #include "sluice/store/table.hpp"
 
@@ -15,48 +15,29 @@ namespace {
 
 using store::Books;
 
-constexpr std::size_t longest_tool_name = 256;
-
-void check_tools(const KeyOptions& options) {
-  for (const std::string& tool : options.tools) {
-    const std::string shown = printable(trim(tool), longest_tool_name);
-    if (shown == tool && (contains(tool, "__") || is_glob(tool))) continue;
-    throw UsageError(fmt::format(
-        R"(--tools: "{}" is not of the form server__tool; for all of a server's, write server__*)", shown));
-  }
-  if (!options.tools.empty() && std::ranges::count(options.scopes, "mcp") == 0)
-    throw UsageError("--tools: a key needs the scope mcp to use tools; add --scopes inference,mcp");
-}
-
-void check_terms(const config::Config& config, const KeyOptions& options) {
-  for (const std::string& name : {options.name, options.user, options.workspace}) {
-    if (printable(trim(name), Caller::longest_name) != name || options.name.empty()) {
-      throw UsageError("a name must be printable text of 1 to 128 bytes, with no outer spaces");
-    }
-  }
-  if (std::ranges::count(config.keys, options.name, &config::Key::name) > 0) {
+void check_terms(const config::Config& config, const store::KeyTerms& terms) {
+  admin::check_name(terms.name, "NAME", true);
+  admin::check_name(terms.user, "--user", false);
+  admin::check_name(terms.workspace, "--workspace", false);
+  if (std::ranges::count(config.keys, terms.name, &config::Key::name) > 0) {
     throw UsageError(
-        fmt::format(R"(the config already has a key named "{}"; choose another name)", options.name));
+        fmt::format(R"(the config already has a key named "{}"; choose another name)", terms.name));
   }
-  for (const std::string& scope : options.scopes) {
-    if (std::ranges::count(config::key_scope_names, scope) == 0) {
-      throw UsageError(fmt::format(R"(--scopes: unknown scope "{}"; use inference, mcp or admin)", scope));
-    }
-  }
-  for (const std::string& model : options.models) {
-    // With no config file, the models depend on the daemon's environment, not on this one.
-    if (config.file.empty() || is_glob(model) || routing::resolve_name(config, model)) continue;
-    throw UsageError(fmt::format(R"(--models: unknown model "{}"; the closest are: {})", model,
-                                 join(closest(model, routing::usable_names(config, nullptr), 3))));
-  }
+  admin::check_scopes_and_tools(terms, "--");
+  // With no config file, the models depend on the daemon's environment, not on this one.
+  if (!config.file.empty()) admin::check_models(config, terms, "--");
 }
 
 std::string or_else(const std::string& text, std::string_view otherwise) {
   return text.empty() ? std::string(otherwise) : text;
 }
 
-std::string tools_cell(const std::vector<std::string>& scopes, const std::vector<std::string>& tools) {
-  return std::ranges::count(scopes, "mcp") == 0 ? "-" : or_else(join(tools, ","), "all");
+void add_row(store::Table& table, const store::KeyTerms& key, const std::string& created,
+             const std::string& status) {
+  const bool has_tools = std::ranges::count(key.scopes, "mcp") > 0;
+  table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
+             or_else(join(key.models, ","), "all"), join(key.scopes, ","),
+             has_tools ? or_else(join(key.tools, ","), "all") : "-", created, status});
 }
 
 void revoke_in(Books books, const config::Config& config, const std::string& name) {
@@ -79,16 +60,13 @@ void revoke_in(Books books, const config::Config& config, const std::string& nam
 
 }  // namespace
 
-void create_key(const Common& common, const KeyOptions& options) {
+void create_key(const Common& common, store::KeyTerms terms) {
   const config::Config config = load_config(common, Secrets::not_needed);
-  check_terms(config, options);
-  check_tools(options);
+  if (terms.scopes.empty()) terms.scopes = {"inference"};
+  check_terms(config, terms);
   Books books = open_books(config, Books::Intent::write);
   const bool is_first = config.keys.empty() && books.keys().empty();
-  const std::string secret = books.create_key(
-      {options.name, options.user, options.workspace, options.models,
-       options.scopes.empty() ? std::vector<std::string>{"inference"} : options.scopes, options.tools},
-      WallClock::now());
+  const std::string secret = books.create_key(terms, WallClock::now());
   std::cout << secret << '\n' << std::flush;
   std::cerr << "This key is shown only once; Sluice keeps just its hash.\n";
   if (is_first) std::cerr << "warning: this is the first key. From now on every caller needs a key.\n";
@@ -100,20 +78,10 @@ void list_keys(const Common& common) {
   store::Table table(
       std::cout,
       {{"name"}, {"user"}, {"workspace"}, {"models"}, {"scopes"}, {"tools"}, {"created"}, {"status"}});
-  for (const config::Key& key : config.keys) {
-    std::vector<std::string> scopes;
-    scopes.reserve(key.scopes.size());
-    for (const auto scope : key.scopes)
-      scopes.emplace_back(config::key_scope_names.at(static_cast<std::size_t>(scope)));
-    table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
-               or_else(join(key.models, ","), "all"), join(scopes, ","), tools_cell(scopes, key.tools),
-               "in the config", "active"});
-  }
+  for (const config::Key& key : config.keys) add_row(table, admin::terms_of(key), "in the config", "active");
   for (const store::IssuedKey& key : known_keys(config)) {
-    table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
-               or_else(join(key.models, ","), "all"), join(key.scopes, ","),
-               tools_cell(key.scopes, key.tools), format_day(config.calendar.day_of(key.created)),
-               key.revoked ? "revoked " + format_day(config.calendar.day_of(*key.revoked)) : "active"});
+    add_row(table, key, format_day(config.calendar.day_of(key.created)),
+            key.revoked ? "revoked " + format_day(config.calendar.day_of(*key.revoked)) : "active");
   }
   table.finish();
 }

@@ -179,7 +179,7 @@ class CommandLine {
   ExplainOptions explain_;
   ReportOptions report_;
   ReplayOptions replay_;
-  KeyOptions key_;
+  store::KeyTerms key_;
   std::string budget_format_ = "table";
   std::string scope_;
   std::string amount_;

@@ -146,6 +146,8 @@ TEST_F(Admin, BadInputIsRefusedWithItsFix) {
       {R"({"name": "k", "scopes": "admin"})", "a list"},
       {R"({"name": "k", "scopes": []})", "at least one"},
       {R"({"name": "k", "scopes": ["root"]})", "unknown scope"},
+      {R"({"name": "k", "scopes": ["mcp"], "tools": ["read_file"]})", "server__tool"},
+      {R"({"name": "k", "tools": ["files__read_file"]})", "the scope mcp"},
       {R"({"name": "k", "models": ["c"]})", "unknown model"}};
   for (const auto& [body, fix] : bodies) {
     const Message answer = create(body);
