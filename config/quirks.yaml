@@ -39,6 +39,8 @@
     refused_params: [temperature, top_p]
     thinking_style: effort
     reasoning_per_key: true
+- model: [o3, o3-2025*, o3-pro*, o4*, gpt-5*, gpt-6*]
+  set: {refused_params: [temperature, top_p, stop]}
 - model: [gpt-5-4*, gpt-5-5*, gpt-5-6*, gpt-6*]
   set: {tools_exclude_thinking: true}
 - model: [o1*, o3*, o4*, gpt-5, gpt-5-2025*, gpt-5-codex*, gpt-5-mini*, gpt-5-nano*, gpt-6-astra*, gpt-6-*-sol*]

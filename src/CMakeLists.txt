@@ -34,7 +34,8 @@ sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
 sluice_module(cli PRIVATE sluice_admin sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
               nlohmann_json::nlohmann_json)
-target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/run.cpp mcp/protocol.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 
 # The binary carries its data files, and needs nothing from the checkout.
 foreach(name agents catalogue quirks)

@@ -70,6 +70,7 @@ net::Task<Inference::Refusal> Inference::receive(dialect::Endpoint endpoint) {
   if (!body) co_return exchange_.waiter().cancelled() ? cancellation() : std::move(body.error());
   auto request = dialect::read_request(endpoint, std::move(body->bytes));
   if (!request) co_return std::move(request.error());
+  if (auto refusal = body->claim.grow(request->index_size())) co_return refusal;
   pending_.emplace(std::move(body->claim), std::move(*request));
   summary_ = pending_->request.summary;
   record_.asked_model = printable(summary_.model, Caller::longest_name);

@@ -1,7 +1,7 @@
 #include "snapshot.hpp"
 
+#include "sluice/core/redact.hpp"
 #include "sluice/gateway/issued_key.hpp"
-#include "sluice/gateway/redact.hpp"
 #include "sluice/telemetry/trace.hpp"
 
 namespace sluice::gateway {

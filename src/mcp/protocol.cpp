@@ -39,6 +39,8 @@ std::string meta_of(const RequestForm& request) {
 
 }  // namespace
 
+const std::string_view own_identity = R"({"name":"sluice","version":")" SLUICE_VERSION R"("})";
+
 bool is_handshake_revision(std::string_view revision) {
   return std::ranges::count(handshake_revisions, revision) > 0;
 }

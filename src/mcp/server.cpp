@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sluice/core/redact.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::mcp {
@@ -15,7 +16,6 @@ constexpr Duration longest_wait_for_restart = 1s;
 constexpr Duration shortest_freshness = 1s;
 // Enough for a server that is back, and little for the others to lose.
 constexpr Duration list_wait_after_failure = 250ms;
-constexpr std::size_t shortest_secret = 6;
 constexpr std::size_t longest_words = 600;
 
 }  // namespace
@@ -163,9 +163,7 @@ void Server::announce() {
 
 // Secrets go first, so that the cut cannot leave half of one.
 void Server::redact(std::string& words) const {
-  for (const std::string& secret : settings().secrets) {
-    if (secret.size() >= shortest_secret) replace_all(words, secret, "[redacted]");
-  }
+  redact_secrets(words, settings().secrets);
 }
 
 void Server::tidy(Trouble& trouble) const {

@@ -84,7 +84,7 @@ Task<bool> Connection::read_head() {
 }
 
 Task<Result<Body>> Connection::read_body() {
-  Body body{.claim = MemoryClaim(server_.buffered_bytes)};
+  Body body{.claim = MemoryClaim(server_.buffered_bytes, server_.limits.max_buffered_size)};
   if (phase_ == Phase::after_body) co_return body;
   auto refusal = make_room(body, request().content_length.value_or(0));
   if (refusal) co_return std::move(*refusal);
@@ -121,13 +121,7 @@ std::optional<Failure> Connection::make_room(Body& body, std::uint64_t bytes) co
                                limits.max_request_size),
         .final = true};
   }
-  if (!body.claim.grow(bytes, limits.max_buffered_size)) {
-    return Failure{
-        .code = ErrorCode::overloaded,
-        .message = "Too many large requests are in progress. Try again, or raise max_buffered_size.",
-        .retry_after = 1s};
-  }
-  return std::nullopt;
+  return body.claim.grow(bytes);
 }
 
 IoStatus Connection::read_some_body(Body& body, std::optional<Failure>& refusal) {

@@ -68,6 +68,10 @@ struct Request {
   std::vector<Piece> pieces;  // in order; none unless it is a conversation
 
   wire::Json root() const { return document.root(); }
+  // Many times the body's size, where that is full of tiny values.
+  std::size_t index_size() const {
+    return document.index_size() + texts.size() * sizeof(TextPart) + pieces.size() * sizeof(Piece);
+  }
 };
 
 // Mends a byte order mark and half surrogate pairs. Checks the structure and the fields that Sluice

@@ -17,7 +17,7 @@ inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25
 bool is_handshake_revision(std::string_view revision);
 
 // How the relay introduces itself, to servers and to clients.
-inline constexpr std::string_view own_identity = R"({"name":"sluice","version":"1"})";
+extern const std::string_view own_identity;
 
 inline constexpr std::string_view revision_key = "io.modelcontextprotocol/protocolVersion";
 inline constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";

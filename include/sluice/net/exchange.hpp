@@ -1,46 +1,17 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 
 #include "sluice/config/network.hpp"
 #include "sluice/core/buffer.hpp"
 #include "sluice/core/failure.hpp"
+#include "sluice/net/memory_claim.hpp"
 #include "sluice/net/message.hpp"
 #include "sluice/net/task.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::net {
-
-// A share of the bytes that all request bodies together may take, returned when it is destroyed.
-class MemoryClaim {
- public:
-  MemoryClaim() = default;
-  explicit MemoryClaim(std::atomic<std::size_t>& total) : total_(&total) {}
-  MemoryClaim(MemoryClaim&& other) noexcept : total_(other.total_), bytes_(std::exchange(other.bytes_, 0)) {}
-  MemoryClaim& operator=(MemoryClaim&& other) noexcept {
-    std::swap(total_, other.total_);
-    std::swap(bytes_, other.bytes_);
-    return *this;
-  }
-  ~MemoryClaim() {
-    if (bytes_ > 0) *total_ -= bytes_;
-  }
-
-  bool grow(std::size_t bytes, std::size_t limit) {
-    std::size_t before = total_->load();
-    do {
-      if (before + bytes > limit) return false;
-    } while (!total_->compare_exchange_weak(before, before + bytes));
-    bytes_ += bytes;
-    return true;
-  }
-
- private:
-  std::atomic<std::size_t>* total_ = nullptr;
-  std::size_t bytes_ = 0;
-};
 
 struct Body {
   Buffer bytes;

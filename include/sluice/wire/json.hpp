@@ -130,6 +130,7 @@ class JsonDocument {
   static Result<JsonDocument, JsonError> scan(std::string_view text);
 
   Json root() const;
+  std::size_t index_size() const { return nodes_.size(); }
 
  private:
   static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, const char* original,

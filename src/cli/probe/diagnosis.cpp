@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sluice/core/redact.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/gateway/redact.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -32,7 +32,7 @@ Finding redirected(const config::Provider& provider, int status) {
 // With the provider's own words, which may echo a secret.
 std::string account_of(const config::Config& config, const Fault& fault) {
   std::string words = fault.message;
-  gateway::redact_secrets(words, config.secrets);
+  redact_secrets(words, config.secrets);
   return words.empty() ? fault.cause
                        : fmt::format(R"({}: "{}")", fault.cause, printable(words, longest_quotation));
 }

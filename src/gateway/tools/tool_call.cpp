@@ -101,6 +101,7 @@ net::Task<ToolCall::Refusal> ToolCall::admit() {
   record_.waited = Clock::now() - asked_at;
   if (waiter_.cancelled()) co_return cancellation();
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
+  if (outcome.is_cut_off) co_return redis_away();
   if (outcome.verdict == limits::Verdict::waiting)
     co_return waited_too_long(Waiting::tool_call, outcome.obstacle, record_.waited);
   co_return queue_full();

@@ -1,9 +1,9 @@
-#include "sluice/gateway/redact.hpp"
+#include "sluice/core/redact.hpp"
 
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 
-namespace sluice::gateway {
+namespace sluice {
 
 void redact_secrets(std::string& text, std::span<const std::string> secrets) {
   // Anything shorter is a placeholder such as "none", and removing it would only garble messages.
@@ -18,4 +18,4 @@ void redact_secrets(std::string& text, std::span<const std::string> secrets) {
   }
 }
 
-}  // namespace sluice::gateway
+}  // namespace sluice
