@@ -11,7 +11,8 @@ const { Daemon, serve } = require("./daemon.cjs");
 const MiB = 1 << 20;
 const memoryCap = `--data=${1536 * MiB}`;
 const chat = "/v1/chat/completions";
-const event = (content, finish_reason) => `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`;
+const event = (content, finish_reason) =>
+  `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`;
 const ending = `${event("", "stop")}data: [DONE]\n\n`;
 
 let provider;
@@ -19,7 +20,10 @@ let stalled = 0;
 
 // The model's name says what to do.
 function provide(request, body, response) {
-  const [, model, size] = body.subarray(0, 200).toString().match(/"model":"([a-z]+)-?(\d*)"/);
+  const [, model, size] = body
+    .subarray(0, 200)
+    .toString()
+    .match(/"model":"([a-z]+)-?(\d*)"/);
   if (model === "stalls") {
     ++stalled;
     return;
@@ -86,15 +90,22 @@ before(async () => (provider = await serve(provide)));
 
 bound("a body", {}, async (daemon, connect) => {
   expectAnswer(await daemon.ask(chat, turnOfSize("quick", 64 * MiB)), 200);
-  assert.match(await firstWords(await connect(raw(turnOfSize("quick", 64 * MiB + 1)))), /413[^]*max_request_size/);
+  assert.match(
+    await firstWords(await connect(raw(turnOfSize("quick", 64 * MiB + 1)))),
+    /413[^]*max_request_size/,
+  );
 });
 
 bound("headers", {}, async (daemon, connect) => {
-  const padded = async (bytes) => firstWords(await connect(raw(turn("quick"), `X-Pad: ${"x".repeat(bytes)}\r\n`)));
+  const padded = async (bytes) =>
+    firstWords(await connect(raw(turn("quick"), `X-Pad: ${"x".repeat(bytes)}\r\n`)));
   assert.match(await padded(63 * 1024), /^HTTP\/1.1 200/);
   assert.match(await padded(65 * 1024), /400[^]*64 KiB/);
   assert.match(await padded(50 * MiB), /400[^]*64 KiB/);
-  assert.match(await firstWords(await connect(raw("{}", "Transfer-Encoding: chunked\r\n"))), /^HTTP\/1.1 400/);
+  assert.match(
+    await firstWords(await connect(raw("{}", "Transfer-Encoding: chunked\r\n"))),
+    /^HTTP\/1.1 400/,
+  );
 });
 
 bound("nesting and values", {}, async (daemon) => {
@@ -137,14 +148,21 @@ bound("connections", { config: "max_connections: 10000" }, async (daemon, connec
   assert.match(await firstWords(await connect(raw(turn("quick")))), /503[^]*max_connections/);
 });
 
-bound("distinct names", { config: 'workspaces: {"*": {limits: {rate: 1000000/h, daily_tokens: 100000000}}}' }, async (daemon) => {
-  let names = 0;
-  const ask = async () => {
-    while (++names <= 110_000)
-      expectAnswer(await daemon.ask(chat, turn("quick"), { headers: { "X-Workspace": `name-${names}` } }), 200);
-  };
-  await Promise.all(Array.from({ length: 32 }, ask));
-});
+bound(
+  "distinct names",
+  { config: 'workspaces: {"*": {limits: {rate: 1000000/h, daily_tokens: 100000000}}}' },
+  async (daemon) => {
+    let names = 0;
+    const ask = async () => {
+      while (++names <= 110_000)
+        expectAnswer(
+          await daemon.ask(chat, turn("quick"), { headers: { "X-Workspace": `name-${names}` } }),
+          200,
+        );
+    };
+    await Promise.all(Array.from({ length: 32 }, ask));
+  },
+);
 
 bound("a config's size", {}, async (daemon) => {
   const withUsers = (count) =>
@@ -188,13 +206,19 @@ bound("a log that nobody reads", { log: "pipe" }, async (daemon) => {
 bound("ten times the size costs about ten times the CPU", {}, async (daemon, connect, context) => {
   const shapes = {
     text: (scale) => turnOfSize("quick", scale * MiB),
-    messages: (scale) => turn("quick", "", 'x"},{"role":"assistant","content":"y"},{"role":"user","content":"'.repeat(scale * 2000)),
+    messages: (scale) =>
+      turn(
+        "quick",
+        "",
+        'x"},{"role":"assistant","content":"y"},{"role":"user","content":"'.repeat(scale * 2000),
+      ),
     values: (scale) => withValues("quick", scale * 50_000),
     event: (scale) => turn(`event-${scale * MiB}`),
   };
   const cost = async (route, body) => {
     const began = daemon.cpuMilliseconds();
-    for (let count = 0; count < 20; ++count) expectAnswer(await daemon.ask(route, body), 200, /DONE|message_stop/);
+    for (let count = 0; count < 20; ++count)
+      expectAnswer(await daemon.ask(route, body), 200, /DONE|message_stop/);
     return daemon.cpuMilliseconds() - began;
   };
   for (const [name, shape] of Object.entries(shapes)) {

@@ -91,12 +91,15 @@ class Daemon {
 
 /** Serves on a free port. `handle` gets each request, its body and its response. */
 async function serve(handle) {
-  const server = http.createServer({ keepAliveTimeout: 60_000, maxHeaderSize: 1 << 20 }, (request, response) => {
-    request.toArray().then(
-      (chunks) => handle(request, Buffer.concat(chunks), response),
-      () => response.destroy(),
-    );
-  });
+  const server = http.createServer(
+    { keepAliveTimeout: 60_000, maxHeaderSize: 1 << 20 },
+    (request, response) => {
+      request.toArray().then(
+        (chunks) => handle(request, Buffer.concat(chunks), response),
+        () => response.destroy(),
+      );
+    },
+  );
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return `http://127.0.0.1:${server.address().port}`;
 }

@@ -10,7 +10,8 @@ const typed = (type, more) => `event: ${type}\n${data({ type, ...more })}`;
 // Each gives the events of a provider's stream.
 const providers = {
   openai(text, call) {
-    const chunk = (delta, finish_reason = null) => data({ id: "c", choices: [{ index: 0, delta, finish_reason }] });
+    const chunk = (delta, finish_reason = null) =>
+      data({ id: "c", choices: [{ index: 0, delta, finish_reason }] });
     return [
       ...halves(text).map((content) => chunk({ role: "assistant", content })),
       chunk({ tool_calls: [{ index: 0, id: "call_1", type: "function", function: { name: "count" } }] }),
@@ -29,7 +30,9 @@ const providers = {
     const words = halves(text).map((half) => ({ type: "text_delta", text: half }));
     const input = halves(call).map((half) => ({ type: "input_json_delta", partial_json: half }));
     return [
-      typed("message_start", { message: { id: "m", role: "assistant", usage: { input_tokens: usage.input } } }),
+      typed("message_start", {
+        message: { id: "m", role: "assistant", usage: { input_tokens: usage.input } },
+      }),
       ...block(0, { type: "text", text: "" }, words),
       ...block(1, { type: "tool_use", id: "toolu_1", name: "count", input: {} }, input),
       typed("message_delta", { delta: { stop_reason: "tool_use" }, usage: { output_tokens: usage.output } }),

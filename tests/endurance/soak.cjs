@@ -15,13 +15,23 @@ const dialects = Object.keys(providers);
 
 const below = (limit) => Math.floor(Math.random() * limit);
 const pick = (list) => list[below(list.length)];
-const answerTo = (tag) => ({ text: `Counting ${tag} é世.`, call: JSON.stringify({ tag }), ends: 1, fails: 0 });
+const answerTo = (tag) => ({
+  text: `Counting ${tag} é世.`,
+  call: JSON.stringify({ tag }),
+  ends: 1,
+  fails: 0,
+});
 
 const tally = new Proxy({}, { get: (counts, name) => counts[name] ?? 0 });
 const runsOfTag = new Map();
 
 async function provide(request, body, response) {
-  const { text, call } = answerTo(body.subarray(0, 4096).toString().match(/tag-\d+/)[0]);
+  const { text, call } = answerTo(
+    body
+      .subarray(0, 4096)
+      .toString()
+      .match(/tag-\d+/)[0],
+  );
   const stream = Buffer.from(providers[request.url.split("/")[1]](text, call).join(""));
   const fate = below(100);
   if (fate < 12) ++tally.faults;
@@ -40,11 +50,15 @@ async function provide(request, body, response) {
 function runTool(request, body, response) {
   const { id, method, params } = request.method === "POST" ? JSON.parse(body) : {};
   const reply = (answer) =>
-    response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+    response
+      .writeHead(200, { "Content-Type": "application/json" })
+      .end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
   if (id === undefined) {
     response.writeHead(method ? 202 : 405).end();
   } else if (method === "initialize") {
-    reply({ result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "s" } } });
+    reply({
+      result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "s" } },
+    });
   } else if (method === "tools/list") {
     reply({ result: { tools: [{ name: "count", inputSchema: { type: "object" } }] } });
   } else if (method === "tools/call") {
@@ -78,7 +92,11 @@ async function takeTurn(daemon, tag) {
   const client = pick(Object.values(clients));
   const task = pick(["live", "whole", "hedged"]);
   const history = "some code\n".repeat(below(20) === 0 ? 30_000 : below(1000));
-  const body = JSON.stringify({ model: pick(dialects), stream: true, ...client.request(`${tag} ${history}`) });
+  const body = JSON.stringify({
+    model: pick(dialects),
+    stream: true,
+    ...client.request(`${tag} ${history}`),
+  });
   const headers = { "X-Task": task, "X-Workspace": `workspace-${below(5)}` };
   for (;;) {
     const signal = below(50) === 0 ? AbortSignal.timeout(below(60)) : undefined;
@@ -127,7 +145,9 @@ async function watch(daemon) {
   while (seen.length < samples) {
     await pause((ends - Date.now()) / (samples - seen.length));
     seen.push({ memory: daemon.mebibytes(), descriptors: daemon.descriptors() });
-    console.log(`${tally.answers} answers: ${seen.at(-1).memory.toFixed(1)} MiB, ${seen.at(-1).descriptors} descriptors`);
+    console.log(
+      `${tally.answers} answers: ${seen.at(-1).memory.toFixed(1)} MiB, ${seen.at(-1).descriptors} descriptors`,
+    );
   }
   return seen;
 }
