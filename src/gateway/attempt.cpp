@@ -138,7 +138,7 @@ void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
     if (kind == EventKind::unreadable || !event.has_data) output_.resize(before);
     if (output_.size() > before && !output_.ends_with("\n\n")) output_ += "\n\n";
   }
-  if (seen.fault) {
+  if (seen.fault || kind == EventKind::unreadable) {
     std::string added = output_.substr(before);
     setting_.snapshot.redact(added);
     output_.erase(before).append(added);

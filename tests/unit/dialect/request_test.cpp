@@ -186,7 +186,8 @@ TEST(Translation, AnAnswersSchemaKeepsToWhatAnthropicTakes) {
       {"type":"string","format":"uuid"},{"type":"string","format":"path"}]}}}}})"));
   EXPECT_EQ(sent.body["output_config"]["format"]["schema"], R"({"type":"array",
     "items":{"anyOf":[{"type":"string","format":"uuid"},{"type":"string"}]}})"_json);
-  EXPECT_TRUE(contains(sent.dropped, "json_schema.bounds, json_schema.format"));
+  EXPECT_TRUE(contains(sent.dropped, "json_schema.bounds"));
+  EXPECT_TRUE(contains(sent.dropped, "json_schema.format"));
 }
 
 TEST(Translation, InJsonModeTheSystemTextIsPartOfResponsesInput) {
