@@ -186,6 +186,13 @@ interface Key extends KeyTerms {
   revoked: string | null;
 }
 
+interface RedisStatus {
+  nodes: number;
+  trouble: string | null;
+  away_ms: number;
+  refuses: boolean;
+}
+
 interface Readings {
   overview: Overview;
   spend: Spend;
@@ -193,6 +200,7 @@ interface Readings {
   live: Live;
   requests: RequestPage;
   keys: { keys: Key[] };
+  cluster: { redis: RedisStatus | null };
 }
 
 // Chart.js, which index.html loads as a classic script.
