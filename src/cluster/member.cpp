@@ -56,7 +56,7 @@ void Member::tell(Note note) {
   if (note.text.size() <= Note::longest_text) state_->speaker.mailbox().put(std::move(note));
 }
 
-void Member::catch_up(std::function<void()> done) {
+void Member::catch_up(const std::function<void()>& done) {
   if (!state_->speaker.mailbox().put(done)) done();
 }
 

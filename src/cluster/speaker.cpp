@@ -18,8 +18,7 @@ constexpr const char* most_notes_kept = "20000";
 
 Speaker::Speaker(const config::RedisSettings& settings, Sharing::Terms terms, std::string signature,
                  const Host& host, net::Loop& loop)
-    : settings_(settings),
-      host_(host),
+    : host_(host),
       prefix_(key_prefix(settings)),
       signature_(std::move(signature)),
       identity_{.node = terms.node, .lease = settings.lease, .adds_grants = terms.adds_grants},

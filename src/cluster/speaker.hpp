@@ -40,7 +40,6 @@ class Speaker {
   void beat();
   void after_beat(const Answer& answer, limits::Sharing& sharing, limits::Moment now);
 
-  const config::RedisSettings& settings_;
   const Host& host_;
   std::string prefix_;
   std::string signature_;

@@ -104,8 +104,8 @@ void Health::rest(const config::Model& model, std::size_t key, TimePoint until) 
   if (key < keys.size()) keys[key].rests_until = std::max(keys[key].rests_until, until);
 }
 
-void Health::keep_key(std::uint64_t moved_conversation, std::size_t key) {
-  key_of_conversation_.put(moved_conversation, key);
+void Health::keep_key(std::uint64_t moved_conversation, std::size_t position) {
+  key_of_conversation_.put(moved_conversation, position);
 }
 
 void Health::lift_demotions() {

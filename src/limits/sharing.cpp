@@ -87,7 +87,7 @@ void Sharing::propose(Claim& claim, Moment now) {
 }
 
 Proposal::Part Sharing::part_for(const Claim& claim, const Claim::Use& use, const Charge& worst,
-                                 bool only_budget, Moment now) const {
+                                 bool only_budget, Moment now) {
   Account& account = *use.account;
   account.spend.move_to(now.day);
   Proposal::Part part{{account.name, account.holding(), account.spend, account.paces()},
@@ -128,7 +128,7 @@ void Sharing::rule(std::uint64_t proposal, bool accepted, std::span<const View> 
   admission_.serve_queues(now);
 }
 
-void Sharing::note_settlement(Account& account, const Charge& used, const Debts& drawn, Day today) {
+void Sharing::note_settlement(Account& account, const Charge& used, const Debts& drawn, Day today) const {
   SharedPart& shared = *account.shared;
   if (is_alone_) {
     shared.spent_alone.move_to(today);

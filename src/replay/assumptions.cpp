@@ -10,8 +10,8 @@ std::vector<std::string> assumptions_of(const Comparison& comparison) {
       "Where the model changes, the cache is cold: what was read from it is charged as fresh input.",
       "A model that failed a request fails it again; any other does what its last attempt did.",
       "Callers send the same requests at the same times, however they are delayed or refused.",
-      "Hedges are those that were recorded. A route's header condition holds if the request took that "
-      "route."};
+      "Hedges are those that were recorded.",
+      "A route's header condition holds if the request took that route."};
   if (const auto count = comparison.replayed.outcomes.of(std::string(admitted)); count > 0) {
     sentences.push_back(fmt::format(
         "Refused requests have no token counts: those now admitted ({}) cost nothing and use up no limit.",

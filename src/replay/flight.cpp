@@ -64,16 +64,16 @@ void Flight::follow(const config::Chain& chain) {
 TimePoint Flight::choose() {
   std::vector<std::size_t> models;
   for (std::size_t i = 0; i < fallback_->chain().size(); ++i) {
-    if (fallback_->is_out(i) || is_passed_over(i)) continue;
-    models.insert(i == first_choice_ ? models.begin() : models.end(), i);
+    if (!fallback_->is_out(i) && !is_passed_over(i)) models.push_back(i);
   }
   if (models.empty()) {
     if (const auto due = keep_last_back_off()) return *due;
     run_out_of_models();
     return now();
   }
-  std::ranges::stable_partition(models,
-                                [&](std::size_t i) { return script_.retries_used(model_at(i).name) == 0; });
+  std::ranges::sort(models, {}, [&](std::size_t i) {
+    return std::tuple(script_.retries_used(model_at(i).name) > 0, i != first_choice_, i);
+  });
   if (const auto due = keep_recorded_wait(models)) return *due;
   join_queue(std::move(models));
   return now();

@@ -59,8 +59,9 @@ void write_costs(std::ostream& out, const Comparison& comparison, std::string ti
                         cost_cell(actual), cost_cell(replayed),    change_cell(actual, replayed)};
   };
   std::vector<std::string> names = names_in(before, after);
-  std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
-    return std::max(before.of(name).priced_cost, after.of(name).priced_cost);
+  std::ranges::sort(names, {}, [&](const std::string& name) {
+    const Money cost = std::max(before.of(name).priced_cost, after.of(name).priced_cost);
+    return std::pair(Money() - cost, std::string_view(name));
   });
   Table table(out, {{std::move(title)},
                     {"requests", right},
@@ -95,7 +96,8 @@ void write_service(std::ostream& out, const Tally& actual, const Tally& replayed
 void write_refusals(std::ostream& out, const Named<std::int64_t>& refused_by) {
   std::vector<std::pair<std::string, std::int64_t>> limits(refused_by.begin(), refused_by.end());
   if (limits.empty()) return;
-  std::ranges::stable_sort(limits, std::greater(), [](const auto& limit) { return limit.second; });
+  std::ranges::sort(
+      limits, {}, [](const auto& limit) { return std::pair(-limit.second, std::string_view(limit.first)); });
   Table table(out, {{"refused in the replay because"}, {"requests", right}});
   std::int64_t others = 0;
   for (std::size_t i = 0; i < limits.size(); ++i) {

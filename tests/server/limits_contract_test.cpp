@@ -192,9 +192,9 @@ TEST_P(LimitsContract, AGrantAndAnOverdraftCountEverywhere) {
                 "web: {limits: {daily_usd: 1}, over_budget: [a], over_budget_usd: 1}}"});
   a.always(dollar_answer());
   const auto statuses_in = [&](const std::string& workspace) {
-    std::vector<int> statuses;
-    for (std::size_t i = 0; i < 3; ++i)
-      statuses.push_back(node(i).post(dollar_request, {"X-Workspace: " + workspace}).status);
+    std::vector<int> statuses(3);
+    for (std::size_t i = 0; i < statuses.size(); ++i)
+      statuses[i] = node(i).post(dollar_request, {"X-Workspace: " + workspace}).status;
     return statuses;
   };
   EXPECT_EQ(statuses_in("web"), (std::vector{200, 200, 402}));

@@ -86,8 +86,8 @@ TEST_F(RedisOutage, SlotsAreDividedAndThoseHeldThroughoutStillCount) {
   const Turnstile held;
   a.always(after(held, answers()));
   kill_redis();
-  std::vector<std::unique_ptr<Client>> holders;
-  for (std::size_t i = 0; i < 6; ++i) holders.push_back(node(i).open(plain_request()));
+  std::vector<std::unique_ptr<Client>> holders(6);
+  for (std::size_t i = 0; i < holders.size(); ++i) holders[i] = node(i).open(plain_request());
   ASSERT_TRUE(a.wait_for_requests(6));
   EXPECT_EQ(node(0).post(plain_request()).status, 429);
   bring_redis_back();
@@ -225,9 +225,9 @@ TEST_F(RedisOutage, ANodeThatStartsWithoutRedisTakesTheShareItIsTold) {
 TEST_F(RedisOutage, UnderLoadItFailsNoRequestAndLosesNoDollar) {
   start({.a = dollar_price + ", limits: {concurrency: 6, daily_usd: 1000000}"});
   a.always(dollar_answer());
-  std::vector<std::jthread> callers;
-  for (std::size_t i = 0; i < 9; ++i) {
-    callers.emplace_back([&, i](const std::stop_token& stop) {
+  std::vector<std::jthread> callers(9);
+  for (std::size_t i = 0; i < callers.size(); ++i) {
+    callers[i] = std::jthread([&, i](const std::stop_token& stop) {
       while (!stop.stop_requested()) EXPECT_EQ(node(i).post(dollar_request).status, 200);
     });
   }

@@ -51,12 +51,12 @@ mcp_servers: {s: )" +
                   child("timeout: 200ms") + "}"});
   }
 
-  void expect_no_key_in(std::string_view text, std::string_view where) {
+  static void expect_no_key_in(std::string_view text, std::string_view where) {
     for (const std::string& secret : {std::string(key_of_a), client_key, header_secret, hook_secret})
       EXPECT_FALSE(has(text, secret)) << where;
   }
 
-  void expect_nothing_in(std::string_view text, std::string_view where) {
+  static void expect_nothing_in(std::string_view text, std::string_view where) {
     expect_no_key_in(text, where);
     EXPECT_FALSE(has(text, prompt)) << where;
   }

@@ -47,7 +47,7 @@ class Member {
   void tell(Note note);
   // Calls `done`, on any thread, once Redis has all that this node knew and this node all that Redis did;
   // or as soon as it is clear that Redis is away. It must not use the Admission.
-  void catch_up(std::function<void()> done);
+  void catch_up(const std::function<void()>& done);
   Status status() const;
 
  private:

@@ -52,7 +52,7 @@ class Health {
                      TimePoint now);
   // What another node has learned.
   void rest(const config::Model& model, std::size_t key, TimePoint until);
-  void keep_key(std::uint64_t moved_conversation, std::size_t key);
+  void keep_key(std::uint64_t moved_conversation, std::size_t position);
   // For when the config may have been mended.
   void lift_demotions();
 

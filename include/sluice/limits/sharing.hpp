@@ -60,11 +60,11 @@ class Sharing {
   bool needs_ruling(const Claim& claim, std::size_t option) const;
   void propose(Claim& claim, Moment now);
   void forget(Claim& proposed);
-  void note_settlement(Account& account, const Charge& used, const Debts& drawn, Day today);
+  void note_settlement(Account& account, const Charge& used, const Debts& drawn, Day today) const;
 
   Turn turn_of(const Claim& claim, Moment now) const;
-  Proposal::Part part_for(const Claim& claim, const Claim::Use& use, const Charge& worst, bool only_budget,
-                          Moment now) const;
+  static Proposal::Part part_for(const Claim& claim, const Claim::Use& use, const Charge& worst,
+                                 bool only_budget, Moment now);
   std::optional<Statement> statement_of(Account& account, Moment now);
   void learn(const View& view, Moment now);
   void restate(Account& account);

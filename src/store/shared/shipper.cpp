@@ -82,7 +82,8 @@ Shipper::Shipper(Database& local, Database& shared, std::string node)
   if (!read_standing()) {
     join();
   } else if (bookmark_.seq > 0 && !is_claimed(shared_, bookmark_.receipt)) {
-    Line(Level::warn, "PostgreSQL has lost rows that it had, so this node is sending all of its own again");
+    Line(Level::warn, "PostgreSQL has lost rows that it had, so this node is sending all of its own again")
+        .add("node", node_);
     move_bookmark({});
   } else {
     notice_another_ledger();
