@@ -10,6 +10,15 @@
 namespace sluice {
 namespace {
 
+using Block = char __attribute__((vector_size(16)));
+using Halves = std::uint64_t __attribute__((vector_size(16)));
+
+Block block_at(const char* bytes) {
+  Block block;
+  std::memcpy(&block, bytes, sizeof block);
+  return block;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -65,9 +74,22 @@ std::string_view trim(std::string_view text) {
 
 std::size_t find_text(std::string_view text, std::string_view needle) {
   if (needle.empty()) return 0;
-  if (text.size() < needle.size()) return std::string_view::npos;
+  const std::size_t last = needle.size() - 1;
+  // A block is searched only if it has the needle's two ends in place. Text that has them all over is left
+  // to memmem, which is slower on prose but never worse than linear.
+  std::size_t at = 0;
+  for (std::size_t misses = 0; at + last + sizeof(Block) <= text.size() && misses < 16 + at / 64;
+       at += sizeof(Block)) {
+    const auto both = reinterpret_cast<Halves>((block_at(&text[at]) == needle[0]) &
+                                               (block_at(&text[at + last]) == needle[last]));
+    if ((both[0] | both[1]) == 0) continue;
+    const std::size_t found = text.substr(at, sizeof(Block) + last).find(needle);
+    if (found != std::string_view::npos) return at + found;
+    ++misses;
+  }
+  if (text.size() - at < needle.size()) return std::string_view::npos;
   const auto* found =
-      static_cast<const char*>(memmem(text.data(), text.size(), needle.data(), needle.size()));
+      static_cast<const char*>(memmem(&text[at], text.size() - at, needle.data(), needle.size()));
   return found == nullptr ? std::string_view::npos : static_cast<std::size_t>(found - text.data());
 }
 

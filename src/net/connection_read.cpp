@@ -128,7 +128,10 @@ IoStatus Connection::read_some_body(Body& body, std::optional<Failure>& refusal)
   if (const auto length = request().content_length) {
     const Io io = reader_.read_raw(body.bytes.prepare(*length - body.bytes.size()));
     body.bytes.commit(io.bytes);
-    if (body.bytes.size() == *length) watch_for_hang_up();
+    if (body.bytes.size() == *length) {
+      socket_.expect_no_more();
+      watch_for_hang_up();
+    }
     return io.status;
   }
   const MessageReader::Piece piece = reader_.read_body();

@@ -233,6 +233,10 @@ Io Socket::read(std::span<char> space) {
   return io;
 }
 
+void Socket::expect_no_more() {
+  state_->reads_left = 0;
+}
+
 Io Socket::write(std::span<const std::string_view> slices) {
   return state_->tls ? state_->write_tls(slices) : state_->write_plain(slices);
 }

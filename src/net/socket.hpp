@@ -55,6 +55,9 @@ class Socket {
   void end_tls();
 
   Io read(std::span<char> space);
+  // The last read was full only because it asked for no more than was due. Spares one that would find
+  // nothing.
+  void expect_no_more();
   Io write(std::span<const std::string_view> slices);
   // For a listening socket: a descriptor in `bytes`.
   Io accept();

@@ -1,7 +1,7 @@
 #include <simdjson.h>
 
-#include <bit>
-#include <cstring>
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <new>
 
@@ -33,24 +33,35 @@ bool is_number(std::string_view token) {
   return token.empty();
 }
 
+bool is_in_atom(char c) {
+  return is_alphanumeric(c) || c == '-' || c == '+' || c == '.';
+}
+
 JsonKind kind_of_atom(std::string_view token) {
   if (token == "null") return JsonKind::null;
   if (token == "true" || token == "false") return JsonKind::boolean;
   return is_number(token) ? JsonKind::number : JsonKind::absent;
 }
 
-// How many of the next 16 bytes come before a quote, a backslash or a control character.
+// How many of the next 16 bytes come before a quote, a backslash or a control character. Keys and roles come
+// in a pattern, so a processor predicts these branches and runs ahead, where it would wait for a vector.
 std::uint32_t plain_run(const char* text) {
-  using Bytes = NarrowVectors::Bytes;
-  Bytes bytes;
-  std::memcpy(&bytes, text, sizeof bytes);
-  const auto stops = reinterpret_cast<Bytes>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
-  return static_cast<std::uint32_t>(
-      std::countr_zero(NarrowVectors::bit_for_each(stops) | (1U << sizeof bytes)));
+  static constexpr auto is_stop = [] {
+    std::array<bool, 256> table{};
+    std::fill_n(table.begin(), ' ', true);
+    table['"'] = table['\\'] = true;
+    return table;
+  }();
+#pragma GCC unroll 16
+  for (std::uint32_t count = 0; count < 16; ++count) {
+    if (is_stop[static_cast<unsigned char>(text[count])]) return count;
+  }
+  return 16;
 }
 
 // Writes a node for each value, in one pass. Each step returns the offset after what it read, or 0 on an
-// error.
+// error. The text ends in a bracket, which stops spaces and atoms, so only the ends of strings and
+// containers need a check against its size.
 class Indexer {
  public:
   // `mendable` is the same text, or null.
@@ -59,42 +70,42 @@ class Indexer {
 
   JsonError error() const { return error_; }
 
-  std::uint32_t add(std::uint32_t begin, std::uint32_t key_begin, std::uint32_t key_size, std::size_t depth) {
-    if (count_ == JsonDocument::max_values) return fail(JsonError::too_many_values);
-    const std::uint32_t index = count_++;
-    nodes_.prepare(sizeof(JsonNode));
+  [[gnu::always_inline]] std::uint32_t add(std::uint32_t begin, std::uint32_t key_begin,
+                                           std::uint32_t key_size, std::size_t depth) {
+    const std::size_t place = nodes_.size();
+    if (place == JsonDocument::max_values * sizeof(JsonNode)) return fail(JsonError::too_many_values);
+    char* const node = nodes_.prepare(sizeof(JsonNode)).data();
     nodes_.commit(sizeof(JsonNode));
 
+    if (text_[begin] == '"') {
+      const std::uint32_t end = string_end(begin);
+      new (node) JsonNode{begin, end, key_begin, key_size, 1, JsonKind::string};
+      return end;
+    }
     std::uint32_t end = begin;
-    JsonKind kind = JsonKind::string;
-    if (at(begin) == '"') {
-      end = string_end(begin);
-    } else if (at(begin) == '{' || at(begin) == '[') {
-      if (depth == JsonDocument::max_depth) return fail(JsonError::too_deep);
-      kind = at(begin) == '{' ? JsonKind::object : JsonKind::array;
+    JsonKind kind = text_[begin] == '{' ? JsonKind::object : JsonKind::array;
+    if (text_[begin] == '{' || text_[begin] == '[') {
       end = add_children(begin, kind, depth + 1);
     } else {
-      while (is_alphanumeric(at(end)) || at(end) == '-' || at(end) == '+' || at(end) == '.') ++end;
+      while (is_in_atom(text_[end])) ++end;
       kind = end > begin ? kind_of_atom(text_.substr(begin, end - begin)) : JsonKind::absent;
       if (kind == JsonKind::absent) return 0;
     }
-    new (nodes_.data() + index * sizeof(JsonNode))
-        JsonNode{begin, end, key_begin, key_size, count_ - index, kind};
+    const auto count = static_cast<std::uint32_t>((nodes_.size() - place) / sizeof(JsonNode));
+    new (nodes_.data() + place) JsonNode{begin, end, key_begin, key_size, count, kind};
     return end;
   }
 
   std::uint32_t after_space(std::uint32_t offset) const {
-    while (is_space(at(offset))) ++offset;
+    while (is_space(text_[offset])) ++offset;
     return offset;
   }
 
  private:
-  char at(std::uint32_t offset) const { return offset < text_.size() ? text_[offset] : '\0'; }
-
-  std::uint32_t string_end(std::uint32_t opener) {
+  [[gnu::always_inline]] std::uint32_t string_end(std::uint32_t opener) {
     // Most strings are short: keys, roles and ids.
     const std::uint32_t stop = opener + 1 + plain_run(text_.data() + opener + 1);
-    if (at(stop) == '"') return stop + 1;
+    if (stop < text_.size() && text_[stop] == '"') return stop + 1;
     const StringEnd end = scan_string_(text_, opener);
     if (end.may_have_surrogate && mendable_ != nullptr)
       mend_surrogates({mendable_ + opener, end.offset - opener});
@@ -102,23 +113,24 @@ class Indexer {
   }
 
   std::uint32_t add_children(std::uint32_t opener, JsonKind kind, std::size_t depth) {
+    if (depth > JsonDocument::max_depth) return fail(JsonError::too_deep);
     const char closer = kind == JsonKind::object ? '}' : ']';
     std::uint32_t next = after_space(opener + 1);
-    if (at(next) == closer) return next + 1;
+    if (text_[next] == closer) return next + 1;
     while (true) {
       const std::uint32_t end = kind == JsonKind::object ? add_member(next, depth) : add(next, 0, 0, depth);
-      if (end == 0) return 0;
+      if (end == 0 || end == text_.size()) return 0;
       next = after_space(end);
-      if (at(next) != ',') return at(next) == closer ? next + 1 : 0;
+      if (text_[next] != ',') return text_[next] == closer ? next + 1 : 0;
       next = after_space(next + 1);
     }
   }
 
-  std::uint32_t add_member(std::uint32_t begin, std::size_t depth) {
-    const std::uint32_t key_end = at(begin) == '"' ? string_end(begin) : 0;
+  [[gnu::always_inline]] std::uint32_t add_member(std::uint32_t begin, std::size_t depth) {
+    const std::uint32_t key_end = text_[begin] == '"' ? string_end(begin) : 0;
     if (key_end == 0) return 0;
     const std::uint32_t colon = after_space(key_end);
-    return at(colon) == ':' ? add(after_space(colon + 1), begin + 1, key_end - begin - 2, depth) : 0;
+    return text_[colon] == ':' ? add(after_space(colon + 1), begin + 1, key_end - begin - 2, depth) : 0;
   }
 
   std::uint32_t fail(JsonError error) {
@@ -130,7 +142,6 @@ class Indexer {
   std::string_view text_;
   char* mendable_;
   Buffer& nodes_;
-  std::uint32_t count_ = 0;
   JsonError error_ = JsonError::malformed;
 };
 
@@ -169,9 +180,10 @@ Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padde
   JsonDocument document;
   document.text_ = original;
   document.nodes_.prepare(32 * sizeof(JsonNode) + padded.size() / 2);
-  Indexer indexer(padded, mendable, document.nodes_);
+  const std::string_view text(padded.begin(), content.end());
+  Indexer indexer(text, mendable, document.nodes_);
   const std::uint32_t end = indexer.add(indexer.after_space(0), 0, 0, 0);
-  if (end == 0 || !trim(padded.substr(end)).empty()) return indexer.error();
+  if (end != text.size()) return indexer.error();
   return document;
 }
 
