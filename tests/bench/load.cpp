@@ -4,8 +4,8 @@
 //   load provider PORT                     reads each request whole, and answers at once
 //   load latency PORT FILE RATE SECONDS    prints the median and the 99th percentile, in microseconds
 //   load streams PORT FILE COUNT PID       holds streams open through the process PID; prints its
-//                                          nanoseconds of CPU per event, its KiB per stream, and the streams
-//                                          lost
+//                                          nanoseconds of CPU per event, its KiB per stream, the streams
+//                                          lost, and those that finished before the measurement did
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -110,10 +110,10 @@ class Load {
     const double cpu = cpu_nanoseconds(process) - cpu_before;
     const double events = std::max(1.0, static_cast<double>(events_ - events_before));
     const double kib = (resident_kib(process) - idle_kib) / static_cast<double>(count);
-    const std::size_t ended_early = ended_;
+    const std::size_t finished_early = took_.size();
     co_await until_all_ended();
-    std::cout << fmt::format("{:.0f} {:.1f} {}\n", cpu / events, kib,
-                             std::max(ended_early, count - took_.size()));
+    std::cout << fmt::format("{:.0f} {:.1f} {} {}\n", cpu / events, kib, count - took_.size(),
+                             finished_early);
     loops_.stop();
   }
 

@@ -111,7 +111,7 @@ start_providers() {
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench -days 1 \
     -addext subjectAltName=IP:127.0.0.1 -keyout "$work/key.pem" -out "$work/cert.pem" 2>/dev/null
   cat >"$work/paced.yaml" <<YAML
-- {model: paced, reasoning: at once, text: " token", repeat: 120, pace: 100ms}
+- {model: paced, reasoning: at once, text: " token", repeat: 200, pace: 100ms}
 - {model: crowd, reasoning: at once, text: " token", repeat: 20, pace: 1s}
 YAML
   start instant "$other_core" "$load" provider "${port[instant]}"
