@@ -54,16 +54,18 @@ void Auditor::settle(const std::vector<limits::Scope>& scopes, Money worst, Mone
   }
 }
 
-bool Auditor::has_room(const std::vector<limits::Scope>& scopes, Money worst, const config::Config& in_force,
-                       limits::Moment now) {
-  return std::ranges::all_of(scopes, [&](const limits::Scope& scope) {
-    const Limits& limits = limits_of(scope, in_force);
-    Books& books = books_on(scope.name, now.day);
-    if (limits.rate) refill(books, *limits.rate, now.time);
-    return (!limits.concurrency || books.slots < *limits.concurrency) &&
-           (!limits.rate || books.missing_requests + 1 + rounding < static_cast<double>(*limits.burst)) &&
-           (!limits.daily_usd || books.spent + books.reserved + worst <= *limits.daily_usd);
-  });
+bool Auditor::has_room(const limits::Scope& scope, const config::Config& in_force, limits::Moment now) {
+  const Limits& limits = limits_of(scope, in_force);
+  Books& books = books_on(scope.name, now.day);
+  if (limits.rate) refill(books, *limits.rate, now.time);
+  return (!limits.concurrency || books.slots < *limits.concurrency) &&
+         (!limits.rate || books.missing_requests + 1 + rounding < static_cast<double>(*limits.burst));
+}
+
+bool Auditor::can_afford(const limits::Scope& scope, Money worst, const config::Config& in_force, Day today) {
+  const auto budget = limits_of(scope, in_force).daily_usd;
+  const Books& books = books_on(scope.name, today);
+  return !budget || books.spent + books.reserved + worst <= *budget;
 }
 
 void Auditor::compare(limits::Admission& admission, Day today) {

@@ -24,8 +24,8 @@ class Auditor {
   void settle(const std::vector<limits::Scope>& scopes, Money worst, Money cost, Day today);
 
   // Whether these scopes have room beyond doubt, so that nobody should wait for them.
-  bool has_room(const std::vector<limits::Scope>& scopes, Money worst, const config::Config& in_force,
-                limits::Moment now);
+  bool has_room(const limits::Scope& scope, const config::Config& in_force, limits::Moment now);
+  bool can_afford(const limits::Scope& scope, Money worst, const config::Config& in_force, Day today);
   void compare(limits::Admission& admission, Day today);
 
   // Slots and buckets do not outlast the daemon. Returns what the ledger would restore.

@@ -32,6 +32,10 @@ TEST(Simulation, NoLimitIsPassedAndNothingLeaksWhateverHappens) {
   }
 }
 
+TEST(Simulation, NobodyWaitsNeedlesslyInACrowd) {
+  EXPECT_GT(checked({.seed = 1, .people = 50, .days = 1})["queued"], 100);
+}
+
 TEST(Simulation, ASeedGivesTheSameRunAgain) {
   EXPECT_EQ(checked({.seed = 9, .people = 2}), checked({.seed = 9, .people = 2}));
 }

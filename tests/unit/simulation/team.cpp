@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "auditor.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/limits/pricing.hpp"
@@ -62,6 +64,9 @@ struct Flight {
   std::size_t position() const { return step.models[claim.option()]; }
   const config::Model& model() const { return *plan.chain[position()]; }
   const limits::Option& option() const { return claim.options[claim.option()]; }
+  std::span<const limits::Option> accepted_options() const {
+    return std::span(claim.options).first(accepted);
+  }
   Duration wait_left() const { return std::max(Duration::zero(), plan.policy->max_wait - waited); }
   TimePoint gives_up_at() const { return std::min(waiting_since + wait_left(), fallback->last_start()); }
 };
@@ -118,6 +123,9 @@ class Simulation {
   void plan_next_midnight() {
     const TimePoint midnight = TimePoint((moment().day + std::chrono::days(1)).time_since_epoch());
     events_.emplace(midnight - 10s, [this] {
+      // This user's accounts hear of the new day only when a call ends.
+      events_.emplace(now_ + 10s - 1ms,
+                      [this] { arrive({.user = "night-owl", .workspace = "late", .task = "plan"}); });
       for (int count = 0; count < 12; ++count)
         arrive({.user = "user-0", .workspace = "nightly", .task = "edit"});
       events_.emplace(now_ + 1min, [this] {
@@ -312,19 +320,32 @@ class Simulation {
       if (flight->phase == Flight::Phase::queued) queued.push_back(flight.get());
     }
     require(queued.size() == admission_->waiting(), "a waiter is lost");
-    // At a budget a small request rightly waits behind a large one.
-    const auto is_at_a_budget = [](const Flight* flight) {
-      return contains(limits::Admission::obstacle(flight->claim).description, "budget");
+    audit_waits(queued);
+  }
+
+  void audit_waits(const std::vector<const Flight*>& queued) {
+    const auto each_scope = [](const Flight& flight, const limits::Option& option) {
+      std::vector<limits::Scope> scopes = flight.claim.caller;
+      scopes.insert(scopes.end(), option.scopes.begin(), option.scopes.end());
+      return scopes;
     };
-    if (std::ranges::any_of(queued, is_at_a_budget)) return;
+    // At a budget a small request rightly waits behind a large one.
+    std::set<std::string> tight_budgets;
     for (const Flight* flight : queued) {
-      for (const limits::Option& option : std::span(flight->claim.options).first(flight->accepted)) {
-        const auto has_room = [&](const auto& scopes) {
-          return auditor_.has_room(scopes, option.worst_case.money, *config_, moment());
-        };
-        require(!has_room(option.scopes) || !has_room(flight->claim.caller),
-                "a request waits though there is room");
+      for (const limits::Option& option : flight->accepted_options()) {
+        for (const limits::Scope& scope : each_scope(*flight, option)) {
+          if (!auditor_.can_afford(scope, option.worst_case.money, *config_, moment().day))
+            tight_budgets.insert(scope.name);
+        }
       }
+    }
+    const auto is_open_to_all = [&](const limits::Scope& scope) {
+      return !tight_budgets.contains(scope.name) && auditor_.has_room(scope, *config_, moment());
+    };
+    for (const Flight* flight : queued) {
+      for (const limits::Option& option : flight->accepted_options())
+        require(!std::ranges::all_of(each_scope(*flight, option), is_open_to_all),
+                "a request waits though there is room");
     }
   }
 
