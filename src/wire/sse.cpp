@@ -23,24 +23,24 @@ std::size_t find_line_end(std::string_view text, std::size_t from) {
 }  // namespace
 
 std::optional<SseEvent> SseFramer::next() {
-  if (!finished_.empty()) finished_ = std::string();
+  if (finished_.size() > 0) finished_ = Buffer();
   if (!joined_data_.empty()) joined_data_ = std::string();
   const std::size_t end = find_event_end();
   if (end == npos) {
-    unfinished_ += std::exchange(input_, {});
+    if (!input_.empty()) unfinished_.append(std::exchange(input_, {}));
     return std::nullopt;
   }
   const std::string_view bytes = input_.substr(0, end);
   input_.remove_prefix(end);
-  if (unfinished_.empty()) return parse(bytes);
-  unfinished_ += bytes;
+  if (unfinished_.size() == 0) return parse(bytes);
+  unfinished_.append(bytes);
   return remainder();
 }
 
 std::optional<SseEvent> SseFramer::remainder() {
-  if (unfinished_.empty()) return std::nullopt;
+  if (unfinished_.size() == 0) return std::nullopt;
   finished_ = std::exchange(unfinished_, {});
-  return parse(finished_);
+  return parse(finished_.view());
 }
 
 std::size_t SseFramer::find_event_end() {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "sluice/core/buffer.hpp"
+
 namespace sluice::wire {
 
 // One server-sent event, or a block of comments. Its views last until the framer is next used.
@@ -40,8 +42,8 @@ class SseFramer {
   SseEvent parse(std::string_view raw);
 
   std::string_view input_;
-  std::string unfinished_;
-  std::string finished_;
+  Buffer unfinished_;
+  Buffer finished_;
   std::string joined_data_;
   Position position_ = Position::line_start;
   bool at_stream_start_ = true;
