@@ -265,8 +265,11 @@ void Admission::serve_queues(Moment now) {
     if (sharing_ != nullptr) sharing_->give_turn(first, now);
     consider(first, now, false);
     if (!gate.queue || gate.stirred) continue;
-    // A gate that only other nodes keep closed is stirred by news of them.
-    const TimePoint opens_at = gate.account.opens_at(gate.kind, first.input);
+    // A gate that only other nodes keep closed is stirred by news of them. Nothing announces the midnight
+    // that renews a budget, so those gates are tried again each second.
+    const TimePoint opens_at = gate.kind == GateKind::budget
+                                   ? std::chrono::floor<std::chrono::seconds>(now.time) + 1s
+                                   : gate.account.opens_at(gate.kind, first.input);
     schedule(gate, opens_at > now.time ? opens_at : never);
   }
 }

@@ -124,6 +124,22 @@ TEST_F(Admitting, BudgetsAndGrantsRenewWithTheDayAndTheMonth) {
   EXPECT_EQ(spend(), "spent");
 }
 
+TEST_F(Admitting, MidnightLetsThroughWhoeverWaitsAtABudget) {
+  const Limits limits{.daily_usd = dollars(2)};
+  const Scope user{"user:u", &limits};
+  finish(ask({user}, {}), {dollars(1), 100});
+  EXPECT_EQ(ask({user}, {}).verdict(), Verdict::granted);
+  const Claim& waiter = ask({user}, {});
+  pass(5s);
+  EXPECT_EQ(waiter.verdict(), Verdict::waiting);
+
+  now.day += std::chrono::days(1);
+  ASSERT_LE(admission.next_refill(), now.time + 1s);
+  pass(1s);
+  EXPECT_EQ(waiter.verdict(), Verdict::granted);
+  EXPECT_EQ(admission.next_refill(), never);
+}
+
 TEST_F(Admitting, PastTheBoundNewNamesShareAnAccountAndKnownOnesKeepTheirSpend) {
   const Limits limits{.daily_usd = dollars(1)};
   const auto spend = [&](std::size_t number) {
