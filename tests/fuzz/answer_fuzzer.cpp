@@ -49,7 +49,7 @@ void try_input(std::string_view input) {
   wire::SseFramer framer;
   framer.feed(out);
   while (const auto event = is_json ? framer.next() : std::nullopt) {
-    require(event->data == "[DONE]" || nlohmann::json::accept(event->data),
+    require(event->data == "[DONE]" || may_be_json(event->data),
             "JSON from a provider gives JSON for a client", event->raw);
   }
 }

@@ -10,6 +10,18 @@ namespace sluice::fuzz {
 
 inline constexpr std::size_t client_dialects = 3;
 
+// JSON sets no bound on a number. The full parser stops at one that no double holds, and so proves nothing.
+inline bool may_be_json(std::string_view text) {
+  if (nlohmann::json::accept(text)) return true;
+  try {
+    return !nlohmann::json::parse(text).is_discarded();
+  } catch (const nlohmann::json::out_of_range&) {
+    return true;
+  } catch (const nlohmann::json::parse_error&) {
+    return false;
+  }
+}
+
 // A model in each dialect, in their order, with the quirks that make for the most work.
 inline const config::Config& four_dialects() {
   static const config::Config config = std::move(*config::load_text(R"(

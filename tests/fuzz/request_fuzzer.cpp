@@ -18,7 +18,7 @@ void try_input(std::string_view input) {
     const auto outgoing = dialect::prepare(*request, {}, target_in(provider, route, memory));
     if (!outgoing || !is_json) continue;
     const std::string body = outgoing->body.str();
-    require(nlohmann::json::accept(body), "JSON from a client gives JSON for a provider", body);
+    require(may_be_json(body), "JSON from a client gives JSON for a provider", body);
   }
 }
 
