@@ -120,6 +120,10 @@ Task<std::optional<CallError>> Call::complete(Stage stage, TimePoint deadline) {
 
 // A server may refuse a request before it has read all of it, so this reads while it writes.
 Task<std::optional<CallError>> Call::exchange(std::span<std::string_view> unsent, TimePoint deadline) {
+  if (link_->socket.put_off_writing(unsent)) {
+    const Wake wake = co_await waiter_.wait(deadline);
+    if (wake != Wake::signalled) co_return interrupted(wake);
+  }
   MessageReader& reader = link_->reader;
   bool can_write = true;
   while (true) {

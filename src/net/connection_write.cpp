@@ -12,9 +12,9 @@ void Connection::respond(int status, const Headers& headers, std::string_view bo
     unsent_head_.append("Content-Length: ").append(std::to_string(body.size())).append("\r\n");
   unsent_head_ += "\r\n";
   std::array<std::string_view, 2> slices{unsent_head_, request().method == "HEAD" ? "" : body};
+  response_complete_ = true;
   send(slices);
   unsent_head_.clear();
-  response_complete_ = true;
 }
 
 void Connection::begin_stream(int status, const Headers& headers) {
@@ -40,14 +40,16 @@ void Connection::send_chunk(std::string_view bytes, bool last) {
     slices[3] = "\r\n";
   }
   if (chunked && last) slices[4] = "0\r\n\r\n";
+  response_complete_ = last;
   send(slices);
   unsent_head_.clear();
-  response_complete_ = last;
 }
 
 void Connection::send(std::span<std::string_view> slices) {
   consume(slices, 0);
-  while (backlog_.empty() && !slices.empty() && !client_left_) {
+  // Only a response's end: for each event of a stream, the wait would cost more than it saves.
+  const bool is_put_off = response_complete_ && socket_.put_off_writing(slices);
+  while (!is_put_off && backlog_.empty() && !slices.empty() && !client_left_) {
     const Io io = socket_.write(slices);
     if (io.status == IoStatus::blocked) break;
     client_left_ = io.status != IoStatus::ok;
@@ -78,10 +80,12 @@ Task<bool> Connection::flushed() {
       deadline = Clock::now() + server_.limits.client_timeout;
     sent_before = backlog_sent_;
     const Wake wake = co_await waiter_.wait(deadline);
-    if (wake == Wake::cancelled) co_return false;
     if (wake == Wake::timed_out) abort();
+    if (wake != Wake::cancelled) continue;
+    send_backlog();  // a write that was put off may say why the response ends here
+    break;
   }
-  co_return !client_left_;
+  co_return backlog_.empty() && !client_left_;
 }
 
 void Connection::abort() {

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <climits>
 #include <cstring>
 
@@ -21,6 +22,8 @@ using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
 constexpr std::size_t tls_record_size = 16384;
 // After so many full reads in a row, the loop's other connections get a turn.
 constexpr int most_reads_in_a_row = 16;
+// Anything larger is written while it is still in the processor's cache.
+constexpr std::size_t largest_write_put_off = std::size_t{16} << 10;
 
 void turn_on(int descriptor, int level, int option) {
   const int on = 1;
@@ -56,10 +59,14 @@ struct Socket::State : std::enable_shared_from_this<State> {
       if (!self->descriptor.is_open()) return;
       waiting = false;
       if (&waiting == &self->awaits_read) self->reads_left = most_reads_in_a_row;
-      // A copy, since the callback may replace itself.
-      if (const auto callback = self->ready) callback();
+      self->call_ready();
     });
     return IoStatus::blocked;
+  }
+
+  void call_ready() const {
+    // A copy, since the callback may replace itself.
+    if (const auto callback = ready) callback();
   }
 
   SSL* start_tls(const TlsContext& context) {
@@ -239,6 +246,16 @@ void Socket::expect_no_more() {
 
 Io Socket::write(std::span<const std::string_view> slices) {
   return state_->tls ? state_->write_tls(slices) : state_->write_plain(slices);
+}
+
+bool Socket::put_off_writing(std::span<const std::string_view> slices) {
+  std::size_t size = 0;
+  for (const auto slice : slices) size += slice.size();
+  if (size > largest_write_put_off) return false;
+  boost::asio::post(state_->descriptor.get_executor(), [state = state_] {
+    if (state->descriptor.is_open()) state->call_ready();
+  });
+  return true;
 }
 
 Io Socket::accept() {

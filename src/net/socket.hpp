@@ -59,6 +59,10 @@ class Socket {
   // nothing.
   void expect_no_more();
   Io write(std::span<const std::string_view> slices);
+  // True if the slices are better written at the ready callback, which then comes as soon as the loop's other
+  // ready connections have had their turn. Writes that run back to back, and not between requests, leave the
+  // processor's caches to one kind of work at a time.
+  bool put_off_writing(std::span<const std::string_view> slices);
   // For a listening socket: a descriptor in `bytes`.
   Io accept();
   void stop_sending();
