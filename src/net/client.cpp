@@ -18,14 +18,12 @@ bool is_handed_to_proxy(const Origin& origin) {
 }
 
 std::string head_of(const CallRequest& request) {
-  std::size_t length = 0;
-  for (const auto slice : request.body) length += slice.size();
   std::string head;
   head.reserve(request.headers.lines().size() + request.target.size() + 128);
   head.append(request.method).append(" ");
   if (is_handed_to_proxy(request.origin)) head.append("http://").append(request.host);
   head.append(request.target).append(" HTTP/1.1\r\nHost: ").append(request.host);
-  head.append("\r\nContent-Length: ").append(std::to_string(length)).append("\r\n");
+  head.append("\r\nContent-Length: ").append(std::to_string(total_size(request.body))).append("\r\n");
   if (is_handed_to_proxy(request.origin)) head += proxy_header_lines(*request.origin.proxy);
   head.append(request.headers.lines()).append("\r\n");
   return head;
@@ -120,7 +118,8 @@ Task<std::optional<CallError>> Call::complete(Stage stage, TimePoint deadline) {
 
 // A server may refuse a request before it has read all of it, so this reads while it writes.
 Task<std::optional<CallError>> Call::exchange(std::span<std::string_view> unsent, TimePoint deadline) {
-  if (link_->socket.put_off_writing(unsent)) {
+  if (total_size(unsent) <= largest_small_message) {
+    link_->socket.give_way();
     const Wake wake = co_await waiter_.wait(deadline);
     if (wake != Wake::signalled) co_return interrupted(wake);
   }

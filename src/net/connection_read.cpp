@@ -92,6 +92,10 @@ Task<Result<Body>> Connection::read_body() {
     std::array<std::string_view, 1> go_on{"HTTP/1.1 100 Continue\r\n\r\n"};
     send(go_on);
   }
+  if (request().content_length.value_or(0) > largest_small_message) {
+    socket_.give_way();
+    co_await waiter_.wait(never);
+  }
 
   TimePoint last_deadline = never;
   while (phase_ == Phase::before_body) {

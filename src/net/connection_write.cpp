@@ -48,8 +48,9 @@ void Connection::send_chunk(std::string_view bytes, bool last) {
 void Connection::send(std::span<std::string_view> slices) {
   consume(slices, 0);
   // Only a response's end: for each event of a stream, the wait would cost more than it saves.
-  const bool is_put_off = response_complete_ && socket_.put_off_writing(slices);
-  while (!is_put_off && backlog_.empty() && !slices.empty() && !client_left_) {
+  const bool gives_way = response_complete_ && total_size(slices) <= largest_small_message;
+  if (gives_way) socket_.give_way();
+  while (!gives_way && backlog_.empty() && !slices.empty() && !client_left_) {
     const Io io = socket_.write(slices);
     if (io.status == IoStatus::blocked) break;
     client_left_ = io.status != IoStatus::ok;
@@ -82,7 +83,7 @@ Task<bool> Connection::flushed() {
     const Wake wake = co_await waiter_.wait(deadline);
     if (wake == Wake::timed_out) abort();
     if (wake != Wake::cancelled) continue;
-    send_backlog();  // a write that was put off may say why the response ends here
+    send_backlog();  // bytes that gave way may say why the response ends here
     break;
   }
   co_return backlog_.empty() && !client_left_;

@@ -22,8 +22,6 @@ using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
 constexpr std::size_t tls_record_size = 16384;
 // After so many full reads in a row, the loop's other connections get a turn.
 constexpr int most_reads_in_a_row = 16;
-// Anything larger is written while it is still in the processor's cache.
-constexpr std::size_t largest_write_put_off = std::size_t{16} << 10;
 
 void turn_on(int descriptor, int level, int option) {
   const int on = 1;
@@ -188,6 +186,12 @@ void Socket::on_ready(std::function<void()> callback) {
   state_->ready = std::move(callback);
 }
 
+void Socket::give_way() {
+  boost::asio::post(state_->descriptor.get_executor(), [state = state_] {
+    if (state->descriptor.is_open()) state->call_ready();
+  });
+}
+
 IoStatus Socket::finish_connecting() {
   State& state = *state_;
   if (!state.descriptor.is_open()) return IoStatus::failed;
@@ -248,16 +252,6 @@ Io Socket::write(std::span<const std::string_view> slices) {
   return state_->tls ? state_->write_tls(slices) : state_->write_plain(slices);
 }
 
-bool Socket::put_off_writing(std::span<const std::string_view> slices) {
-  std::size_t size = 0;
-  for (const auto slice : slices) size += slice.size();
-  if (size > largest_write_put_off) return false;
-  boost::asio::post(state_->descriptor.get_executor(), [state = state_] {
-    if (state->descriptor.is_open()) state->call_ready();
-  });
-  return true;
-}
-
 Io Socket::accept() {
   const int accepted = ::accept4(state_->fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
   if (accepted < 0)
@@ -294,6 +288,12 @@ const std::string& Socket::error() const {
 
 bool Socket::certificate_was_refused() const {
   return state_->tls && SSL_get_verify_result(state_->tls.get()) != X509_V_OK;
+}
+
+std::size_t total_size(std::span<const std::string_view> slices) {
+  std::size_t size = 0;
+  for (const auto slice : slices) size += slice.size();
+  return size;
 }
 
 void consume(std::span<std::string_view>& slices, std::size_t count) {

@@ -45,6 +45,9 @@ class Socket {
 
   // The callback may destroy the socket.
   void on_ready(std::function<void()> callback);
+  // Has it called once the loop's other ready connections have had their turn. Work that gives way runs back
+  // to back with its own kind, and finds its code in the processor's caches.
+  void give_way();
 
   IoStatus finish_connecting();
   void start_tls_client(const TlsContext& context, const std::string& host);
@@ -59,10 +62,6 @@ class Socket {
   // nothing.
   void expect_no_more();
   Io write(std::span<const std::string_view> slices);
-  // True if the slices are better written at the ready callback, which then comes as soon as the loop's other
-  // ready connections have had their turn. Writes that run back to back, and not between requests, leave the
-  // processor's caches to one kind of work at a time.
-  bool put_off_writing(std::span<const std::string_view> slices);
   // For a listening socket: a descriptor in `bytes`.
   Io accept();
   void stop_sending();
@@ -79,6 +78,11 @@ class Socket {
   std::shared_ptr<State> state_;
 };
 
+// More bytes than this push other work out of the processor's caches. So they give way before they are read,
+// and are written while they are still there.
+constexpr std::size_t largest_small_message = std::size_t{16} << 10;
+
+std::size_t total_size(std::span<const std::string_view> slices);
 // Drops `count` written bytes from the front of `slices`.
 void consume(std::span<std::string_view>& slices, std::size_t count);
 

@@ -1,7 +1,7 @@
 #include <simdjson.h>
 
-#include <algorithm>
-#include <array>
+#include <bit>
+#include <cstring>
 #include <limits>
 #include <new>
 
@@ -43,20 +43,13 @@ JsonKind kind_of_atom(std::string_view token) {
   return is_number(token) ? JsonKind::number : JsonKind::absent;
 }
 
-// How many of the next 16 bytes come before a quote, a backslash or a control character. Keys and roles come
-// in a pattern, so a processor predicts these branches and runs ahead, where it would wait for a vector.
+// How many of the next 16 bytes come before a quote, a backslash or a control character.
 std::uint32_t plain_run(const char* text) {
-  static constexpr auto is_stop = [] {
-    std::array<bool, 256> table{};
-    std::fill_n(table.begin(), ' ', true);
-    table['"'] = table['\\'] = true;
-    return table;
-  }();
-#pragma GCC unroll 16
-  for (std::uint32_t count = 0; count < 16; ++count) {
-    if (is_stop[static_cast<unsigned char>(text[count])]) return count;
-  }
-  return 16;
+  NarrowVectors::Bytes bytes;
+  std::memcpy(&bytes, text, sizeof bytes);
+  const auto stops = reinterpret_cast<NarrowVectors::Bytes>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+  return static_cast<std::uint32_t>(
+      std::countr_zero(NarrowVectors::bit_for_each(stops) | (1U << sizeof bytes)));
 }
 
 // Writes a node for each value, in one pass. Each step returns the offset after what it read, or 0 on an
