@@ -29,7 +29,7 @@ class MessageReader::Parser {
 namespace {
 
 // Small, since whatever comes with a head is copied twice on its way to the body.
-constexpr std::size_t head_read_size = std::size_t{8} << 10;
+constexpr std::size_t head_read_size = std::size_t{4} << 10;
 constexpr std::size_t body_read_size = std::size_t{64} << 10;
 
 template <bool IsRequest>

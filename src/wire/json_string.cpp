@@ -1,5 +1,6 @@
 #include "json_string.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -13,6 +14,9 @@
 // and an ordinary escape does not even cost a branch.
 namespace sluice::wire {
 namespace {
+
+// Far enough to reach what follows the string, where the indexer would wait for each line in turn.
+constexpr std::size_t prefetch_distance = 1024;
 
 // The bytes that need a closer look: a control character, the "d" of "\ud", and a quote, unless exactly one
 // backslash comes before it.
@@ -44,6 +48,7 @@ template <class Vectors>
   static_assert(Buffer::padding >= 2 * width);
   bool may_have_surrogate = false;
   for (std::size_t block = opener + 1; block < text.size(); block += 2 * width) {
+    __builtin_prefetch(text.data() + std::min(block + prefetch_distance, text.size()));
     std::uint64_t stops = stops_at<Vectors>(text.data() + block + width);
     for (stops = (stops << width) | stops_at<Vectors>(text.data() + block); stops != 0; stops &= stops - 1) {
       const std::size_t stop = block + static_cast<std::size_t>(std::countr_zero(stops));
