@@ -81,7 +81,7 @@ models:
   queued: {<<: *model, limits: {concurrency: 4}}
   tls: {<<: *model, provider: instant_tls}
   paced: {<<: *model, provider: paced, upstream_model: paced}
-  paced_tls: {<<: *model, provider: paced_tls, upstream_model: paced}
+  paced_tls: {<<: *model, provider: paced_tls, upstream_model: crowd}
   crowd: {<<: *model, provider: paced, upstream_model: crowd}
 routes:
   - {name: plan, match: {task: plan}}
