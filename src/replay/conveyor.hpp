@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
+#include <condition_variable>
 #include <functional>
 #include <future>
-#include <span>
+#include <mutex>
 #include <vector>
 
 #include "sluice/core/record.hpp"
@@ -10,38 +12,38 @@
 namespace sluice::replay {
 
 // Hands rows, in order, to work on another thread, so that reading and simulating take a core each.
-// It holds two batches: one being filled and one being worked on.
+// It holds a ring of batches, so that neither waits when the other is slow for a moment.
 class Conveyor {
  public:
-  static constexpr std::size_t batch_size = 2048;
+  explicit Conveyor(std::function<void(const RequestRecord&)> work);
+  Conveyor(const Conveyor&) = delete;
+  Conveyor& operator=(const Conveyor&) = delete;
+  ~Conveyor() { close(); }
 
-  explicit Conveyor(std::function<void(const RequestRecord&)> work) : work_(std::move(work)) {}
-
-  void put(const RequestRecord& request) {
-    filling_[filled_++] = request;
-    if (filled_ == batch_size) send();
-  }
-
+  void put(const RequestRecord& request);
   // Waits until every row has been worked on. Like put(), it throws what the work threw.
-  void finish() {
-    send();
-    working_.get();
-  }
+  void finish();
 
  private:
-  void send() {
-    if (working_.valid()) working_.get();
-    sent_.swap(filling_);
-    working_ = std::async(std::launch::async, [this, count = filled_] {
-      for (const RequestRecord& request : std::span(sent_).first(count)) work_(request);
-    });
-    filled_ = 0;
-  }
+  static constexpr std::size_t batch_size = 512;
+  static constexpr std::size_t batches = 16;
+
+  struct Batch {
+    std::vector<RequestRecord> rows = std::vector<RequestRecord>(batch_size);
+    std::size_t size = 0;
+  };
+
+  void send();
+  void close();
+  void work_until_closed();
 
   std::function<void(const RequestRecord&)> work_;
-  std::vector<RequestRecord> filling_ = std::vector<RequestRecord>(batch_size);
-  std::vector<RequestRecord> sent_ = std::vector<RequestRecord>(batch_size);
-  std::size_t filled_ = 0;
+  std::array<Batch, batches> ring_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t sent_ = 0;  // in batches, as is `done_`
+  std::size_t done_ = 0;
+  bool is_closed_ = false;     // by the reader at its end, or by work that threw
   std::future<void> working_;  // last, so that its destructor waits while the rest is alive
 };
 

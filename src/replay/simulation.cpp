@@ -64,7 +64,9 @@ void Simulation::replay(const RequestRecord& request) {
     return;
   }
   const Slot slot{asked_at(request), ++arrivals_};
-  Entry& entry = *agenda_.emplace(slot, std::make_unique<Entry>()).first->second;
+  if (spare_entries_.empty()) spare_entries_.push_back(std::make_unique<Entry>());
+  Entry& entry = *agenda_.emplace(slot, std::move(spare_entries_.back())).first->second;
+  spare_entries_.pop_back();
   entry.slot = slot;
   entry.flight.emplace(world_, request, [this, &entry] { wake(entry); });
 }
@@ -118,7 +120,11 @@ void Simulation::step_first_flight() {
   auto node = agenda_.extract(agenda_.begin());
   Entry& entry = *node.mapped();
   const std::optional<TimePoint> due = entry.flight->step();
-  if (!due) return;
+  if (!due) {
+    entry.flight.reset();
+    spare_entries_.push_back(std::move(node.mapped()));
+    return;
+  }
   entry.slot.first = *due;
   node.key() = entry.slot;
   agenda_.insert(std::move(node));

@@ -42,6 +42,8 @@ class Simulation {
 
   World world_;
   std::map<Slot, std::unique_ptr<Entry>> agenda_;
+  // A flight is too large for malloc's quick lists. There are never more than were once in flight together.
+  std::vector<std::unique_ptr<Entry>> spare_entries_;
   std::uint64_t arrivals_ = 0;
   std::deque<store::TimedGrant> grants_;  // still to be made
   gateway::SpendByScope granted_;
