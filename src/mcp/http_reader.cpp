@@ -37,7 +37,11 @@ net::Task<std::optional<Answer>> HttpReader::next(TimePoint deadline) {
     if (Clock::now() > deadline) co_return interruption(net::Wake::timed_out);
 
     const auto bytes = co_await call_.read(deadline);
-    if (!bytes) co_return trouble_from(bytes.error(), server_);
+    if (!bytes) {
+      const bool is_cut = bytes.error().kind == net::CallError::Kind::broken;
+      if (is_cut && !bookmark_.event_id.empty()) co_return std::nullopt;
+      co_return trouble_from(bytes.error(), server_);
+    }
     has_ended_ = bytes->empty();
     if (is_stream_) {
       framer_.feed(*bytes);

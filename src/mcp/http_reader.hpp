@@ -16,7 +16,7 @@ class HttpReader {
 
   HttpReader(net::Call& call, const config::McpServer& server, std::size_t longest_message);
 
-  // Nothing at the body's end.
+  // Nothing at the body's end, or where a stream with a bookmark is cut.
   net::Task<std::optional<Answer>> next(TimePoint deadline);
 
   bool is_stream() const { return is_stream_; }

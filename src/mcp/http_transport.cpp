@@ -65,7 +65,7 @@ class HttpTransport final : public Transport {
     }
     HttpReader::Bookmark bookmark;
     std::optional<Answer> answer = co_await fetch_response(id, request, bookmark, waiter);
-    // The older revisions let a server end the stream, and have the client come back for the rest.
+    // In the older revisions, a client comes back for the rest of a stream that was ended or cut.
     while (!answer && !is_modern() && !bookmark.event_id.empty()) {
       co_await waiter.sleep_until(std::min(Clock::now() + bookmark.pause, question.deadline));
       Outgoing rest{.verb = "GET", .deadline = question.deadline};

@@ -88,6 +88,11 @@ net::Task<Result<ToolResult, Trouble>> Server::call(Question& question, net::Wai
   const Answer answer = co_await send(question, waiter);
   if (!answer) co_return answer.error();
   backoff_.reset();
+  // The tool's marks for headers may have changed, so the caller's next try should have the new ones.
+  if ((*answer)["error"]["code"].integer() == rpc::header_mismatch && is_ready()) {
+    ask_for_list();
+    co_await await_list(waiter);
+  }
   if (answer->size() > settings().max_result_size) co_return too_large(settings());
   auto outcome = read_outcome(*answer, [this](std::string& words) { redact(words); });
   if (!outcome) tidy(outcome.error());

@@ -39,6 +39,24 @@ bool has_valid_mirrors(const Tool& tool) {
   });
 }
 
+// A header can carry only a string, an integer or a boolean, at a place that `properties` alone lead to.
+bool has_misplaced_mirror(Json schema, bool is_reachable) {
+  return std::ranges::any_of(schema, [&](Json member) {
+    if (!schema.is_object()) return has_misplaced_mirror(member, false);
+    if (member.key_is(mirror_key)) {
+      const Json type = schema["type"];
+      return !is_reachable || !member.is_string() || type.is("number") || type.is("object") ||
+             type.is("array");
+    }
+    if (member.key_is("properties")) {
+      return std::ranges::any_of(member, [&](Json one) { return has_misplaced_mirror(one, is_reachable); });
+    }
+    const bool is_data = member.key_is("default") || member.key_is("const") || member.key_is("enum") ||
+                         member.key_is("examples");
+    return !is_data && has_misplaced_mirror(member, false);
+  });
+}
+
 // A client or a provider refuses a whole list for one schema that is not an object's.
 std::string object_schema(Json schema, Tool& tool) {
   if (!schema.is_object() || schema.empty()) return std::string(empty_schema);
@@ -80,6 +98,8 @@ Result<Tool, std::string> Tool::read(std::string_view server, Json definition) {
   tool.description = description.is_string() ? description.raw() : R"("")";
   tool.schema = object_schema(definition["inputSchema"], tool);
   if (!has_valid_mirrors(tool)) return std::string("an x-mcp-header is not a header's name, or is repeated");
+  if (has_misplaced_mirror(definition["inputSchema"], true))
+    return std::string("an x-mcp-header marks what a header cannot carry");
   tool.plain_schema = without_alternatives(tool.schema);
   tool.definition = definition_of(tool, definition);
   return tool;

@@ -133,6 +133,29 @@ TEST_F(McpHttp, AStreamThatTheServerEndsEarlyIsResumed) {
   EXPECT_EQ(received("tools/call").size(), 1U);
 }
 
+TEST_F(McpHttp, AStreamThatIsCutIsResumedFromItsLastWholeEvent) {
+  start_remote({.on_call = [this](ProviderCall& call) {
+    b.next([rest = event_of(result_for(call.request, done))](ProviderCall& get) { get.stream(rest); });
+    call.open_stream().send("id: e7\nretry: 10\ndata:\n\nid: e8\ndata: {");
+  }});
+  EXPECT_EQ(text_of(invoke("r__find.all")), "done");
+  EXPECT_EQ(received("GET").at(0).header("last-event-id"), "e7");
+  EXPECT_EQ(received("tools/call").size(), 1U);
+}
+
+TEST_F(McpHttp, RefusedHeadersBringAFreshListButNoSecondCall) {
+  Remote remote{.is_modern = true};
+  remote.on_call = [has_grown = remote.has_grown](ProviderCall& call) {
+    *has_grown = true;
+    call.reply(400, fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{{"code":-32020,"message":"No"}}}})",
+                                call.request.json()["id"].raw()));
+  };
+  start_remote(remote);
+  EXPECT_EQ(invoke("r__find.all").status, 502);
+  EXPECT_EQ(listed().back(), "r__grown");
+  EXPECT_EQ(received("tools/call").size(), 1U);
+}
+
 TEST_F(McpHttp, AToolsExceptionReachesTheCallerWithoutTheServersSecret) {
   start_remote({.on_call = [](ProviderCall& call) {
     call.reply(

@@ -59,10 +59,19 @@ TEST(McpFormats, MarkedArgumentsBecomeHeaders) {
   EXPECT_TRUE(Parsed(tool.definition).root().is_object());
 }
 
+TEST(McpFormats, DataInASchemaIsNoMark) {
+  const std::string schema = R"({"type":"object","properties":{"headers":{"default":{"x-mcp-header":"A"}}}})";
+  EXPECT_EQ(tool_from(R"({"name":"t","inputSchema":)" + schema + '}').schema, schema);
+}
+
 TEST(McpFormats, AToolThatCannotBeOfferedSaysWhy) {
   for (const char* definition :
        {R"({"description":"x"})", R"({"name":"a\nb"})",
         R"({"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":"A\r\nB"}}}})",
+        R"({"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":true}}}})",
+        R"({"name":"t","inputSchema":{"properties":{"a":{"type":"number","x-mcp-header":"A"}}}})",
+        R"({"name":"t","inputSchema":{"properties":{"a":{"items":{"x-mcp-header":"A"}}}}})",
+        R"({"name":"t","inputSchema":{"oneOf":[{"properties":{"a":{"x-mcp-header":"A"}}}]}})",
         R"({"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":"A"},"b":{"x-mcp-header":"a"}}}})"}) {
     EXPECT_FALSE(Tool::read("s", Parsed(definition).root())) << definition;
   }
