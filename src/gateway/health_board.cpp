@@ -8,7 +8,8 @@
 namespace sluice::gateway {
 namespace {
 
-using Change = limits::Health::Change;
+using limits::Health;
+using Change = Health::Change;
 using telemetry::Level;
 
 std::string advice(const config::Model& model, std::size_t key, FaultKind kind) {
@@ -51,7 +52,7 @@ bool HealthBoard::Pass::failed(const Fault& fault, const BreakerPolicy* breaker)
   const auto consequence = board.health_.failed(*model_, pass_, fault, breaker, Clock::now());
   if (pass_.is_probe) board.end_probe();
   if (board.tell_ && consequence.rest > Duration::zero())
-    board.tell_(rest_note(*model_, pass_.key, consequence.rest));
+    board.tell_(rest_note(*model_, Health::id_of(*model_, pass_.key), consequence.rest));
   report(consequence.change, fault);
   return consequence.has_another_key;
 }
@@ -91,7 +92,8 @@ std::optional<HealthBoard::Pass> HealthBoard::begin(const config::ModelPtr& mode
   const std::scoped_lock lock(mutex_);
   const auto pass = health_.begin(*model, conversation, Clock::now());
   if (!pass) return std::nullopt;
-  if (tell_ && pass->moved_conversation) tell_(key_note(*pass->moved_conversation, pass->key));
+  if (tell_ && pass->moved_conversation)
+    tell_(key_note(*pass->moved_conversation, Health::id_of(*model, pass->key)));
   return std::optional<Pass>(std::in_place, *this, model, *pass);
 }
 
@@ -100,12 +102,12 @@ void HealthBoard::lift_demotions() {
   health_.lift_demotions();
 }
 
-void HealthBoard::rest(const config::Model& model, std::size_t key, TimePoint until) {
+void HealthBoard::rest(const config::Model& model, Health::KeyId key, TimePoint until) {
   const std::scoped_lock lock(mutex_);
   health_.rest(model, key, until);
 }
 
-void HealthBoard::keep_key(std::uint64_t moved_conversation, std::size_t key) {
+void HealthBoard::keep_key(std::uint64_t moved_conversation, Health::KeyId key) {
   const std::scoped_lock lock(mutex_);
   health_.keep_key(moved_conversation, key);
 }

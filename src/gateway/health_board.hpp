@@ -49,8 +49,8 @@ class HealthBoard {
 
   // In a cluster, rests and conversations' keys go to the other nodes, and theirs come in.
   void share(std::function<void(cluster::Note)> tell) { tell_ = std::move(tell); }
-  void rest(const config::Model& model, std::size_t key, TimePoint until);
-  void keep_key(std::uint64_t moved_conversation, std::size_t key);
+  void rest(const config::Model& model, limits::Health::KeyId key, TimePoint until);
+  void keep_key(std::uint64_t moved_conversation, limits::Health::KeyId key);
 
   // Has the waiter signalled when a probe ends. False if one has ended since `seen` was taken.
   bool watch_probes(const View& seen, net::Waiter& waiter);

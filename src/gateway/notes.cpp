@@ -8,6 +8,7 @@ namespace sluice::gateway {
 namespace {
 
 using cluster::Note;
+using KeyId = limits::Health::KeyId;
 
 // Nodes of different versions share these numbers.
 enum class Kind : std::uint8_t { rest, key, workspace, overflow, trail };
@@ -48,7 +49,7 @@ void hear_rest(Services& services, const Note& note, TimePoint written) {
   const TimePoint until = written + Duration(std::min(note.numbers[1], longest));
   if (until <= Clock::now()) return;
   if (const auto model = services.snapshot()->config().catalogue.find(note.text))
-    services.health.rest(*model, note.numbers[0], until);
+    services.health.rest(*model, KeyId{note.numbers[0]}, until);
 }
 
 // The provider's own words may quote the prompt, so they stay on the node that heard them.
@@ -65,7 +66,7 @@ bool take_in(Services& services, Kind kind, const Note& note, TimePoint written)
   if (kind == Kind::rest) {
     hear_rest(services, note, written);
   } else if (kind == Kind::key) {
-    services.health.keep_key(numbers[0], numbers[1]);
+    services.health.keep_key(numbers[0], KeyId{numbers[1]});
   } else if (kind == Kind::workspace) {
     services.workspace_of_conversation.put(numbers[0], printable(note.text, Caller::longest_name));
   } else {
@@ -77,12 +78,13 @@ bool take_in(Services& services, Kind kind, const Note& note, TimePoint written)
 
 }  // namespace
 
-Note rest_note(const config::Model& model, std::size_t key, Duration rest) {
-  return note_of(Kind::rest, {key, static_cast<std::uint64_t>(rest.count())}, model.name);
+Note rest_note(const config::Model& model, KeyId key, Duration rest) {
+  return note_of(Kind::rest, {static_cast<std::uint64_t>(key), static_cast<std::uint64_t>(rest.count())},
+                 model.name);
 }
 
-Note key_note(std::uint64_t moved_conversation, std::size_t key) {
-  return note_of(Kind::key, {moved_conversation, key});
+Note key_note(std::uint64_t moved_conversation, KeyId key) {
+  return note_of(Kind::key, {moved_conversation, static_cast<std::uint64_t>(key)});
 }
 
 Note workspace_note(std::uint64_t conversation, std::string workspace) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sluice/cluster/note.hpp"
+#include "sluice/limits/health.hpp"
 #include "sluice/routing/turn.hpp"
 
 // What the nodes of a cluster tell each other of providers and conversations: hashes, counts and names,
@@ -17,8 +18,8 @@ struct NamedTrail {
   routing::Trail trail;
 };
 
-cluster::Note rest_note(const config::Model& model, std::size_t key, Duration rest);
-cluster::Note key_note(std::uint64_t moved_conversation, std::size_t key);
+cluster::Note rest_note(const config::Model& model, limits::Health::KeyId key, Duration rest);
+cluster::Note key_note(std::uint64_t moved_conversation, limits::Health::KeyId key);
 cluster::Note workspace_note(std::uint64_t conversation, std::string workspace);
 cluster::Note overflow_note(std::uint64_t conversation, std::uint64_t content_hash);
 cluster::Note trail_note(const NamedTrail& named, TimePoint now);

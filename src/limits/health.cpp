@@ -12,13 +12,29 @@ using State = routing::Standing::State;
 constexpr double retries_per_call = 0.2;
 constexpr double retries_per_second = 1;
 
+std::size_t pool_size(const config::Model& model) {
+  return std::max<std::size_t>(1, model.provider->keys.size());
+}
+
+std::optional<std::size_t> place_of(Health::KeyId id, const config::Model& model) {
+  for (std::size_t key = 0; key < pool_size(model); ++key) {
+    if (Health::id_of(model, key) == id) return key;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+Health::KeyId Health::id_of(const config::Model& model, std::size_t key) {
+  const auto& keys = model.provider->keys;
+  return KeyId{keys.empty() ? 0 : stable_hash(keys[key])};
+}
 
 routing::Standing Health::standing(const config::Model& model, TimePoint now) const {
   const auto found = models_.find(model.name);
   if (found == models_.end()) return {};
   const ModelState& state = found->second;
-  const KeyState& key = state.keys[best_key(state, 0, now)];
+  const KeyState key = state_of_key(state, model, best_key(state, model, 0, now));
   routing::Standing standing{.demoted = key.demoted_until > now};
   if (state.probing) {
     standing.state = State::being_probed;
@@ -53,12 +69,16 @@ std::optional<Health::Pass> Health::begin(const config::Model& model, std::uint6
   ModelState& state = state_of(model);
   state.retries = std::min(most_retries_saved, state.retries + retries_per_call);
   state.probing = state.open_until.has_value();
+  std::erase_if(state.troubled_keys, [now](const auto& entry) {
+    return std::max(entry.second.rests_until, entry.second.demoted_until) <= now;
+  });
   Pass pass{.is_probe = state.probing};
-  if (state.keys.size() > 1) {
+  if (pool_size(model) > 1) {
     const std::uint64_t at_provider = stable_hash(model.provider->name, conversation);
-    const auto kept = key_of_conversation_.get(at_provider);
-    pass.key = best_key(state, kept ? *kept : state.next_key++, now);
-    key_of_conversation_.put(at_provider, pass.key);
+    const auto id = key_of_conversation_.get(at_provider);
+    const auto kept = id ? place_of(*id, model) : std::nullopt;
+    pass.key = best_key(state, model, kept ? *kept : state.next_key++, now);
+    key_of_conversation_.put(at_provider, id_of(model, pass.key));
     if (kept != pass.key) pass.moved_conversation = at_provider;
   }
   return pass;
@@ -66,7 +86,7 @@ std::optional<Health::Pass> Health::begin(const config::Model& model, std::uint6
 
 Health::Consequence Health::answered(const config::Model& model, Pass pass) {
   ModelState& state = state_of(model);
-  state.keys[pass.key % state.keys.size()].demoted_until = {};
+  if (!state.troubled_keys.empty()) state.troubled_keys[id_of(model, pass.key)].demoted_until = {};
   state.failures = 0;
   state.probing = false;
   return {std::exchange(state.open_until, std::nullopt) ? Change::breaker_closed : Change::none};
@@ -75,7 +95,7 @@ Health::Consequence Health::answered(const config::Model& model, Pass pass) {
 Health::Consequence Health::failed(const config::Model& model, Pass pass, const Fault& fault,
                                    const BreakerPolicy* breaker, TimePoint now) {
   ModelState& state = state_of(model);
-  KeyState& key = state.keys[pass.key % state.keys.size()];
+  KeyState& key = state.troubled_keys[id_of(model, pass.key)];
   if (pass.is_probe) state.probing = false;
   Consequence consequence;
   if (fault.kind == FaultKind::throttled) {
@@ -85,7 +105,8 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
     if (std::exchange(key.demoted_until, now + demotion) <= now) consequence.change = Change::demoted;
   } else if (fault.kind == FaultKind::unknown_model) {
     if (key.demoted_until <= now) consequence.change = Change::demoted;
-    for (KeyState& each : state.keys) each.demoted_until = now + demotion;
+    for (std::size_t each = 0; each < pool_size(model); ++each)
+      state.troubled_keys[id_of(model, each)].demoted_until = now + demotion;
   } else if (breaker != nullptr &&
              (pass.is_probe || (!state.open_until && ++state.failures >= breaker->failures))) {
     if (!state.open_until) {
@@ -94,23 +115,25 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
     }
     state.open_until = now + breaker->open_for;
   }
-  consequence.has_another_key = std::ranges::any_of(
-      state.keys, [&](const KeyState& other) { return &other != &key && other.demoted_until <= now; });
+  for (std::size_t other = 0; other < pool_size(model); ++other)
+    consequence.has_another_key |=
+        other != pass.key && state_of_key(state, model, other).demoted_until <= now;
   return consequence;
 }
 
-void Health::rest(const config::Model& model, std::size_t key, TimePoint until) {
-  std::vector<KeyState>& keys = state_of(model).keys;
-  if (key < keys.size()) keys[key].rests_until = std::max(keys[key].rests_until, until);
+void Health::rest(const config::Model& model, KeyId key, TimePoint until) {
+  if (!place_of(key, model)) return;
+  TimePoint& rests_until = state_of(model).troubled_keys[key].rests_until;
+  rests_until = std::max(rests_until, until);
 }
 
-void Health::keep_key(std::uint64_t moved_conversation, std::size_t position) {
-  key_of_conversation_.put(moved_conversation, position);
+void Health::keep_key(std::uint64_t moved_conversation, KeyId key) {
+  key_of_conversation_.put(moved_conversation, key);
 }
 
 void Health::lift_demotions() {
   for (auto& [name, state] : models_) {
-    for (KeyState& key : state.keys) key.demoted_until = {};
+    for (auto& [id, key] : state.troubled_keys) key.demoted_until = {};
   }
 }
 
@@ -119,17 +142,23 @@ Health::ModelState& Health::state_of(const config::Model& model) {
     std::erase_if(models_, [](const auto& entry) { return !entry.second.open_until; });
     if (models_.size() >= most_models / 2) models_.clear();
   }
-  ModelState& state = models_[model.name];
-  state.keys.resize(std::max<std::size_t>(1, model.provider->keys.size()));
-  return state;
+  return models_[model.name];
+}
+
+Health::KeyState Health::state_of_key(const ModelState& state, const config::Model& model, std::size_t key) {
+  if (state.troubled_keys.empty()) return {};
+  const auto found = state.troubled_keys.find(id_of(model, key));
+  return found == state.troubled_keys.end() ? KeyState{} : found->second;
 }
 
 // A good key that rests is worth more than one that was refused; then the one that is back soonest.
-std::size_t Health::best_key(const ModelState& state, std::size_t preferred, TimePoint now) {
+std::size_t Health::best_key(const ModelState& state, const config::Model& model, std::size_t preferred,
+                             TimePoint now) {
   const auto rank = [&](std::size_t key) {
-    return std::pair(state.keys[key].demoted_until > now, std::max(now, state.keys[key].rests_until));
+    const KeyState trouble = state_of_key(state, model, key);
+    return std::pair(trouble.demoted_until > now, std::max(now, trouble.rests_until));
   };
-  const std::size_t count = state.keys.size();
+  const std::size_t count = pool_size(model);
   std::size_t best = preferred % count;
   for (std::size_t step = 1; step < count; ++step) {
     if (const std::size_t key = (preferred + step) % count; rank(key) < rank(best)) best = key;

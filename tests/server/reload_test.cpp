@@ -185,6 +185,20 @@ TEST_F(Reload, AModelWhoseKeyWasRefusedGetsAnotherChance) {
   EXPECT_EQ(post(plain_request()).header("x-sluice-model"), "a");
 }
 
+TEST_F(Reload, RestsAndConversationsFollowTheirKeysToNewPlacesInThePool) {
+  start({.provider_a = "api_key: [first-key, second-key, third-key]"});
+  a.next(replies(429, "", {"Retry-After: 100"}));
+  const auto key_used = [&] {
+    EXPECT_EQ(post(plain_request()).header("x-sluice-model"), "a");
+    return a.requests().back().header("authorization");
+  };
+  EXPECT_EQ(key_used(), "Bearer second-key");
+  ASSERT_TRUE(reload({.provider_a = "api_key: [second-key, third-key, first-key]"}));
+  EXPECT_EQ(key_used(), "Bearer second-key");
+  ASSERT_TRUE(reload({.provider_a = "api_key: [new-key, first-key]"}));
+  EXPECT_EQ(key_used(), "Bearer new-key");
+}
+
 TEST_F(Reload, TheLogLevelAppliesAndWhatNeedsARestartIsNamed) {
   start({.top = "timezone: UTC"});
   ASSERT_TRUE(reload({.top = "timezone: Asia/Shanghai\nmax_connections: 1\nlog: {level: debug}"}));

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "sluice/config/models.hpp"
 #include "sluice/core/recent_map.hpp"
@@ -20,6 +19,10 @@ class Health {
   static constexpr Duration demotion = 5min;
   // Unlisted names are the callers' to choose. Past this many, the healthy ones are forgotten.
   static constexpr std::size_t most_models = 10'000;
+
+  // A key is known by its hash, since a reload or another node may have the pool in another order.
+  enum class KeyId : std::uint64_t {};
+  static KeyId id_of(const config::Model& model, std::size_t key);
 
   // Leave to make one call. Each is reported exactly once.
   struct Pass {
@@ -51,8 +54,8 @@ class Health {
   Consequence failed(const config::Model& model, Pass pass, const Fault& fault, const BreakerPolicy* breaker,
                      TimePoint now);
   // What another node has learned.
-  void rest(const config::Model& model, std::size_t key, TimePoint until);
-  void keep_key(std::uint64_t moved_conversation, std::size_t position);
+  void rest(const config::Model& model, KeyId key, TimePoint until);
+  void keep_key(std::uint64_t moved_conversation, KeyId key);
   // For when the config may have been mended.
   void lift_demotions();
 
@@ -64,7 +67,7 @@ class Health {
     TimePoint demoted_until;
   };
   struct ModelState {
-    std::vector<KeyState> keys;
+    std::unordered_map<KeyId, KeyState> troubled_keys;  // each until its rest and its demotion are over
     std::size_t next_key = 0;
     std::int64_t failures = 0;  // in a row
     std::optional<TimePoint> open_until;
@@ -75,10 +78,12 @@ class Health {
   };
 
   ModelState& state_of(const config::Model& model);
-  static std::size_t best_key(const ModelState& state, std::size_t preferred, TimePoint now);
+  static KeyState state_of_key(const ModelState& state, const config::Model& model, std::size_t key);
+  static std::size_t best_key(const ModelState& state, const config::Model& model, std::size_t preferred,
+                              TimePoint now);
 
   std::unordered_map<std::string, ModelState> models_;
-  RecentMap<std::uint64_t, std::size_t> key_of_conversation_{10'000};
+  RecentMap<std::uint64_t, KeyId> key_of_conversation_{10'000};
 };
 
 }  // namespace sluice::limits
