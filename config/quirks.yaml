@@ -15,6 +15,8 @@
 #     forced_tool_choice  false: a required or named tool choice becomes `auto`.
 #     images              false: a short note stands in for each image.
 #     json_schema         false: the schema of a structured answer is given in the system text.
+#     tools_exclude_json  true: beside tools, JSON is asked for only in the system text.
+#     phases              true: in Responses, each assistant message is labelled with its `phase`.
 #     keeps_cache_marks   true: a Chat request keeps the client's cache_control.
 #   for thinking:
 #     thinking_style      none, or the model's control. One that its dialect lacks counts as `usual`.
@@ -24,6 +26,7 @@
 #                           Messages   budget (usual) or adaptive
 #                           Gemini     budget (usual) or level
 #     always_thinks           true: `off` is sent as the lowest setting.
+#     least_effort            medium or high: a lower effort is raised to it.
 #     tools_exclude_thinking  true: Chat refuses tools unless reasoning_effort is `none`.
 #     reasoning_replay        whether Chat takes reasoning back: accepted, required or refused.
 #     reasoning_per_key       true: what one key of a pool issued is not sent with another.
@@ -45,6 +48,14 @@
   set: {tools_exclude_thinking: true}
 - model: [o1*, o3*, o4*, gpt-5, gpt-5-2025*, gpt-5-codex*, gpt-5-mini*, gpt-5-nano*, gpt-6-astra*, gpt-6-*-sol*]
   set: {always_thinks: true}
+- model: gpt-5-*-codex*
+  set: {always_thinks: true}
+- model: gpt-5-*-pro*
+  set: {always_thinks: true, least_effort: medium}
+- model: gpt-5-pro*
+  set: {always_thinks: true, least_effort: high}
+- model: [gpt-5-3-codex*, gpt-5-4*, gpt-5-5*, gpt-5-6*, gpt-6*]
+  set: {phases: true}
 
 - model: claude-*
   set: {thinking_style: adaptive, keeps_cache_marks: true}
@@ -68,6 +79,8 @@
   set: {always_thinks: false}
 - model: [gemini-1*, gemini-2-0*]
   set: {thinking_style: none}
+- model: [gemini-1*, gemini-2*]
+  set: {tools_exclude_json: true}
 - host: generativelanguage.googleapis.com:*
   set: {signed_calls: true}
 

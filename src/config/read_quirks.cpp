@@ -16,6 +16,8 @@ QuirkChanges read_quirks(const Node& node) {
   read(&Quirks::forced_tool_choice, section["forced_tool_choice"].boolean());
   read(&Quirks::images, section["images"].boolean());
   read(&Quirks::json_schema, section["json_schema"].boolean());
+  read(&Quirks::tools_exclude_json, section["tools_exclude_json"].boolean());
+  read(&Quirks::phases, section["phases"].boolean());
   if (const auto marks = section["cache_marks"].boolean()) changes.set(&Quirks::cache_marks, marks);
   read(&Quirks::keeps_cache_marks, section["keeps_cache_marks"].boolean());
   read(&Quirks::thinking_style,
@@ -24,6 +26,7 @@ QuirkChanges read_quirks(const Node& node) {
   read(&Quirks::reasoning_replay,
        section["reasoning_replay"].choice<ReasoningReplay>({"accepted", "required", "refused"}));
   read(&Quirks::always_thinks, section["always_thinks"].boolean());
+  read(&Quirks::least_effort, section["least_effort"].choice<Thinking>({"off", "low", "medium", "high"}));
   read(&Quirks::tools_exclude_thinking, section["tools_exclude_thinking"].boolean());
   read(&Quirks::reasoning_per_key, section["reasoning_per_key"].boolean());
   read(&Quirks::signed_calls, section["signed_calls"].boolean());

@@ -20,8 +20,8 @@ Thinking thinking_of_budget(Tokens budget) {
 
 std::string_view effort_of(Thinking thinking, const config::Quirks& quirks) {
   constexpr std::array<std::string_view, 4> efforts{"none", "low", "medium", "high"};
-  return efforts.at(
-      static_cast<std::size_t>(quirks.always_thinks ? std::max(thinking, Thinking::low) : thinking));
+  const Thinking least = std::max(quirks.least_effort, quirks.always_thinks ? Thinking::low : Thinking::off);
+  return efforts.at(static_cast<std::size_t>(std::max(thinking, least)));
 }
 
 Tokens budget_of(Thinking thinking) {

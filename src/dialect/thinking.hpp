@@ -13,7 +13,7 @@ using config::Thinking;
 std::optional<Thinking> thinking_of_effort(std::string_view effort);
 Thinking thinking_of_budget(Tokens budget);
 
-// "none", "low", "medium" or "high". A model that cannot stop thinking gets "low" for off.
+// "none", "low", "medium" or "high". It is never below the least that the model takes.
 std::string_view effort_of(Thinking thinking, const config::Quirks& quirks);
 Tokens budget_of(Thinking thinking);
 

@@ -56,8 +56,6 @@ struct Allowance {
   std::optional<Money> over_budget_usd;
 };
 
-enum class Thinking : std::uint8_t { off, low, medium, high };
-
 struct Param {
   std::string name;
   std::string json;

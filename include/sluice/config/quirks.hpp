@@ -8,6 +8,7 @@
 
 namespace sluice::config {
 
+enum class Thinking : std::uint8_t { off, low, medium, high };
 enum class ThinkingStyle : std::uint8_t { usual, none, effort, nested, toggle, budget, adaptive, level };
 enum class ReasoningReplay : std::uint8_t { accepted, required, refused };
 
@@ -21,12 +22,15 @@ struct Quirks {
   bool forced_tool_choice = true;
   bool images = true;
   bool json_schema = true;
+  bool tools_exclude_json = false;
+  bool phases = false;
 
   std::optional<bool> cache_marks;
   bool keeps_cache_marks = false;
 
   ThinkingStyle thinking_style = ThinkingStyle::usual;
   bool always_thinks = false;
+  Thinking least_effort = Thinking::off;
   bool tools_exclude_thinking = false;
   ReasoningReplay reasoning_replay = ReasoningReplay::accepted;
   bool reasoning_per_key = false;

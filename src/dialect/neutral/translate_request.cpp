@@ -31,11 +31,13 @@ std::vector<config::Param> apply_route(Shaping& shaping, ConversationBuilder& bu
 void describe_format(Conversation& conversation, Dialect provider, Shaping& shaping) {
   if (!conversation.format) return;
   const wire::Json schema = conversation.format->schema;
-  if (schema ? shaping.quirks().json_schema : provider != Dialect::anthropic) return;
+  const bool is_excluded = shaping.quirks().tools_exclude_json && !conversation.tools.empty();
+  if (!is_excluded && (schema ? shaping.quirks().json_schema : provider != Dialect::anthropic)) return;
   std::string text = "Answer with one JSON object and nothing else.";
   if (schema) text += " It must fit this schema: " + escape(schema.raw());
   conversation.system.push_back({.value = {conversation.store(std::move(text))}});
   conversation.format->schema = {};
+  if (is_excluded) conversation.format.reset();
   shaping.drop(schema ? "json_schema" : "json_object");
 }
 

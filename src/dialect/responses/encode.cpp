@@ -79,7 +79,10 @@ class Encoder {
     const auto own = draft_.reasoning_of(turn).own;
     if (own && !own->state.blocks.empty()) json_.raw(own->state.blocks);
     if (!turn.content.empty()) {
-      json_.object().word("type", "message").word("role", "assistant").array("content");
+      json_.object().word("type", "message").word("role", "assistant");
+      // The client's dialect cannot keep the phase, but text that leads to a call was never the final answer.
+      if (shaping_.quirks().phases) json_.word("phase", turn.calls.empty() ? "final_answer" : "commentary");
+      json_.array("content");
       for (const Content& part : turn.content)
         json_.object().word("type", "output_text").string("text", part.value).end();
       json_.end().end();

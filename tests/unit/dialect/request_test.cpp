@@ -180,6 +180,29 @@ TEST(Translation, StructuredOutputTakesEachProvidersForm) {
   EXPECT_TRUE(contains(told.body["messages"][0].dump(), "maxLength"));
 }
 
+TEST(Translation, AnOlderGeminiIsNotGivenJsonModeBesideTools) {
+  const std::string request = R"({"model":"m","response_format":{"type":"json_object"},
+    "tools":[{"type":"function","function":{"name":"f"}}],"messages":[{"role":"user","content":"Hi."}]})";
+  Bench bench;
+  const Prepared told = bench.prepare(openai, "gemini/gemini-2.5-flash", request);
+  EXPECT_FALSE(contains(told.bytes, "responseMimeType"));
+  EXPECT_TRUE(contains(told.body["systemInstruction"].dump(), "JSON"));
+  EXPECT_EQ(told.dropped, "json_object");
+  EXPECT_TRUE(contains(bench.prepare(openai, "gemini/gemini-3.8-flash", request).bytes, "responseMimeType"));
+}
+
+TEST(Translation, AModelThatUsesPhasesGetsThemBack) {
+  const std::string request = R"({"model":"m","messages":[{"role":"user","content":"Hi."},
+    {"role":"assistant","content":"Looking.","tool_calls":[{"id":"c","function":{"name":"f","arguments":"{}"}}]},
+    {"role":"tool","tool_call_id":"c","content":"1"},{"role":"assistant","content":"One."},
+    {"role":"user","content":"Thanks."}]})";
+  Bench bench;
+  const json input = bench.prepare(openai, "responses/gpt-5.4", request).body["input"];
+  EXPECT_EQ(input.at(1).at("phase"), "commentary");
+  EXPECT_EQ(input.at(4).at("phase"), "final_answer");
+  EXPECT_FALSE(contains(bench.prepare(openai, "responses/gpt-4.1", request).bytes, "phase"));
+}
+
 TEST(Translation, AnAnswersSchemaKeepsToWhatAnthropicTakes) {
   const Prepared sent = Bench().prepare(responses, "anthropic", with(responses, R"({"text":{"format":{
     "type":"json_schema","schema":{"type":"array","uniqueItems":true,"items":{"oneOf":[
@@ -259,6 +282,17 @@ TEST(Thinking, ARouteSetsEachModelsOwnControl) {
           << model;
     }
     EXPECT_FALSE(low.prepare(client, "openai/gpt-4.1", request).body.contains("reasoning_effort"));
+  }
+}
+
+TEST(Thinking, AnEffortIsRaisedToTheLeastThatTheModelTakes) {
+  const std::string request =
+      R"({"model":"m","reasoning_effort":"none","messages":[{"role":"user","content":"Hi."}]})";
+  Bench bench;
+  for (const auto& [model, effort] : {std::pair("gpt-5.2", "none"), std::pair("gpt-5.2-codex", "low"),
+                                      std::pair("gpt-5.2-pro", "medium"), std::pair("gpt-5-pro", "high")}) {
+    EXPECT_EQ(bench.prepare(openai, std::string("responses/") + model, request).body["reasoning"]["effort"],
+              effort);
   }
 }
 
