@@ -2,6 +2,7 @@
 // past it is refused at once, and the daemon serves on.
 
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
 const { once } = require("node:events");
 const net = require("node:net");
 const { before, test } = require("node:test");
@@ -191,8 +192,12 @@ bound("no descriptors left", { limits: ["--nofile=100"] }, async (daemon, connec
   const early = await connect();
   for (let count = 0; count < 150; ++count) await connect();
   await until(() => daemon.log().includes("raise the limit on open files"));
+  // The ledger closes its database when it fails, and the request must not get those descriptors.
+  const allow = (count) => execFileSync("prlimit", [`--pid=${daemon.child.pid}`, `--nofile=${count}:`]);
+  allow(3);
   early.write(raw(turn("quick")));
   assert.match(await firstWords(early), /^HTTP\/1.1 50[23][^]*Too many open files/);
+  allow(100);
 });
 
 bound("a log that nobody reads", { log: "pipe" }, async (daemon) => {
