@@ -28,11 +28,20 @@ class Writer : public ContentSink {
 
   // Moves what has been written since the last call to the end of `out`.
   void drain_into(std::string& out) {
+    if (out.empty()) out.swap(out_);
     out += out_;
     out_.clear();
   }
 
  protected:
+  // Makes room once, so that a long piece is not copied again for the few bytes after it.
+  void write(std::initializer_list<std::string_view> parts) {
+    std::size_t size = out_.size();
+    for (const std::string_view part : parts) size += part.size();
+    out_.reserve(size);
+    for (const std::string_view part : parts) out_ += part;
+  }
+
   std::string out_;
 };
 

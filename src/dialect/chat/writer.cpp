@@ -28,8 +28,8 @@ class StreamWriter final : public Writer {
     delta(R"("role":"assistant","content":"")");
   }
 
-  void text(Escaped piece) override { delta(fmt::format(R"("content":"{}")", piece.bytes)); }
-  void reasoning(Escaped piece) override { delta(fmt::format(R"("reasoning_content":"{}")", piece.bytes)); }
+  void text(Escaped piece) override { delta(R"("content":")", piece.bytes, "\""); }
+  void reasoning(Escaped piece) override { delta(R"("reasoning_content":")", piece.bytes, "\""); }
 
   void call(std::size_t index, Escaped id, Escaped name) override {
     has_arguments_.resize(index + 1);
@@ -40,15 +40,15 @@ class StreamWriter final : public Writer {
 
   void arguments(std::size_t index, Escaped piece) override {
     has_arguments_.at(index) = true;
-    delta(
-        fmt::format(R"("tool_calls":[{{"index":{},"function":{{"arguments":"{}"}}}}])", index, piece.bytes));
+    delta(R"("tool_calls":[{"index":)", std::to_string(index), R"(,"function":{"arguments":")", piece.bytes,
+          R"("}}])");
   }
 
   void finish(Finish reason, const Usage& usage) override {
     for (std::size_t index = 0; index < has_arguments_.size(); ++index) {
       if (!has_arguments_[index] && reason == Finish::tool_calls) arguments(index, {"{}"});
     }
-    delta("", quote(name_of(reason)));
+    chunk(quote(name_of(reason)));
     if (wants_usage_)
       out_ += fmt::format("data: {}\"choices\":[],\"usage\":{}}}\n\n", opening_, usage_json(usage));
     out_ += "data: [DONE]\n\n";
@@ -57,9 +57,11 @@ class StreamWriter final : public Writer {
   void fail(const Failure& failure) override { out_ += error_event(Dialect::openai, failure); }
 
  private:
-  void delta(std::string_view members, std::string_view finish_reason = "null") {
-    out_.append("data: ").append(opening_).append(R"("choices":[{"index":0,"delta":{)").append(members);
-    out_.append(R"(},"finish_reason":)").append(finish_reason).append("}]}\n\n");
+  void delta(const auto&... members) { chunk("null", members...); }
+
+  void chunk(std::string_view finish_reason, const auto&... members) {
+    write({"data: ", opening_, R"("choices":[{"index":0,"delta":{)", members..., R"(},"finish_reason":)",
+           finish_reason, "}]}\n\n"});
   }
 
   std::string opening_;

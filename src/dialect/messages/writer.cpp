@@ -77,13 +77,13 @@ class StreamWriter final : public MessagesWriter {
   }
 
   void delta(const Block& block, std::string_view type, std::string_view field, Escaped piece) {
-    event("content_block_delta", fmt::format(R"(,"index":{},"delta":{{"type":"{}","{}":"{}"}})", block.index,
-                                             type, field, piece.bytes));
+    event("content_block_delta",
+          fmt::format(R"(,"index":{},"delta":{{"type":"{}","{}":")", block.index, type, field), piece.bytes,
+          R"("})");
   }
 
-  void event(std::string_view type, std::string_view more_members) {
-    out_.append("event: ").append(type).append("\ndata: {\"type\":\"").append(type).append("\"");
-    out_.append(more_members).append("}\n\n");
+  void event(std::string_view type, const auto&... more_members) {
+    write({"event: ", type, "\ndata: {\"type\":\"", type, "\"", more_members..., "}\n\n"});
   }
 
   std::string signature_;

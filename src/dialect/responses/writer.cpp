@@ -78,9 +78,9 @@ class ResponsesWriter final : public BlockWriter {
     if (block.takes_text) content_event(block, ".delta", "delta", content);
     content_event(block, ".done", content_field(block), content);
     if (block.kind == Block::Kind::text) {
-      part_event("response.content_part.done", block, R"("part":)" + text_part(content));
+      part_event("response.content_part.done", block, R"("part":)", text_part(content));
     } else if (block.kind == Block::Kind::reasoning) {
-      part_event("response.reasoning_summary_part.done", block, R"("part":)" + summary_part(content));
+      part_event("response.reasoning_summary_part.done", block, R"("part":)", summary_part(content));
     }
     const std::string item = item_json(block, content, block.cut_short ? "incomplete" : "completed");
     item_event("response.output_item.done", block, item);
@@ -95,7 +95,7 @@ class ResponsesWriter final : public BlockWriter {
     const std::string response =
         response_json(status, fmt::format(R"("error":null,"incomplete_details":{},"usage":{})",
                                           whole ? "null" : details, usage_json(usage)));
-    event("response." + status, R"("response":)" + response);
+    event("response." + status, R"("response":)", response);
     if (!options_.stream) out_ = response;
   }
 
@@ -131,23 +131,23 @@ class ResponsesWriter final : public BlockWriter {
                                                     "response.function_call_arguments"};
     std::string type(block.takes_text ? "response.custom_tool_call_input"
                                       : stems.at(static_cast<std::size_t>(block.kind)));
-    part_event(type.append(suffix), block, fmt::format(R"("{}":"{}")", field, content));
+    part_event(type.append(suffix), block, "\"", field, R"(":")", content, "\"");
   }
 
-  void part_event(std::string_view type, const Block& block, std::string_view members) {
+  void part_event(std::string_view type, const Block& block, const auto&... members) {
     constexpr std::array<std::string_view, 3> positions{R"("content_index":0,)", R"("summary_index":0,)", ""};
-    event(type, fmt::format(R"("item_id":"{}","output_index":{},{}{})", item_id_, block.index,
-                            positions.at(static_cast<std::size_t>(block.kind)), members));
+    event(type, fmt::format(R"("item_id":"{}","output_index":{},)", item_id_, block.index),
+          positions.at(static_cast<std::size_t>(block.kind)), members...);
   }
 
   void item_event(std::string_view type, const Block& block, std::string_view item) {
-    event(type, fmt::format(R"("output_index":{},"item":{})", block.index, item));
+    event(type, fmt::format(R"("output_index":{},"item":)", block.index), item);
   }
 
-  void event(std::string_view type, std::string_view members) {
+  void event(std::string_view type, const auto&... members) {
     if (!options_.stream) return;
-    out_ += fmt::format("event: {0}\ndata: {{\"type\":\"{0}\",\"sequence_number\":{1},{2}}}\n\n", type,
-                        sequence_++, members);
+    write({fmt::format("event: {0}\ndata: {{\"type\":\"{0}\",\"sequence_number\":{1},", type, sequence_++),
+           members..., "}\n\n"});
   }
 
   WriterOptions options_;
