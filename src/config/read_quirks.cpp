@@ -2,6 +2,10 @@
 
 namespace sluice::config {
 
+std::optional<Thinking> read_thinking(const Node& node) {
+  return node.choice<Thinking>({"off", "low", "medium", "high"});
+}
+
 QuirkChanges read_quirks(const Node& node) {
   QuirkChanges changes;
   const auto read = [&](auto field, auto value) {
@@ -26,7 +30,7 @@ QuirkChanges read_quirks(const Node& node) {
   read(&Quirks::reasoning_replay,
        section["reasoning_replay"].choice<ReasoningReplay>({"accepted", "required", "refused"}));
   read(&Quirks::always_thinks, section["always_thinks"].boolean());
-  read(&Quirks::least_effort, section["least_effort"].choice<Thinking>({"off", "low", "medium", "high"}));
+  read(&Quirks::least_effort, read_thinking(section["least_effort"]));
   read(&Quirks::tools_exclude_thinking, section["tools_exclude_thinking"].boolean());
   read(&Quirks::reasoning_per_key, section["reasoning_per_key"].boolean());
   read(&Quirks::signed_calls, section["signed_calls"].boolean());

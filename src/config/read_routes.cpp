@@ -93,7 +93,7 @@ Route read_route(const Node& node, Config& config) {
               .chain = read_chain(section["chain"], config),
               .max_output_tokens = section["max_output_tokens"].integer(1, most_tokens),
               .params = read_params(section["params"]),
-              .thinking = section["thinking"].choice<Thinking>({"off", "low", "medium", "high"}),
+              .thinking = read_thinking(section["thinking"]),
               .policy = config.defaults,
               .allowance = read_allowance(section, config)};
   read_policy(section, route.policy);

@@ -22,6 +22,7 @@ void read_recognition(const Node& node, Recognition& recognition);
 // From the proxy variables. One that cannot be used is a warning.
 void read_proxies(const Environment& environment, Config& config);
 
+std::optional<Thinking> read_thinking(const Node& node);
 QuirkChanges read_quirks(const Node& node);
 std::vector<QuirkRule> read_quirk_rules(const Node& node);
 Limits read_limits(const Node& node);
