@@ -11,6 +11,7 @@ namespace {
 using Kind = dialect::Piece::Kind;
 
 constexpr std::string_view reminder = "<system-reminder>";
+// The headings are those of agents' task lists, as they send them.
 // The last two begin an attachment, which an agent adds for a tool that gave an image.
 constexpr auto note_openings =
     std::to_array<std::string_view>({"<environment_details>", "<environment_context>", reminder,
