@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/readings.hpp"
 
 namespace sluice::admin {
@@ -21,19 +21,19 @@ std::optional<WallTime> run_out(const limits::Balance& balance, WallTime start, 
   return now + Duration(static_cast<std::int64_t>(lasts));
 }
 
-Json budget_json(const Budget& budget) {
+JsonValue budget_json(const Budget& budget) {
   const auto amount = [&](std::int64_t units) {
-    return budget.balance.kind == limits::BudgetKind::daily_tokens ? Json(units)
-                                                                   : Json(Money::from_nanos(units));
+    return budget.balance.kind == limits::BudgetKind::daily_tokens ? JsonValue(units)
+                                                                   : JsonValue(Money::from_nanos(units));
   };
-  return Json::object({{"scope", budget.scope},
-                       {"budget", name_of(budget.balance.kind)},
-                       {"limit", amount(budget.balance.ceiling)},
-                       {"spent", amount(budget.balance.spent)},
-                       {"reserved", amount(budget.reserved)},
-                       {"left", amount(budget.left())},
-                       {"renews", budget.renews},
-                       {"runs_out", budget.runs_out}});
+  return JsonValue::object({{"scope", budget.scope},
+                            {"budget", name_of(budget.balance.kind)},
+                            {"limit", amount(budget.balance.ceiling)},
+                            {"spent", amount(budget.balance.spent)},
+                            {"reserved", amount(budget.reserved)},
+                            {"left", amount(budget.left())},
+                            {"renews", budget.renews},
+                            {"runs_out", budget.runs_out}});
 }
 
 // The soonest to run out, and then the most used.
@@ -82,7 +82,8 @@ std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_t
   std::vector<Budget> budgets = budgets_of(sources.config, open_tabs, sources.now);
   std::ranges::sort(budgets, is_more_pressing);
   const auto shown = std::span(budgets).first(std::min(budgets.size(), most_budgets_shown));
-  return Json::object({{"total", budgets.size()}, {"budgets", Json::array(shown, budget_json)}}).text();
+  return JsonValue::object({{"total", budgets.size()}, {"budgets", JsonValue::array(shown, budget_json)}})
+      .text();
 }
 
 std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
@@ -113,11 +114,12 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
       if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0) tabs.push_back(std::move(copy));
     }
   }
-  return Json::object({{"key", key == nullptr ? Json(nullptr) : Json(key_name)},
-                       {"user", user},
-                       {"today", json_of(today)},
-                       {"this_month", json_of(month)},
-                       {"budgets", Json::array(budgets_of(sources.config, tabs, sources.now), budget_json)}})
+  return JsonValue::object(
+             {{"key", key == nullptr ? JsonValue(nullptr) : JsonValue(key_name)},
+              {"user", user},
+              {"today", json_of(today)},
+              {"this_month", json_of(month)},
+              {"budgets", JsonValue::array(budgets_of(sources.config, tabs, sources.now), budget_json)}})
       .text();
 }
 

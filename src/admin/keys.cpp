@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/key_terms.hpp"
 #include "sluice/wire/json.hpp"
 
@@ -20,29 +20,30 @@ wire::JsonDocument read_object(std::string_view body, std::span<const std::strin
   auto document = wire::JsonDocument::scan(body);
   if (!document || !document->root().is_object())
     throw BadInput(R"(The body must be a JSON object, such as {"name": "build-server"}.)");
-  for (const wire::Json member : document->root()) one_of(unescape(member.key()), fields, "unknown field");
+  for (const wire::JsonValue member : document->root())
+    one_of(unescape(member.key()), fields, "unknown field");
   return std::move(*document);
 }
 
-std::string read_name(wire::Json value, std::string_view field, bool is_required) {
+std::string read_name(wire::JsonValue value, std::string_view field, bool is_required) {
   if (value && !value.is_string()) throw BadInput(fmt::format("{}: expected a string", field));
   std::string name = value.text();
   check_name(name, field, is_required);
   return name;
 }
 
-std::vector<std::string> read_names(wire::Json list, std::string_view field) {
+std::vector<std::string> read_names(wire::JsonValue list, std::string_view field) {
   if (list && (!list.is_array() || std::ranges::distance(list) > std::ptrdiff_t{longest_list}))
     throw BadInput(fmt::format("{}: expected a list of at most {} names", field, longest_list));
   std::vector<std::string> names;
-  for (const wire::Json item : list) names.push_back(read_name(item, field, true));
+  for (const wire::JsonValue item : list) names.push_back(read_name(item, field, true));
   return names;
 }
 
 KeyTerms read_terms(const config::Config& config, std::string_view body) {
   constexpr std::array<std::string_view, 6> fields{"name", "user", "workspace", "models", "scopes", "tools"};
   const wire::JsonDocument document = read_object(body, fields);
-  const wire::Json given = document.root();
+  const wire::JsonValue given = document.root();
   KeyTerms terms{.name = read_name(given["name"], "name", true),
                  .user = read_name(given["user"], "user", false),
                  .workspace = read_name(given["workspace"], "workspace", false),
@@ -66,27 +67,27 @@ bool is_admin(const KeyTerms& key) {
   return std::ranges::count(key.scopes, "admin") > 0;
 }
 
-Json key_json(const KeyTerms& key, std::optional<WallTime> created, std::optional<WallTime> revoked) {
-  return Json::object({{"name", key.name},
-                       {"user", key.user},
-                       {"workspace", key.workspace},
-                       {"models", key.models},
-                       {"tools", key.tools},
-                       {"scopes", key.scopes},
-                       {"source", created ? "issued" : "config"},
-                       {"created", created},
-                       {"revoked", revoked}});
+JsonValue key_json(const KeyTerms& key, std::optional<WallTime> created, std::optional<WallTime> revoked) {
+  return JsonValue::object({{"name", key.name},
+                            {"user", key.user},
+                            {"workspace", key.workspace},
+                            {"models", key.models},
+                            {"tools", key.tools},
+                            {"scopes", key.scopes},
+                            {"source", created ? "issued" : "config"},
+                            {"created", created},
+                            {"revoked", revoked}});
 }
 
 }  // namespace
 
 std::string keys_json(const Sources& sources) {
   const std::vector<IssuedKey> issued = sources.books.keys();
-  std::vector<Json> keys;
+  std::vector<JsonValue> keys;
   keys.reserve(sources.config.keys.size() + issued.size());
   for (const config::Key& key : sources.config.keys) keys.push_back(key_json(terms_of(key), {}, {}));
   for (const IssuedKey& key : issued) keys.push_back(key_json(key, key.created, key.revoked));
-  return Json::object({{"keys", keys}}).text();
+  return JsonValue::object({{"keys", keys}}).text();
 }
 
 std::string create_key(const Sources& sources, std::string_view body) {
@@ -99,7 +100,8 @@ std::string create_key(const Sources& sources, std::string_view body) {
         "From the first key on, every caller needs one, and none would open /admin. Give this key the scope "
         "admin, or use `sluice keys create`.");
   }
-  return Json::object({{"name", terms.name}, {"key", sources.books.create_key(terms, sources.now)}}).text();
+  return JsonValue::object({{"name", terms.name}, {"key", sources.books.create_key(terms, sources.now)}})
+      .text();
 }
 
 std::string revoke_key(const Sources& sources, std::string_view body) {
@@ -116,7 +118,7 @@ std::string revoke_key(const Sources& sources, std::string_view body) {
         "This is the last key with the scope admin. Create another first, or use `sluice keys revoke`.");
   }
   sources.books.revoke_key(name, sources.now);
-  return Json::object({{"name", name}}).text();
+  return JsonValue::object({{"name", name}}).text();
 }
 
 }  // namespace sluice::admin

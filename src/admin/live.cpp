@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/readings.hpp"
 
 namespace sluice::admin {
@@ -34,7 +34,7 @@ std::map<std::string, Workspaces> use_by_model(const Live& live, const store::Re
 }
 
 // Those with the most requests under way come first, and then those that used the most.
-Json workspaces_json(const Workspaces& workspaces) {
+JsonValue workspaces_json(const Workspaces& workspaces) {
   std::vector<WorkspaceUse> ranked;
   ranked.reserve(workspaces.size());
   for (const auto& entry : workspaces) ranked.push_back(entry.second);
@@ -42,42 +42,44 @@ Json workspaces_json(const Workspaces& workspaces) {
     return std::tuple(b.running + b.waiting, b.recent.tokens, std::string_view(a.name)) <
            std::tuple(a.running + a.waiting, a.recent.tokens, std::string_view(b.name));
   });
-  return Json::array(ranked, [](const WorkspaceUse& use) {
-    return Json::object({{"name", use.name},
-                         {"running", use.running},
-                         {"waiting", use.waiting},
-                         {"recent_requests", use.recent.requests},
-                         {"recent_tokens", use.recent.tokens},
-                         {"recent_usd", use.recent.cost}});
+  return JsonValue::array(ranked, [](const WorkspaceUse& use) {
+    return JsonValue::object({{"name", use.name},
+                              {"running", use.running},
+                              {"waiting", use.waiting},
+                              {"recent_requests", use.recent.requests},
+                              {"recent_tokens", use.recent.tokens},
+                              {"recent_usd", use.recent.cost}});
   });
 }
 
-Json gauge_json(const limits::Gauge& gauge) {
-  return Json::object(
+JsonValue gauge_json(const limits::Gauge& gauge) {
+  return JsonValue::object(
       {{"scope", gauge.scope}, {"limit", gauge.limit}, {"size", gauge.size}, {"left", gauge.left}});
 }
 
-Json model_json(const config::ModelPtr& model, const Workspaces& workspaces, const Live& live) {
+JsonValue model_json(const config::ModelPtr& model, const Workspaces& workspaces, const Live& live) {
   constexpr std::array state_names{"ready", "resting", "breaker_open", "being_probed"};
   const auto [standing, gauges] = live.state_of(model);
-  return Json::object(
+  return JsonValue::object(
       {{"name", model->name},
        {"provider", model->provider->name},
        {"state", state_names.at(static_cast<std::size_t>(standing.state))},
-       {"ready_in_ms", standing.ready_at > live.at ? Json(standing.ready_at - live.at) : Json(nullptr)},
+       {"ready_in_ms",
+        standing.ready_at > live.at ? JsonValue(standing.ready_at - live.at) : JsonValue(nullptr)},
        {"demoted", standing.demoted},
-       {"limits", Json::array(gauges, gauge_json)},
+       {"limits", JsonValue::array(gauges, gauge_json)},
        {"workspaces", workspaces_json(workspaces)}});
 }
 
-Json request_json(const LiveRequest& request) {
+JsonValue request_json(const LiveRequest& request) {
   return json_of(request.caller)
       .with({{"id", request.id},
              {"age_ms", request.age},
              {"route", request.route},
              {"model", request.model},
              {"phase", request.phase},
-             {"waiting_for", request.obstacle ? Json(request.obstacle->description) : Json(nullptr)}});
+             {"waiting_for",
+              request.obstacle ? JsonValue(request.obstacle->description) : JsonValue(nullptr)}});
 }
 
 }  // namespace
@@ -95,10 +97,10 @@ std::string live_json(const Sources& sources, const Live& live) {
   const auto describe = [&](const config::ModelPtr& model) {
     return model_json(model, use[model->name], live);
   };
-  return Json::object({{"total", live.total},
-                       {"requests", Json::array(live.oldest, request_json)},
-                       {"recent_ms", Duration(sources.now - recent.since)},
-                       {"models", Json::array(models, describe)}})
+  return JsonValue::object({{"total", live.total},
+                            {"requests", JsonValue::array(live.oldest, request_json)},
+                            {"recent_ms", Duration(sources.now - recent.since)},
+                            {"models", JsonValue::array(models, describe)}})
       .text();
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/keys.hpp"
 #include "sluice/routing/plan.hpp"
 
@@ -8,32 +8,33 @@ namespace sluice::admin {
 namespace {
 
 // The models with a price, the dearest first.
-Json baselines(const config::Config& config) {
+JsonValue baselines(const config::Config& config) {
   config::Chain models = config.catalogue.models();
   std::erase_if(models, [](const config::ModelPtr& model) { return !model->price; });
   std::ranges::sort(models, std::greater{}, [](const config::ModelPtr& model) {
     return std::tie(model->price->rates.output, model->price->rates.input, model->name);
   });
-  return Json::array(models, [](const config::ModelPtr& model) { return Json(model->name); });
+  return JsonValue::array(models, [](const config::ModelPtr& model) { return JsonValue(model->name); });
 }
 
-Json currency(const std::optional<config::Currency>& second) {
-  return second ? Json::object({{"code", second->code}, {"per_usd", second->per_usd}}) : Json(nullptr);
+JsonValue currency(const std::optional<config::Currency>& second) {
+  return second ? JsonValue::object({{"code", second->code}, {"per_usd", second->per_usd}})
+                : JsonValue(nullptr);
 }
 
 }  // namespace
 
 std::string overview_json(const Sources& sources, const config::Key* visitor,
                           const std::optional<std::string>& ledger_trouble) {
-  return Json::object({{"key", visitor == nullptr ? Json(nullptr) : Json(visitor->name)},
-                       {"may_change_keys", may_change_keys(sources.config, visitor)},
-                       {"today", sources.today()},
-                       {"has_traffic", sources.books.has_traffic()},
-                       {"models", routing::usable_names(sources.config, nullptr)},
-                       {"baselines", baselines(sources.config)},
-                       {"currency", currency(sources.config.currency)},
-                       {"trouble", ledger_trouble},
-                       {"postgres_trouble", sources.books.cluster_trouble()}})
+  return JsonValue::object({{"key", visitor == nullptr ? JsonValue(nullptr) : JsonValue(visitor->name)},
+                            {"may_change_keys", may_change_keys(sources.config, visitor)},
+                            {"today", sources.today()},
+                            {"has_traffic", sources.books.has_traffic()},
+                            {"models", routing::usable_names(sources.config, nullptr)},
+                            {"baselines", baselines(sources.config)},
+                            {"currency", currency(sources.config.currency)},
+                            {"trouble", ledger_trouble},
+                            {"postgres_trouble", sources.books.cluster_trouble()}})
       .text();
 }
 

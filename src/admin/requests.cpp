@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/readings.hpp"
 #include "sluice/core/text.hpp"
 #include "why.hpp"
@@ -41,21 +41,21 @@ store::Search read_search(const Query& query) {
   return search;
 }
 
-Json attempt_json(const AttemptRecord& attempt) {
-  return Json::object({{"model", attempt.model},
-                       {"provider", attempt.provider},
-                       {"outcome", attempt.outcome},
-                       {"hedge", attempt.hedge},
-                       {"started_ms", attempt.started},
-                       {"waited_ms", attempt.waited},
-                       {"took_ms", attempt.took},
-                       {"input_tokens", attempt.usage.input},
-                       {"cached_tokens", attempt.usage.cached},
-                       {"cache_write_tokens", attempt.usage.cache_write},
-                       {"output_tokens", attempt.usage.output},
-                       {"reasoning_tokens", attempt.usage.reasoning},
-                       {"estimated", attempt.estimated},
-                       {"cost_usd", attempt.cost}});
+JsonValue attempt_json(const AttemptRecord& attempt) {
+  return JsonValue::object({{"model", attempt.model},
+                            {"provider", attempt.provider},
+                            {"outcome", attempt.outcome},
+                            {"hedge", attempt.hedge},
+                            {"started_ms", attempt.started},
+                            {"waited_ms", attempt.waited},
+                            {"took_ms", attempt.took},
+                            {"input_tokens", attempt.usage.input},
+                            {"cached_tokens", attempt.usage.cached},
+                            {"cache_write_tokens", attempt.usage.cache_write},
+                            {"output_tokens", attempt.usage.output},
+                            {"reasoning_tokens", attempt.usage.reasoning},
+                            {"estimated", attempt.estimated},
+                            {"cost_usd", attempt.cost}});
 }
 
 // As in a report, unknown only if nothing in it has a price.
@@ -69,12 +69,12 @@ std::optional<Money> cost_of(const RequestRecord& request) {
   return any_unpriced && cost == Money() ? std::nullopt : std::optional(cost);
 }
 
-Json miss_json(const CacheMiss& miss) {
+JsonValue miss_json(const CacheMiss& miss) {
   if (miss.cause.empty()) return nullptr;
-  return Json::object({{"cause", miss.cause}, {"tokens", miss.tokens}, {"cost_usd", miss.cost}});
+  return JsonValue::object({{"cause", miss.cause}, {"tokens", miss.tokens}, {"cost_usd", miss.cost}});
 }
 
-Json request_json(const config::Config& config, const RequestRecord& request) {
+JsonValue request_json(const config::Config& config, const RequestRecord& request) {
   return json_of(request.caller)
       .with({{"id", request.id},
              {"arrived", request.arrived},
@@ -91,7 +91,7 @@ Json request_json(const config::Config& config, const RequestRecord& request) {
              {"cost_usd", cost_of(request)},
              {"cache_miss", miss_json(request.cache_miss)},
              {"loop_repeats", request.loop_repeats},
-             {"attempts", Json::array(request.attempts, attempt_json)},
+             {"attempts", JsonValue::array(request.attempts, attempt_json)},
              {"why", why_routed(config, request)}});
 }
 
@@ -100,9 +100,9 @@ Json request_json(const config::Config& config, const RequestRecord& request) {
 std::string requests_json(const Sources& sources, std::string_view query) {
   const store::SearchResult found = sources.books.search(read_search(read_query(query)));
   const auto describe = [&](const RequestRecord& request) { return request_json(sources.config, request); };
-  return Json::object({{"requests", Json::array(found.requests, describe)},
-                       {"next", found.next},
-                       {"searched_to", found.searched_to}})
+  return JsonValue::object({{"requests", JsonValue::array(found.requests, describe)},
+                            {"next", found.next},
+                            {"searched_to", found.searched_to}})
       .text();
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "json.hpp"
+#include "json_of.hpp"
 #include "sluice/admin/budgets.hpp"
 #include "sluice/admin/readings.hpp"
 
@@ -35,7 +35,7 @@ class Breakdown {
     share.daily.at(day) += figures.priced_cost;
   }
 
-  Json json() && {
+  JsonValue json() && {
     std::vector<Share> ranked;
     ranked.reserve(shares_.size() + 1);
     for (auto& entry : shares_) ranked.push_back(std::move(entry.second));
@@ -48,7 +48,7 @@ class Breakdown {
       std::ranges::transform(others_.daily, ranked.back().daily, others_.daily.begin(), std::plus{});
     }
     if (others_.figures != Figures{}) ranked.push_back(std::move(others_));
-    return Json::array(ranked, [](const Share& share) {
+    return JsonValue::array(ranked, [](const Share& share) {
       return json_of(share.figures).with({{"name", share.name}, {"daily_usd", share.daily}});
     });
   }
@@ -82,17 +82,17 @@ Report plan(const Sources& sources, std::string_view encoded) {
 }
 
 // A long-context rate depends on each request's own size, which the daily totals do not keep.
-Json choose_baseline(store::Books& books, Report& report) {
+JsonValue choose_baseline(store::Books& books, Report& report) {
   store::ReportQuery& query = report.query;
   if (!query.baseline) return nullptr;
   const bool is_exact =
       !query.needs_rows() || books.count_requests(*query.since, *query.until) <= most_rows_reported;
   if (!is_exact) query.baseline->long_context.reset();
-  return Json::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
+  return JsonValue::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
 }
 
 // `daily` has the figures of each day from `since` on. Only the month's other days are read.
-Json today_and_this_month(const Sources& sources, Day since, const std::vector<Figures>& daily) {
+JsonValue today_and_this_month(const Sources& sources, Day since, const std::vector<Figures>& daily) {
   const Day today = sources.today();
   const auto figures_of = [&](Day day) {
     const auto place = (day - since).count();
@@ -106,31 +106,31 @@ Json today_and_this_month(const Sources& sources, Day since, const std::vector<F
   const auto pace_basis = elapsed_for_pace(start, end, sources.now);
   const Money to_come = round_to_money(
       WideInteger{month.priced_cost.nanos()} * Duration(end - sources.now).count(), pace_basis.count());
-  return Json::object({{"today", json_of(figures_of(today))},
-                       {"this_month", json_of(month)},
-                       {"month_forecast_usd", month.priced_cost + to_come}});
+  return JsonValue::object({{"today", json_of(figures_of(today))},
+                            {"this_month", json_of(month)},
+                            {"month_forecast_usd", month.priced_cost + to_come}});
 }
 
-Json misses_json(const std::map<std::string, Figures>& by_cause) {
+JsonValue misses_json(const std::map<std::string, Figures>& by_cause) {
   std::vector<std::pair<std::string, Figures>> ranked(by_cause.begin(), by_cause.end());
   std::ranges::sort(ranked, std::greater{}, [](const auto& miss) { return miss.second.miss_cost; });
-  return Json::array(ranked, [](const auto& miss) {
-    return Json::object({{"cause", miss.first},
-                         {"requests", miss.second.requests},
-                         {"tokens", miss.second.missed_tokens},
-                         {"cost_usd", miss.second.miss_cost}});
+  return JsonValue::array(ranked, [](const auto& miss) {
+    return JsonValue::object({{"cause", miss.first},
+                              {"requests", miss.second.requests},
+                              {"tokens", miss.second.missed_tokens},
+                              {"cost_usd", miss.second.miss_cost}});
   });
 }
 
-Json loop_json(const store::FlaggedLoop& loop) {
-  return Json::object({{"agent", loop.agent},
-                       {"workspace", loop.workspace},
-                       {"user", loop.user},
-                       {"persona", loop.persona},
-                       {"repeats", loop.repeats},
-                       {"requests", loop.requests},
-                       {"cost_usd", loop.cost},
-                       {"last_seen", loop.last_seen}});
+JsonValue loop_json(const store::FlaggedLoop& loop) {
+  return JsonValue::object({{"agent", loop.agent},
+                            {"workspace", loop.workspace},
+                            {"user", loop.user},
+                            {"persona", loop.persona},
+                            {"repeats", loop.repeats},
+                            {"requests", loop.requests},
+                            {"cost_usd", loop.cost},
+                            {"last_seen", loop.last_seen}});
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ Json loop_json(const store::FlaggedLoop& loop) {
 // One pass over the period's totals fills every breakdown, so that they all add up to the same.
 std::string spend_json(const Sources& sources, std::string_view query) {
   Report report = plan(sources, query);
-  const Json baseline = choose_baseline(sources.books, report);
+  const JsonValue baseline = choose_baseline(sources.books, report);
   const Day since = *report.query.since;
   const Day until = *report.query.until;
   std::vector<std::string> dates;
@@ -156,7 +156,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   };
   const Figures total = sources.books.each_part(report.query, add).total;
 
-  Json by = Json::object({});
+  JsonValue by = JsonValue::object({});
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
     by = std::move(by).with({{name_of(report.query.by[i]), std::move(breakdowns[i]).json()}});
   const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
@@ -166,7 +166,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
              {"baseline", baseline},
              {"by", std::move(by)},
              {"cache_misses", misses_json(misses)},
-             {"loops", Json::array(sources.books.loops(since, until, most_loops), loop_json)}})
+             {"loops", JsonValue::array(sources.books.loops(since, until, most_loops), loop_json)}})
       .text();
 }
 

@@ -18,12 +18,13 @@ Headers headers_of(const RequestRecord& request, const config::Route* route) {
   return headers;
 }
 
-std::vector<Json> conditions_of(const routing::Plan& plan, const Caller& caller) {
-  std::vector<Json> conditions;
+std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& caller) {
+  std::vector<JsonValue> conditions;
   if (plan.route == nullptr) return conditions;
-  const auto add = [&](const std::string& fact, const std::vector<std::string>& patterns, const Json& value) {
+  const auto add = [&](const std::string& fact, const std::vector<std::string>& patterns,
+                       const JsonValue& value) {
     if (!patterns.empty())
-      conditions.push_back(Json::object({{"fact", fact}, {"patterns", patterns}, {"value", value}}));
+      conditions.push_back(JsonValue::object({{"fact", fact}, {"patterns", patterns}, {"value", value}}));
   };
   const config::Route::Match& match = plan.route->match;
   add("model", match.model, plan.model_name);
@@ -33,7 +34,7 @@ std::vector<Json> conditions_of(const routing::Plan& plan, const Caller& caller)
   add("user", match.user, caller.user);
   // What a header must be may be a secret.
   for (const auto& header : match.headers) {
-    conditions.push_back(Json::object(
+    conditions.push_back(JsonValue::object(
         {{"fact", "header " + header.first}, {"patterns", std::vector<std::string>{}}, {"value", nullptr}}));
   }
   return conditions;
@@ -41,7 +42,7 @@ std::vector<Json> conditions_of(const routing::Plan& plan, const Caller& caller)
 
 }  // namespace
 
-Json why_routed(const config::Config& config, const RequestRecord& request) {
+JsonValue why_routed(const config::Config& config, const RequestRecord& request) {
   if (request.dialect == "mcp" || (request.route.empty() && request.attempts.empty())) return nullptr;
   const auto named = std::ranges::find(config.routes, request.route, &config::Route::name);
   const config::Route* const route = named == config.routes.end() ? nullptr : &*named;
@@ -52,11 +53,12 @@ Json why_routed(const config::Config& config, const RequestRecord& request) {
   const bool is_current = plan && plan->route == route && (route != nullptr || request.route.empty());
   const routing::Plan shown = is_current ? *plan : routing::Plan{};
   if (!is_current) steps.clear();
-  return Json::object(
-      {{"is_current", is_current},
-       {"conditions", conditions_of(shown, request.caller)},
-       {"steps", steps},
-       {"chain", Json::array(shown.chain, [](const config::ModelPtr& model) { return Json(model->name); })}});
+  return JsonValue::object({{"is_current", is_current},
+                            {"conditions", conditions_of(shown, request.caller)},
+                            {"steps", steps},
+                            {"chain", JsonValue::array(shown.chain, [](const config::ModelPtr& model) {
+                               return JsonValue(model->name);
+                             })}});
 }
 
 }  // namespace sluice::admin

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sluice/core/json_value.hpp"
+#include "sluice/core/record.hpp"
+#include "sluice/store/report.hpp"
+
+namespace sluice::admin {
+
+// Objects that several answers share. The figures have the names that a report gives them.
+JsonValue json_of(const store::Figures& figures);
+JsonValue json_of(const Caller& caller);
+
+}  // namespace sluice::admin
