@@ -20,30 +20,29 @@ wire::JsonDocument read_object(std::string_view body, std::span<const std::strin
   auto document = wire::JsonDocument::scan(body);
   if (!document || !document->root().is_object())
     throw BadInput(R"(The body must be a JSON object, such as {"name": "build-server"}.)");
-  for (const wire::JsonValue member : document->root())
-    one_of(unescape(member.key()), fields, "unknown field");
+  for (const wire::Json member : document->root()) one_of(unescape(member.key()), fields, "unknown field");
   return std::move(*document);
 }
 
-std::string read_name(wire::JsonValue value, std::string_view field, bool is_required) {
+std::string read_name(wire::Json value, std::string_view field, bool is_required) {
   if (value && !value.is_string()) throw BadInput(fmt::format("{}: expected a string", field));
   std::string name = value.text();
   check_name(name, field, is_required);
   return name;
 }
 
-std::vector<std::string> read_names(wire::JsonValue list, std::string_view field) {
+std::vector<std::string> read_names(wire::Json list, std::string_view field) {
   if (list && (!list.is_array() || std::ranges::distance(list) > std::ptrdiff_t{longest_list}))
     throw BadInput(fmt::format("{}: expected a list of at most {} names", field, longest_list));
   std::vector<std::string> names;
-  for (const wire::JsonValue item : list) names.push_back(read_name(item, field, true));
+  for (const wire::Json item : list) names.push_back(read_name(item, field, true));
   return names;
 }
 
 KeyTerms read_terms(const config::Config& config, std::string_view body) {
   constexpr std::array<std::string_view, 6> fields{"name", "user", "workspace", "models", "scopes", "tools"};
   const wire::JsonDocument document = read_object(body, fields);
-  const wire::JsonValue given = document.root();
+  const wire::Json given = document.root();
   KeyTerms terms{.name = read_name(given["name"], "name", true),
                  .user = read_name(given["user"], "user", false),
                  .workspace = read_name(given["workspace"], "workspace", false),

@@ -156,7 +156,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   };
   const Figures total = sources.books.each_part(report.query, add).total;
 
-  JsonValue by = JsonValue::object({});
+  JsonValue by = JsonValue::object();
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
     by = std::move(by).with({{name_of(report.query.by[i]), std::move(breakdowns[i]).json()}});
   const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
