@@ -52,12 +52,12 @@ Duration elapsed_for_pace(WallTime start, WallTime end, WallTime now) {
   return std::max<Duration>(now - start, (end - start) / 24);
 }
 
-std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::Tab> tabs,
+std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> tabs,
                                WallTime now) {
   const Calendar& calendar = config.calendar;
   const Day today = calendar.day_of(now);
   std::vector<Budget> budgets;
-  for (limits::Tab tab : tabs) {
+  for (limits::AccountTotals tab : tabs) {
     const Limits* limits = limits::limits_named(config, tab.scope);
     if (limits == nullptr) continue;
     tab.spend.move_to(today);
@@ -72,14 +72,14 @@ std::vector<Budget> budgets_of(const config::Config& config, std::span<const lim
   return budgets;
 }
 
-std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_tabs) {
+std::string budgets_json(const Sources& sources, std::vector<limits::AccountTotals> active_totals) {
   const auto named = limits::named_scopes(sources.config);
   std::set<std::string> unused(named.begin(), named.end());
   unused.insert({"workspace:*", "user:*"});
-  for (const limits::Tab& tab : open_tabs) unused.erase(tab.scope);
-  for (const std::string& scope : unused) open_tabs.push_back({scope});
+  for (const limits::AccountTotals& tab : active_totals) unused.erase(tab.scope);
+  for (const std::string& scope : unused) active_totals.push_back({scope});
 
-  std::vector<Budget> budgets = budgets_of(sources.config, open_tabs, sources.now);
+  std::vector<Budget> budgets = budgets_of(sources.config, active_totals, sources.now);
   std::ranges::sort(budgets, is_more_pressing);
   const auto shown = std::span(budgets).first(std::min(budgets.size(), most_budgets_shown));
   return JsonValue::object({{"total", budgets.size()}, {"budgets", JsonValue::array(shown, budget_json)}})
@@ -87,7 +87,7 @@ std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_t
 }
 
 std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
-                       const TabLookup& tab_of) {
+                       const TotalsLookup& totals_of) {
   using store::ReportKey;
   const std::string key_name = key == nullptr ? "" : key->name;
   const store::ReportQuery query{
@@ -102,15 +102,15 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
     if (part.keys[0] == date) today += part.figures;
     if (workspaces.size() < most_own_workspaces) workspaces.insert(part.keys[1]);
   };
-  const store::Figures month = sources.books.each_part(query, add).total;
+  const store::Figures month = sources.ledger.report_unmerged(query, add).total;
 
   // A workspace that a header names may be anyone's. The key's own, or its user's copy of one, is not.
-  std::vector<limits::Tab> tabs{tab_of("key:" + key_name), tab_of("user:" + user)};
+  std::vector<limits::AccountTotals> tabs{totals_of("key:" + key_name), totals_of("user:" + user)};
   if (key != nullptr && !key->workspace.empty()) {
-    tabs.push_back(tab_of("workspace:" + key->workspace));
+    tabs.push_back(totals_of("workspace:" + key->workspace));
   } else {
     for (const std::string& workspace : workspaces) {
-      limits::Tab copy = tab_of("workspace:" + workspace + '@' + user);
+      limits::AccountTotals copy = totals_of("workspace:" + workspace + '@' + user);
       if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0) tabs.push_back(std::move(copy));
     }
   }

@@ -56,7 +56,7 @@ KeyTerms read_terms(const config::Config& config, std::string_view body) {
 }
 
 std::vector<KeyTerms> live_keys(const Sources& sources) {
-  const std::vector<IssuedKey> issued = sources.books.access(sources.today()).keys;
+  const std::vector<IssuedKey> issued = sources.ledger.access(sources.today()).keys;
   std::vector<KeyTerms> keys(issued.begin(), issued.end());
   std::ranges::transform(sources.config.keys, std::back_inserter(keys), terms_of);
   return keys;
@@ -81,7 +81,7 @@ JsonValue key_json(const KeyTerms& key, std::optional<WallTime> created, std::op
 }  // namespace
 
 std::string keys_json(const Sources& sources) {
-  const std::vector<IssuedKey> issued = sources.books.keys();
+  const std::vector<IssuedKey> issued = sources.ledger.keys();
   std::vector<JsonValue> keys;
   keys.reserve(sources.config.keys.size() + issued.size());
   for (const config::Key& key : sources.config.keys) keys.push_back(key_json(terms_of(key), {}, {}));
@@ -99,7 +99,7 @@ std::string create_key(const Sources& sources, std::string_view body) {
         "From the first key on, every caller needs one, and none would open /admin. Give this key the scope "
         "admin, or use `sluice keys create`.");
   }
-  return JsonValue::object({{"name", terms.name}, {"key", sources.books.create_key(terms, sources.now)}})
+  return JsonValue::object({{"name", terms.name}, {"key", sources.ledger.create_key(terms, sources.now)}})
       .text();
 }
 
@@ -116,7 +116,7 @@ std::string revoke_key(const Sources& sources, std::string_view body) {
     throw BadInput(
         "This is the last key with the scope admin. Create another first, or use `sluice keys revoke`.");
   }
-  sources.books.revoke_key(name, sources.now);
+  sources.ledger.revoke_key(name, sources.now);
   return JsonValue::object({{"name", name}}).text();
 }
 

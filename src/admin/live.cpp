@@ -13,13 +13,13 @@ struct WorkspaceUse {
   std::string name;
   std::int64_t running = 0;
   std::int64_t waiting = 0;
-  store::RecentUse::Use recent;
+  store::RecentUsage::Use recent;
 };
 
 // At most one entry for each request that was seen or read.
 using Workspaces = std::map<std::string, WorkspaceUse>;
 
-std::map<std::string, Workspaces> use_by_model(const Live& live, const store::RecentUse& recent) {
+std::map<std::string, Workspaces> use_by_model(const Live& live, const store::RecentUsage& recent) {
   std::map<std::string, Workspaces> models;
   for (const auto& [model, workspaces] : recent.by_model_and_workspace) {
     for (const auto& [name, use] : workspaces) models[model][name] = {.name = name, .recent = use};
@@ -79,14 +79,14 @@ JsonValue request_json(const LiveRequest& request) {
              {"model", request.model},
              {"phase", request.phase},
              {"waiting_for",
-              request.obstacle ? JsonValue(request.obstacle->description) : JsonValue(nullptr)}});
+              request.blocking_limit ? JsonValue(request.blocking_limit->description) : JsonValue(nullptr)}});
 }
 
 }  // namespace
 
 std::string live_json(const Sources& sources, const Live& live) {
   const config::Catalogue& catalogue = sources.config.catalogue;
-  const store::RecentUse recent = sources.books.use_since(sources.now - recent_span);
+  const store::RecentUsage recent = sources.ledger.usage_since(sources.now - recent_span);
   auto use = use_by_model(live, recent);
 
   config::Chain models = catalogue.models();

@@ -25,16 +25,16 @@ JsonValue currency(const std::optional<config::Currency>& second) {
 }  // namespace
 
 std::string overview_json(const Sources& sources, const config::Key* visitor,
-                          const std::optional<std::string>& ledger_trouble) {
+                          const std::optional<std::string>& ledger_error) {
   return JsonValue::object({{"key", visitor == nullptr ? JsonValue(nullptr) : JsonValue(visitor->name)},
                             {"may_change_keys", may_change_keys(sources.config, visitor)},
                             {"today", sources.today()},
-                            {"has_traffic", sources.books.has_traffic()},
+                            {"has_traffic", sources.ledger.has_traffic()},
                             {"models", routing::usable_names(sources.config, nullptr)},
                             {"baselines", baselines(sources.config)},
                             {"currency", currency(sources.config.currency)},
-                            {"trouble", ledger_trouble},
-                            {"postgres_trouble", sources.books.cluster_trouble()}})
+                            {"trouble", ledger_error},
+                            {"postgres_trouble", sources.ledger.cluster_error()}})
       .text();
 }
 

@@ -84,15 +84,15 @@ ReportTerms report_terms(std::string_view query) {
   const std::string by = given["by"];
   for (const std::string_view key : split_list(by)) terms.by.emplace_back(key);
   if (const std::string format = given["format"]; !format.empty())
-    terms.format = store::parse_report_format(formats.at(one_of(format, formats, "unknown format"))).value();
+    terms.format = parse_report_format(formats.at(one_of(format, formats, "unknown format"))).value();
   return terms;
 }
 
-std::string report_text(store::Books& books, const Calendar& calendar, const Report& report) {
+std::string report_text(store::LedgerClient& ledger, const Calendar& calendar, const Report& report) {
   const store::ReportQuery& query = report.query;
   const Day since = query.since_time ? calendar.day_of(*query.since_time) : query.since.value_or(Day());
   if (query.needs_rows() &&
-      books.count_requests(since, query.until.value_or(Day::max())) > most_rows_reported) {
+      ledger.count_requests(since, query.until.value_or(Day::max())) > most_rows_reported) {
     throw BadInput(
         fmt::format("This report would read more than {} requests one by one. Ask for fewer days, or use "
                     "`sluice report`.",
@@ -101,7 +101,7 @@ std::string report_text(store::Books& books, const Calendar& calendar, const Rep
   BoundedText text;
   std::ostream out(&text);
   out.exceptions(std::ios::badbit);
-  store::write_report(out, books, query, report.style);
+  write_report(out, ledger, query, report.style);
   return text.take();
 }
 

@@ -98,7 +98,7 @@ JsonValue request_json(const config::Config& config, const RequestRecord& reques
 }  // namespace
 
 std::string requests_json(const Sources& sources, std::string_view query) {
-  const store::SearchResult found = sources.books.search(read_search(read_query(query)));
+  const store::SearchResult found = sources.ledger.search(read_search(read_query(query)));
   const auto describe = [&](const RequestRecord& request) { return request_json(sources.config, request); };
   return JsonValue::object({{"requests", JsonValue::array(found.requests, describe)},
                             {"next", found.next},

@@ -82,11 +82,11 @@ Report plan(const Sources& sources, std::string_view encoded) {
 }
 
 // A long-context rate depends on each request's own size, which the daily totals do not keep.
-JsonValue choose_baseline(store::Books& books, Report& report) {
+JsonValue choose_baseline(store::LedgerClient& ledger, Report& report) {
   store::ReportQuery& query = report.query;
   if (!query.baseline) return nullptr;
   const bool is_exact =
-      !query.needs_rows() || books.count_requests(*query.since, *query.until) <= most_rows_reported;
+      !query.needs_rows() || ledger.count_requests(*query.since, *query.until) <= most_rows_reported;
   if (!is_exact) query.baseline->long_context.reset();
   return JsonValue::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
 }
@@ -97,7 +97,7 @@ JsonValue today_and_this_month(const Sources& sources, Day since, const std::vec
   const auto figures_of = [&](Day day) {
     const auto place = (day - since).count();
     if (place >= 0 && place < std::ssize(daily)) return daily[static_cast<std::size_t>(place)];
-    return sources.books.report({.since = day, .until = day}, {}).total;
+    return sources.ledger.report({.since = day, .until = day}, {}).total;
   };
   Figures month;
   for (Day day = first_of_month(today); day <= today; day += days(1)) month += figures_of(day);
@@ -138,7 +138,7 @@ JsonValue loop_json(const store::FlaggedLoop& loop) {
 // One pass over the period's totals fills every breakdown, so that they all add up to the same.
 std::string spend_json(const Sources& sources, std::string_view query) {
   Report report = plan(sources, query);
-  const JsonValue baseline = choose_baseline(sources.books, report);
+  const JsonValue baseline = choose_baseline(sources.ledger, report);
   const Day since = *report.query.since;
   const Day until = *report.query.until;
   std::vector<std::string> dates;
@@ -154,7 +154,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
     daily.at(day) += part.figures;
     if (const std::string& cause = part.keys.back(); !cause.empty()) misses[cause] += part.figures;
   };
-  const Figures total = sources.books.each_part(report.query, add).total;
+  const Figures total = sources.ledger.report_unmerged(report.query, add).total;
 
   JsonValue by = JsonValue::object();
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
@@ -166,7 +166,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
              {"baseline", baseline},
              {"by", std::move(by)},
              {"cache_misses", misses_json(misses)},
-             {"loops", JsonValue::array(sources.books.loops(since, until, most_loops), loop_json)}})
+             {"loops", JsonValue::array(sources.ledger.loops(since, until, most_loops), loop_json)}})
       .text();
 }
 

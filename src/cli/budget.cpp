@@ -8,29 +8,29 @@
 #include "sluice/config/cluster.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/core/text_table.hpp"
 #include "sluice/gateway/accounts.hpp"
 #include "sluice/gateway/cluster_budgets.hpp"
 #include "sluice/limits/scopes.hpp"
-#include "sluice/store/books.hpp"
-#include "sluice/store/table.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 namespace {
 
 using admin::Budget;
-using store::Books;
+using store::LedgerClient;
 
 // Every budget that the config names or that has been used. Under "*", also the one each new name gets.
-gateway::SpendByScope read_spend(const config::Config& config, Books& books, Day today) {
-  auto spend = gateway::budgeted_spend(config, books.spend(today), today);
-  gateway::add_grants(spend, books.access(today).grants, today);
+gateway::SpendByScope read_spend(const config::Config& config, LedgerClient& ledger, Day today) {
+  auto spend = gateway::budgeted_spend(config, ledger.spend(today), today);
+  gateway::add_grants(spend, ledger.access(today).grants, today);
   for (const std::string& scope : limits::named_scopes(config)) spend.try_emplace(scope);
   for (const char* scope : {"workspace:*", "user:*"}) spend.try_emplace(scope);
   return spend;
 }
 
 // Only the daemon talks to Redis.
-std::vector<limits::Tab> read_shared_tabs(const config::Config& config) {
+std::vector<limits::AccountTotals> read_shared_tabs(const config::Config& config) {
   if (!config.cluster || !config.cluster->redis) return {};
   const auto answer = ask_daemon(config.data_dir, gateway::cluster_budgets_path);
   auto budgets = answer ? gateway::read_cluster_budgets(answer->body) : std::nullopt;
@@ -48,14 +48,14 @@ void print_table(const std::vector<Budget>& budgets, const Calendar& calendar) {
     std::cout << "No budget is set. Add daily_usd, monthly_usd or daily_tokens to any `limits`.\n";
     return;
   }
-  constexpr auto right = store::Table::Align::right;
-  store::Table table(std::cout, {{"scope"},
-                                 {"budget"},
-                                 {"limit", right},
-                                 {"spent", right},
-                                 {"reserved", right},
-                                 {"left", right},
-                                 {"renews"}});
+  constexpr auto right = TextTable::Align::right;
+  TextTable table(std::cout, {{"scope"},
+                              {"budget"},
+                              {"limit", right},
+                              {"spent", right},
+                              {"reserved", right},
+                              {"left", right},
+                              {"renews"}});
   for (const Budget& budget : budgets) {
     const limits::Balance& balance = budget.balance;
     table.add({budget.scope, std::string(name_of(balance.kind)), balance.display(balance.ceiling),
@@ -110,16 +110,16 @@ std::string meant_scope(const gateway::SpendByScope& spend, const std::string& s
 void list_budgets(const Common& common, const std::string& format) {
   const config::Config config = load_config(common, Secrets::not_needed);
   Reservations reserved = try_to_refresh_daemon(config.data_dir).value_or(Reservations{});
-  Books books(config.data_dir, config.calendar, Books::Intent::read);
+  LedgerClient ledger(config.data_dir, config.calendar, LedgerClient::Intent::read);
   const Day today = config.calendar.day_of(WallClock::now());
-  auto spend = read_spend(config, books, today);
-  for (const limits::Tab& tab : read_shared_tabs(config)) {
+  auto spend = read_spend(config, ledger, today);
+  for (const limits::AccountTotals& tab : read_shared_tabs(config)) {
     spend[tab.scope] = tab.spend;
     reserved[tab.scope] = tab.reserved;
   }
   for (const auto& entry : reserved) spend.try_emplace(entry.first);
 
-  std::vector<limits::Tab> tabs;
+  std::vector<limits::AccountTotals> tabs;
   tabs.reserve(spend.size());
   for (const auto& [scope, used] : spend) tabs.push_back({scope, used, reserved[scope]});
   const std::vector<Budget> budgets = admin::budgets_of(config, tabs, WallClock::now());
@@ -138,13 +138,13 @@ void grant_budget(const Common& common, const std::string& scope, const std::str
         printable(scope, 200)));
   }
   try_to_refresh_daemon(config.data_dir);
-  Books books(config.data_dir, config.calendar, Books::Intent::write);
+  LedgerClient ledger(config.data_dir, config.calendar, LedgerClient::Intent::write);
   const Day today = config.calendar.day_of(WallClock::now());
-  auto spend = read_spend(config, books, today);
-  for (const limits::Tab& tab : read_shared_tabs(config)) spend[tab.scope] = tab.spend;
+  auto spend = read_spend(config, ledger, today);
+  for (const limits::AccountTotals& tab : read_shared_tabs(config)) spend[tab.scope] = tab.spend;
   const std::string meant = meant_scope(spend, scope);
-  books.grant({meant, *money, today});
-  announce_change(books, config.data_dir);
+  ledger.grant({meant, *money, today});
+  announce_change(ledger, config.data_dir);
   std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), meant);
 }
 

@@ -7,7 +7,7 @@
 #include "probe/probe.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/tls.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -77,7 +77,7 @@ void check(const Common& common, bool with_probe) {
   check_postgres(config);
   if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
     // A node that has yet to join brings keys of its own.
-    store::Books own(config.data_dir, config.calendar, store::Books::Intent::read);
+    store::LedgerClient own(config.data_dir, config.calendar, store::LedgerClient::Intent::read);
     check_exposure(config, !own.keys().empty() || !known_keys(config).empty());
   }
   for (const std::string& warning : config.warnings) std::cerr << "warning: " << warning << '\n';

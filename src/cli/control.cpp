@@ -8,7 +8,7 @@
 #include "commands.hpp"
 #include "sluice/config/cluster.hpp"
 #include "sluice/net/client.hpp"
-#include "sluice/store/membership.hpp"
+#include "sluice/store/replicator.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::cli {
@@ -81,16 +81,16 @@ void check_postgres(const config::Config& config) {
   }
 }
 
-store::Books open_books(const config::Config& config, store::Books::Intent intent) {
+store::LedgerClient open_ledger(const config::Config& config, store::LedgerClient::Intent intent) {
   return {config.data_dir, config.calendar, intent, postgres_url(config)};
 }
 
 std::vector<store::IssuedKey> known_keys(const config::Config& config) {
   try {
-    return open_books(config, store::Books::Intent::read).keys();
-  } catch (const store::PostgresAway& error) {
+    return open_ledger(config, store::LedgerClient::Intent::read).keys();
+  } catch (const store::PostgresUnavailable& error) {
     std::cerr << "warning: going by the keys that this node last knew. " << error.what() << '\n';
-    return store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys();
+    return store::LedgerClient(config.data_dir, config.calendar, store::LedgerClient::Intent::read).keys();
   }
 }
 
@@ -107,9 +107,9 @@ std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir
   return reservations;
 }
 
-void announce_change(const store::Books& books, const std::filesystem::path& data_dir) {
-  for (const std::string& warning : books.warnings()) std::cerr << "warning: " << warning << '\n';
-  if (!refresh_daemon(data_dir) && books.daemon_is_running()) throw no_answer(data_dir);
+void announce_change(const store::LedgerClient& ledger, const std::filesystem::path& data_dir) {
+  for (const std::string& warning : ledger.warnings()) std::cerr << "warning: " << warning << '\n';
+  if (!refresh_daemon(data_dir) && ledger.daemon_is_running()) throw no_answer(data_dir);
 }
 
 std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir) {

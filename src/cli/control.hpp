@@ -7,7 +7,7 @@
 
 #include "sluice/config/config.hpp"
 #include "sluice/limits/budget.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 
@@ -39,7 +39,7 @@ std::string postgres_url(const config::Config& config);
 // Throws UsageError if libpq is missing, or cannot use that URL.
 void check_postgres(const config::Config& config);
 // The cluster's if it shares a ledger, and else those of data_dir.
-store::Books open_books(const config::Config& config, store::Books::Intent intent);
+store::LedgerClient open_ledger(const config::Config& config, store::LedgerClient::Intent intent);
 // The same books' keys; but with PostgreSQL away, a warning and those that this node last knew.
 std::vector<store::IssuedKey> known_keys(const config::Config& config);
 
@@ -49,7 +49,7 @@ using Reservations = std::map<std::string, limits::Charge>;
 // nothing if none is running; throws if one is, but does not confirm.
 std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir);
 // After a change to keys or grants. Throws if a daemon is running that has not taken it up.
-void announce_change(const store::Books& books, const std::filesystem::path& data_dir);
+void announce_change(const store::LedgerClient& ledger, const std::filesystem::path& data_dir);
 // For commands that only read, and can do without the last fifth of a second.
 std::optional<Reservations> try_to_refresh_daemon(const std::filesystem::path& data_dir);
 

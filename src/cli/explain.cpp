@@ -12,7 +12,7 @@
 #include "sluice/gateway/issued_key.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/routing/plan.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -7,13 +7,13 @@
 #include "control.hpp"
 #include "sluice/admin/key_terms.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/store/books.hpp"
-#include "sluice/store/table.hpp"
+#include "sluice/core/text_table.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 namespace {
 
-using store::Books;
+using store::LedgerClient;
 
 void check_terms(const config::Config& config, const store::KeyTerms& terms) {
   admin::check_name(terms.name, "NAME", true);
@@ -32,7 +32,7 @@ std::string or_else(const std::string& text, std::string_view otherwise) {
   return text.empty() ? std::string(otherwise) : text;
 }
 
-void add_row(store::Table& table, const store::KeyTerms& key, const std::string& created,
+void add_row(TextTable& table, const store::KeyTerms& key, const std::string& created,
              const std::string& status) {
   const bool has_tools = std::ranges::count(key.scopes, "mcp") > 0;
   table.add({key.name, or_else(key.user, key.name), or_else(key.workspace, "-"),
@@ -40,18 +40,18 @@ void add_row(store::Table& table, const store::KeyTerms& key, const std::string&
              has_tools ? or_else(join(key.tools, ","), "all") : "-", created, status});
 }
 
-void revoke_in(Books books, const config::Config& config, const std::string& name) {
-  books.revoke_key(name, WallClock::now());
-  announce_change(books, config.data_dir);
+void revoke_in(LedgerClient ledger, const config::Config& config, const std::string& name) {
+  ledger.revoke_key(name, WallClock::now());
+  announce_change(ledger, config.data_dir);
 }
 
 // A leaked key must not have to wait for PostgreSQL. It is still a failure, since other nodes take the key.
 [[noreturn]] void revoke_on_this_node(const config::Config& config, const std::string& name,
-                                      const store::PostgresAway& away) {
-  const auto keys = Books(config.data_dir, config.calendar, Books::Intent::read).keys();
+                                      const store::PostgresUnavailable& away) {
+  const auto keys = LedgerClient(config.data_dir, config.calendar, LedgerClient::Intent::read).keys();
   if (std::ranges::none_of(keys, [&](const auto& key) { return key.name == name && !key.revoked; }))
     throw away;
-  revoke_in({config.data_dir, config.calendar, Books::Intent::write}, config, name);
+  revoke_in({config.data_dir, config.calendar, LedgerClient::Intent::write}, config, name);
   throw std::runtime_error(fmt::format(
       R"(the key "{}" is revoked on this node only. The others follow once PostgreSQL is back; to stop it )"
       "sooner, run this on each of them. {}",
@@ -64,18 +64,18 @@ void create_key(const Common& common, store::KeyTerms terms) {
   const config::Config config = load_config(common, Secrets::not_needed);
   if (terms.scopes.empty()) terms.scopes = {"inference"};
   check_terms(config, terms);
-  Books books = open_books(config, Books::Intent::write);
-  const bool is_first = config.keys.empty() && books.keys().empty();
-  const std::string secret = books.create_key(terms, WallClock::now());
+  LedgerClient ledger = open_ledger(config, LedgerClient::Intent::write);
+  const bool is_first = config.keys.empty() && ledger.keys().empty();
+  const std::string secret = ledger.create_key(terms, WallClock::now());
   std::cout << secret << '\n' << std::flush;
   std::cerr << "This key is shown only once; Sluice keeps just its hash.\n";
   if (is_first) std::cerr << "warning: this is the first key. From now on every caller needs a key.\n";
-  announce_change(books, config.data_dir);
+  announce_change(ledger, config.data_dir);
 }
 
 void list_keys(const Common& common) {
   const config::Config config = load_config(common, Secrets::not_needed);
-  store::Table table(
+  TextTable table(
       std::cout,
       {{"name"}, {"user"}, {"workspace"}, {"models"}, {"scopes"}, {"tools"}, {"created"}, {"status"}});
   for (const config::Key& key : config.keys) add_row(table, admin::terms_of(key), "in the config", "active");
@@ -93,8 +93,8 @@ void revoke_key(const Common& common, const std::string& name) {
         fmt::format(R"("{}" is in {}; remove it there and reload Sluice)", name, config.file.string()));
   }
   try {
-    revoke_in(open_books(config, Books::Intent::write), config, name);
-  } catch (const store::PostgresAway& away) {
+    revoke_in(open_ledger(config, LedgerClient::Intent::write), config, name);
+  } catch (const store::PostgresUnavailable& away) {
     revoke_on_this_node(config, name, away);
   }
   std::cout << fmt::format("The key \"{}\" is revoked.\n", name);

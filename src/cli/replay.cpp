@@ -38,9 +38,9 @@ class ProgressLine {
 sluice::replay::Comparison compare(const config::Config& current, const sluice::replay::Period& period,
                                    config::Config policy) {
   try_to_refresh_daemon(current.data_dir);
-  store::Books books = open_books(current, store::Books::Intent::read);
+  store::LedgerClient ledger = open_ledger(current, store::LedgerClient::Intent::read);
   ProgressLine progress;
-  return sluice::replay::compare(books, current.calendar, period, std::move(policy),
+  return sluice::replay::compare(ledger, current.calendar, period, std::move(policy),
                                  [&](std::int64_t done, std::int64_t total) { progress.show(done, total); });
 }
 

@@ -25,7 +25,7 @@ admin::Report plan(const config::Config& config, const ReportOptions& options) {
                              .month = options.month,
                              .by = options.by,
                              .baseline = options.baseline,
-                             .format = store::parse_report_format(options.format).value(),
+                             .format = admin::parse_report_format(options.format).value(),
                              .option_prefix = "--"},
                             WallClock::now());
 }
@@ -36,9 +36,9 @@ void report(const Common& common, const ReportOptions& options) {
   const config::Config config = load_with_every_model(common);
   const admin::Report report = plan(config, options);
   try_to_refresh_daemon(config.data_dir);
-  store::Books books = open_books(config, store::Books::Intent::read);
-  const store::ReportSummary summary = store::write_report(std::cout, books, report.query, report.style);
-  if (summary.detail_since && report.style.format == store::ReportFormat::csv) {
+  store::LedgerClient ledger = open_ledger(config, store::LedgerClient::Intent::read);
+  const store::ReportSummary summary = admin::write_report(std::cout, ledger, report.query, report.style);
+  if (summary.detail_since && report.style.format == admin::ReportFormat::csv) {
     std::cerr << "warning: only daily totals are kept of the days before "
               << format_day(*summary.detail_since) << '\n';
   }

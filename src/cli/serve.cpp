@@ -4,11 +4,11 @@
 
 #include "commands.hpp"
 #include "control.hpp"
-#include "hang_up.hpp"
 #include "launch.hpp"
 #include "notify.hpp"
 #include "process.hpp"
 #include "reload.hpp"
+#include "sighup.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/gateway.hpp"
 #include "sluice/mock/simulator.hpp"
@@ -56,11 +56,11 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
 }
 
 // A new node that cannot read the cluster's keys has no wrong config, and should be started again.
-void check_exposure(const config::Config& config, bool has_keys, const store::Membership* membership) {
+void check_exposure(const config::Config& config, bool has_keys, const store::Replicator* replicator) {
   try {
     cli::check_exposure(config, has_keys);
   } catch (const UsageError&) {
-    const auto trouble = membership != nullptr ? membership->trouble() : std::nullopt;
+    const auto trouble = replicator != nullptr ? replicator->error() : std::nullopt;
     if (!trouble) throw;
     throw std::runtime_error(fmt::format("this node knows no key yet, so it will not listen on {}. {}",
                                          config.listen.str(), *trouble));
@@ -68,13 +68,13 @@ void check_exposure(const config::Config& config, bool has_keys, const store::Me
 }
 
 struct Dismiss {
-  void operator()(store::Membership* membership) const { membership->dismiss_users(); }
+  void operator()(store::Replicator* replicator) const { replicator->detach_clients(); }
 };
 
 }  // namespace
 
 void serve(const Common& common, const std::string& listen) {
-  hold_hang_ups();
+  block_sighup();
   const auto config = std::make_shared<config::Config>(load_config(common, Secrets::needed, listen));
   check_postgres(*config);
   prepare_process();
@@ -96,8 +96,8 @@ void serve(const Common& common, const std::string& listen) {
   if (demo) config::add_demo_model(*config, *demo);
 
   gateway::Gateway gateway(config, loops, ledger);
-  const std::unique_ptr<store::Membership, Dismiss> before_the_gateway_goes(ledger.membership());
-  check_exposure(*config, gateway.requires_key(), ledger.membership());
+  const std::unique_ptr<store::Replicator, Dismiss> before_the_gateway_goes(ledger.replicator());
+  check_exposure(*config, gateway.requires_key(), ledger.replicator());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
   server.use_tls(listener_tls(*config));
@@ -113,7 +113,7 @@ void serve(const Common& common, const std::string& listen) {
   const Notifier systemd(common.environment);
   const Watchdog watchdog(common.environment, loops, systemd);
   const std::string status = "Listening on " + config->listen.str();
-  const HangUpWatch hang_ups([&] {
+  const SighupWatcher hang_ups([&] {
     systemd.reloading();
     reloader.reload();
     systemd.ready(status);

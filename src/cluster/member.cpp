@@ -1,9 +1,9 @@
 #include "sluice/cluster/member.hpp"
 
-#include "listener.hpp"
+#include "redis_session.hpp"
+#include "redis_subscriber.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
-#include "speaker.hpp"
 
 namespace sluice::cluster {
 
@@ -12,34 +12,36 @@ limits::NodeId node_number(std::string_view ledger_id) {
 }
 
 struct Member::State {
-  State(config::RedisSettings own_settings, limits::Sharing::Terms terms, Host own_host)
+  State(config::RedisSettings own_settings, limits::ClusterAdmission::Options terms,
+        MemberCallbacks own_callbacks)
       : settings(std::move(own_settings)),
-        host(std::move(own_host)),
-        speaker(settings, terms, signature, host, loop),
-        listener(settings, terms.node, signature, host, loop) {}
+        callbacks(std::move(own_callbacks)),
+        session(settings, terms, signature, callbacks, loop),
+        subscriber(settings, terms.node, signature, callbacks, loop) {}
 
   net::Task<> run() {
-    net::spawn(listener.run());
-    co_await speaker.run();
-    listener.stop();
+    net::spawn(subscriber.run());
+    co_await session.run();
+    subscriber.stop();
     loop.stop();
   }
 
   config::RedisSettings settings;
-  Host host;
+  MemberCallbacks callbacks;
   std::string signature = random_id("");
   net::Loop loop;
-  Speaker speaker;
-  Listener listener;
+  RedisSession session;
+  RedisSubscriber subscriber;
   std::jthread thread;
 };
 
-Member::Member(const config::RedisSettings& settings, limits::Sharing::Terms terms, Host host)
-    : state_(std::make_unique<State>(settings, terms, std::move(host))) {}
+Member::Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
+               MemberCallbacks callbacks)
+    : state_(std::make_unique<State>(settings, terms, std::move(callbacks))) {}
 
 Member::~Member() {
   if (!state_->thread.joinable()) return;
-  state_->loop.post([this] { state_->speaker.stop(); });
+  state_->loop.post([this] { state_->session.stop(); });
   state_->thread.join();
 }
 
@@ -48,20 +50,20 @@ void Member::start() {
   state_->thread = std::jthread([this] { state_->loop.run(); });
 }
 
-void Member::stir() {
-  state_->speaker.mailbox().ring();
+void Member::request_flush() {
+  state_->session.outbox().ring();
 }
 
-void Member::tell(Note note) {
-  if (note.text.size() <= Note::longest_text) state_->speaker.mailbox().put(std::move(note));
+void Member::broadcast(PeerMessage note) {
+  if (note.text.size() <= PeerMessage::longest_text) state_->session.outbox().put(std::move(note));
 }
 
 void Member::catch_up(const std::function<void()>& done) {
-  if (!state_->speaker.mailbox().put(done)) done();
+  if (!state_->session.outbox().put(done)) done();
 }
 
 Status Member::status() const {
-  return state_->speaker.mailbox().status();
+  return state_->session.outbox().status();
 }
 
 }  // namespace sluice::cluster

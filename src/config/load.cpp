@@ -77,15 +77,15 @@ std::optional<std::filesystem::path> find_config_file(const Environment& environ
   return std::nullopt;
 }
 
-Result<Config, Mistakes> load_file(const std::filesystem::path& file, const LoadOptions& options) {
+Result<Config, ConfigErrors> load_file(const std::filesystem::path& file, const LoadOptions& options) {
   const auto text = read_small_file(file);
   if (!text)
-    return Mistakes{fmt::format("{}: cannot read the config: {}", file.string(), text.error().reason)};
+    return ConfigErrors{fmt::format("{}: cannot read the config: {}", file.string(), text.error().reason)};
   return load_text(*text, file, options);
 }
 
-Result<Config, Mistakes> load_text(std::string_view yaml, const std::filesystem::path& file,
-                                   const LoadOptions& options) {
+Result<Config, ConfigErrors> load_text(std::string_view yaml, const std::filesystem::path& file,
+                                       const LoadOptions& options) {
   LoadOptions with_dotenv = options;
   const std::filesystem::path dotenv_file = file.parent_path() / ".env";
   const auto dotenv = read_small_file(dotenv_file);

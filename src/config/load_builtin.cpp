@@ -67,7 +67,7 @@ void add_auto_routes(const Node& routes, Config& config) {
 
 }  // namespace
 
-Mistakes add_builtin_catalogue(const LoadOptions& options, Config& config) {
+ConfigErrors add_builtin_catalogue(const LoadOptions& options, Config& config) {
   Document document("built-in catalogue", options);
   const Node root = document.parse(builtin_catalogue);
   add_providers(member(root, "providers"), config);
@@ -76,7 +76,7 @@ Mistakes add_builtin_catalogue(const LoadOptions& options, Config& config) {
   return document.mistakes();
 }
 
-Result<Config, Mistakes> load_builtin(const LoadOptions& options) {
+Result<Config, ConfigErrors> load_builtin(const LoadOptions& options) {
   Config config = base_config(options);
   if (auto mistakes = add_builtin_catalogue(options, config); !mistakes.empty()) return mistakes;
   return config;

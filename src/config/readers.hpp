@@ -41,7 +41,7 @@ extern const std::string_view builtin_catalogue;
 extern const std::string_view builtin_quirks;
 
 // Adds the catalogue's providers whose keys are set, with their models and the routes of "auto".
-Mistakes add_builtin_catalogue(const LoadOptions& options, Config& config);
+ConfigErrors add_builtin_catalogue(const LoadOptions& options, Config& config);
 
 // A config with only the built-in markers and quirks.
 Config base_config(const LoadOptions& options);

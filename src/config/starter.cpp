@@ -108,7 +108,7 @@ std::string routes_text(const Config& config) {
 
 }  // namespace
 
-Result<Starter, Mistakes> make_starter(const std::filesystem::path& file, Environment environment) {
+Result<Starter, ConfigErrors> make_starter(const std::filesystem::path& file, Environment environment) {
   if (const auto dotenv = read_small_file(file.parent_path() / ".env")) add_dotenv(*dotenv, environment);
   const auto config = load_builtin({.environment = environment});
   if (!config) return config.error();

@@ -66,8 +66,8 @@ Node Document::parse(std::string_view yaml) {
   return {*this, root, "", "", 1};
 }
 
-Mistakes Document::mistakes() const {
-  Mistakes lines;
+ConfigErrors Document::mistakes() const {
+  ConfigErrors lines;
   for (const auto& [line, text] : std::set(mistakes_.begin(), mistakes_.end())) {
     lines.push_back(fmt::format("{}:{}: {}", file_.string(), line, text));
   }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "survey.hpp"
+#include "request_indexer.hpp"
 
 namespace sluice::dialect {
 namespace {

@@ -33,19 +33,19 @@ void copy_headers(const Headers& from, std::span<const std::string_view> prefixe
 }
 
 // Those that the provider's config sets, and those that Sluice sets where the config does not.
-Headers own_headers(const Shaping& shaping, Dialect dialect, bool relays) {
-  const Target& target = shaping.target;
-  const Headers& client = shaping.client_headers;
+Headers own_headers(const RequestBuild& build, Dialect dialect, bool relays) {
+  const Target& target = build.target;
+  const Headers& client = build.client_headers;
   Headers headers = target.model.provider->headers;
   const auto add = [&](std::string_view name, std::string_view value) {
     if (!headers.has(name)) headers.add(name, value);
   };
   add("Content-Type", "application/json");
-  add("Accept", shaping.request.summary.stream ? "text/event-stream" : "application/json");
+  add("Accept", build.request.summary.stream ? "text/event-stream" : "application/json");
   add("Accept-Encoding", "identity");
   add("User-Agent", client.has("user-agent") ? client.get("user-agent") : "sluice");
   if (!target.key.empty()) {
-    const std::string_view chosen = shaping.quirks().key_header;
+    const std::string_view chosen = build.quirks().key_header;
     const std::string_view header = chosen.empty() ? protocol_of(dialect).key_header : chosen;
     if (equals_ignoring_case(header, "authorization")) {
       add("Authorization", "Bearer " + std::string(target.key));
@@ -59,12 +59,12 @@ Headers own_headers(const Shaping& shaping, Dialect dialect, bool relays) {
   return headers;
 }
 
-Headers request_headers(const Shaping& shaping, Dialect dialect, bool relays) {
-  const Headers own = own_headers(shaping, dialect, relays);
+Headers request_headers(const RequestBuild& build, Dialect dialect, bool relays) {
+  const Headers own = own_headers(build, dialect, relays);
   Headers headers = own;
-  if (relays) copy_headers(shaping.client_headers, request_header_prefixes, own, headers);
+  if (relays) copy_headers(build.client_headers, request_header_prefixes, own, headers);
   // A list may be spread over several lines.
-  if (!shaping.beta.empty()) headers.add("anthropic-beta", shaping.beta);
+  if (!build.beta.empty()) headers.add("anthropic-beta", build.beta);
   return headers;
 }
 
@@ -93,30 +93,31 @@ std::optional<Dialect> provider_dialect(Endpoint endpoint, const config::Model& 
   return model.dialects.front();
 }
 
-Result<Outgoing, Fault> prepare(const Request& request, const Headers& client_headers, const Target& target) {
+Result<Outgoing, ProviderError> prepare(const Request& request, const Headers& client_headers,
+                                        const Target& target) {
   const Endpoint endpoint = request.summary.endpoint;
   const auto dialect = provider_dialect(endpoint, target.model);
   if (!dialect) {
-    return Fault{
-        .kind = FaultKind::unsupported,
+    return ProviderError{
+        .kind = ProviderErrorKind::unsupported,
         .cause = fmt::format("this endpoint needs a provider of dialect {}", name_of(endpoint.dialect))};
   }
-  Shaping shaping{request, client_headers, target, output_cap(request.summary, target.route, target.model),
-                  Recall(target, *dialect)};
+  RequestBuild build{request, client_headers, target, output_cap(request.summary, target.route, target.model),
+                     ReasoningRestore(target, *dialect)};
   const Protocol& protocol = protocol_of(*dialect);
   const bool same_dialect = *dialect == endpoint.dialect;
   Outgoing outgoing{.dialect = *dialect};
   if (same_dialect) {
-    outgoing.body = protocol.splice(shaping);
-    outgoing.converter = make_pass_through(shaping);
-  } else if (auto refusal = translate(shaping, outgoing)) {
-    return Fault{.kind = FaultKind::unsupported,
-                 .cause = fmt::format("{} cannot be translated for a provider of dialect {}", *refusal,
-                                      name_of(*dialect))};
+    outgoing.body = protocol.splice(build);
+    outgoing.converter = make_pass_through(build);
+  } else if (auto refusal = translate(build, outgoing)) {
+    return ProviderError{.kind = ProviderErrorKind::unsupported,
+                         .cause = fmt::format("{} cannot be translated for a provider of dialect {}",
+                                              *refusal, name_of(*dialect))};
   }
-  outgoing.target = target.model.provider->url.target(*dialect, protocol.path(shaping));
-  outgoing.headers = request_headers(shaping, *dialect, same_dialect);
-  outgoing.dropped = std::move(shaping.dropped);
+  outgoing.target = target.model.provider->url.target(*dialect, protocol.path(build));
+  outgoing.headers = request_headers(build, *dialect, same_dialect);
+  outgoing.dropped = std::move(build.dropped);
   return outgoing;
 }
 

@@ -8,12 +8,12 @@ namespace {
 
 class PassThrough final : public Converter {
  public:
-  explicit PassThrough(const Shaping& shaping)
-      : endpoint_(shaping.request.summary.endpoint),
-        options_{.model = shaping.target.model.name,
-                 .stream = shaping.request.summary.stream,
-                 .wants_usage = shaping.request.summary.wants_usage},
-        recall_(shaping.recall),
+  explicit PassThrough(const RequestBuild& build)
+      : endpoint_(build.request.summary.endpoint),
+        options_{.model = build.target.model.name,
+                 .stream = build.request.summary.stream,
+                 .wants_usage = build.request.summary.wants_usage},
+        reasoning_restore_(build.reasoning_restore),
         reader_(protocol_of(endpoint_.dialect).make_reader(endpoint_.operation, nullptr)) {}
 
   const Progress& progress() const override { return reader_->progress(); }
@@ -61,19 +61,19 @@ class PassThrough final : public Converter {
   }
 
  private:
-  bool has_sent_error() const { return progress().fault && progress().fault->is_error_event; }
-  void keep_reasoning() { recall_.keep(reader_->trace(), reader_->trace().first_call_id); }
+  bool has_sent_error() const { return progress().error && progress().error->is_error_event; }
+  void keep_reasoning() { reasoning_restore_.keep(reader_->trace(), reader_->trace().first_call_id); }
 
   Endpoint endpoint_;
   WriterOptions options_;
-  Recall recall_;
+  ReasoningRestore reasoning_restore_;
   std::unique_ptr<Reader> reader_;
 };
 
 }  // namespace
 
-std::unique_ptr<Converter> make_pass_through(const Shaping& shaping) {
-  return std::make_unique<PassThrough>(shaping);
+std::unique_ptr<Converter> make_pass_through(const RequestBuild& build) {
+  return std::make_unique<PassThrough>(build);
 }
 
 }  // namespace sluice::dialect

@@ -9,11 +9,11 @@ namespace sluice::dialect {
 
 const Protocol& protocol_of(Dialect dialect) {
   static constexpr std::array<Protocol, dialect_names.size()> protocols{{
-      {chat::survey, chat::splice, chat::decode, chat::encode, chat::path, "authorization", chat::make_reader,
-       chat::make_writer},
-      {messages::survey, messages::splice, messages::decode, messages::encode, messages::path, "x-api-key",
-       messages::make_reader, messages::make_writer},
-      {responses::survey, responses::splice, responses::decode, responses::encode, responses::path,
+      {chat::index_request, chat::splice, chat::decode, chat::encode, chat::path, "authorization",
+       chat::make_reader, chat::make_writer},
+      {messages::index_request, messages::splice, messages::decode, messages::encode, messages::path,
+       "x-api-key", messages::make_reader, messages::make_writer},
+      {responses::index_request, responses::splice, responses::decode, responses::encode, responses::path,
        "authorization", responses::make_reader, responses::make_writer},
       {nullptr, nullptr, nullptr, gemini::encode, gemini::path, "x-goog-api-key", gemini::make_reader,
        gemini::make_writer},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shaping.hpp"
+#include "request_build.hpp"
 #include "sluice/dialect/writer.hpp"
 
 namespace sluice::dialect {
@@ -12,12 +12,12 @@ struct Conversation;
 // All that Sluice does in one dialect. The first three are null for one that no client speaks.
 struct Protocol {
   // Finds the conversation and its texts, and estimates the input. Returns what is wrong, if anything.
-  std::optional<std::string> (*survey)(Request&);
-  wire::Rope (*splice)(Shaping&);
+  std::optional<std::string> (*index_request)(Request&);
+  wire::Rope (*splice)(RequestBuild&);
   void (*decode)(wire::Json root, ConversationBuilder&);
 
   void (*encode)(const Conversation&, Draft&);
-  std::string (*path)(const Shaping&);
+  std::string (*path)(const RequestBuild&);
   std::string_view key_header;
   std::unique_ptr<Reader> (*make_reader)(Operation, ContentSink*);
   std::unique_ptr<Writer> (*make_writer)(const WriterOptions&);

@@ -74,25 +74,26 @@ bool says_forbidden_prompt(const Envelope& e) {
   return mentions(e, {"invalid_prompt", "cyber_policy", "bio_policy", "misalignment_policy_violation"});
 }
 
-FaultKind classify(std::int64_t status, const Envelope& envelope, bool asks_to_wait) {
+ProviderErrorKind classify(std::int64_t status, const Envelope& envelope, bool asks_to_wait) {
   if (status == 401 || status == 403 || mentions(envelope, {"api_key_invalid"}))
-    return FaultKind::key_refused;
-  if (says_no_credit(envelope)) return FaultKind::no_credit;
-  if (status == 402) return asks_to_wait ? FaultKind::throttled : FaultKind::no_credit;
+    return ProviderErrorKind::key_refused;
+  if (says_no_credit(envelope)) return ProviderErrorKind::no_credit;
+  if (status == 402) return asks_to_wait ? ProviderErrorKind::throttled : ProviderErrorKind::no_credit;
   // One request that exceeds the per-minute limit by itself: waiting cannot help.
-  if (status == 429 && mentions(envelope, {"request too large"})) return FaultKind::unsupported;
-  if (status == 429 || status == 425) return FaultKind::throttled;
-  if (says_overflow(envelope)) return FaultKind::overflow;
-  if (status == 404 || (status == 400 && says_unknown_model(envelope))) return FaultKind::unknown_model;
+  if (status == 429 && mentions(envelope, {"request too large"})) return ProviderErrorKind::unsupported;
+  if (status == 429 || status == 425) return ProviderErrorKind::throttled;
+  if (says_overflow(envelope)) return ProviderErrorKind::overflow;
+  if (status == 404 || (status == 400 && says_unknown_model(envelope)))
+    return ProviderErrorKind::unknown_model;
   // A redirect means a wrong base_url, most often http for https. The key must not follow it.
-  if (status / 100 == 3) return FaultKind::unknown_model;
-  if (status >= 400 && status < 500 && status != 408 && status != 409) return FaultKind::rejected;
-  return FaultKind::unavailable;
+  if (status / 100 == 3) return ProviderErrorKind::unknown_model;
+  if (status >= 400 && status < 500 && status != 408 && status != 409) return ProviderErrorKind::rejected;
+  return ProviderErrorKind::unavailable;
 }
 
-Fault make_fault(FaultKind kind, std::string cause, Envelope envelope) {
+ProviderError make_fault(ProviderErrorKind kind, std::string cause, Envelope envelope) {
   // A refusal of a key tends to quote part of it, which redaction could not recognise.
-  if (kind == FaultKind::key_refused) envelope.message.clear();
+  if (kind == ProviderErrorKind::key_refused) envelope.message.clear();
   if (!envelope.type.empty()) cause += ' ' + envelope.type;
   if (envelope.message.size() > longest_message) {
     // Cut between words, so that no half of an echoed key is left behind.
@@ -108,25 +109,25 @@ Fault make_fault(FaultKind kind, std::string cause, Envelope envelope) {
 
 }  // namespace
 
-Fault read_error_response(int status, const Headers& headers, std::string_view body, WallTime now) {
+ProviderError read_error_response(int status, const Headers& headers, std::string_view body, WallTime now) {
   const auto document = wire::JsonDocument::scan(body);
   Envelope envelope = document ? open_envelope(document->root()) : Envelope{.words = to_lower(body)};
   if (const auto wait = wire::requested_wait(headers, now)) envelope.retry_after = wait;
-  const FaultKind kind = classify(status, envelope, headers.has("retry-after"));
-  Fault fault = make_fault(kind, fmt::format("HTTP {}", status), std::move(envelope));
-  if (kind == FaultKind::rejected) {
+  const ProviderErrorKind kind = classify(status, envelope, headers.has("retry-after"));
+  ProviderError fault = make_fault(kind, fmt::format("HTTP {}", status), std::move(envelope));
+  if (kind == ProviderErrorKind::rejected) {
     fault.reply = ProviderReply{status, std::string(headers.get("content-type")), std::string(body)};
   }
   return fault;
 }
 
-Fault read_inline_error(Json envelope) {
+ProviderError read_inline_error(Json envelope) {
   Envelope opened = open_envelope(envelope);
   const bool throttled = opened.status == 429 || mentions(opened, {"rate_limit"});
   // A prompt that is refused would be refused again, and says nothing of the model's health.
   const int otherwise = says_forbidden_prompt(opened) ? 400 : 500;
-  const FaultKind kind = classify(throttled ? 429 : otherwise, opened, false);
-  Fault fault = make_fault(kind, "an error inside a 200", std::move(opened));
+  const ProviderErrorKind kind = classify(throttled ? 429 : otherwise, opened, false);
+  ProviderError fault = make_fault(kind, "an error inside a 200", std::move(opened));
   fault.is_error_event = envelope["error"].exists();
   return fault;
 }

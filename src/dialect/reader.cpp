@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "recall.hpp"
+#include "reasoning_restore.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 
@@ -38,13 +38,13 @@ void Reader::read_whole(wire::Json answer) {
 }
 
 void Reader::emit_text(Escaped piece) {
-  if (piece.empty() || progress_.fault) return;
+  if (piece.empty() || progress_.error) return;
   note_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->text(piece);
 }
 
 void Reader::emit_reasoning(Escaped piece) {
-  if (piece.empty() || progress_.fault) return;
+  if (piece.empty() || progress_.error) return;
   note_output(piece.bytes.size());
   progress_.has_reasoning = true;
   trace_.opening += piece.bytes.substr(0, fingerprinted_bytes - trace_.opening.size());
@@ -57,7 +57,7 @@ std::optional<std::size_t> Reader::emit_call(Escaped id, const ToolName& tool) {
   if (call_count_ == most_calls) fail({.cause = "over 1024 tool calls in one answer"});
   if (id.bytes.size() + tool.name.bytes.size() > longest_label)
     fail({.cause = "a tool call's name or id is too long"});
-  if (progress_.fault) return std::nullopt;
+  if (progress_.error) return std::nullopt;
   if (call_count_ == 0) trace_.first_call_id = id.bytes;
   progress_.has_calls = true;
   // Some servers give a finish reason with every chunk.
@@ -68,7 +68,7 @@ std::optional<std::size_t> Reader::emit_call(Escaped id, const ToolName& tool) {
 }
 
 void Reader::emit_arguments(std::size_t index, Escaped piece) {
-  if (piece.empty() || progress_.fault) return;
+  if (piece.empty() || progress_.error) return;
   note_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->arguments(index, piece);
 }
@@ -84,7 +84,7 @@ void Reader::note_output(std::size_t bytes) {
 }
 
 void Reader::finish(Finish reason) {
-  if (progress_.fault) return;
+  if (progress_.error) return;
   note_output();
   const bool whole = reason == Finish::stop || reason == Finish::tool_calls;
   if (whole) reason = progress_.has_calls ? Finish::tool_calls : Finish::stop;
@@ -96,8 +96,8 @@ void Reader::set_usage(const Usage& usage, bool is_final) {
   progress_.usage_is_final = is_final;
 }
 
-void Reader::fail(Fault fault) {
-  if (!progress_.fault) progress_.fault = std::move(fault);
+void Reader::fail(ProviderError fault) {
+  if (!progress_.error) progress_.error = std::move(fault);
 }
 
 void Reader::keep(std::string& part, std::string_view bytes) {

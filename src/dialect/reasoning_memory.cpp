@@ -26,8 +26,8 @@ void ReasoningMemory::restore(ReasoningRecord record, WallTime now) {
   while (!by_age_.empty() && (bytes_ > capacity_ || by_age_.front()->expires <= now)) forget_oldest();
 }
 
-std::shared_ptr<const ReasoningRecord> ReasoningMemory::recall(std::string_view user, std::uint64_t handle,
-                                                               WallTime now) const {
+std::shared_ptr<const ReasoningRecord> ReasoningMemory::find(std::string_view user, std::uint64_t handle,
+                                                             WallTime now) const {
   const std::uint64_t key = stable_hash(user, handle);
   const std::scoped_lock lock(mutex_);
   const auto found = by_key_.find(key);

@@ -90,7 +90,8 @@ Result<Request> read_request(Endpoint endpoint, Buffer body) {
   auto failure = check_repeats(root);
   if (!failure) failure = read_summary(root, request.summary);
   if (failure) return std::move(*failure);
-  if (auto problem = protocol_of(endpoint.dialect).survey(request)) return invalid(std::move(*problem));
+  if (auto problem = protocol_of(endpoint.dialect).index_request(request))
+    return invalid(std::move(*problem));
   return request;
 }
 

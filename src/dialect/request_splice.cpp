@@ -6,14 +6,14 @@ namespace sluice::dialect {
 
 using wire::Json;
 
-RequestSplice::RequestSplice(Shaping& shaping)
-    : shaping_(&shaping),
-      root_(shaping.request.root()),
+RequestSplice::RequestSplice(RequestBuild& build)
+    : build_(&build),
+      root_(build.request.root()),
       splice_(root_),
       removed_{"task_class", "litellm_session_id"} {
-  const std::string& model = shaping.target.model.upstream_name;
+  const std::string& model = build.target.model.upstream_name;
   if (!root_["model"].is(model)) set("model", quote(model));
-  for (const std::string& param : shaping.quirks().refused_params) drop(param);
+  for (const std::string& param : build.quirks().refused_params) drop(param);
 }
 
 void RequestSplice::set(std::string_view name, std::string json) {
@@ -21,7 +21,7 @@ void RequestSplice::set(std::string_view name, std::string json) {
 }
 
 void RequestSplice::drop(std::string_view name) {
-  if (root_[name].exists()) shaping_->drop(name);
+  if (root_[name].exists()) build_->drop(name);
   remove(name);
 }
 
@@ -37,7 +37,7 @@ wire::Rope RequestSplice::apply() {
   splice_.remove_if(root_, [&](Json member) {
     return std::ranges::any_of(removed_, [&](std::string_view name) { return member.key_is(name); });
   });
-  for (const config::Param& param : shaping_->route_params()) {
+  for (const config::Param& param : build_->route_params()) {
     if (!root_[param.name] && std::ranges::count(set_, param.name, &config::Param::name) == 0) {
       set_.push_back(param);
     }

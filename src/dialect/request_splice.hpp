@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shaping.hpp"
+#include "request_build.hpp"
 #include "sluice/wire/splice.hpp"
 
 namespace sluice::dialect {
@@ -9,7 +9,7 @@ namespace sluice::dialect {
 // the model's name, no task_class, no refused params, and the route's params.
 class RequestSplice {
  public:
-  explicit RequestSplice(Shaping& shaping);
+  explicit RequestSplice(RequestBuild& build);
 
   // These three are for members of the top level. Each overrules a route's param of that name.
   void set(std::string_view name, std::string json);
@@ -27,7 +27,7 @@ class RequestSplice {
  private:
   bool is_removed(std::string_view name) const;
 
-  Shaping* shaping_;
+  RequestBuild* build_;
   wire::Json root_;
   wire::Splice splice_;
   std::vector<config::Param> set_;

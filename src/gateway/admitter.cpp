@@ -25,9 +25,9 @@ void Admitter::wake_earlier() {
   });
 }
 
-void Admitter::share(limits::Sharing::Terms terms) {
+void Admitter::share(limits::ClusterAdmission::Options terms) {
   const std::scoped_lock lock(mutex_);
-  sharing_.emplace(admission_, terms);
+  cluster_admission_.emplace(admission_, terms);
 }
 
 void Admitter::on_news(std::function<void()> callback) {
@@ -50,7 +50,8 @@ net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Terms terms) {
 
 std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const Terms& terms,
                                          net::Waiter& waiter, Progress& progress) {
-  const bool is_cut_off = admission.sharing() != nullptr && admission.sharing()->refuses_all();
+  const bool is_cut_off =
+      admission.cluster_admission() != nullptr && admission.cluster_admission()->refuses_all();
   const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled() || is_cut_off;
   const bool is_last_try = gives_up || now.time >= terms.pause_at;
   const auto has_more_options = [&] { return progress.accepted < claim_.options.size(); };
@@ -70,7 +71,7 @@ std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const
                   .option = claim_.option(),
                   .paused = is_last_try && !gives_up,
                   .is_cut_off = is_cut_off};
-  if (claim_.verdict() == Verdict::waiting) outcome.obstacle = Admission::obstacle(claim_);
+  if (claim_.verdict() == Verdict::waiting) outcome.blocking_limit = Admission::blocking_limit(claim_);
   if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
   return outcome;
 }

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sluice/limits/sharing.hpp"
+#include "sluice/limits/cluster_admission.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::gateway {
@@ -18,11 +18,11 @@ class Admitter {
     const std::scoped_lock lock(mutex_);
     std::forward<Work>(work)(admission_, limits::Moment{Clock::now(), calendar_.day_of(WallClock::now())});
     if (admission_.next_refill() < timer_due_) wake_earlier();
-    if (on_news_ && sharing_->take_fresh_news()) on_news_();
+    if (on_news_ && cluster_admission_->take_flush_request()) on_news_();
   }
 
   // Makes it one node of a cluster, before the first request.
-  void share(limits::Sharing::Terms terms);
+  void share(limits::ClusterAdmission::Options terms);
   // Called under the lock, when there is something for the cluster. An empty one ends the calls.
   void on_news(std::function<void()> callback);
 
@@ -31,7 +31,7 @@ class Admitter {
 
   std::mutex mutex_;
   limits::Admission admission_;
-  std::optional<limits::Sharing> sharing_;
+  std::optional<limits::ClusterAdmission> cluster_admission_;
   std::function<void()> on_news_;
   Calendar calendar_;
   net::Loop& timer_loop_;
@@ -46,8 +46,8 @@ class Lease {
     limits::Verdict verdict = limits::Verdict::none;  // still `waiting` if time ran out or the client left
     std::size_t option = 0;
     bool paused = false;
-    limits::Obstacle obstacle;  // what it was waiting for
-    bool is_cut_off = false;    // it did not wait, since Redis is away and the config says to refuse
+    limits::BlockingLimit blocking_limit;  // what it was waiting for
+    bool is_cut_off = false;  // it did not wait, since Redis is away and the config says to refuse
   };
 
   explicit Lease(Admitter& admitter) : admitter_(admitter) {}

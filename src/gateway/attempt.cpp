@@ -91,8 +91,8 @@ net::Task<> Attempt::read_whole_answer() {
   call_.recycle();
   const auto document = wire::JsonDocument::scan(whole_body_);
   auto converted = converter_->on_whole(document ? document->root() : wire::Json{});
-  if (progress().fault) {
-    fail(*progress().fault);
+  if (progress().error) {
+    fail(*progress().error);
     co_return;
   }
   if (converted) {
@@ -138,16 +138,16 @@ void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
     if (kind == EventKind::unreadable || !event.has_data) output_.resize(before);
     if (output_.size() > before && !output_.ends_with("\n\n")) output_ += "\n\n";
   }
-  if (seen.fault || kind == EventKind::unreadable) {
+  if (seen.error || kind == EventKind::unreadable) {
     std::string added = output_.substr(before);
     setting_.snapshot.redact(added);
     output_.erase(before).append(added);
   }
   if (kind == EventKind::output) last_output_ = last_bytes_;
-  has_answer_ = has_answer_ || (seen.has_output && !seen.fault);
+  has_answer_ = has_answer_ || (seen.has_output && !seen.error);
   if (!has_answer_ && kind == EventKind::unreadable && !is_unterminated) {
     fail({.cause = "a 200 whose events are not JSON"});
-  } else if (seen.ended || (seen.fault && !has_answer_)) {
+  } else if (seen.ended || (seen.error && !has_answer_)) {
     end_stream(std::nullopt);
   }
 }
@@ -156,8 +156,8 @@ void Attempt::end_stream(const std::optional<net::CallError>& error) {
   if (!error) call_.recycle();
   // After a finish only usage and the end marker are lost, but a whole answer has those too.
   const bool lost_its_end = is_held_ && error && error->kind == Kind::broken;
-  if (progress().fault) {
-    fail(*progress().fault);
+  if (progress().error) {
+    fail(*progress().error);
   } else if (converter_->is_complete() && !lost_its_end) {
     is_over_ = true;
     converter_->on_complete(conclude().usage, output_);
@@ -168,7 +168,7 @@ void Attempt::end_stream(const std::optional<net::CallError>& error) {
   }
 }
 
-void Attempt::fail(Fault fault) {
+void Attempt::fail(ProviderError fault) {
   setting_.snapshot.redact(fault);
   fault_ = std::move(fault);
   whole_body_ = {};
@@ -180,11 +180,11 @@ void Attempt::cancel() {
 }
 
 void Attempt::lose() {
-  if (!fault_ || fault_->kind == FaultKind::cancelled)
-    fail({.kind = FaultKind::cancelled, .cause = "cancelled: another model answered first"});
+  if (!fault_ || fault_->kind == ProviderErrorKind::cancelled)
+    fail({.kind = ProviderErrorKind::cancelled, .cause = "cancelled: another model answered first"});
 }
 
-Fault Attempt::fault_from(const net::CallError& error) const {
+ProviderError Attempt::fault_from(const net::CallError& error) const {
   const std::string& provider = model().provider->name;
   switch (error.kind) {
     case Kind::no_connection:
@@ -196,12 +196,12 @@ Fault Attempt::fault_from(const net::CallError& error) const {
                                    error.reason, provider)};
     case Kind::proxy_failed: return {.cause = error.reason};
     case Kind::stale_connection:
-      return {.kind = FaultKind::stale_connection, .cause = "a reused connection had been closed"};
+      return {.kind = ProviderErrorKind::stale_connection, .cause = "a reused connection had been closed"};
     case Kind::timed_out:
-      return {.kind = FaultKind::timed_out,
+      return {.kind = ProviderErrorKind::timed_out,
               .cause = fmt::format("timeout: no {} in {}", has_answer_ ? "further output" : "output",
                                    format_duration(deadline() - (has_answer_ ? last_output_ : started_)))};
-    case Kind::cancelled: return {.kind = FaultKind::cancelled, .cause = "cancelled"};
+    case Kind::cancelled: return {.kind = ProviderErrorKind::cancelled, .cause = "cancelled"};
     case Kind::broken: break;
   }
   return {.cause = "the connection broke: " + error.reason};
@@ -212,7 +212,7 @@ TimePoint Attempt::deadline() const {
   if (!has_answer_) return started_ + (setting_.request.stream ? policy.timeout : policy.response_timeout);
   const TimePoint idle = last_bytes_ + policy.idle_timeout;
   // Only usage and the end marker can follow a finish, and some servers send neither.
-  if (progress().finish || progress().fault) return std::min(idle, last_output_ + policy.finish_grace);
+  if (progress().finish || progress().error) return std::min(idle, last_output_ + policy.finish_grace);
   return std::min(idle, last_output_ + std::max(policy.response_timeout, policy.idle_timeout));
 }
 
@@ -243,15 +243,15 @@ AttemptRecord Attempt::conclude() const {
                        .day = setting_.snapshot.config().calendar.day_of(WallClock::now()),
                        .hedge = setting_.is_hedge};
   // A provider bills for a call that Sluice walks away from, but not for one that it refuses or fails.
-  const bool abandoned =
-      fault_ && (fault_->kind == FaultKind::timed_out || fault_->kind == FaultKind::cancelled);
+  const bool abandoned = fault_ && (fault_->kind == ProviderErrorKind::timed_out ||
+                                    fault_->kind == ProviderErrorKind::cancelled);
   if (progress().usage && progress().usage_is_final) {
     record.usage = *progress().usage;
   } else if (has_answer_ || progress().usage || (abandoned && call_.was_sent())) {
     record.usage = estimated_usage();
     record.estimated = true;
   }
-  limits::put_price(record, model());
+  limits::apply_price(record, model());
   return record;
 }
 

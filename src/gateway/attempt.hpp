@@ -39,7 +39,7 @@ class Attempt {
   // It broke while it was held, so the client need never know.
   bool broke_unseen() const { return is_held_ && fault_; }
   bool is_over() const { return is_over_; }
-  const std::optional<Fault>& fault() const { return fault_; }
+  const std::optional<ProviderError>& fault() const { return fault_; }
   const dialect::Progress& progress() const { return converter_->progress(); }
 
   const config::Model& model() const { return *setting_.model; }
@@ -61,8 +61,8 @@ class Attempt {
   net::Task<> read_whole_answer();
   void take(const wire::SseEvent& event, bool is_unterminated);
   void end_stream(const std::optional<net::CallError>& error);
-  void fail(Fault fault);
-  Fault fault_from(const net::CallError& error) const;
+  void fail(ProviderError fault);
+  ProviderError fault_from(const net::CallError& error) const;
   TimePoint deadline() const;
   Usage estimated_usage() const;
 
@@ -73,7 +73,7 @@ class Attempt {
   Headers response_headers_;
   std::string output_;
   Buffer whole_body_;
-  std::optional<Fault> fault_;
+  std::optional<ProviderError> fault_;
   TimePoint started_ = Clock::now();
   TimePoint last_bytes_;
   TimePoint last_output_;

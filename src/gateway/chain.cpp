@@ -81,7 +81,8 @@ void Inference::drop_unfit_models(Fallback& fallback) {
       reason = "it has no price, and a budget applies";
     }
     if (!reason.empty())
-      fallback.record(i, {.kind = FaultKind::unsupported, .cause = std::string(reason)}, {}, arrived_, 0);
+      fallback.record(i, {.kind = ProviderErrorKind::unsupported, .cause = std::string(reason)}, {}, arrived_,
+                      0);
   }
 }
 
@@ -158,7 +159,7 @@ net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallb
     co_return fallback.overflow().value_or(
         outcome.verdict == Verdict::queue_full
             ? queue_full()
-            : waited_too_long(Waiting::request, outcome.obstacle, record_.waited));
+            : waited_too_long(Waiting::request, outcome.blocking_limit, record_.waited));
   }
   co_return std::nullopt;
 }

@@ -16,20 +16,21 @@ using limits::Moment;
 
 constexpr Duration longest_catching_up = 3s;
 
-limits::Sharing::Terms terms_of(const config::Config& config) {
+limits::ClusterAdmission::Options terms_of(const config::Config& config) {
   return {.node = cluster::node_number(store::node_id(config.data_dir)),
           .adds_grants = config.cluster->postgres.empty(),
-          .refuses_alone = config.cluster->redis->on_failure == config::RedisSettings::OnFailure::refuse};
+          .refuses_when_standalone =
+              config.cluster->redis->on_failure == config::RedisSettings::OnFailure::refuse};
 }
 
-cluster::Host host_of(Services& services) {
-  return {
-      .with_sharing =
-          [&services](const auto& work) {
-            services.admitter.with(
-                [&](Admission& admission, Moment now) { work(*admission.sharing(), now); });
-          },
-      .hear = [&services](const cluster::Note& note, TimePoint written) { hear(services, note, written); }};
+cluster::MemberCallbacks host_of(Services& services) {
+  return {.with_admission =
+              [&services](const auto& work) {
+                services.admitter.with(
+                    [&](Admission& admission, Moment now) { work(*admission.cluster_admission(), now); });
+              },
+          .on_message = [&services](const cluster::PeerMessage& note,
+                                    TimePoint written) { hear(services, note, written); }};
 }
 
 }  // namespace
@@ -39,8 +40,8 @@ ClusterLink::ClusterLink(Services& services, const config::Config& config)
       terms_(terms_of(config)),
       member_(*config.cluster->redis, terms_, host_of(services)) {
   services_.admitter.share(terms_);
-  services_.admitter.on_news([this] { member_.stir(); });
-  services_.health.share([this](cluster::Note note) { tell(std::move(note)); });
+  services_.admitter.on_news([this] { member_.request_flush(); });
+  services_.health.share([this](cluster::PeerMessage note) { tell(std::move(note)); });
   member_.start();
 }
 
@@ -62,7 +63,7 @@ net::Task<> ClusterLink::catch_up(net::Waiter& waiter) {
 }
 
 std::optional<std::string> ClusterLink::refusal() const {
-  const auto trouble = terms_.refuses_alone ? member_.status().trouble : std::nullopt;
+  const auto trouble = terms_.refuses_when_standalone ? member_.status().error : std::nullopt;
   return trouble ? std::optional("Redis is away: " + *trouble) : std::nullopt;
 }
 
@@ -81,16 +82,16 @@ std::vector<telemetry::Reading> ClusterLink::readings() const {
 
 std::string ClusterLink::status_json() const {
   const cluster::Status status = member_.status();
-  const Duration away_for = status.trouble ? Clock::now() - status.alone_since : Duration();
+  const Duration away_for = status.error ? Clock::now() - status.standalone_since : Duration();
   return fmt::format(R"({{"nodes":{},"trouble":{},"away_ms":{},"refuses":{}}})", status.nodes,
-                     status.trouble ? quote(*status.trouble) : "null", to_milliseconds(away_for),
-                     terms_.refuses_alone);
+                     status.error ? quote(*status.error) : "null", to_milliseconds(away_for),
+                     terms_.refuses_when_standalone);
 }
 
 std::string ClusterLink::budgets_json() const {
-  ClusterBudgets budgets{.trouble = member_.status().trouble};
+  ClusterBudgets budgets{.trouble = member_.status().error};
   services_.admitter.with(
-      [&](Admission& admission, Moment now) { budgets.tabs = admission.open_tabs(now.day); });
+      [&](Admission& admission, Moment now) { budgets.tabs = admission.active_totals(now.day); });
   return write_json(budgets);
 }
 

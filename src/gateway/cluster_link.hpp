@@ -18,11 +18,11 @@ class ClusterLink {
   ClusterLink& operator=(const ClusterLink&) = delete;
   ~ClusterLink();
 
-  void tell(cluster::Note note) { member_.tell(std::move(note)); }
+  void tell(cluster::PeerMessage note) { member_.broadcast(std::move(note)); }
   // Until this node and Redis know the same, unless Redis is away.
   net::Task<> catch_up(net::Waiter& waiter);
 
-  bool is_alone() const { return member_.status().trouble.has_value(); }
+  bool is_standalone() const { return member_.status().error.has_value(); }
   // Why requests under a limit are refused, while they are.
   std::optional<std::string> refusal() const;
   std::vector<telemetry::Reading> readings() const;
@@ -33,7 +33,7 @@ class ClusterLink {
 
  private:
   Services& services_;
-  limits::Sharing::Terms terms_;
+  limits::ClusterAdmission::Options terms_;
   cluster::Member member_;
 };
 

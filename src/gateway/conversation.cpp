@@ -2,7 +2,7 @@
 
 namespace sluice::gateway {
 
-void keep(Memo<routing::Trail>& trails, const NamedTrail& named) {
+void keep(Memo<routing::ConversationState>& trails, const NamedTrail& named) {
   trails.put(named.name_and_opening, named.trail);
   if (!named.is_opening || !trails.get(named.name)) trails.put(named.name, named.trail);
 }
@@ -16,14 +16,14 @@ Conversation::Conversation(Services& services, const dialect::Request& request, 
 
 // Subagents and side requests may share a name, so the opening counts too. The name alone finds a
 // conversation whose opening was rewritten.
-std::optional<routing::Trail> Conversation::earlier_trail() const {
+std::optional<routing::ConversationState> Conversation::earlier_trail() const {
   const auto own = services_.trails.get(name_and_opening_);
   return own ? own : services_.trails.get(name_);
 }
 
 void Conversation::keep_trail() {
-  if (!turn_.trail()) return;
-  const NamedTrail named{name_, name_and_opening_, turn_.is_opening(), *turn_.trail()};
+  if (!turn_.state()) return;
+  const NamedTrail named{name_, name_and_opening_, turn_.is_opening(), *turn_.state()};
   keep(services_.trails, named);
   if (services_.cluster) services_.cluster->tell(trail_note(named, Clock::now()));
 }

@@ -5,7 +5,7 @@
 
 namespace sluice::gateway {
 
-void keep(Memo<routing::Trail>& trails, const NamedTrail& named);
+void keep(Memo<routing::ConversationState>& trails, const NamedTrail& named);
 
 // One request's turn, with its conversation's trail fetched and kept.
 class Conversation {
@@ -17,7 +17,7 @@ class Conversation {
   void keep_trail();
 
  private:
-  std::optional<routing::Trail> earlier_trail() const;
+  std::optional<routing::ConversationState> earlier_trail() const;
 
   Services& services_;
   std::uint64_t name_;

@@ -37,7 +37,7 @@ std::optional<Failure> check_arrival(const Visit& visit, const Forwarded& forwar
 
 void answer_readiness(const Services& services, Reply& reply) {
   auto trouble =
-      services.draining ? std::optional<std::string>("Sluice is stopping") : services.ledger.trouble();
+      services.draining ? std::optional<std::string>("Sluice is stopping") : services.ledger.error();
   if (!trouble && services.cluster) trouble = services.cluster->refusal();
   if (trouble) {
     reply.send_json(503, fmt::format(R"({{"status":"not ready","reason":{}}})", quote(*trouble)));

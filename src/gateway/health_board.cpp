@@ -12,12 +12,12 @@ using limits::Health;
 using Change = Health::Change;
 using telemetry::Level;
 
-std::string advice(const config::Model& model, std::size_t key, FaultKind kind) {
+std::string advice(const config::Model& model, std::size_t key, ProviderErrorKind kind) {
   const config::Provider& provider = *model.provider;
   const std::string key_setting =
       provider.keys.size() > 1 ? fmt::format("{}[{}]", provider.key_setting, key) : provider.key_setting;
-  if (kind == FaultKind::key_refused) return "the provider refused Sluice's key; fix " + key_setting;
-  if (kind == FaultKind::no_credit)
+  if (kind == ProviderErrorKind::key_refused) return "the provider refused Sluice's key; fix " + key_setting;
+  if (kind == ProviderErrorKind::no_credit)
     return "the provider's account has no credit; top it up, or change " + key_setting;
   return fmt::format(
       "the provider has no such model at this URL; fix {} or providers.{}.base_url",
@@ -28,7 +28,7 @@ std::string advice(const config::Model& model, std::size_t key, FaultKind kind) 
 }  // namespace
 
 HealthBoard::Pass::~Pass() {
-  if (board_ != nullptr) failed({.kind = FaultKind::cancelled}, nullptr);
+  if (board_ != nullptr) failed({.kind = ProviderErrorKind::cancelled}, nullptr);
 }
 
 std::string_view HealthBoard::Pass::provider_key() const {
@@ -46,7 +46,7 @@ void HealthBoard::Pass::answered() {
   }
 }
 
-bool HealthBoard::Pass::failed(const Fault& fault, const BreakerPolicy* breaker) {
+bool HealthBoard::Pass::failed(const ProviderError& fault, const BreakerPolicy* breaker) {
   HealthBoard& board = *std::exchange(board_, nullptr);
   const std::scoped_lock lock(board.mutex_);
   const auto consequence = board.health_.failed(*model_, pass_, fault, breaker, Clock::now());
@@ -57,7 +57,7 @@ bool HealthBoard::Pass::failed(const Fault& fault, const BreakerPolicy* breaker)
   return consequence.has_another_key;
 }
 
-void HealthBoard::Pass::report(Change change, const Fault& fault) const {
+void HealthBoard::Pass::report(Change change, const ProviderError& fault) const {
   if (change == Change::none) return;
   const bool demoted = change == Change::demoted;
   telemetry::Line(demoted ? Level::error : Level::warn, demoted ? advice(*model_, pass_.key, fault.kind)

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sluice/cluster/note.hpp"
+#include "sluice/cluster/peer_message.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/net/waiter.hpp"
 
@@ -20,7 +20,7 @@ class HealthBoard {
   // Leave to make one call. If it is dropped unreported, the call says nothing about the model.
   class Pass {
    public:
-    Pass(HealthBoard& board, config::ModelPtr model, limits::Health::Pass pass)
+    Pass(HealthBoard& board, config::ModelPtr model, limits::Health::Permit pass)
         : board_(&board), model_(std::move(model)), pass_(pass) {}
     Pass(Pass&& other) noexcept
         : board_(std::exchange(other.board_, nullptr)), model_(std::move(other.model_)), pass_(other.pass_) {}
@@ -30,14 +30,14 @@ class HealthBoard {
     std::string_view provider_key() const;
     void answered();
     // Returns whether the provider's pool has another key worth trying.
-    bool failed(const Fault& fault, const BreakerPolicy* breaker);
+    bool failed(const ProviderError& fault, const BreakerPolicy* breaker);
 
    private:
-    void report(limits::Health::Change change, const Fault& fault) const;
+    void report(limits::Health::Change change, const ProviderError& fault) const;
 
     HealthBoard* board_;
     config::ModelPtr model_;
-    limits::Health::Pass pass_;
+    limits::Health::Permit pass_;
   };
 
   View view(const config::Chain& chain);
@@ -48,7 +48,7 @@ class HealthBoard {
   void lift_demotions();
 
   // In a cluster, rests and conversations' keys go to the other nodes, and theirs come in.
-  void share(std::function<void(cluster::Note)> tell) { tell_ = std::move(tell); }
+  void share(std::function<void(cluster::PeerMessage)> tell) { tell_ = std::move(tell); }
   void rest(const config::Model& model, limits::Health::KeyId key, TimePoint until);
   void keep_key(std::uint64_t moved_conversation, limits::Health::KeyId key);
 
@@ -60,7 +60,7 @@ class HealthBoard {
 
   void end_probe();
 
-  std::function<void(cluster::Note)> tell_;
+  std::function<void(cluster::PeerMessage)> tell_;
   std::mutex mutex_;
   limits::Health health_;
   std::uint64_t probes_ended_ = 0;

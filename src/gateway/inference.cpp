@@ -13,12 +13,12 @@ constexpr Duration count_tokens_timeout = 10s;
 // Last bytes up to this size are as good as sent, so the caller's slots are free before it can ask again.
 constexpr std::size_t one_write = std::size_t{64} << 10;
 
-Failure broken_stream(const config::Model& model, const Fault& fault) {
-  return {
-      .code = fault.kind == FaultKind::timed_out ? ErrorCode::upstream_timeout : ErrorCode::upstream_failed,
-      .message = fmt::format("The answer of {} broke off ({}{}{}). Try again.", model.name, fault.cause,
-                             fault.message.empty() ? "" : ": ", fault.message),
-      .provider_type = fault.type};
+Failure broken_stream(const config::Model& model, const ProviderError& fault) {
+  return {.code = fault.kind == ProviderErrorKind::timed_out ? ErrorCode::upstream_timeout
+                                                             : ErrorCode::upstream_failed,
+          .message = fmt::format("The answer of {} broke off ({}{}{}). Try again.", model.name, fault.cause,
+                                 fault.message.empty() ? "" : ": ", fault.message),
+          .provider_type = fault.type};
 }
 
 Demand demand_of(const dialect::RequestSummary& request, const Headers& headers) {
@@ -110,7 +110,7 @@ Inference::Refusal Inference::plan() {
   if (auto late = services_.late_overflows.get(conversation_key())) {
     if (late->expires > arrived_ && late->content_hash == content_hash()) return std::move(late->failure);
   }
-  if (config.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble())
+  if (config.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.error())
     return ledger_unwritable();
   if (summary_.stream) reply_.keep_alive(arrived_ + plan_.policy->hold_headers, plan_.policy->keepalive);
   return std::nullopt;
@@ -154,7 +154,7 @@ net::Task<> Inference::deliver() {
 
   std::string_view outcome = "ok";
   if (const auto& fault = attempt.fault()) {
-    const bool cancelled = fault->kind == FaultKind::cancelled;
+    const bool cancelled = fault->kind == ProviderErrorKind::cancelled;
     attempt.add_error_event(cancelled ? cancellation() : broken_stream(attempt.model(), *fault));
     outcome = cancelled && exchange_.client_left() ? name_of(ErrorCode::client_closed) : "truncated";
   }

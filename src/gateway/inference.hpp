@@ -62,7 +62,7 @@ class Inference {
                                                  Lease& lease, net::Waiter& waiter);
   net::Task<> judge(routing::Fallback& fallback, AdmittedAttempt& admitted);
   void note_in_flight(std::initializer_list<const Attempt*> attempts);
-  const BreakerPolicy* breaker_for(const Fault& fault) const;
+  const BreakerPolicy* breaker_for(const ProviderError& fault) const;
   dialect::Target target_for(const config::Model& model, const HealthBoard::Pass& pass) const;
 
   // race.cpp

@@ -7,29 +7,29 @@
 namespace sluice::gateway {
 namespace {
 
-using cluster::Note;
+using cluster::PeerMessage;
 using KeyId = limits::Health::KeyId;
 
 // Nodes of different versions share these numbers.
 enum class Kind : std::uint8_t { rest, key, workspace, overflow, trail };
 constexpr std::array<std::string_view, 5> kind_names{"rest", "key", "workspace", "overflow", "trail"};
 
-Note note_of(Kind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
+PeerMessage note_of(Kind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
   return {static_cast<std::uint64_t>(kind), std::move(numbers), std::move(text)};
 }
 
 // One list of a trail's fields serves for writing and for reading.
 void visit_fields(NamedTrail& named, std::int64_t& nanos_since_moved, const auto& visit) {
-  routing::Trail& trail = named.trail;
+  routing::ConversationState& trail = named.trail;
   routing::Outline& outline = trail.outline;
   visit(named.name, named.name_and_opening, named.is_opening, trail.first_model, trail.model,
-        trail.provider_key, trail.cacheable, nanos_since_moved, trail.relapsed, trail.has_returned,
-        trail.was_kept, trail.loop_has_reasoning, trail.settings);
+        trail.provider_key, trail.cacheable, nanos_since_moved, trail.fell_back_again, trail.has_returned,
+        trail.stayed_on_fallback, trail.loop_has_reasoning, trail.settings);
   visit(outline.tools, outline.system, outline.history, outline.length, outline.keeps_history,
         outline.has_answer, outline.in_tool_loop, outline.repeats);
 }
 
-bool hear_trail(Services& services, const Note& note, TimePoint written) {
+bool hear_trail(Services& services, const PeerMessage& note, TimePoint written) {
   NamedTrail named;
   std::int64_t nanos_since_moved = 0;
   std::size_t next = 0;
@@ -44,7 +44,7 @@ bool hear_trail(Services& services, const Note& note, TimePoint written) {
   return true;
 }
 
-void hear_rest(Services& services, const Note& note, TimePoint written) {
+void hear_rest(Services& services, const PeerMessage& note, TimePoint written) {
   const auto longest = static_cast<std::uint64_t>(limits::Health::longest_rest.count());
   const TimePoint until = written + Duration(std::min(note.numbers[1], longest));
   if (until <= Clock::now()) return;
@@ -59,7 +59,7 @@ Failure overflow_heard_of() {
           .final = true};
 }
 
-bool take_in(Services& services, Kind kind, const Note& note, TimePoint written) {
+bool take_in(Services& services, Kind kind, const PeerMessage& note, TimePoint written) {
   const std::vector<std::uint64_t>& numbers = note.numbers;
   if (kind == Kind::trail) return hear_trail(services, note, written);
   if (numbers.size() != (kind == Kind::workspace ? 1 : 2)) return false;
@@ -78,24 +78,24 @@ bool take_in(Services& services, Kind kind, const Note& note, TimePoint written)
 
 }  // namespace
 
-Note rest_note(const config::Model& model, KeyId key, Duration rest) {
+PeerMessage rest_note(const config::Model& model, KeyId key, Duration rest) {
   return note_of(Kind::rest, {static_cast<std::uint64_t>(key), static_cast<std::uint64_t>(rest.count())},
                  model.name);
 }
 
-Note key_note(std::uint64_t moved_conversation, KeyId key) {
+PeerMessage key_note(std::uint64_t moved_conversation, KeyId key) {
   return note_of(Kind::key, {moved_conversation, static_cast<std::uint64_t>(key)});
 }
 
-Note workspace_note(std::uint64_t conversation, std::string workspace) {
+PeerMessage workspace_note(std::uint64_t conversation, std::string workspace) {
   return note_of(Kind::workspace, {conversation}, std::move(workspace));
 }
 
-Note overflow_note(std::uint64_t conversation, std::uint64_t content_hash) {
+PeerMessage overflow_note(std::uint64_t conversation, std::uint64_t content_hash) {
   return note_of(Kind::overflow, {conversation, content_hash});
 }
 
-Note trail_note(const NamedTrail& named, TimePoint now) {
+PeerMessage trail_note(const NamedTrail& named, TimePoint now) {
   NamedTrail copy = named;
   std::int64_t nanos_since_moved = (now - named.trail.moved_at).count();
   std::vector<std::uint64_t> numbers;
@@ -105,7 +105,7 @@ Note trail_note(const NamedTrail& named, TimePoint now) {
   return note_of(Kind::trail, std::move(numbers));
 }
 
-void hear(Services& services, const Note& note, TimePoint written) {
+void hear(Services& services, const PeerMessage& note, TimePoint written) {
   if (note.kind < kind_names.size() && take_in(services, static_cast<Kind>(note.kind), note, written))
     telemetry::Line(telemetry::Level::debug, "heard from another node").add("note", kind_names.at(note.kind));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sluice/cluster/note.hpp"
+#include "sluice/cluster/peer_message.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/routing/turn.hpp"
 
@@ -15,16 +15,16 @@ struct NamedTrail {
   std::uint64_t name = 0;
   std::uint64_t name_and_opening = 0;
   bool is_opening = false;
-  routing::Trail trail;
+  routing::ConversationState trail;
 };
 
-cluster::Note rest_note(const config::Model& model, limits::Health::KeyId key, Duration rest);
-cluster::Note key_note(std::uint64_t moved_conversation, limits::Health::KeyId key);
-cluster::Note workspace_note(std::uint64_t conversation, std::string workspace);
-cluster::Note overflow_note(std::uint64_t conversation, std::uint64_t content_hash);
-cluster::Note trail_note(const NamedTrail& named, TimePoint now);
+cluster::PeerMessage rest_note(const config::Model& model, limits::Health::KeyId key, Duration rest);
+cluster::PeerMessage key_note(std::uint64_t moved_conversation, limits::Health::KeyId key);
+cluster::PeerMessage workspace_note(std::uint64_t conversation, std::string workspace);
+cluster::PeerMessage overflow_note(std::uint64_t conversation, std::uint64_t content_hash);
+cluster::PeerMessage trail_note(const NamedTrail& named, TimePoint now);
 
 // A note of a kind or shape that this version does not know is ignored.
-void hear(Services& services, const cluster::Note& note, TimePoint written);
+void hear(Services& services, const cluster::PeerMessage& note, TimePoint written);
 
 }  // namespace sluice::gateway

@@ -3,20 +3,20 @@
 namespace sluice::gateway {
 namespace {
 
-std::string_view result_of(const std::optional<Fault>& fault) {
+std::string_view result_of(const std::optional<ProviderError>& fault) {
   if (!fault) return "ok";
   switch (fault->kind) {
-    case FaultKind::throttled: return "throttled";
-    case FaultKind::unavailable: return "unavailable";
-    case FaultKind::timed_out: return "timed_out";
-    case FaultKind::stale_connection: return "stale_connection";
-    case FaultKind::key_refused: return "key_refused";
-    case FaultKind::no_credit: return "no_credit";
-    case FaultKind::unknown_model: return "unknown_model";
-    case FaultKind::overflow: return "overflow";
-    case FaultKind::rejected: return "rejected";
-    case FaultKind::unsupported: return "unsupported";
-    case FaultKind::cancelled: break;
+    case ProviderErrorKind::throttled: return "throttled";
+    case ProviderErrorKind::unavailable: return "unavailable";
+    case ProviderErrorKind::timed_out: return "timed_out";
+    case ProviderErrorKind::stale_connection: return "stale_connection";
+    case ProviderErrorKind::key_refused: return "key_refused";
+    case ProviderErrorKind::no_credit: return "no_credit";
+    case ProviderErrorKind::unknown_model: return "unknown_model";
+    case ProviderErrorKind::overflow: return "overflow";
+    case ProviderErrorKind::rejected: return "rejected";
+    case ProviderErrorKind::unsupported: return "unsupported";
+    case ProviderErrorKind::cancelled: break;
   }
   return "cancelled";
 }
@@ -44,7 +44,7 @@ void Observer::attempt_ended(const RequestRecord& request, dialect::Operation op
   if (!alerts) return;
   const config::Model& model = attempt.model();
   if (const auto& fault = attempt.fault())
-    raise(limits::fault_alarm(model, *fault, services_.health.down_for(model), *alerts));
+    raise(limits::provider_error_alarm(model, *fault, services_.health.down_for(model), *alerts));
   watch_budgets(caller_scopes, record.day);
   watch_budgets(limits::scopes_of(model), record.day);
 }

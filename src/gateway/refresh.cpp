@@ -7,9 +7,9 @@ namespace sluice::gateway {
 namespace {
 
 // Gives a command that reads the cluster's ledger this node's latest rows, if PostgreSQL is prompt.
-net::Task<> await_shipment(store::Membership& membership, net::Waiter& waiter) {
+net::Task<> await_shipment(store::Replicator& replicator, net::Waiter& waiter) {
   const auto shipped = std::make_shared<std::atomic<bool>>(false);
-  membership.ship([shipped, wake = waiter.remote_signal()] {
+  replicator.replicate([shipped, wake = waiter.remote_signal()] {
     *shipped = true;
     wake();
   });
@@ -31,8 +31,8 @@ void put_in_force(Services& services, const store::Access& access) {
 void apply_access(Services& services, const store::Access& access) {
   const bool is_first = !services.snapshot()->access();
   put_in_force(services, access);
-  if (store::Membership* const membership = services.ledger.membership(); membership != nullptr && is_first)
-    membership->watch_access([&services](const store::Access& changed) { put_in_force(services, changed); });
+  if (store::Replicator* const replicator = services.ledger.replicator(); replicator != nullptr && is_first)
+    replicator->watch_access([&services](const store::Access& changed) { put_in_force(services, changed); });
 }
 
 net::Task<bool> refresh(Services& services, net::Waiter& waiter) {
@@ -54,8 +54,8 @@ net::Task<bool> refresh(Services& services, net::Waiter& waiter) {
     const net::Wake wake = co_await waiter.wait(deadline);
     waiting = wake == net::Wake::signalled;
   }
-  store::Membership* const membership = services.ledger.membership();
-  if (*applied && membership != nullptr) co_await await_shipment(*membership, waiter);
+  store::Replicator* const replicator = services.ledger.replicator();
+  if (*applied && replicator != nullptr) co_await await_shipment(*replicator, waiter);
   co_return applied->load();
 }
 

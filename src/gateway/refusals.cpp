@@ -4,7 +4,7 @@
 
 namespace sluice::gateway {
 
-Failure waited_too_long(Waiting waiting, const limits::Obstacle& obstacle, Duration waited) {
+Failure waited_too_long(Waiting waiting, const limits::BlockingLimit& blocking_limit, Duration waited) {
   // A tool has effects, so its client must know that it had none.
   const std::string account =
       waiting == Waiting::tool_call
@@ -13,9 +13,9 @@ Failure waited_too_long(Waiting waiting, const limits::Obstacle& obstacle, Durat
   return {.code = ErrorCode::rate_limit_exceeded,
           .message = fmt::format(
               "Sluice's rate limit was reached: {}. {}. Try again, or raise the limit or max_wait.",
-              obstacle.description, account),
-          .retry_after = obstacle.clears_at ? *obstacle.clears_at - Clock::now() : Duration(2s),
-          .limit = Failure::Limit{obstacle.unit, obstacle.size}};
+              blocking_limit.description, account),
+          .retry_after = blocking_limit.clears_at ? *blocking_limit.clears_at - Clock::now() : Duration(2s),
+          .limit = Failure::Limit{blocking_limit.unit, blocking_limit.size}};
 }
 
 Failure queue_full() {

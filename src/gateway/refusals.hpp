@@ -8,7 +8,7 @@ namespace sluice::gateway {
 
 enum class Waiting : std::uint8_t { request, tool_call };
 
-Failure waited_too_long(Waiting waiting, const limits::Obstacle& obstacle, Duration waited);
+Failure waited_too_long(Waiting waiting, const limits::BlockingLimit& blocking_limit, Duration waited);
 Failure queue_full();
 Failure redis_away();
 Failure ledger_unwritable();

@@ -95,7 +95,7 @@ struct Services {
   Traffic traffic;
   Memo<std::string> workspace_of_conversation;
   Memo<LateOverflow> late_overflows;
-  Memo<routing::Trail> trails;
+  Memo<routing::ConversationState> trails;
   Memo<limits::HedgeAllowance> hedges_of_route;
   std::unique_ptr<ClusterLink> cluster;  // null without cluster.redis
   std::atomic<bool> draining = false;

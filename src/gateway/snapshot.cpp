@@ -66,7 +66,7 @@ void Snapshot::redact(std::string& text) const {
   redact_secrets(text, config_->secrets);
 }
 
-void Snapshot::redact(Fault& fault) const {
+void Snapshot::redact(ProviderError& fault) const {
   for (std::string* text : {&fault.cause, &fault.message, &fault.type}) redact(*text);
   if (fault.reply) redact(fault.reply->body);
 }

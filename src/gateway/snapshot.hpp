@@ -5,7 +5,7 @@
 
 #include "courier.hpp"
 #include "sluice/config/config.hpp"
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 #include "sluice/net/client.hpp"
 #include "sluice/store/access.hpp"
 
@@ -39,7 +39,7 @@ class Snapshot {
 
   // Replaces every configured secret.
   void redact(std::string& text) const;
-  void redact(Fault& fault) const;
+  void redact(ProviderError& fault) const;
 
  private:
   void add_configured_keys();

@@ -34,7 +34,7 @@ Traffic::Look Traffic::look(Admitter& admitter, std::size_t most) const {
     if (entry->phase_ != Phase::queued) continue;
     admitter.with([&](limits::Admission&, limits::Moment) {
       if (entry->claim_.verdict() == limits::Verdict::waiting)
-        sighting.obstacle = limits::Admission::obstacle(entry->claim_);
+        sighting.blocking_limit = limits::Admission::blocking_limit(entry->claim_);
     });
   }
   return look;

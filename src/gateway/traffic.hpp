@@ -25,7 +25,7 @@ class Traffic {
     std::string route;
     std::string model;  // the one it is calling, or would most like to
     Phase phase = Phase::queued;
-    std::optional<limits::Obstacle> obstacle;  // while it is queued
+    std::optional<limits::BlockingLimit> blocking_limit;  // while it is queued
   };
 
   struct Look {

@@ -74,7 +74,7 @@ net::Task<> Inference::judge(Fallback& fallback, AdmittedAttempt& admitted) {
     co_return;
   }
   // Health first, so that a waiter who gets this slot already knows of the fault.
-  const Fault& fault = attempt.fault().value();
+  const ProviderError& fault = attempt.fault().value();
   const bool has_another_key = admitted.pass.failed(fault, breaker_for(fault));
   fallback.record(admitted.position, fault, {admitted.translated, has_another_key}, Clock::now(),
                   random_fraction());
@@ -97,21 +97,21 @@ void Inference::note_in_flight(std::initializer_list<const Attempt*> attempts) {
                         .started = attempt->started() - arrived_,
                         .hedge = attempt->is_hedge()};
     guess.usage.output = std::min(guess.usage.output, output_assumed_at_a_crash);
-    limits::put_price(guess, model);
+    limits::apply_price(guess, model);
     record_.attempts.push_back(std::move(guess));
   }
-  services_.ledger.note_in_flight(record_);
+  services_.ledger.record_in_flight(record_);
   record_.attempts.resize(concluded);
 }
 
 // A route that is in a hurry says nothing about the model's health for everyone else.
-const BreakerPolicy* Inference::breaker_for(const Fault& fault) const {
+const BreakerPolicy* Inference::breaker_for(const ProviderError& fault) const {
   const config::Policy& policy = *plan_.policy;
   const config::Policy& usual = snapshot_.config().defaults;
   const bool shortened =
       summary_.stream ? policy.timeout < usual.timeout : policy.response_timeout < usual.response_timeout;
-  const bool counts =
-      fault.kind == FaultKind::unavailable || (fault.kind == FaultKind::timed_out && !shortened);
+  const bool counts = fault.kind == ProviderErrorKind::unavailable ||
+                      (fault.kind == ProviderErrorKind::timed_out && !shortened);
   return counts ? &policy.breaker : nullptr;
 }
 

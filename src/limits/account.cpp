@@ -7,7 +7,7 @@
 namespace sluice::limits {
 namespace {
 
-Obstacle describe_limit(const Account& account, GateKind kind, Tokens input) {
+BlockingLimit describe_limit(const Account& account, GateKind kind, Tokens input) {
   const std::string& name = account.name;
   const Limits& limits = account.limits;
   if (kind == GateKind::budget || !account.has(kind)) {
@@ -97,12 +97,12 @@ void Account::unreserve(const Charge& charge) {
   reserved = {std::max(Money(), reserved.money - charge.money), reserved.tokens - charge.tokens};
 }
 
-Debts Account::cost_of(std::int64_t request_count, Tokens token_count) const {
+BucketDebts Account::cost_of(std::int64_t request_count, Tokens token_count) const {
   return {limits.rate ? request_shape(limits).time_to_earn(request_count) : Duration(),
           limits.tokens_per_minute ? token_shape(limits).time_to_earn(token_count) : Duration()};
 }
 
-Paces Account::paces() const {
+RefillIntervals Account::intervals() const {
   const auto pace_of = [](const Rate& rate) {
     return static_cast<double>(rate.period.count()) / static_cast<double>(rate.count);
   };
@@ -158,15 +158,15 @@ std::vector<Gauge> Account::gauges(TimePoint now) const {
   return all;
 }
 
-Obstacle Account::describe(GateKind kind, Tokens input) const {
-  Obstacle obstacle = describe_limit(*this, kind, input);
-  if (shared && shared->sharing.refuses_all()) {
-    obstacle.description = "Redis is away, and cluster.redis.on_failure is refuse";
+BlockingLimit Account::describe(GateKind kind, Tokens input) const {
+  BlockingLimit blocking_limit = describe_limit(*this, kind, input);
+  if (shared && shared->cluster_admission.refuses_all()) {
+    blocking_limit.description = "Redis is away, and cluster.redis.on_failure is refuse";
   } else if (weight() > 1) {
-    if (kind == GateKind::budget) obstacle.description = "the budget of " + name + " is running low";
-    obstacle.description += fmt::format(", and while Redis is away this node has 1/{} of it", weight());
+    if (kind == GateKind::budget) blocking_limit.description = "the budget of " + name + " is running low";
+    blocking_limit.description += fmt::format(", and while Redis is away this node has 1/{} of it", weight());
   }
-  return obstacle;
+  return blocking_limit;
 }
 
 }  // namespace sluice::limits

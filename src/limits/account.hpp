@@ -5,7 +5,7 @@
 
 #include "fair_queue.hpp"
 #include "sluice/limits/bucket.hpp"
-#include "sluice/limits/sharing.hpp"
+#include "sluice/limits/cluster_admission.hpp"
 
 namespace sluice::limits {
 
@@ -17,7 +17,7 @@ struct Gate {
   GateKind kind;
   std::unique_ptr<FairQueue> queue;  // only while somebody waits
   TimePoint refill = never;
-  bool stirred = false;
+  bool is_dirty = false;
 };
 
 Bucket::Shape request_shape(const Limits& limits);
@@ -26,15 +26,15 @@ std::optional<Overdraft> overdraft_of(const Claim& claim, const Scope& scope);
 
 // What an account has only in a cluster.
 struct SharedPart {
-  explicit SharedPart(const Sharing& own_sharing) : sharing(own_sharing) {}
+  explicit SharedPart(const ClusterAdmission& own_sharing) : cluster_admission(own_sharing) {}
 
   void forget_past_months(Day today);
 
-  const Sharing& sharing;
+  const ClusterAdmission& cluster_admission;
   Holding others;
   std::vector<NodeSpend> spends;  // one for each other node that has spent this month
   Spend spent_alone;              // by this node, since it lost touch
-  Debts drawn;                    // by settlements that are yet to be stated
+  BucketDebts drawn;              // by settlements that are yet to be stated
   std::optional<std::pair<Holding, Spend>> stated;
   std::size_t proposals = 0;  // that await a ruling
   bool is_touched = false;
@@ -57,10 +57,10 @@ struct Account {
   void reserve(const Charge& charge);
   void unreserve(const Charge& charge);
 
-  // This node's own use counts so many times over; see Sharing.
-  std::int64_t weight() const { return shared ? shared->sharing.weight() : 1; }
-  Debts cost_of(std::int64_t request_count, Tokens token_count) const;
-  Paces paces() const;
+  // This node's own use counts so many times over; see ClusterAdmission.
+  std::int64_t weight() const { return shared ? shared->cluster_admission.weight() : 1; }
+  BucketDebts cost_of(std::int64_t request_count, Tokens token_count) const;
+  RefillIntervals intervals() const;
   Holding holding() const;
   // Of all nodes, as last heard.
   Spend whole_spend(Day today) const;
@@ -69,7 +69,7 @@ struct Account {
   // Forgetting it would change nothing.
   bool is_blank(Moment now);
   std::vector<Gauge> gauges(TimePoint now) const;
-  Obstacle describe(GateKind kind, Tokens input) const;
+  BlockingLimit describe(GateKind kind, Tokens input) const;
 
   std::string name;
   Limits limits;

@@ -26,7 +26,7 @@ Account& Admission::account_named(const std::string& name) {
   auto& account = accounts_[name];
   if (account) return *account;
   account = std::make_unique<Account>(name);
-  if (sharing_ != nullptr) account->shared = std::make_unique<SharedPart>(*sharing_);
+  if (cluster_admission_ != nullptr) account->shared = std::make_unique<SharedPart>(*cluster_admission_);
   return *account;
 }
 
@@ -63,7 +63,7 @@ void Admission::reconfigure(const config::Config& config, std::uint64_t generati
   for (const auto& [name, account] : accounts_) {
     const Limits* limits = limits_named(config, name);
     account->set_limits(limits == nullptr ? Limits{} : *limits, generation, now.time);
-    for (Gate& gate : account->gates) stir(gate);
+    for (Gate& gate : account->gates) mark_dirty(gate);
   }
   serve_queues(now);
 }
@@ -81,7 +81,7 @@ void Admission::charge(const std::string& scope, const Charge& used, Moment now)
   Account& account = account_named(scope);
   account.spend.move_to(now.day);
   account.spend.add(used);
-  stir(account.gate(GateKind::budget));
+  mark_dirty(account.gate(GateKind::budget));
   serve_queues(now);
 }
 
@@ -90,7 +90,7 @@ void Admission::set_granted(const std::string& scope, Money today, Money this_mo
   account.spend.move_to(now.day);
   account.spend.granted_today = today;
   account.spend.granted_this_month = this_month;
-  stir(account.gate(GateKind::budget));
+  mark_dirty(account.gate(GateKind::budget));
   serve_queues(now);
 }
 
@@ -117,14 +117,14 @@ std::vector<std::pair<std::string, Balance>> Admission::all_balances(Day today) 
   return all;
 }
 
-Tab Admission::tab_of(const std::string& scope, Day today) const {
+AccountTotals Admission::totals_of(const std::string& scope, Day today) const {
   const auto found = accounts_.find(scope);
   if (found == accounts_.end()) return {scope};
   return {scope, found->second->whole_spend(today), found->second->whole_reserved()};
 }
 
-std::vector<Tab> Admission::open_tabs(Day today) const {
-  std::vector<Tab> tabs;
+std::vector<AccountTotals> Admission::active_totals(Day today) const {
+  std::vector<AccountTotals> tabs;
   for (const auto& [name, account] : accounts_) {
     const Spend spend = account->whole_spend(today);
     const Charge reserved = account->whole_reserved();

@@ -57,9 +57,10 @@ void Admission::consider(Claim& claim, Moment now, bool is_newcomer) {
     Gate* gate = first_closed_gate(claim, option, now, is_newcomer);
     if (gate == nullptr) {
       grant(claim, option, now);
-      const bool needs_ruling = sharing_ != nullptr && sharing_->needs_ruling(claim, option);
-      decide(claim, needs_ruling ? Verdict::proposed : Verdict::granted, option);
-      if (needs_ruling) sharing_->propose(claim, now);
+      const bool needs_decision =
+          cluster_admission_ != nullptr && cluster_admission_->needs_decision(claim, option);
+      decide(claim, needs_decision ? Verdict::proposed : Verdict::granted, option);
+      if (needs_decision) cluster_admission_->propose(claim, now);
       return;
     }
     if (std::ranges::count(closed, gate) == 0) closed.push_back(gate);
@@ -95,7 +96,8 @@ Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Momen
   const Charge& worst = claim.options[option].worst_case;
   const auto is_closed = [&](const Claim::Use& use, const Gate& gate) {
     if (is_newcomer && gate.queue) return true;
-    if (sharing_ != nullptr && sharing_->closes(gate, claim, use, worst, now)) return true;
+    if (cluster_admission_ != nullptr && cluster_admission_->closes(gate, claim, use, worst, now))
+      return true;
     if (gate.kind != GateKind::budget) return use.account->opens_at(gate.kind, claim.input) > now.time;
     return std::ranges::any_of(
         balances_for(claim, *use.scope, *use.account, now.day), [&](const Balance& balance) {
@@ -144,18 +146,18 @@ void Admission::queue_at(Claim& claim, std::vector<Gate*> gates) {
       gate->queue.reset();
       schedule(*gate, never);
     }
-    stir(*gate);
+    mark_dirty(*gate);
   }
   for (Gate* gate : gates) {
     if (std::ranges::count(claim.queued_at_, gate) > 0) continue;
     if (!gate->queue) gate->queue = std::make_unique<FairQueue>();
     gate->queue->add(claim);
-    stir(*gate);
+    mark_dirty(*gate);
   }
   claim.queued_at_ = std::move(gates);
 }
 
-Obstacle Admission::obstacle(const Claim& waiting) {
+BlockingLimit Admission::blocking_limit(const Claim& waiting) {
   const Gate& gate = *waiting.queued_at_.at(0);
   return gate.account.describe(gate.kind, waiting.input);
 }
@@ -181,9 +183,9 @@ void Admission::put_back(Claim& claim, const std::optional<Charge>& used, Moment
     if (use.scope->limits->has_budget()) account.spend.add(charge);
     account.take_tokens(tokens, now.time);
     if (requests != 0) account.take_request(requests, now.time);
-    if (sharing_ != nullptr && claim.verdict_ == Verdict::granted)
-      sharing_->note_settlement(account, charge, account.cost_of(requests, tokens), now.day);
-    for (Gate& gate : account.gates) stir(gate);
+    if (cluster_admission_ != nullptr && claim.verdict_ == Verdict::granted)
+      cluster_admission_->note_settlement(account, charge, account.cost_of(requests, tokens), now.day);
+    for (Gate& gate : account.gates) mark_dirty(gate);
   };
   for (const Claim::Use& use : claim.caller_uses_) {
     settle_with(use, claim.caller_is_new_);
@@ -197,7 +199,7 @@ void Admission::put_back(Claim& claim, const std::optional<Charge>& used, Moment
 }
 
 void Admission::close_proposal(Claim& claim, bool accepted, Moment now) {
-  sharing_->forget(claim);
+  cluster_admission_->forget(claim);
   if (!accepted) put_back(claim, std::nullopt, now);
   claim.verdict_ = accepted ? Verdict::granted : Verdict::none;
   if (accepted && claim.on_verdict) claim.on_verdict();
@@ -228,7 +230,7 @@ void Admission::leave(Claim& claim, Moment now) {
   for (const auto& [scope, account] : std::exchange(claim.caller_uses_, {})) {
     --account->claims;
     if (claim.holds_caller_) --account->in_flight;
-    stir(account->gate(GateKind::slots));
+    mark_dirty(account->gate(GateKind::slots));
   }
   claim.holds_caller_ = false;
   serve_queues(now);
@@ -238,33 +240,33 @@ void Admission::advance(Moment now) {
   while (next_refill() <= now.time) {
     Gate& gate = *refills_.begin()->second;
     schedule(gate, never);
-    stir(gate);
+    mark_dirty(gate);
   }
   serve_queues(now);
 }
 
 // Whatever changes an account stirs one of its gates.
-void Admission::stir(Gate& gate) {
-  if (sharing_ != nullptr) sharing_->touch(gate.account);
-  if (gate.queue && !std::exchange(gate.stirred, true)) stirred_.push_back(&gate);
+void Admission::mark_dirty(Gate& gate) {
+  if (cluster_admission_ != nullptr) cluster_admission_->touch(gate.account);
+  if (gate.queue && !std::exchange(gate.is_dirty, true)) dirty_gates_.push_back(&gate);
 }
 
 void Admission::serve_queues(Moment now) {
-  while (!stirred_.empty()) {
+  while (!dirty_gates_.empty()) {
     // Where a release opens several gates, the request that has waited longest goes first.
-    const auto next = std::ranges::min_element(stirred_, {}, [](const Gate* gate) {
+    const auto next = std::ranges::min_element(dirty_gates_, {}, [](const Gate* gate) {
       return gate->queue ? std::pair(gate->queue->front().low_priority, gate->queue->front().arrival())
                          : std::pair(false, std::uint64_t{0});
     });
     Gate& gate = **next;
-    stirred_.erase(next);
-    gate.stirred = false;
+    dirty_gates_.erase(next);
+    gate.is_dirty = false;
     if (!gate.queue) continue;
     // If it leaves this queue, that stirs the gate again for the one behind it.
     Claim& first = gate.queue->front();
-    if (sharing_ != nullptr) sharing_->give_turn(first, now);
+    if (cluster_admission_ != nullptr) cluster_admission_->give_turn(first, now);
     consider(first, now, false);
-    if (!gate.queue || gate.stirred) continue;
+    if (!gate.queue || gate.is_dirty) continue;
     // A gate that only other nodes keep closed is stirred by news of them. Nothing announces the midnight
     // that renews a budget, so those gates are tried again each second.
     const TimePoint opens_at = gate.kind == GateKind::budget

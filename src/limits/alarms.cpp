@@ -32,21 +32,22 @@ Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64
                       ", and a request could take " + balance.display(needed));
 }
 
-std::optional<Alarm> fault_alarm(const config::Model& model, const Fault& fault,
-                                 std::optional<Duration> down_for, const config::AlertSettings& settings) {
+std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& fault,
+                                          std::optional<Duration> down_for,
+                                          const config::AlertSettings& settings) {
   const config::Provider& provider = *model.provider;
   const auto about = [&](const std::string& news, const std::string& detail) {
     return Alarm{Alarm::Topic::provider, news, news + detail, settings.repeat_after};
   };
-  if (fault.kind == FaultKind::key_refused) {
+  if (fault.kind == ProviderErrorKind::key_refused) {
     return about(fmt::format("The provider {} refused Sluice's key", provider.name),
                  fmt::format(" ({}). Fix {}.", fault.cause, provider.key_setting));
   }
-  if (fault.kind == FaultKind::no_credit) {
+  if (fault.kind == ProviderErrorKind::no_credit) {
     return about(fmt::format("The account at the provider {} has no credit", provider.name),
                  fmt::format(" ({}). Top it up, or change {}.", fault.cause, provider.key_setting));
   }
-  if (fault.kind == FaultKind::cancelled || !down_for || *down_for < settings.model_down_for)
+  if (fault.kind == ProviderErrorKind::cancelled || !down_for || *down_for < settings.model_down_for)
     return std::nullopt;
   return about(fmt::format("The model {} at {} has been down", model.name, provider.name),
                fmt::format(" for {} ({}).", format_duration(*down_for), fault.cause));
@@ -67,7 +68,7 @@ bool AlarmFilter::admits(const Alarm& alarm, TimePoint now) {
   Bucket& bucket = buckets_.at(static_cast<std::size_t>(alarm.topic));
   if (quiet_until_.get(subject) > now || bucket.ready_at(allowance, 1) > now) return false;
   bucket.take(allowance, 1, now);
-  quiet_until_.put(subject, now + alarm.stays_news_for);
+  quiet_until_.put(subject, now + alarm.repeat_after);
   return true;
 }
 

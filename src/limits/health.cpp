@@ -63,8 +63,8 @@ bool Health::may_retry(const config::Model& model, TimePoint now) {
   return true;
 }
 
-std::optional<Health::Pass> Health::begin(const config::Model& model, std::uint64_t conversation,
-                                          TimePoint now) {
+std::optional<Health::Permit> Health::begin(const config::Model& model, std::uint64_t conversation,
+                                            TimePoint now) {
   if (standing(model, now).state != State::ready) return std::nullopt;
   ModelState& state = state_of(model);
   state.retries = std::min(most_retries_saved, state.retries + retries_per_call);
@@ -72,43 +72,43 @@ std::optional<Health::Pass> Health::begin(const config::Model& model, std::uint6
   std::erase_if(state.troubled_keys, [now](const auto& entry) {
     return std::max(entry.second.rests_until, entry.second.demoted_until) <= now;
   });
-  Pass pass{.is_probe = state.probing};
+  Permit permit{.is_probe = state.probing};
   if (pool_size(model) > 1) {
     const std::uint64_t at_provider = stable_hash(model.provider->name, conversation);
     const auto id = key_of_conversation_.get(at_provider);
     const auto kept = id ? place_of(*id, model) : std::nullopt;
-    pass.key = best_key(state, model, kept ? *kept : state.next_key++, now);
-    key_of_conversation_.put(at_provider, id_of(model, pass.key));
-    if (kept != pass.key) pass.moved_conversation = at_provider;
+    permit.key = best_key(state, model, kept ? *kept : state.next_key++, now);
+    key_of_conversation_.put(at_provider, id_of(model, permit.key));
+    if (kept != permit.key) permit.moved_conversation = at_provider;
   }
-  return pass;
+  return permit;
 }
 
-Health::Consequence Health::answered(const config::Model& model, Pass pass) {
+Health::Effect Health::answered(const config::Model& model, Permit permit) {
   ModelState& state = state_of(model);
-  if (!state.troubled_keys.empty()) state.troubled_keys[id_of(model, pass.key)].demoted_until = {};
+  if (!state.troubled_keys.empty()) state.troubled_keys[id_of(model, permit.key)].demoted_until = {};
   state.failures = 0;
   state.probing = false;
   return {std::exchange(state.open_until, std::nullopt) ? Change::breaker_closed : Change::none};
 }
 
-Health::Consequence Health::failed(const config::Model& model, Pass pass, const Fault& fault,
-                                   const BreakerPolicy* breaker, TimePoint now) {
+Health::Effect Health::failed(const config::Model& model, Permit permit, const ProviderError& fault,
+                              const BreakerPolicy* breaker, TimePoint now) {
   ModelState& state = state_of(model);
-  KeyState& key = state.troubled_keys[id_of(model, pass.key)];
-  if (pass.is_probe) state.probing = false;
-  Consequence consequence;
-  if (fault.kind == FaultKind::throttled) {
+  KeyState& key = state.troubled_keys[id_of(model, permit.key)];
+  if (permit.is_probe) state.probing = false;
+  Effect consequence;
+  if (fault.kind == ProviderErrorKind::throttled) {
     consequence.rest = std::min(fault.retry_after.value_or(unstated_rest), longest_rest);
     key.rests_until = std::max(key.rests_until, now + consequence.rest);
-  } else if (fault.kind == FaultKind::key_refused || fault.kind == FaultKind::no_credit) {
+  } else if (fault.kind == ProviderErrorKind::key_refused || fault.kind == ProviderErrorKind::no_credit) {
     if (std::exchange(key.demoted_until, now + demotion) <= now) consequence.change = Change::demoted;
-  } else if (fault.kind == FaultKind::unknown_model) {
+  } else if (fault.kind == ProviderErrorKind::unknown_model) {
     if (key.demoted_until <= now) consequence.change = Change::demoted;
     for (std::size_t each = 0; each < pool_size(model); ++each)
       state.troubled_keys[id_of(model, each)].demoted_until = now + demotion;
   } else if (breaker != nullptr &&
-             (pass.is_probe || (!state.open_until && ++state.failures >= breaker->failures))) {
+             (permit.is_probe || (!state.open_until && ++state.failures >= breaker->failures))) {
     if (!state.open_until) {
       consequence.change = Change::breaker_opened;
       state.opened_at = now;
@@ -117,7 +117,7 @@ Health::Consequence Health::failed(const config::Model& model, Pass pass, const 
   }
   for (std::size_t other = 0; other < pool_size(model); ++other)
     consequence.has_another_key |=
-        other != pass.key && state_of_key(state, model, other).demoted_until <= now;
+        other != permit.key && state_of_key(state, model, other).demoted_until <= now;
   return consequence;
 }
 

@@ -20,7 +20,7 @@ Charge worst_case(const dialect::RequestSummary& request, const config::Route* r
   return {model.price ? cost_of(usage, model.price->rates_for(usage.input)) : Money(), usage.total()};
 }
 
-void put_price(AttemptRecord& attempt, const config::Model& model) {
+void apply_price(AttemptRecord& attempt, const config::Model& model) {
   if (model.price) attempt.rates = model.price->rates_for(attempt.usage.input);
   if (attempt.rates || attempt.usage.total() == 0)
     attempt.cost = cost_of(attempt.usage, attempt.rates.value_or(Rates{}));

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "account.hpp"
-#include "sluice/limits/sharing.hpp"
+#include "sluice/limits/cluster_admission.hpp"
 
 // What a node tells the cluster of its accounts, and what it makes of the answers.
 namespace sluice::limits {
@@ -26,43 +26,43 @@ Spend without_grants(Spend spend) {
 
 }  // namespace
 
-void Sharing::touch(Account& account) {
+void ClusterAdmission::touch(Account& account) {
   if (!is_linked_ || std::exchange(account.shared->is_touched, true)) return;
   touched_.push_back(&account);
   has_fresh_news_ = true;
 }
 
-void Sharing::restate(Account& account) {
+void ClusterAdmission::restate(Account& account) {
   if (!is_linked_ || std::exchange(account.shared->needs_restating, true)) return;
   ++unrestated_;
   touch(account);
 }
 
-void Sharing::reread(const std::string& scope) {
+void ClusterAdmission::reread(const std::string& scope) {
   const auto found = admission_.accounts_.find(scope);
   if (found == admission_.accounts_.end()) return;
   found->second->shared->stated.reset();
   touch(*found->second);
 }
 
-void Sharing::reread_held_elsewhere() {
+void ClusterAdmission::reread_held_elsewhere() {
   for (const auto& [name, account] : admission_.accounts_) {
     if (account->shared->others != Holding{}) reread(name);
   }
 }
 
-void Sharing::link() {
+void ClusterAdmission::on_connected() {
   is_linked_ = true;
   for (const auto& [name, account] : admission_.accounts_) restate(*account);
   // Joining voids what this node held before, so what it holds now goes first.
   std::ranges::partition(touched_, [](const Account* account) { return account->claims > 0; });
 }
 
-std::vector<Proposal> Sharing::take_proposals() {
+std::vector<Proposal> ClusterAdmission::take_proposals() {
   for (const Proposal& proposal : unsent_) {
     for (const Proposal::Part& part : proposal.parts) {
-      Account& account = admission_.account_named(part.statement.scope);
-      account.shared->stated = {part.statement.holding, part.statement.spend};
+      Account& account = admission_.account_named(part.report.scope);
+      account.shared->stated = {part.report.holding, part.report.spend};
       touch(account);
     }
   }
@@ -70,42 +70,42 @@ std::vector<Proposal> Sharing::take_proposals() {
   return std::exchange(unsent_, {});
 }
 
-std::vector<Statement> Sharing::take_statements(std::size_t most, Moment now) {
-  std::vector<Statement> statements;
-  for (; !touched_.empty() && statements.size() < most; touched_.pop_front()) {
-    if (auto statement = statement_of(*touched_.front(), now)) statements.push_back(std::move(*statement));
+std::vector<AccountReport> ClusterAdmission::take_reports(std::size_t most, Moment now) {
+  std::vector<AccountReport> reports;
+  for (; !touched_.empty() && reports.size() < most; touched_.pop_front()) {
+    if (auto report = report_of(*touched_.front(), now)) reports.push_back(std::move(*report));
   }
-  return statements;
+  return reports;
 }
 
 // None if the cluster has it all already.
-std::optional<Statement> Sharing::statement_of(Account& account, Moment now) {
+std::optional<AccountReport> ClusterAdmission::report_of(Account& account, Moment now) {
   SharedPart& shared = *account.shared;
   shared.is_touched = false;
   account.spend.move_to(now.day);
   const std::pair part(account.holding(), account.spend);
   const bool is_restated = std::exchange(shared.needs_restating, false);
-  if (!is_restated && shared.stated == part && shared.drawn == Debts{}) return std::nullopt;
+  if (!is_restated && shared.stated == part && shared.drawn == BucketDebts{}) return std::nullopt;
 
   shared.stated = part;
-  Statement statement{account.name, part.first, part.second, account.paces(),
-                      std::exchange(shared.drawn, {})};
-  if (is_alone_) statement.least = {account.requests.debt(now.time), account.tokens.debt(now.time)};
+  AccountReport report{account.name, part.first, part.second, account.intervals(),
+                       std::exchange(shared.drawn, {})};
+  if (is_standalone_) report.least = {account.requests.debt(now.time), account.tokens.debt(now.time)};
   if (is_restated) {
-    statement.remembered = shared.spends;
+    report.remembered = shared.spends;
     --unrestated_;
   }
-  return statement;
+  return report;
 }
 
-void Sharing::learn(std::span<const View> views, Moment now) {
+void ClusterAdmission::apply_views(std::span<const AccountView> views, Moment now) {
   has_heard_ = true;
-  for (const View& view : views) learn(view, now);
+  for (const AccountView& view : views) apply_views(view, now);
   admission_.serve_queues(now);
 }
 
-void Sharing::learn(const View& view, Moment now) {
-  const bool says_nothing = view.others == Holding{} && view.debts == Debts{} && view.spends.empty();
+void ClusterAdmission::apply_views(const AccountView& view, Moment now) {
+  const bool says_nothing = view.others == Holding{} && view.debts == BucketDebts{} && view.spends.empty();
   if (says_nothing && !admission_.accounts_.contains(view.scope)) return;
   Account* const account = admission_.account_heard_of(view.scope, now);
   if (account == nullptr) return;
@@ -113,18 +113,18 @@ void Sharing::learn(const View& view, Moment now) {
   shared.others = view.others;
 
   // The view lacks what this node has drawn since, for proposals still open or by itself.
-  const bool is_behind = shared.proposals > 0 || is_alone_;
+  const bool is_behind = shared.proposals > 0 || is_standalone_;
   const auto follow = [&](Bucket& bucket, Duration debt, double its_pace, double own_pace) {
     if (its_pace > 0 && its_pace != own_pace)
       debt = from_seconds(to_seconds(debt) / its_pace * own_pace).value_or(longest_duration);
     bucket.set_debt(is_behind ? std::max(debt, bucket.debt(now.time)) : debt, now.time);
   };
-  follow(account->requests, view.debts.requests, view.paces.requests, account->paces().requests);
-  follow(account->tokens, view.debts.tokens, view.paces.tokens, account->paces().tokens);
+  follow(account->requests, view.debts.requests, view.intervals.requests, account->intervals().requests);
+  follow(account->tokens, view.debts.tokens, view.intervals.tokens, account->intervals().tokens);
 
   std::size_t others_listed = view.spends.size();
   for (const auto& [node, spend] : view.spends) {
-    if (node == terms_.node) {
+    if (node == options_.node) {
       --others_listed;
       // After a power cut, the cluster may know of more than this node's ledger does.
       keep_later(account->spend, without_grants(spend));
@@ -132,13 +132,13 @@ void Sharing::learn(const View& view, Moment now) {
     }
     auto kept = std::ranges::find(shared.spends, node, &NodeSpend::node);
     if (kept == shared.spends.end()) kept = shared.spends.insert(kept, {node});
-    keep_later(kept->spend, terms_.adds_grants ? spend : without_grants(spend));
+    keep_later(kept->spend, options_.adds_grants ? spend : without_grants(spend));
   }
   shared.forget_past_months(now.day);
   // Redis has evicted the account, and a dead node cannot speak for itself.
   if (others_listed < shared.spends.size()) restate(*account);
   if (!account->has_waiters()) return;
-  for (Gate& gate : account->gates) admission_.stir(gate);
+  for (Gate& gate : account->gates) admission_.mark_dirty(gate);
 }
 
 }  // namespace sluice::limits

@@ -7,14 +7,14 @@
 namespace sluice::mcp {
 namespace {
 
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 constexpr std::size_t longest_event_id = 1024;
 
 Answer message_from(Buffer text) {
   auto message = Message::read(std::move(text));
   if (message && message->is_json_rpc()) return std::move(*message);
-  return Trouble{Kind::senseless, "answered with text that is not JSON-RPC"};
+  return ServerError{Kind::bad_response, "answered with text that is not JSON-RPC"};
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ net::Task<std::optional<Answer>> HttpReader::next(TimePoint deadline) {
     if (!bytes) {
       const bool is_cut = bytes.error().kind == net::CallError::Kind::broken;
       if (is_cut && !bookmark_.event_id.empty()) co_return std::nullopt;
-      co_return trouble_from(bytes.error(), server_);
+      co_return error_from(bytes.error(), server_);
     }
     has_ended_ = bytes->empty();
     if (is_stream_) {
@@ -62,23 +62,24 @@ void HttpReader::note_bookmark(std::string_view event) {
   }
 }
 
-Trouble trouble_from(const net::CallError& error, const config::McpServer& server) {
+ServerError error_from(const net::CallError& error, const config::McpServer& server) {
   using Cause = net::CallError::Kind;
   switch (error.kind) {
     case Cause::cancelled: return interruption(net::Wake::cancelled);
     case Cause::timed_out: return interruption(net::Wake::timed_out);
     case Cause::bad_certificate:
-      return {Kind::gone, fmt::format("has a certificate that is not trusted ({}); name its authority in "
-                                      "mcp_servers.{}.ca_file",
-                                      error.reason, server.name)};
+      return {Kind::disconnected,
+              fmt::format("has a certificate that is not trusted ({}); name its authority in "
+                          "mcp_servers.{}.ca_file",
+                          error.reason, server.name)};
     case Cause::no_connection:
     case Cause::proxy_failed:
-      return {Kind::gone,
+      return {Kind::disconnected,
               fmt::format("cannot be reached ({}); check mcp_servers.{}.url", error.reason, server.name)};
     case Cause::stale_connection:
     case Cause::broken: break;
   }
-  return {Kind::senseless, fmt::format("broke off ({})", error.reason)};
+  return {Kind::bad_response, fmt::format("broke off ({})", error.reason)};
 }
 
 }  // namespace sluice::mcp

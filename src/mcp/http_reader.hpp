@@ -35,6 +35,6 @@ class HttpReader {
   Bookmark bookmark_;
 };
 
-Trouble trouble_from(const net::CallError& error, const config::McpServer& server);
+ServerError error_from(const net::CallError& error, const config::McpServer& server);
 
 }  // namespace sluice::mcp

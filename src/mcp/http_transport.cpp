@@ -7,7 +7,7 @@
 namespace sluice::mcp {
 namespace {
 
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 constexpr Duration connect_timeout = 5s;
 constexpr Duration goodbye_timeout = 1s;
@@ -26,7 +26,7 @@ class HttpTransport final : public Transport {
   }
 
   void listen() override {
-    stop_listening_ = setting().chores.start(
+    stop_listening_ = setting().tasks.start(
         [this, keep = shared_from_this()](net::Waiter& waiter) { return follow_changes(waiter); });
   }
 
@@ -35,10 +35,10 @@ class HttpTransport final : public Transport {
   void close() override {
     if (stop_listening_) stop_listening_();
     if (!end() && !session_.empty()) {
-      setting().chores.start(
+      setting().tasks.start(
           [this, keep = shared_from_this()](net::Waiter& waiter) { return end_session(waiter); });
     }
-    finish({Kind::gone, "was disconnected"});
+    finish({Kind::disconnected, "was disconnected"});
   }
 
  private:
@@ -74,8 +74,8 @@ class HttpTransport final : public Transport {
       if (answer && !*answer) answer->error().may_have_run = true;
     }
     if (answer) co_return std::move(*answer);
-    co_return Trouble{
-        .kind = Kind::senseless, .cause = "ended its answer with no result", .may_have_run = true};
+    co_return ServerError{
+        .kind = Kind::bad_response, .cause = "ended its answer with no result", .may_have_run = true};
   }
 
   // Nothing if the body ends without it.
@@ -83,7 +83,7 @@ class HttpTransport final : public Transport {
                                                   HttpReader::Bookmark& bookmark, net::Waiter& waiter) {
     std::optional<net::Call> call;
     if (auto trouble = co_await send(request, call, waiter)) {
-      if (trouble->kind == Kind::gone) finish(*trouble);
+      if (trouble->kind == Kind::disconnected) finish(*trouble);
       co_return std::move(*trouble);
     }
     HttpReader reader(*call, server(), longest_message());
@@ -115,10 +115,11 @@ class HttpTransport final : public Transport {
 
   Answer refusal(int status, std::optional<Answer>& body, std::int64_t id) {
     const wire::Json message = body && *body ? (*body)->root() : wire::Json{};
-    std::string words = message["error"]["message"].text();
+    std::string server_message = message["error"]["message"].text();
     // The protocol says 404, but the SDK's own examples answer 400.
-    if (!session_.empty() && (status == 404 || (status == 400 && contains(to_lower(words), "session")))) {
-      const Trouble forgotten{.cause = "had ended the session; try again", .retry_after = 1ms};
+    if (!session_.empty() &&
+        (status == 404 || (status == 400 && contains(to_lower(server_message), "session")))) {
+      const ServerError forgotten{.cause = "had ended the session; try again", .retry_after = 1ms};
       finish(forgotten);
       return forgotten;
     }
@@ -130,12 +131,12 @@ class HttpTransport final : public Transport {
     } else if (status < 400 || status == 404 || status == 405) {
       cause += fmt::format("; check that mcp_servers.{}.url is its Streamable HTTP address", server().name);
     }
-    return Trouble{Kind::senseless, std::move(cause), std::move(words), status >= 500};
+    return ServerError{Kind::bad_response, std::move(cause), std::move(server_message), status >= 500};
   }
 
   // Up to the response's head.
-  net::Task<std::optional<Trouble>> send(const Outgoing& outgoing, std::optional<net::Call>& call,
-                                         net::Waiter& waiter) {
+  net::Task<std::optional<ServerError>> send(const Outgoing& outgoing, std::optional<net::Call>& call,
+                                             net::Waiter& waiter) {
     const config::BaseUrl& url = endpoint().url;
     const std::string target =
         (url.path.empty() ? "/" : url.path) + (url.query.empty() ? "" : '?' + url.query);
@@ -152,7 +153,7 @@ class HttpTransport final : public Transport {
       if (!error) co_return std::nullopt;
       const bool was_stale = error->kind == net::CallError::Kind::stale_connection;
       if (was_stale && (outgoing.may_repeat || !call->was_sent())) continue;
-      Trouble trouble = trouble_from(*error, server());
+      ServerError trouble = error_from(*error, server());
       trouble.may_have_run = call->was_sent();
       co_return trouble;
     }

@@ -37,7 +37,7 @@ class ProgressQueue {
 
 // Work that a request has done on the hub's loop. It owns all it needs, since the request may leave.
 template <class T>
-struct Errand {
+struct Job {
   std::function<net::Task<T>(net::Waiter&)> work;
   std::function<void()> wake_caller;
   std::promise<T> result;
@@ -54,7 +54,7 @@ struct Errand {
   }
 };
 
-Trouble removed() {
+ServerError removed() {
   return {.cause = "is no longer in the config"};
 }
 
@@ -99,18 +99,18 @@ class Hub::Core {
   net::Task<std::optional<T>> have_done(std::function<net::Task<T>(net::Waiter&)> work, net::Waiter& caller,
                                         std::function<void()> on_wake = nullptr) {
     if (caller.cancelled()) co_return std::nullopt;
-    const auto errand = std::make_shared<Errand<T>>();
-    errand->work = std::move(work);
-    errand->wake_caller = caller.remote_signal();
-    std::future<T> result = errand->result.get_future();
-    loops_[0].post([this, errand] {
-      errand->cancel = chores_.start([errand](net::Waiter& waiter) { return errand->run(waiter); });
+    const auto job = std::make_shared<Job<T>>();
+    job->work = std::move(work);
+    job->wake_caller = caller.remote_signal();
+    std::future<T> result = job->result.get_future();
+    loops_[0].post([this, job] {
+      job->cancel = tasks_.start([job](net::Waiter& waiter) { return job->run(waiter); });
       if (!trim_.is_set()) trim_.set(Clock::now() + trim_interval);
     });
     for (bool is_done = false; !is_done;) {
       const net::Wake wake = co_await caller.wait(never);
       if (wake == net::Wake::cancelled) {
-        loops_[0].post([errand] { errand->cancel(); });
+        loops_[0].post([job] { job->cancel(); });
         co_return std::nullopt;
       }
       is_done = result.wait_for(0s) == std::future_status::ready;
@@ -132,14 +132,14 @@ class Hub::Core {
     co_return lists;
   }
 
-  net::Task<Result<ToolListPtr, Trouble>> list_for(const ToolName& name, net::Waiter& waiter) {
+  net::Task<Result<ToolListPtr, ServerError>> list_for(const ToolName& name, net::Waiter& waiter) {
     const ServerPtr server = find(name.server);
     if (!server) co_return removed();
     co_return co_await server->list_for(name.tool, waiter);
   }
 
-  net::Task<Result<ToolResult, Trouble>> call(const std::string& name, Question& question,
-                                              net::Waiter& waiter) {
+  net::Task<Result<ToolResult, ServerError>> call(const std::string& name, Question& question,
+                                                  net::Waiter& waiter) {
     const ServerPtr server = find(name);
     if (!server) co_return removed();
     co_return co_await server->call(question, waiter);
@@ -158,7 +158,7 @@ class Hub::Core {
       if (same != former.end() && same->second->adopt(plan)) {
         servers_.insert(former.extract(same));
       } else {
-        servers_[plan.settings->name] = std::make_shared<Server>(plan, chores_, client_, on_tools_changed_);
+        servers_[plan.settings->name] = std::make_shared<Server>(plan, tasks_, client_, on_tools_changed_);
       }
     }
     for (const auto& entry : former) entry.second->retire();
@@ -167,7 +167,7 @@ class Hub::Core {
   void stop() {
     replace_servers({});
     give_up_.set(Clock::now() + longest_stop);
-    chores_.when_done([this] { loops_.stop(); });
+    tasks_.when_done([this] { loops_.stop(); });
   }
 
   std::function<void()> on_tools_changed_;
@@ -177,12 +177,12 @@ class Hub::Core {
   // All that follows belongs to the thread.
   net::LoopGroup loops_{1};
   net::Client client_{loops_};
-  Chores chores_{loops_[0]};
+  TaskGroup tasks_{loops_[0]};
   std::map<std::string, ServerPtr> servers_;
   net::Timer trim_{loops_[0], [this] {
                      if (Buffer::trim_cache()) trim_.set(Clock::now() + trim_interval);
                    }};
-  net::Timer give_up_{loops_[0], [this] { chores_.cancel_all(); }};
+  net::Timer give_up_{loops_[0], [this] { tasks_.cancel_all(); }};
   std::function<void()> stop_ = loops_[0].remote([this] { stop(); });
   std::jthread thread_{[this] { loops_.run(); }};
 };
@@ -214,16 +214,16 @@ net::Task<std::vector<ToolListPtr>> Hub::list(std::vector<std::string> servers, 
   co_return std::move(lists).value_or(std::move(none));
 }
 
-net::Task<Result<ToolListPtr, Trouble>> Hub::list_for(ToolName name, net::Waiter& waiter) {
+net::Task<Result<ToolListPtr, ServerError>> Hub::list_for(ToolName name, net::Waiter& waiter) {
   Core* const hub = core();
   if (hub == nullptr) co_return removed();
   auto work = [hub, name = std::move(name)](net::Waiter& own) { return hub->list_for(name, own); };
-  auto list = co_await hub->have_done<Result<ToolListPtr, Trouble>>(std::move(work), waiter);
+  auto list = co_await hub->have_done<Result<ToolListPtr, ServerError>>(std::move(work), waiter);
   co_return std::move(list).value_or(interruption(net::Wake::cancelled));
 }
 
-net::Task<Result<ToolResult, Trouble>> Hub::call(const Tool& tool, std::string_view arguments,
-                                                 OnProgress on_progress, net::Waiter& waiter) {
+net::Task<Result<ToolResult, ServerError>> Hub::call(const Tool& tool, std::string_view arguments,
+                                                     OnProgress on_progress, net::Waiter& waiter) {
   Core* const hub = core();
   if (hub == nullptr) co_return removed();
   Question question{
@@ -244,10 +244,10 @@ net::Task<Result<ToolResult, Trouble>> Hub::call(const Tool& tool, std::string_v
   auto work = [hub, server = tool.own_name.server, question = std::move(question)](net::Waiter& own) mutable {
     return hub->call(server, question, own);
   };
-  auto outcome = co_await hub->have_done<Result<ToolResult, Trouble>>(std::move(work), waiter,
-                                                                      std::move(pass_on_progress));
+  auto outcome = co_await hub->have_done<Result<ToolResult, ServerError>>(std::move(work), waiter,
+                                                                          std::move(pass_on_progress));
   if (outcome) co_return std::move(*outcome);
-  Trouble cancelled = interruption(net::Wake::cancelled);
+  ServerError cancelled = interruption(net::Wake::cancelled);
   cancelled.may_have_run = true;
   co_return cancelled;
 }

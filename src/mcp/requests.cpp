@@ -11,7 +11,7 @@ namespace sluice::mcp {
 namespace {
 
 using wire::Json;
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 // An older server may ignore what it does not know.
 constexpr Duration probe_patience = 1s;
@@ -20,19 +20,19 @@ constexpr std::size_t most_tools = 2000;
 constexpr std::size_t most_list_bytes = std::size_t{8} << 20;
 constexpr std::size_t most_left_out = 10;
 
-Trouble refused(std::string_view what, const Message& response) {
+ServerError refused(std::string_view what, const Message& response) {
   const Json error = response["error"];
-  return {Kind::senseless,
+  return {Kind::bad_response,
           fmt::format("refused {} with the error {}", what, error["code"].integer().value_or(0)),
           error["message"].text()};
 }
 
-void follow_if_offered(Transport& transport, Json greeting) {
-  if (greeting["capabilities"]["tools"]["listChanged"].is_true()) transport.listen();
+void follow_if_offered(Transport& transport, Json server_description) {
+  if (server_description["capabilities"]["tools"]["listChanged"].is_true()) transport.listen();
 }
 
 // True if the server is modern. Any other answer leaves the handshake to be tried.
-net::Task<Result<bool, Trouble>> discover(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
+net::Task<Result<bool, ServerError>> discover(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
   transport.speak(modern_revision);
   const Answer answer = co_await transport.ping(waiter, deadline);
   if (!answer) co_return answer.error();
@@ -43,7 +43,8 @@ net::Task<Result<bool, Trouble>> discover(Transport& transport, net::Waiter& wai
   co_return true;
 }
 
-net::Task<std::optional<Trouble>> shake_hands(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
+net::Task<std::optional<ServerError>> shake_hands(Transport& transport, net::Waiter& waiter,
+                                                  TimePoint deadline) {
   transport.speak("");
   const Question question{
       .method = "initialize",
@@ -56,7 +57,7 @@ net::Task<std::optional<Trouble>> shake_hands(Transport& transport, net::Waiter&
   if (!result) co_return refused("initialize", *answer);
   const std::string revision = result["protocolVersion"].text();
   if (!is_handshake_revision(revision))
-    co_return Trouble{Kind::senseless, "speaks an MCP revision that Sluice does not know", revision};
+    co_return ServerError{Kind::bad_response, "speaks an MCP revision that Sluice does not know", revision};
   transport.speak(revision);
   co_await transport.tell(write_notification("notifications/initialized"), waiter, deadline);
   follow_if_offered(transport, result);
@@ -79,8 +80,8 @@ void add_page(Json page, std::string_view server, std::set<std::string>& names, 
 
 }  // namespace
 
-net::Task<std::optional<Trouble>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
-                                        TimePoint deadline) {
+net::Task<std::optional<ServerError>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
+                                            TimePoint deadline) {
   bool may_be_modern = true;
   if (opening == Opening::modern_first) {
     const TimePoint now = Clock::now();
@@ -89,9 +90,9 @@ net::Task<std::optional<Trouble>> greet(Transport& transport, Opening& opening, 
     if (modern && *modern) co_return std::nullopt;
     may_be_modern = !modern;
   }
-  std::optional<Trouble> trouble = co_await shake_hands(transport, waiter, deadline);
+  std::optional<ServerError> trouble = co_await shake_hands(transport, waiter, deadline);
   if (!trouble || !may_be_modern) co_return trouble;
-  if (trouble->kind != Kind::senseless) {
+  if (trouble->kind != Kind::bad_response) {
     opening = Opening::handshake_first;
     co_return trouble;
   }
@@ -101,8 +102,8 @@ net::Task<std::optional<Trouble>> greet(Transport& transport, Opening& opening, 
   co_return trouble;
 }
 
-net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::string_view server,
-                                                net::Waiter& waiter, TimePoint deadline) {
+net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::string_view server,
+                                                    net::Waiter& waiter, TimePoint deadline) {
   Listing listing;
   std::set<std::string> names;
   Question question{.method = "tools/list", .deadline = deadline};
@@ -112,7 +113,8 @@ net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::strin
     if ((*answer)["error"]["code"].integer() == rpc::unknown_method) co_return listing;
     const Json page = (*answer)["result"];
     if (!page) co_return refused("tools/list", *answer);
-    if (!page["tools"].is_array()) co_return Trouble{Kind::senseless, "answered tools/list with no list"};
+    if (!page["tools"].is_array())
+      co_return ServerError{Kind::bad_response, "answered tools/list with no list"};
     bytes += answer->size();
     if (bytes > most_list_bytes) break;
     add_page(page, server, names, listing);
@@ -121,12 +123,12 @@ net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::strin
     if (!page["nextCursor"]) co_return listing;
     question.members = fmt::format(R"("cursor":{})", page["nextCursor"].raw());
   }
-  co_return Trouble{Kind::senseless, fmt::format("lists more than {} tools, {} pages or {} MiB", most_tools,
-                                                 most_pages, most_list_bytes >> 20)};
+  co_return ServerError{Kind::bad_response, fmt::format("lists more than {} tools, {} pages or {} MiB",
+                                                        most_tools, most_pages, most_list_bytes >> 20)};
 }
 
-Result<ToolResult, Trouble> read_outcome(const Message& response,
-                                         const std::function<void(std::string&)>& redact) {
+Result<ToolResult, ServerError> read_outcome(const Message& response,
+                                             const std::function<void(std::string&)>& redact) {
   if (const Json error = response["error"]) {
     constexpr std::array about_the_protocol{rpc::parse_error,        rpc::invalid_request,
                                             rpc::unknown_method,     rpc::header_mismatch,
@@ -142,7 +144,7 @@ Result<ToolResult, Trouble> read_outcome(const Message& response,
   const Json content = result["content"];
   const Json structured = result["structuredContent"];
   const auto unusable = [](const char* cause) {
-    return Trouble{.kind = Kind::senseless, .cause = cause, .may_have_run = true};
+    return ServerError{.kind = Kind::bad_response, .cause = cause, .may_have_run = true};
   };
   if (result["resultType"] && !result["resultType"].is("complete"))
     return unusable("asked for more input, which Sluice does not relay");

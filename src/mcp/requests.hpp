@@ -14,8 +14,8 @@ enum class Opening : std::uint8_t { modern_first, handshake_first };
 
 // Agrees on a revision, and asks to hear of changes. If the server never answers the modern request,
 // `opening` is changed for the next time.
-net::Task<std::optional<Trouble>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
-                                        TimePoint deadline);
+net::Task<std::optional<ServerError>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
+                                            TimePoint deadline);
 
 struct Listing {
   ToolList tools;
@@ -23,10 +23,10 @@ struct Listing {
   Duration fresh_for = 5min;
 };
 
-net::Task<Result<Listing, Trouble>> fetch_tools(Transport& transport, std::string_view server,
-                                                net::Waiter& waiter, TimePoint deadline);
+net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::string_view server,
+                                                    net::Waiter& waiter, TimePoint deadline);
 
-Result<ToolResult, Trouble> read_outcome(const Message& response,
-                                         const std::function<void(std::string&)>& redact);
+Result<ToolResult, ServerError> read_outcome(const Message& response,
+                                             const std::function<void(std::string&)>& redact);
 
 }  // namespace sluice::mcp

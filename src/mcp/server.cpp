@@ -8,7 +8,7 @@
 namespace sluice::mcp {
 namespace {
 
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 // A call sits out a back-off that is so near its end.
 constexpr Duration longest_wait_for_restart = 1s;
@@ -34,11 +34,8 @@ class Server::Use {
   Server& server_;
 };
 
-Server::Server(Plan plan, Chores& chores, net::Client& client, std::function<void()> on_tools_changed)
-    : plan_(std::move(plan)),
-      chores_(chores),
-      client_(client),
-      on_tools_changed_(std::move(on_tools_changed)) {
+Server::Server(Plan plan, TaskGroup& tasks, net::Client& client, std::function<void()> on_tools_changed)
+    : plan_(std::move(plan)), tasks_(tasks), client_(client), on_tools_changed_(std::move(on_tools_changed)) {
   // Its forerunner of the same name may have failed for the very setting that has now changed.
   plan_.vitals->is_failing = false;
 }
@@ -73,7 +70,7 @@ net::Task<ToolListPtr> Server::await_list(net::Waiter& waiter) {
   co_return tools_;
 }
 
-net::Task<Result<ToolListPtr, Trouble>> Server::list_for(std::string_view tool, net::Waiter& waiter) {
+net::Task<Result<ToolListPtr, ServerError>> Server::list_for(std::string_view tool, net::Waiter& waiter) {
   const Use use(*this);
   auto trouble = co_await become_ready(waiter);
   if (trouble) co_return std::move(*trouble);
@@ -83,7 +80,7 @@ net::Task<Result<ToolListPtr, Trouble>> Server::list_for(std::string_view tool, 
   co_return co_await await_list(waiter);
 }
 
-net::Task<Result<ToolResult, Trouble>> Server::call(Question& question, net::Waiter& waiter) {
+net::Task<Result<ToolResult, ServerError>> Server::call(Question& question, net::Waiter& waiter) {
   const Use use(*this);
   const Answer answer = co_await send(question, waiter);
   if (!answer) co_return answer.error();
@@ -94,7 +91,7 @@ net::Task<Result<ToolResult, Trouble>> Server::call(Question& question, net::Wai
     co_await await_list(waiter);
   }
   if (answer->size() > settings().max_result_size) co_return too_large(settings());
-  auto outcome = read_outcome(*answer, [this](std::string& words) { redact(words); });
+  auto outcome = read_outcome(*answer, [this](std::string& server_message) { redact(server_message); });
   if (!outcome) tidy(outcome.error());
   co_return outcome;
 }
@@ -118,7 +115,7 @@ net::Task<Answer> Server::send(Question& question, net::Waiter& waiter) {
   call_deadlines_.erase(deadline);
   if (answer) co_return answer;
 
-  Trouble& failure = answer.error();
+  ServerError& failure = answer.error();
   tidy(failure);
   if (failure.kind == Kind::timed_out && failure.may_have_run) {
     failure.cause = fmt::format(
@@ -133,7 +130,7 @@ net::Task<Answer> Server::send(Question& question, net::Waiter& waiter) {
   co_return answer;
 }
 
-net::Task<std::optional<Trouble>> Server::become_ready(net::Waiter& waiter) {
+net::Task<std::optional<ServerError>> Server::become_ready(net::Waiter& waiter) {
   const std::uint64_t failed_before = failed_starts_;
   while (!waiter.cancelled()) {
     if (failed_starts_ == failed_before) start_if_due();
@@ -141,7 +138,7 @@ net::Task<std::optional<Trouble>> Server::become_ready(net::Waiter& waiter) {
     const Duration to_restart = backoff_.due() - Clock::now();
     if (failed_starts_ != failed_before ||
         (phase_ == Phase::stopped && to_restart > longest_wait_for_restart)) {
-      Trouble trouble = last_failure_;
+      ServerError trouble = last_failure_;
       trouble.retry_after = to_restart;
       co_return trouble;
     }
@@ -167,15 +164,16 @@ void Server::announce() {
 }
 
 // Secrets go first, so that the cut cannot leave half of one.
-void Server::redact(std::string& words) const {
-  redact_secrets(words, settings().secrets);
+void Server::redact(std::string& server_message) const {
+  redact_secrets(server_message, settings().secrets);
 }
 
-void Server::tidy(Trouble& trouble) const {
-  redact(trouble.words);
-  const std::string_view words = trim(trouble.words);
-  trouble.words =
-      printable(words.substr(words.size() - std::min(words.size(), longest_words)), longest_words);
+void Server::tidy(ServerError& trouble) const {
+  redact(trouble.server_message);
+  const std::string_view server_message = trim(trouble.server_message);
+  trouble.server_message =
+      printable(server_message.substr(server_message.size() - std::min(server_message.size(), longest_words)),
+                longest_words);
 }
 
 }  // namespace sluice::mcp

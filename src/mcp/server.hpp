@@ -24,7 +24,7 @@ class Server : public std::enable_shared_from_this<Server> {
     std::shared_ptr<Vitals> vitals;
   };
 
-  Server(Plan plan, Chores& chores, net::Client& client, std::function<void()> on_tools_changed);
+  Server(Plan plan, TaskGroup& tasks, net::Client& client, std::function<void()> on_tools_changed);
 
   // Takes these settings, unless they need another process or session.
   bool adopt(const Plan& plan);
@@ -35,37 +35,37 @@ class Server : public std::enable_shared_from_this<Server> {
   void want_list();
   // The last list known, which outlasts a crash. Null if there has been none.
   net::Task<ToolListPtr> await_list(net::Waiter& waiter);
-  net::Task<Result<ToolListPtr, Trouble>> list_for(std::string_view tool, net::Waiter& waiter);
-  net::Task<Result<ToolResult, Trouble>> call(Question& question, net::Waiter& waiter);
+  net::Task<Result<ToolListPtr, ServerError>> list_for(std::string_view tool, net::Waiter& waiter);
+  net::Task<Result<ToolResult, ServerError>> call(Question& question, net::Waiter& waiter);
 
  private:
   enum class Phase : std::uint8_t { stopped, starting, running };
   class Use;
 
   // server.cpp: the callers' side
-  net::Task<std::optional<Trouble>> become_ready(net::Waiter& waiter);
+  net::Task<std::optional<ServerError>> become_ready(net::Waiter& waiter);
   net::Task<Answer> send(Question& question, net::Waiter& waiter);
   net::Task<net::Wake> next_change(net::Waiter& waiter, TimePoint deadline);
   void ask_for_list();
   void announce();
   bool is_ready() const { return phase_ == Phase::running && !transport_->end(); }
-  void redact(std::string& words) const;
-  void tidy(Trouble& trouble) const;
+  void redact(std::string& server_message) const;
+  void tidy(ServerError& trouble) const;
 
   // server_life.cpp
   void start_if_due();
   net::Task<> live(net::Waiter& waiter);
-  net::Task<std::optional<Trouble>> start(net::Waiter& waiter);
+  net::Task<std::optional<ServerError>> start(net::Waiter& waiter);
   TransportPtr open_transport();
   net::Task<> tend(net::Waiter& waiter);
-  net::Task<std::optional<Trouble>> update_list(net::Waiter& waiter, TimePoint deadline);
+  net::Task<std::optional<ServerError>> update_list(net::Waiter& waiter, TimePoint deadline);
   net::Task<> check_pulse(net::Waiter& waiter);
-  void note_failure(Trouble trouble);
+  void note_failure(ServerError trouble);
 
   const config::McpServer& settings() const { return *plan_.settings; }
 
   Plan plan_;
-  Chores& chores_;
+  TaskGroup& tasks_;
   net::Client& client_;
   std::function<void()> on_tools_changed_;
 
@@ -73,7 +73,7 @@ class Server : public std::enable_shared_from_this<Server> {
   TransportPtr transport_;
   Opening opening_ = Opening::modern_first;
   Backoff backoff_;
-  Trouble last_failure_;
+  ServerError last_failure_;
   std::uint64_t failed_starts_ = 0;
   std::function<void()> wake_life_ = [] {};
   std::function<void()> end_life_ = [] {};

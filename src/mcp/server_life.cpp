@@ -9,7 +9,7 @@ namespace {
 
 using telemetry::Level;
 using telemetry::Line;
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 constexpr Duration longest_wait_for_pulse = 5s;
 // A server may announce a change whenever it is asked for its list.
@@ -21,13 +21,13 @@ void Server::start_if_due() {
   if (phase_ != Phase::stopped || Clock::now() < backoff_.due()) return;
   phase_ = Phase::starting;
   ask_for_list();
-  end_life_ = chores_.start([self = shared_from_this()](net::Waiter& waiter) { return self->live(waiter); });
+  end_life_ = tasks_.start([self = shared_from_this()](net::Waiter& waiter) { return self->live(waiter); });
 }
 
 net::Task<> Server::live(net::Waiter& waiter) {
   wake_life_ = waiter.remote_signal();
   ++plan_.vitals->starts;
-  std::optional<Trouble> trouble = co_await start(waiter);
+  std::optional<ServerError> trouble = co_await start(waiter);
   if (!waiter.cancelled()) plan_.vitals->is_failing = trouble.has_value();
   if (!trouble) {
     const TimePoint started_at = Clock::now();
@@ -49,12 +49,12 @@ net::Task<> Server::live(net::Waiter& waiter) {
   announce();
 }
 
-net::Task<std::optional<Trouble>> Server::start(net::Waiter& waiter) {
+net::Task<std::optional<ServerError>> Server::start(net::Waiter& waiter) {
   const TimePoint deadline = Clock::now() + settings().start_timeout;
   const Opening first_opening = opening_;
   transport_ = open_transport();
-  std::optional<Trouble> trouble = co_await greet(*transport_, opening_, waiter, deadline);
-  if (opening_ != first_opening && trouble->kind == Kind::gone) {
+  std::optional<ServerError> trouble = co_await greet(*transport_, opening_, waiter, deadline);
+  if (opening_ != first_opening && trouble->kind == Kind::disconnected) {
     transport_ = open_transport();
     trouble = co_await greet(*transport_, opening_, waiter, deadline);
   }
@@ -66,7 +66,7 @@ net::Task<std::optional<Trouble>> Server::start(net::Waiter& waiter) {
                                  format_duration(settings().start_timeout), settings().name);
   }
   // It has been sent no call yet, so what it printed holds no arguments.
-  if (trouble->words.empty()) trouble->words = transport_->last_words();
+  if (trouble->server_message.empty()) trouble->server_message = transport_->last_words();
   if (!waiter.cancelled()) transport_->abandon(*trouble);
   co_return trouble;
 }
@@ -77,7 +77,7 @@ TransportPtr Server::open_transport() {
     const auto self = weak.lock();
     if (self && self->phase_ != Phase::stopped) self->ask_for_list();
   };
-  Transport::Setting setting{plan_.settings, chores_, on_tools_changed, wake_life_};
+  Transport::Setting setting{plan_.settings, tasks_, on_tools_changed, wake_life_};
   if (std::holds_alternative<config::Command>(settings().reached_by)) return open_stdio(std::move(setting));
   return open_http(std::move(setting), client_, plan_.origin);
 }
@@ -100,7 +100,7 @@ net::Task<> Server::tend(net::Waiter& waiter) {
   }
 }
 
-net::Task<std::optional<Trouble>> Server::update_list(net::Waiter& waiter, TimePoint deadline) {
+net::Task<std::optional<ServerError>> Server::update_list(net::Waiter& waiter, TimePoint deadline) {
   const std::uint64_t asked = lists_asked_;
   const std::string name = settings().name;
   auto listing = co_await fetch_tools(*transport_, name, waiter, deadline);
@@ -129,10 +129,10 @@ net::Task<> Server::check_pulse(net::Waiter& waiter) {
   is_suspect_ = false;
   if (pong || waiter.cancelled()) co_return;
   if (pong.error().kind == Kind::timed_out || Clock::now() >= deadline)
-    transport_->abandon({Kind::gone, "stopped answering, so Sluice ended it"});
+    transport_->abandon({Kind::disconnected, "stopped answering, so Sluice ended it"});
 }
 
-void Server::note_failure(Trouble trouble) {
+void Server::note_failure(ServerError trouble) {
   const bool had_started = phase_ == Phase::running;
   tidy(trouble);
   trouble.may_have_run = false;
@@ -141,7 +141,7 @@ void Server::note_failure(Trouble trouble) {
   Line(Level::warn, had_started ? "MCP server ended" : "MCP server did not start")
       .add("server", settings().name)
       .add("cause", trouble.cause)
-      .add("said", had_started ? "" : trouble.words);
+      .add("said", had_started ? "" : trouble.server_message);
   last_failure_ = std::move(trouble);
 }
 

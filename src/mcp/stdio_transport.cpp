@@ -8,7 +8,7 @@
 namespace sluice::mcp {
 namespace {
 
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 // Past this, a child that does not read its input is given no more.
 constexpr std::size_t most_unsent = std::size_t{16} << 20;
@@ -16,9 +16,9 @@ constexpr std::size_t most_unsent = std::size_t{16} << 20;
 constexpr std::size_t most_junk = std::size_t{1} << 20;
 constexpr std::size_t kept_error_output = 4096;
 
-Trouble junk_trouble() {
+ServerError junk_trouble() {
   return {
-      .kind = Kind::senseless,
+      .kind = Kind::bad_response,
       .cause = "printed text that is not JSON-RPC instead of an answer; its logs belong on standard error",
       .may_have_run = true};
 }
@@ -34,7 +34,7 @@ class StdioTransport final : public Transport {
                               .on_error_output = [this](std::string_view bytes) { take_error_output(bytes); },
                               .on_end =
                                   [this, &has_ended, wake = waiter.remote_signal()](const std::string& how) {
-                                    end_with({Kind::gone, how});
+                                    end_with({Kind::disconnected, how});
                                     has_ended = true;
                                     wake();
                                   }};
@@ -42,11 +42,11 @@ class StdioTransport final : public Transport {
     try {
       child_.emplace(waiter.loop(), std::get<config::Command>(server.reached_by), std::move(events));
     } catch (const std::runtime_error& error) {
-      end_with({Kind::gone,
+      end_with({Kind::disconnected,
                 fmt::format("cannot be started ({}); check mcp_servers.{}", error.what(), server.name)});
     }
     while (child_ && !has_ended && !waiter.cancelled()) co_await waiter.wait(never);
-    end_with({Kind::gone, "was stopped"});
+    end_with({Kind::disconnected, "was stopped"});
     child_.reset();
   }
 
@@ -63,11 +63,11 @@ class StdioTransport final : public Transport {
   std::string last_words() const override { return error_output_; }
 
   void close() override {
-    end_with({Kind::gone, "was stopped"});
+    end_with({Kind::disconnected, "was stopped"});
     if (child_) child_->stop();
   }
 
-  void abandon(Trouble why) override {
+  void abandon(ServerError why) override {
     end_with(std::move(why));
     if (child_) child_->kill();
   }
@@ -81,7 +81,7 @@ class StdioTransport final : public Transport {
 
   net::Task<Answer> exchange(std::int64_t id, std::string text, const Question& question,
                              net::Waiter& waiter) override {
-    if (!send(std::move(text))) co_return Trouble{Kind::timed_out, "does not read its input"};
+    if (!send(std::move(text))) co_return ServerError{Kind::timed_out, "does not read its input"};
     Pending pending{waiter.remote_signal()};
     pending_[id] = &pending;
     net::Wake wake = net::Wake::signalled;
@@ -91,7 +91,7 @@ class StdioTransport final : public Transport {
 
     const bool got_only_junk = wake == net::Wake::timed_out && (pending.saw_junk || lines_.is_in_line());
     if (got_only_junk && question.is_call() && pending_.empty()) abandon(junk_trouble());
-    Trouble trouble = got_only_junk ? junk_trouble() : interruption(wake);
+    ServerError trouble = got_only_junk ? junk_trouble() : interruption(wake);
     if (got_only_junk) trouble.cause += "; if the tool is only slow, raise its timeout";
     trouble.may_have_run = true;
     co_return trouble;
@@ -151,7 +151,7 @@ class StdioTransport final : public Transport {
     pending_.erase(found);
   }
 
-  void end_with(Trouble why) {
+  void end_with(ServerError why) {
     why.may_have_run = true;
     while (!pending_.empty()) answer(pending_.begin()->first, why);
     finish(std::move(why));
@@ -167,9 +167,9 @@ class StdioTransport final : public Transport {
 }  // namespace
 
 TransportPtr open_stdio(Transport::Setting setting) {
-  Chores& chores = setting.chores;
+  TaskGroup& tasks = setting.tasks;
   auto transport = std::make_shared<StdioTransport>(std::move(setting));
-  chores.start([transport](net::Waiter& waiter) { return transport->run_child(waiter); });
+  tasks.start([transport](net::Waiter& waiter) { return transport->run_child(waiter); });
   return transport;
 }
 

@@ -7,7 +7,7 @@
 namespace sluice::mcp {
 namespace {
 
-using Kind = Trouble::Kind;
+using Kind = ServerError::Kind;
 
 constexpr std::size_t room_for_a_list = std::size_t{4} << 20;
 constexpr std::size_t most_posts_under_way = 256;
@@ -61,7 +61,7 @@ void Transport::report_progress(wire::Json params) const {
 
 void Transport::post(std::string message) {
   if (end_ || posts_under_way_ == most_posts_under_way) return;
-  setting_.chores.start([self = shared_from_this(), message = std::move(message)](net::Waiter& waiter) {
+  setting_.tasks.start([self = shared_from_this(), message = std::move(message)](net::Waiter& waiter) {
     return self->deliver(message, waiter);
   });
 }
@@ -72,7 +72,7 @@ net::Task<> Transport::deliver(std::string message, net::Waiter& waiter) {
   --posts_under_way_;
 }
 
-void Transport::finish(Trouble why) {
+void Transport::finish(ServerError why) {
   if (end_) return;
   end_ = std::move(why);
   end_->may_have_run = false;
@@ -83,14 +83,14 @@ std::size_t Transport::longest_message() const {
   return std::max(setting_.server->max_result_size, room_for_a_list);
 }
 
-Trouble interruption(net::Wake wake) {
+ServerError interruption(net::Wake wake) {
   if (wake == net::Wake::cancelled) return {Kind::cancelled, "was no longer waited for"};
   return {Kind::timed_out, "gave no answer in time"};
 }
 
-Trouble too_large(const config::McpServer& server) {
+ServerError too_large(const config::McpServer& server) {
   return {
-      .kind = Kind::senseless,
+      .kind = Kind::bad_response,
       .cause = fmt::format("sent more than {} bytes; ask for less, or raise mcp_servers.{}.max_result_size",
                            server.max_result_size, server.name),
       .may_have_run = true};

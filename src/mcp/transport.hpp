@@ -2,15 +2,15 @@
 
 #include <map>
 
-#include "chores.hpp"
 #include "sluice/config/mcp.hpp"
 #include "sluice/mcp/protocol.hpp"
-#include "sluice/mcp/trouble.hpp"
+#include "sluice/mcp/server_error.hpp"
 #include "sluice/net/client.hpp"
+#include "task_group.hpp"
 
 namespace sluice::mcp {
 
-using Answer = Result<Message, Trouble>;  // a response, which may hold a JSON-RPC error
+using Answer = Result<Message, ServerError>;  // a response, which may hold a JSON-RPC error
 
 struct Question {
   std::string_view method;
@@ -28,7 +28,7 @@ class Transport : public std::enable_shared_from_this<Transport> {
  public:
   struct Setting {
     std::shared_ptr<const config::McpServer> server;
-    Chores& chores;
+    TaskGroup& tasks;
     // Neither of these may wait, or use the transport.
     std::function<void()> on_tools_changed;
     std::function<void()> on_end;
@@ -54,8 +54,8 @@ class Transport : public std::enable_shared_from_this<Transport> {
 
   // Both end it. The first lets the server finish; the second does not.
   virtual void close() = 0;
-  virtual void abandon(Trouble why) { finish(std::move(why)); }
-  const std::optional<Trouble>& end() const { return end_; }
+  virtual void abandon(ServerError why) { finish(std::move(why)); }
+  const std::optional<ServerError>& end() const { return end_; }
 
   void speak(std::string_view revision) { revision_ = revision; }
   const std::string& revision() const { return revision_; }
@@ -69,7 +69,7 @@ class Transport : public std::enable_shared_from_this<Transport> {
   std::int64_t next_id() { return ++last_id_; }
   // A notification or a request from the server.
   void receive(const Message& message);
-  void finish(Trouble why);
+  void finish(ServerError why);
 
   const Setting& setting() const { return setting_; }
   // A list of tools must pass, however small the results are to be.
@@ -86,7 +86,7 @@ class Transport : public std::enable_shared_from_this<Transport> {
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, const Question*> wanting_progress_;
   std::size_t posts_under_way_ = 0;
-  std::optional<Trouble> end_;
+  std::optional<ServerError> end_;
 };
 
 using TransportPtr = std::shared_ptr<Transport>;
@@ -95,7 +95,7 @@ using TransportPtr = std::shared_ptr<Transport>;
 TransportPtr open_stdio(Transport::Setting setting);
 TransportPtr open_http(Transport::Setting setting, net::Client& client, net::Origin origin);
 
-Trouble interruption(net::Wake wake);
-Trouble too_large(const config::McpServer& server);
+ServerError interruption(net::Wake wake);
+ServerError too_large(const config::McpServer& server);
 
 }  // namespace sluice::mcp

@@ -58,10 +58,10 @@ Rule read_rule(const Node& node) {
 
 }  // namespace
 
-Result<Script, config::Mistakes> load_script(const std::filesystem::path& file,
-                                             const config::Environment& environment) {
+Result<Script, config::ConfigErrors> load_script(const std::filesystem::path& file,
+                                                 const config::Environment& environment) {
   const auto text = config::read_small_file(file);
-  if (!text) return config::Mistakes{file.string() + ": cannot read the script: " + text.error().reason};
+  if (!text) return config::ConfigErrors{file.string() + ": cannot read the script: " + text.error().reason};
   config::Document document(file, {.environment = environment});
   Script script;
   for (const Node& item : document.parse(*text).items()) script.push_back(read_rule(item));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "performance.hpp"
+#include "answer.hpp"
 #include "rules.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
@@ -105,7 +105,7 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
   // An entry can be read once the answer that wrote it has begun.
   Usage input{.input = rule->input_tokens.value_or(summary.estimated_input)};
   if (!prompt.empty()) input = bill(std::exchange(prompt, {}), rule->cache.value());
-  co_await perform(*rule, summary, input, exchange);
+  co_await send_answer(*rule, summary, input, exchange);
 }
 
 Usage Simulator::bill(const Prompt& prompt, const CacheTerms& terms) {

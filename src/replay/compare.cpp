@@ -24,16 +24,16 @@ Day day_of(const RequestRecord& request) {
 
 }  // namespace
 
-Comparison compare(store::Books& books, const Calendar& calendar, const Period& period, config::Config policy,
-                   const Progress& progress) {
+Comparison compare(store::LedgerClient& ledger, const Calendar& calendar, const Period& period,
+                   config::Config policy, const Progress& progress) {
   Day first = first_day_of(period, calendar);
   const Day last = period.until.value_or(far_future);
-  std::optional<Day> detail_since = books.detail_since();
+  std::optional<Day> detail_since = ledger.detail_since();
   if (detail_since <= first) detail_since.reset();
   first = detail_since.value_or(first);
 
-  Simulation simulation(std::move(policy), books.keys());
-  simulation.open_budgets(first, books.spend_before(first), books.grants(first_of_month(first), last));
+  Simulation simulation(std::move(policy), ledger.keys());
+  simulation.open_budgets(first, ledger.spend_before(first), ledger.grants(first_of_month(first), last));
 
   Conveyor rows([&](const RequestRecord& request) {
     if (request.dialect == "mcp") return;
@@ -49,9 +49,9 @@ Comparison compare(store::Books& books, const Calendar& calendar, const Period& 
 
   // The day before says which models were failing, and which conversations had left them.
   const Day eve = first - days(1);
-  const std::int64_t total = books.count_requests(eve, last);
+  const std::int64_t total = ledger.count_requests(eve, last);
   std::int64_t done = 0;
-  books.each_arrival(eve, last, [&](const RequestRecord& request) {
+  ledger.each_arrival(eve, last, [&](const RequestRecord& request) {
     if (++done % rows_per_progress == 0 && progress) progress(done, std::max(done, total));
     rows.put(request);
   });

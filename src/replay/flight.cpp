@@ -57,7 +57,7 @@ void Flight::follow(const config::Chain& chain) {
     const bool needs_price = has_money_budget || model.provider->limits.has_money_budget();
     is_too_long_ = is_too_long_ || overflows;
     if (overflows || !dialect::provider_dialect(summary_.endpoint, model) || (needs_price && !model.price))
-      fallback_->record(i, {.kind = FaultKind::unsupported}, {}, now(), 0);
+      fallback_->record(i, {.kind = ProviderErrorKind::unsupported}, {}, now(), 0);
   }
 }
 
@@ -103,7 +103,7 @@ bool Flight::is_passed_over(std::size_t position) const {
 
 void Flight::take_verdict() {
   if (claim_.verdict() == Verdict::waiting) {
-    refuse(ErrorCode::rate_limit_exceeded, limits::Admission::obstacle(claim_).description);
+    refuse(ErrorCode::rate_limit_exceeded, limits::Admission::blocking_limit(claim_).description);
     return;
   }
   if (claim_.verdict() == Verdict::queue_full) {

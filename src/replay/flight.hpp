@@ -32,7 +32,7 @@ class Flight {
 
     Stage stage = Stage::unasked;
     TimePoint since;
-    std::string obstacle;
+    std::string blocking_limit;
   };
   struct Queueing {
     std::vector<std::size_t> models;  // positions in the chain, the best first

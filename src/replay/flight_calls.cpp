@@ -10,7 +10,7 @@ namespace {
 
 AttemptRecord priced(const Usage& usage, const config::Model& model) {
   AttemptRecord attempt{.model = model.name, .usage = usage};
-  limits::put_price(attempt, model);
+  limits::apply_price(attempt, model);
   return attempt;
 }
 

@@ -65,7 +65,8 @@ Verdict Flight::probe(const config::Model& model) {
   claim_.options = {option_for(model)};
   world_.admission.ask(claim_, 1, world_.now);
   const Verdict verdict = claim_.verdict();
-  if (verdict == Verdict::waiting) wait_.obstacle = limits::Admission::obstacle(claim_).description;
+  if (verdict == Verdict::waiting)
+    wait_.blocking_limit = limits::Admission::blocking_limit(claim_).description;
   world_.admission.withdraw(claim_, world_.now);
   return verdict;
 }
@@ -86,7 +87,7 @@ std::optional<TimePoint> Flight::end_recorded_wait() {
       script_.ending() == nullptr && recorded_.outcome == name_of(ErrorCode::rate_limit_exceeded);
   if (!gave_up || now() + timing_slack < give_up_at(wait_.since)) return std::nullopt;
   replayed_.waited += now() - wait_.since;
-  refuse(ErrorCode::rate_limit_exceeded, wait_.obstacle);
+  refuse(ErrorCode::rate_limit_exceeded, wait_.blocking_limit);
   return now();
 }
 

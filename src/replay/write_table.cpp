@@ -5,16 +5,14 @@
 #include <set>
 
 #include "assumptions.hpp"
-#include "sluice/store/table.hpp"
+#include "sluice/core/text_table.hpp"
 
 namespace sluice::replay {
 namespace {
 
 using store::Figures;
-using store::Table;
-using store::with_thousands;
 
-constexpr auto right = Table::Align::right;
+constexpr auto right = TextTable::Align::right;
 constexpr int places = 4;
 constexpr std::size_t most_limits_shown = 10;
 
@@ -55,20 +53,20 @@ void write_costs(std::ostream& out, const Comparison& comparison, std::string ti
   const Named<Figures>& before = comparison.actual.*groups;
   const Named<Figures>& after = comparison.replayed.*groups;
   const auto cells = [](std::string name, const Figures& actual, const Figures& replayed) {
-    return Table::Cells{std::move(name),   count(actual.requests), count(replayed.requests),
-                        cost_cell(actual), cost_cell(replayed),    change_cell(actual, replayed)};
+    return TextTable::Cells{std::move(name),   count(actual.requests), count(replayed.requests),
+                            cost_cell(actual), cost_cell(replayed),    change_cell(actual, replayed)};
   };
   std::vector<std::string> names = names_in(before, after);
   std::ranges::sort(names, {}, [&](const std::string& name) {
     const Money cost = std::max(before.of(name).priced_cost, after.of(name).priced_cost);
     return std::pair(Money() - cost, std::string_view(name));
   });
-  Table table(out, {{std::move(title)},
-                    {"requests", right},
-                    {"replayed", right},
-                    {"cost USD", right},
-                    {"replayed USD", right},
-                    {"change", right}});
+  TextTable table(out, {{std::move(title)},
+                        {"requests", right},
+                        {"replayed", right},
+                        {"cost USD", right},
+                        {"replayed USD", right},
+                        {"change", right}});
   for (const std::string& name : names)
     table.add(cells(name.empty() ? "(none)" : name, before.of(name), after.of(name)));
   table.finish(cells("total", comparison.actual.total, comparison.replayed.total));
@@ -79,7 +77,7 @@ void write_service(std::ostream& out, const Tally& actual, const Tally& replayed
   const auto mean_wait = [](const Tally& tally) {
     return format_duration(tally.waited / std::max<std::int64_t>(1, tally.delayed));
   };
-  Table table(out, {{"requests"}, {"actual", right}, {"replayed", right}});
+  TextTable table(out, {{"requests"}, {"actual", right}, {"replayed", right}});
   for (const std::string& outcome : names_in(actual.outcomes, replayed.outcomes)) {
     table.add({(is_refusal(outcome) ? "refused: " : "") + outcome, count(actual.outcomes.of(outcome)),
                count(replayed.outcomes.of(outcome))});
@@ -98,7 +96,7 @@ void write_refusals(std::ostream& out, const Named<std::int64_t>& refused_by) {
   if (limits.empty()) return;
   std::ranges::sort(
       limits, {}, [](const auto& limit) { return std::pair(-limit.second, std::string_view(limit.first)); });
-  Table table(out, {{"refused in the replay because"}, {"requests", right}});
+  TextTable table(out, {{"refused in the replay because"}, {"requests", right}});
   std::int64_t others = 0;
   for (std::size_t i = 0; i < limits.size(); ++i) {
     if (i < most_limits_shown) {

@@ -22,7 +22,7 @@ Fallback::Fallback(config::Chain chain, const config::Policy& policy, TimePoint 
     : chain_(std::move(chain)), policy_(&policy), arrived_(arrived), entries_(chain_.size()) {}
 
 bool Fallback::is_retry(std::size_t model) const {
-  return entries_[model].last_fault == FaultKind::unavailable;
+  return entries_[model].last_fault == ProviderErrorKind::unavailable;
 }
 
 Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now, Duration wait_left,
@@ -67,32 +67,32 @@ Fallback::Step Fallback::rest(std::span<const Standing> standings, TimePoint now
   return GiveUp{};
 }
 
-void Fallback::record(std::size_t model, Fault fault, Circumstances circumstances, TimePoint now,
+void Fallback::record(std::size_t model, ProviderError fault, Circumstances circumstances, TimePoint now,
                       double jitter) {
   Entry& entry = entries_[model];
-  const FaultKind kind = fault.kind;
+  const ProviderErrorKind kind = fault.kind;
   entry.last_fault = kind;
   has_waited_ = false;
   attempts_.push_back({model, std::move(fault), circumstances.translated});
 
-  const bool about_the_key =
-      kind == FaultKind::throttled || kind == FaultKind::key_refused || kind == FaultKind::no_credit;
+  const bool about_the_key = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::key_refused ||
+                             kind == ProviderErrorKind::no_credit;
   if (about_the_key && circumstances.has_another_key &&
       ++entry.keys_tried < chain_[model]->provider->keys.size())
     return;
-  if (kind == FaultKind::stale_connection && !std::exchange(entry.met_stale_connection, true)) return;
+  if (kind == ProviderErrorKind::stale_connection && !std::exchange(entry.met_stale_connection, true)) return;
 
-  const bool may_pass = kind == FaultKind::throttled || kind == FaultKind::unavailable;
+  const bool may_pass = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::unavailable;
   entry.out = !may_pass || entry.pass == policy_->retries;
   entry.keys_tried = 0;
-  if (kind == FaultKind::unavailable) {
+  if (kind == ProviderErrorKind::unavailable) {
     entry.not_before =
         now + scaled(first_backoff * (1 << std::min(entry.pass, most_doublings)), 0.5 + jitter / 2);
   }
   ++entry.pass;
 
-  if (kind == FaultKind::rejected) rejected_for_good_ = model == 0 && !circumstances.translated;
-  if (const auto window = chain_[model]->context_window; window && kind == FaultKind::overflow) {
+  if (kind == ProviderErrorKind::rejected) rejected_for_good_ = model == 0 && !circumstances.translated;
+  if (const auto window = chain_[model]->context_window; window && kind == ProviderErrorKind::overflow) {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (chain_[i]->context_window.value_or(most_tokens) <= *window) drop(i);
     }
@@ -108,7 +108,7 @@ bool Fallback::is_over_budget() const {
   const auto unaffordable = [](const Entry& entry) { return entry.over_budget.has_value(); };
   return std::ranges::any_of(entries_, unaffordable) &&
          std::ranges::all_of(entries_, [&](const Entry& entry) {
-           return unaffordable(entry) || entry.last_fault == FaultKind::unsupported;
+           return unaffordable(entry) || entry.last_fault == ProviderErrorKind::unsupported;
          });
 }
 

@@ -18,10 +18,10 @@ Failure Fallback::give_up(std::span<const Standing> standings, TimePoint now) co
   if (rejected_for_good_) return rejection(attempts_.back());
   if (auto failure = overflow()) return std::move(*failure);
   if (auto failure = passing_failure(standings, now)) return std::move(*failure);
-  if (const FailedAttempt* attempt = first_of(FaultKind::rejected)) return rejection(*attempt);
+  if (const FailedAttempt* attempt = first_of(ProviderErrorKind::rejected)) return rejection(*attempt);
 
   const bool none_could_try = std::ranges::all_of(
-      attempts_, [](const FailedAttempt& a) { return a.fault.kind == FaultKind::unsupported; });
+      attempts_, [](const FailedAttempt& a) { return a.fault.kind == ProviderErrorKind::unsupported; });
   // The last model is usually the cheapest, so its figures say how far the request is from fitting.
   const auto unaffordable =
       std::find_if(entries_.rbegin(), entries_.rend(), [](const Entry& e) { return e.over_budget; });
@@ -50,19 +50,19 @@ std::optional<Failure> Fallback::passing_failure(std::span<const Standing> stand
   }
   const std::string attempts = attempts_.empty() ? "" : fmt::format(" Attempts: {}.", history());
 
-  if (first_of(FaultKind::throttled) != nullptr || !resting.empty()) {
+  if (first_of(ProviderErrorKind::throttled) != nullptr || !resting.empty()) {
     const Duration wait = resting.empty() ? unstated_wait : rest_ends - now;
     return Failure{.code = ErrorCode::rate_limit_exceeded,
                    .message = fmt::format("The provider's rate limit was reached{}{}.{}",
                                           resting.empty() ? "" : " for ", join(resting), attempts),
                    .retry_after = wait};
   }
-  if (first_of(FaultKind::timed_out) != nullptr) {
+  if (first_of(ProviderErrorKind::timed_out) != nullptr) {
     return Failure{.code = ErrorCode::upstream_timeout,
                    .message = "No model answered in time. Try again, or raise the timeout." + attempts};
   }
-  const FailedAttempt* failed = first_of(FaultKind::unavailable);
-  if (failed == nullptr && open.empty()) failed = first_of(FaultKind::stale_connection);
+  const FailedAttempt* failed = first_of(ProviderErrorKind::unavailable);
+  if (failed == nullptr && open.empty()) failed = first_of(ProviderErrorKind::stale_connection);
   if (failed != nullptr) {
     return Failure{.code = ErrorCode::upstream_failed,
                    .message = "No model answered. Try again, or add a fallback." + attempts,
@@ -78,7 +78,7 @@ std::optional<Failure> Fallback::passing_failure(std::span<const Standing> stand
 // Each agent looks for one of these phrases before it compacts. Cline ignores them if the text also
 // speaks of a rate limit, so the other attempts are listed without their providers' words.
 std::optional<Failure> Fallback::overflow() const {
-  const FailedAttempt* found = first_of(FaultKind::overflow);
+  const FailedAttempt* found = first_of(ProviderErrorKind::overflow);
   if (found == nullptr) return std::nullopt;
   const FailedAttempt& attempt = *found;
   const auto window = chain_[attempt.model]->context_window;
@@ -100,7 +100,7 @@ Failure Fallback::rejection(const FailedAttempt& attempt) const {
   return failure;
 }
 
-const Fallback::FailedAttempt* Fallback::first_of(FaultKind kind) const {
+const Fallback::FailedAttempt* Fallback::first_of(ProviderErrorKind kind) const {
   const auto found =
       std::ranges::find(attempts_, kind, [](const FailedAttempt& attempt) { return attempt.fault.kind; });
   return found == attempts_.end() ? nullptr : &*found;
@@ -110,7 +110,7 @@ std::string Fallback::history(bool with_provider_words) const {
   constexpr std::size_t longest_quote = 300;
   std::vector<std::string> lines;
   for (const auto& [model, fault, translated] : attempts_) {
-    const bool hidden = !with_provider_words && fault.kind == FaultKind::throttled;
+    const bool hidden = !with_provider_words && fault.kind == ProviderErrorKind::throttled;
     lines.push_back(fmt::format("{}: {}", chain_[model]->name, hidden ? "throttled" : fault.cause));
     if (with_provider_words && !fault.message.empty())
       lines.back() += ": " + printable(fault.message, longest_quote);

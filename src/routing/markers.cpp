@@ -45,14 +45,14 @@ MarkerSearch::MarkerSearch(const Headers& headers, std::span<const dialect::Text
   }
 }
 
-std::optional<Sighting> MarkerSearch::first(std::span<const Marker> markers) const {
+std::optional<MarkerMatch> MarkerSearch::first(std::span<const Marker> markers) const {
   for (const Marker& marker : markers) {
     if (auto sighting = latest({&marker, 1})) return sighting;
   }
   return std::nullopt;
 }
 
-std::optional<Sighting> MarkerSearch::latest(std::span<const Marker> markers) const {
+std::optional<MarkerMatch> MarkerSearch::latest(std::span<const Marker> markers) const {
   bool any_in_text = false;
   for (const Marker& marker : markers) {
     any_in_text |= marker.header.empty();
@@ -70,17 +70,17 @@ std::optional<Sighting> MarkerSearch::latest(std::span<const Marker> markers) co
       found_at = at;
     }
     if (found != nullptr)
-      return Sighting{found, found->captures ? capture(text.substr(found_at), found->until) : ""};
+      return MarkerMatch{found, found->captures ? capture(text.substr(found_at), found->until) : ""};
   }
   return std::nullopt;
 }
 
-std::optional<Sighting> MarkerSearch::in_header(const Marker& marker) const {
+std::optional<MarkerMatch> MarkerSearch::in_header(const Marker& marker) const {
   const std::string_view value = marker.header.empty() ? "" : headers_.get(marker.header);
   const std::size_t at = value.empty() ? npos : find_marker(marker, value);
   if (at == npos) return std::nullopt;
   const std::string_view rest = marker.captures ? value.substr(at) : "";
-  return Sighting{&marker, std::string(rest.substr(0, rest.find(marker.until)))};
+  return MarkerMatch{&marker, std::string(rest.substr(0, rest.find(marker.until)))};
 }
 
 bool MarkerSearch::applies(const Marker& marker, const dialect::TextPart& part) const {

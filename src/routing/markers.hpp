@@ -10,7 +10,7 @@
 
 namespace sluice::routing {
 
-struct Sighting {
+struct MarkerMatch {
   const config::Marker* marker = nullptr;
   std::string value;  // what the marker captured
 };
@@ -21,12 +21,12 @@ class MarkerSearch {
   MarkerSearch(const Headers& headers, std::span<const dialect::TextPart> texts);
 
   // The first of the markers that is anywhere.
-  std::optional<Sighting> first(std::span<const config::Marker> markers) const;
+  std::optional<MarkerMatch> first(std::span<const config::Marker> markers) const;
   // Whichever comes latest in the conversation.
-  std::optional<Sighting> latest(std::span<const config::Marker> markers) const;
+  std::optional<MarkerMatch> latest(std::span<const config::Marker> markers) const;
 
  private:
-  std::optional<Sighting> in_header(const config::Marker& marker) const;
+  std::optional<MarkerMatch> in_header(const config::Marker& marker) const;
   bool applies(const config::Marker& marker, const dialect::TextPart& part) const;
 
   const Headers& headers_;

@@ -31,7 +31,7 @@ Failure not_allowed(const Config& config, const config::Key& key, std::string_vi
 }
 
 // The first condition of the route that the request does not meet; empty if it meets all.
-std::string_view unmet_condition(const Route& route, const Question& question, const ResolvedName& asked,
+std::string_view unmet_condition(const Route& route, const PlanRequest& question, const ResolvedName& asked,
                                  bool has_own_chain, bool is_known) {
   const auto fits = [](const std::vector<std::string>& patterns, std::string_view value) {
     return patterns.empty() || any_glob_matches(patterns, value);
@@ -48,7 +48,7 @@ std::string_view unmet_condition(const Route& route, const Question& question, c
   return route.chain.empty() && !asked.model && !has_own_chain ? "model" : "";
 }
 
-Result<Chain> failover_chain(const Config& config, const Question& question) {
+Result<Chain> failover_chain(const Config& config, const PlanRequest& question) {
   Chain chain;
   for (const auto name : split_list(question.headers.get("x-failover-chain"))) {
     if (chain.size() == longest_failover_chain) break;
@@ -132,7 +132,7 @@ Failure model_not_found(const Config& config, const config::Key* key, std::strin
       .final = true};
 }
 
-Result<Plan> make_plan(const Config& config, const Question& question, std::vector<std::string>* reasons) {
+Result<Plan> make_plan(const Config& config, const PlanRequest& question, std::vector<std::string>* reasons) {
   auto own_chain = failover_chain(config, question);
   if (!own_chain) return std::move(own_chain.error());
   auto resolved = resolve_name(config, question.model);

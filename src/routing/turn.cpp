@@ -46,7 +46,7 @@ Money extra_cost(Tokens missed, const AttemptRecord& attempt) {
 
 }  // namespace
 
-Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<Trail> earlier)
+Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<ConversationState> earlier)
     : earlier_(earlier),
       outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
       settings_(hash_of_settings(request.root())),
@@ -68,11 +68,11 @@ std::size_t Turn::first_choice(const config::Chain& chain, const config::Policy&
   if (earlier_->first_model != stable_hash(chain.front()->name)) return 0;
   if (!outline_.has_answer || (is_aside_ && !extends_earlier())) return 0;
   // A retry has nothing of the fallback's in it.
-  if (outline_.length == earlier_->outline.length && !earlier_->was_kept) return 0;
+  if (outline_.length == earlier_->outline.length && !earlier_->stayed_on_fallback) return 0;
 
   const bool has_settled = now - earlier_->moved_at >= policy.return_after;
   const bool may_return = outline_.in_tool_loop ? has_settled && !earlier_->loop_has_reasoning
-                                                : has_settled || !earlier_->relapsed;
+                                                : has_settled || !earlier_->fell_back_again;
   const auto kept =
       std::ranges::find(chain, earlier_->model, [](const auto& model) { return stable_hash(model->name); });
   is_kept_ = !may_return && kept != chain.end();
@@ -97,35 +97,36 @@ std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) const {
 
 CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, TimePoint now) {
   if (is_aside_ && earlier_ && !extends_earlier()) return {};
-  Trail& trail = trail_.emplace(Trail{.outline = outline_,
-                                      .settings = settings_,
-                                      .first_model = stable_hash(answer.chain.front()->name),
-                                      .model = stable_hash(answer.model.name),
-                                      .provider_key = stable_hash(answer.provider_key),
-                                      .cacheable = cacheable_after(answer.attempt),
-                                      .moved_at = now,
-                                      .loop_has_reasoning = answer.has_reasoning});
+  ConversationState& state =
+      state_.emplace(ConversationState{.outline = outline_,
+                                       .settings = settings_,
+                                       .first_model = stable_hash(answer.chain.front()->name),
+                                       .model = stable_hash(answer.model.name),
+                                       .provider_key = stable_hash(answer.provider_key),
+                                       .cacheable = cacheable_after(answer.attempt),
+                                       .moved_at = now,
+                                       .loop_has_reasoning = answer.has_reasoning});
   if (!earlier_ || !outline_.has_answer) return {};
 
-  const bool is_on_first = trail.model == trail.first_model;
-  const bool has_moved = trail.model != earlier_->model;
-  trail.was_kept = is_kept_ && !has_moved;
-  if (!has_moved) trail.loop_has_reasoning |= outline_.in_tool_loop && earlier_->loop_has_reasoning;
+  const bool is_on_first = state.model == state.first_model;
+  const bool has_moved = state.model != earlier_->model;
+  state.stayed_on_fallback = is_kept_ && !has_moved;
+  if (!has_moved) state.loop_has_reasoning |= outline_.in_tool_loop && earlier_->loop_has_reasoning;
   if (is_on_first) {
-    trail.has_returned = has_moved || earlier_->has_returned;
-    if (!has_moved) trail.moved_at = earlier_->moved_at;
-  } else if (trail.was_kept) {
-    trail.moved_at = earlier_->moved_at;
-    trail.relapsed = earlier_->relapsed;
+    state.has_returned = has_moved || earlier_->has_returned;
+    if (!has_moved) state.moved_at = earlier_->moved_at;
+  } else if (state.stayed_on_fallback) {
+    state.moved_at = earlier_->moved_at;
+    state.fell_back_again = earlier_->fell_back_again;
   } else {
     const bool was_on_fallback = earlier_->model != earlier_->first_model;
-    trail.relapsed =
+    state.fell_back_again =
         was_on_fallback || (earlier_->has_returned && now - earlier_->moved_at < policy.return_after);
   }
-  return cache_miss(trail, answer.attempt);
+  return cache_miss(state, answer.attempt);
 }
 
-CacheMiss Turn::cache_miss(const Trail& now, const AttemptRecord& attempt) const {
+CacheMiss Turn::cache_miss(const ConversationState& now, const AttemptRecord& attempt) const {
   const Tokens expected = std::min(earlier_->cacheable, attempt.usage.input);
   const Tokens missed = expected - attempt.usage.cached;
   if (attempt.estimated || missed < std::max(smallest_miss, expected / 10)) return {};
@@ -133,7 +134,7 @@ CacheMiss Turn::cache_miss(const Trail& now, const AttemptRecord& attempt) const
 }
 
 // In the order in which a provider looks. Where nothing changed, it no longer had the prefix.
-std::string_view Turn::miss_cause(const Trail& now) const {
+std::string_view Turn::miss_cause(const ConversationState& now) const {
   if (now.model != earlier_->model) return "model_changed";
   if (now.provider_key != earlier_->provider_key) return "key_changed";
   if (outline_.tools != earlier_->outline.tools) return "tools_changed";

@@ -104,9 +104,9 @@ void ReasoningLog::append(const ReasoningRecord& record, WallTime now) {
   }
 }
 
-void ReasoningLog::report(std::string_view trouble) {
+void ReasoningLog::report(std::string_view error) {
   if (std::exchange(in_trouble_, true)) return;
-  telemetry::Line(telemetry::Level::warn, "reasoning state will not survive a restart").add("cause", trouble);
+  telemetry::Line(telemetry::Level::warn, "reasoning state will not survive a restart").add("cause", error);
 }
 
 }  // namespace sluice::store

@@ -12,10 +12,10 @@
 #include <fstream>
 #include <future>
 
+#include "sluice/admin/report_writer.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/store/ledger.hpp"
-#include "sluice/store/report_writer.hpp"
 
 namespace sluice::store {
 namespace {
@@ -110,7 +110,7 @@ void fill(const std::filesystem::path& dir, std::int64_t rows) {
     }
     const Duration before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
     for (const RequestRecord& request : batch) {
-      ledger.note_in_flight(request);
+      ledger.record_in_flight(request);
       ledger.record(request);
     }
     appending += cpu_time(CLOCK_THREAD_CPUTIME_ID) - before;
@@ -124,11 +124,11 @@ void fill(const std::filesystem::path& dir, std::int64_t rows) {
              peak_mebibytes());
 }
 
-void time_report(Books& books, Day today, ReportKey key) {
+void time_report(LedgerClient& ledger_client, Day today, ReportKey key) {
   const TimePoint begun = Clock::now();
   std::ofstream nowhere("/dev/null");
   const auto summary =
-      write_report(nowhere, books, {.since = today - std::chrono::days(30), .by = {key}}, {});
+      admin::write_report(nowhere, ledger_client, {.since = today - std::chrono::days(30), .by = {key}}, {});
   fmt::print("report by {}: {:.3f} s over {} requests; peak RSS: {:.1f} MiB\n", name_of(key),
              to_seconds(Clock::now() - begun), summary.total.requests, peak_mebibytes());
 }
@@ -143,22 +143,22 @@ void read(const std::filesystem::path& dir, ReportKey key) {
   const TimePoint started = Clock::now();
   fmt::print("start-up: {:.3f} s, with {} keys and {} scopes\n", to_seconds(started - begun), keys, scopes);
 
-  Books books(dir, calendar, Books::Intent::read);
-  time_report(books, today, key);
+  LedgerClient ledger_client(dir, calendar, LedgerClient::Intent::read);
+  time_report(ledger_client, today, key);
 }
 
 void ship(const std::filesystem::path& dir, const std::string& url) {
   const Calendar calendar;
   const TimePoint begun = Clock::now();
   const Ledger ledger({.data_dir = dir, .calendar = calendar, .postgres = url});
-  ledger.membership()->ship_within(1h);
+  ledger.replicator()->replicate_within(1h);
   const double seconds = to_seconds(Clock::now() - begun);
-  Books books(dir, calendar, Books::Intent::read, url);
-  const auto rows = static_cast<double>(books.count_requests(Day::min(), Day::max()));
+  LedgerClient ledger_client(dir, calendar, LedgerClient::Intent::read, url);
+  const auto rows = static_cast<double>(ledger_client.count_requests(Day::min(), Day::max()));
   fmt::print("shipped {:.0f} rows in {:.1f} s, at {:.1f} us of this node's CPU each; peak RSS: {:.1f} MiB\n",
              rows, seconds, to_seconds(cpu_time(CLOCK_PROCESS_CPUTIME_ID)) * 1e6 / rows, peak_mebibytes());
   for (const ReportKey key : {ReportKey::user, ReportKey::agent, ReportKey::request})
-    time_report(books, calendar.day_of(WallClock::now()), key);
+    time_report(ledger_client, calendar.day_of(WallClock::now()), key);
 }
 
 int run(const std::vector<std::string_view>& words) {

@@ -90,7 +90,7 @@ class Traffic {
                           .started = request.took};
     request.took += attempt.took;
     request.day = attempt.day = config_.calendar.day_of(request.arrived + request.took);
-    limits::put_price(attempt, *config_.catalogue.find(model));
+    limits::apply_price(attempt, *config_.catalogue.find(model));
     request.attempts.push_back(std::move(attempt));
   }
 
@@ -121,8 +121,8 @@ int measure(const std::filesystem::path& dir, std::int64_t rows) {
   fill(dir, *config, rows);
 
   const TimePoint begun = Clock::now();
-  store::Books books(dir, config->calendar, store::Books::Intent::read);
-  const Comparison result = compare(books, config->calendar, {}, *config);
+  store::LedgerClient ledger_client(dir, config->calendar, store::LedgerClient::Intent::read);
+  const Comparison result = compare(ledger_client, config->calendar, {}, *config);
   const Duration took = Clock::now() - begun;
 
   rusage usage{};

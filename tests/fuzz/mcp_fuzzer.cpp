@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz.hpp"
+#include "sluice/mcp/client_message.hpp"
 #include "sluice/mcp/lines.hpp"
-#include "sluice/mcp/serving.hpp"
 
 namespace sluice::fuzz {
 namespace {
@@ -40,7 +40,7 @@ void try_as_a_clients(std::string_view line) {
   if (const auto call = mcp::read_invocation(Buffer(line))) require_one_json_line(call->arguments);
   if (const auto message = mcp::ClientMessage::read(Buffer(line), {})) {
     if (message->kind == mcp::ClientMessage::Kind::call_tool)
-      require_one_json_line(message->outcome(mcp::ToolResult{}));
+      require_one_json_line(message->call_result(mcp::ToolResult{}));
   } else {
     require_one_json_line(message.error().body);
   }

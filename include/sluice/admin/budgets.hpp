@@ -18,7 +18,8 @@ struct Budget {
 };
 
 // Those that the config gives these scopes.
-std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::Tab> tabs, WallTime now);
+std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> tabs,
+                               WallTime now);
 
 // How much of a period counts as gone, for a pace. Its first minutes would predict anything.
 Duration elapsed_for_pace(WallTime start, WallTime end, WallTime now);

@@ -12,14 +12,14 @@ namespace sluice::admin {
 
 struct Sources {
   const config::Config& config;
-  store::Books& books;
+  store::LedgerClient& ledger;
   WallTime now;
 
   Day today() const { return config.calendar.day_of(now); }
 };
 
 std::string overview_json(const Sources& sources, const config::Key* visitor,
-                          const std::optional<std::string>& ledger_trouble);
+                          const std::optional<std::string>& ledger_error);
 
 // From the parameters of /admin/report.
 ReportTerms report_terms(std::string_view query);
@@ -27,12 +27,12 @@ std::string spend_json(const Sources& sources, std::string_view query);
 std::string requests_json(const Sources& sources, std::string_view query);
 
 // To these it adds the budgets that the config names and that are still unused.
-std::string budgets_json(const Sources& sources, std::vector<limits::Tab> open_tabs);
+std::string budgets_json(const Sources& sources, std::vector<limits::AccountTotals> active_totals);
 
-using TabLookup = std::function<limits::Tab(const std::string& scope)>;
+using TotalsLookup = std::function<limits::AccountTotals(const std::string& scope)>;
 // Only what is the key's own: `user` is the one whose requests it makes.
 std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
-                       const TabLookup& tab_of);
+                       const TotalsLookup& totals_of);
 
 struct LiveRequest {
   std::string id;
@@ -42,7 +42,7 @@ struct LiveRequest {
   std::string model;
   std::string_view phase;
   bool is_waiting = false;
-  std::optional<limits::Obstacle> obstacle;
+  std::optional<limits::BlockingLimit> blocking_limit;
 };
 
 struct ModelState {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sluice/admin/query.hpp"
+#include "sluice/admin/report_writer.hpp"
 #include "sluice/config/config.hpp"
-#include "sluice/store/report_writer.hpp"
 
 namespace sluice::admin {
 
@@ -13,13 +13,13 @@ struct ReportTerms {
   std::string month;
   std::vector<std::string> by;
   std::string baseline;
-  store::ReportFormat format = store::ReportFormat::json;
+  ReportFormat format = ReportFormat::json;
   std::string_view option_prefix;  // before an option's name in a complaint
 };
 
 struct Report {
   store::ReportQuery query;
-  store::ReportStyle style;
+  ReportStyle style;
 };
 
 // Throws BadInput.
@@ -30,6 +30,6 @@ inline constexpr std::int64_t most_rows_reported = 100'000;
 inline constexpr std::size_t largest_report = std::size_t{32} << 20;
 
 // What `sluice report` would print. Throws BadInput if it is too large.
-std::string report_text(store::Books& books, const Calendar& calendar, const Report& report);
+std::string report_text(store::LedgerClient& ledger, const Calendar& calendar, const Report& report);
 
 }  // namespace sluice::admin

@@ -4,24 +4,24 @@
 #include <memory>
 #include <optional>
 
-#include "sluice/cluster/note.hpp"
+#include "sluice/cluster/peer_message.hpp"
 #include "sluice/config/cluster.hpp"
-#include "sluice/limits/sharing.hpp"
+#include "sluice/limits/cluster_admission.hpp"
 
 namespace sluice::cluster {
 
 // What a member needs of its node. Both are called on the member's thread.
-struct Host {
+struct MemberCallbacks {
   // Runs the work under the lock of the node's Admission.
-  std::function<void(const std::function<void(limits::Sharing&, limits::Moment)>&)> with_sharing;
+  std::function<void(const std::function<void(limits::ClusterAdmission&, limits::Moment)>&)> with_admission;
   // For each note of another process, with the time at which it was written.
-  std::function<void(const Note&, TimePoint)> hear;
+  std::function<void(const PeerMessage&, TimePoint)> on_message;
 };
 
 struct Status {
-  std::int64_t nodes = 1;              // as last known, this one included
-  std::optional<std::string> trouble;  // why this node is on its own, while it is
-  TimePoint alone_since;
+  std::int64_t nodes = 1;            // as last known, this one included
+  std::optional<std::string> error;  // why this node is on its own, while it is
+  TimePoint standalone_since;
   std::int64_t outages = 0;
   std::int64_t proposals = 0;  // each is one round trip that a request waited for
   std::int64_t refused_proposals = 0;
@@ -35,16 +35,17 @@ limits::NodeId node_number(std::string_view ledger_id);
 class Member {
  public:
   // Throws if the CA file cannot be used. Nothing happens until start().
-  Member(const config::RedisSettings& settings, limits::Sharing::Terms terms, Host host);
+  Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
+         MemberCallbacks callbacks);
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   // Reports what is still unreported, and leaves the cluster.
   ~Member();
 
   void start();
-  // To be called whenever the Sharing has fresh news.
-  void stir();
-  void tell(Note note);
+  // To be called whenever the ClusterAdmission has fresh news.
+  void request_flush();
+  void broadcast(PeerMessage note);
   // Calls `done`, on any thread, once Redis has all that this node knew and this node all that Redis did;
   // or as soon as it is clear that Redis is away. It must not use the Admission.
   void catch_up(const std::function<void()>& done);

@@ -20,18 +20,18 @@ struct LoadOptions {
 };
 
 // Every mistake found, in the file's order: "FILE:LINE: what is wrong, and the fix".
-using Mistakes = std::vector<std::string>;
+using ConfigErrors = std::vector<std::string>;
 
 // The first of $SLUICE_CONFIG, ./sluice.yaml, the user's config folder and /etc/sluice.
 std::optional<std::filesystem::path> find_config_file(const Environment& environment);
 
-Result<Config, Mistakes> load_file(const std::filesystem::path& file, const LoadOptions& options);
+Result<Config, ConfigErrors> load_file(const std::filesystem::path& file, const LoadOptions& options);
 // `file` names the text in mistakes, and its folder is where relative paths and .env are looked for.
-Result<Config, Mistakes> load_text(std::string_view yaml, const std::filesystem::path& file,
-                                   const LoadOptions& options);
+Result<Config, ConfigErrors> load_text(std::string_view yaml, const std::filesystem::path& file,
+                                       const LoadOptions& options);
 
 // The built-in catalogue, for the providers whose keys are set. With no key set it has no models.
-Result<Config, Mistakes> load_builtin(const LoadOptions& options);
+Result<Config, ConfigErrors> load_builtin(const LoadOptions& options);
 std::vector<std::string> builtin_key_variables();
 
 // Adds the free model "demo", served by a simulated provider at that address.

@@ -12,6 +12,6 @@ struct Starter {
 };
 
 // A .env beside `file` counts, as it will when the file is loaded.
-Result<Starter, Mistakes> make_starter(const std::filesystem::path& file, Environment environment);
+Result<Starter, ConfigErrors> make_starter(const std::filesystem::path& file, Environment environment);
 
 }  // namespace sluice::config

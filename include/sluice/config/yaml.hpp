@@ -27,7 +27,7 @@ class Document {
 
   const std::filesystem::path& file() const { return file_; }
   const LoadOptions& options() const { return options_; }
-  Mistakes mistakes() const;
+  ConfigErrors mistakes() const;
 
  private:
   friend class Node;

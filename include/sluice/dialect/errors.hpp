@@ -3,17 +3,17 @@
 #include <string>
 
 #include "sluice/core/dialect.hpp"
-#include "sluice/core/fault.hpp"
 #include "sluice/core/headers.hpp"
+#include "sluice/core/provider_error.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::dialect {
 
 // What a provider's error response means. One classifier serves all dialects, since relays pass on
 // errors in the form of whichever provider stands behind them.
-Fault read_error_response(int status, const Headers& headers, std::string_view body, WallTime now);
+ProviderError read_error_response(int status, const Headers& headers, std::string_view body, WallTime now);
 // The same for an error inside a 200. `envelope` is the error object or holds it under "error".
-Fault read_inline_error(wire::Json envelope);
+ProviderError read_inline_error(wire::Json envelope);
 
 std::string error_body(Dialect client, const Failure& failure);
 // For a stream that has had its 200 but no event of an answer.

@@ -60,7 +60,7 @@ class Converter {
   // Some servers end plain text with the end marker alone. Calls need a finish to be known whole.
   bool is_complete() const {
     const Progress& seen = progress();
-    return !seen.fault && (seen.finish || (seen.ended && seen.has_output && !seen.has_calls));
+    return !seen.error && (seen.finish || (seen.ended && seen.has_output && !seen.has_calls));
   }
 };
 
@@ -74,8 +74,9 @@ struct Outgoing {
   std::unique_ptr<Converter> converter;
 };
 
-// Fails with FaultKind::unsupported, its `cause` a sentence for the client.
-Result<Outgoing, Fault> prepare(const Request& request, const Headers& client_headers, const Target& target);
+// Fails with ProviderErrorKind::unsupported, its `cause` a sentence for the client.
+Result<Outgoing, ProviderError> prepare(const Request& request, const Headers& client_headers,
+                                        const Target& target);
 
 // Adds the provider's response headers that a client of the same dialect may act on.
 void copy_response_headers(const Headers& from_provider, Headers& to_client);

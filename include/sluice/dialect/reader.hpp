@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 #include "sluice/core/reasoning.hpp"
 #include "sluice/core/usage.hpp"
 #include "sluice/wire/json.hpp"
@@ -27,7 +27,7 @@ struct Progress {
   bool usage_is_final = false;  // false while it may lack output that came after it
   std::optional<Finish> finish;
   bool ended = false;  // by the dialect's own end marker
-  std::optional<Fault> fault;
+  std::optional<ProviderError> error;
 };
 
 // The reasoning state that an answer has shown so far.
@@ -105,7 +105,7 @@ class Reader {
   void end() { progress_.ended = true; }
   void set_usage(const Usage& usage, bool is_final);
   // The first fault stands.
-  void fail(Fault fault);
+  void fail(ProviderError fault);
 
   ReasoningState& state() { return trace_.state; }
   // Appends to a part of state(), or to a piece that will join it, within the trace's bound.

@@ -27,8 +27,8 @@ class ReasoningMemory {
   // The same for a record that the journal already has.
   void restore(ReasoningRecord record, WallTime now);
 
-  std::shared_ptr<const ReasoningRecord> recall(std::string_view user, std::uint64_t handle,
-                                                WallTime now) const;
+  std::shared_ptr<const ReasoningRecord> find(std::string_view user, std::uint64_t handle,
+                                              WallTime now) const;
   std::size_t bytes() const;
 
  private:

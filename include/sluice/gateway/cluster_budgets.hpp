@@ -8,8 +8,8 @@ namespace sluice::gateway {
 inline constexpr std::string_view cluster_budgets_path = "/cluster/budgets";
 
 struct ClusterBudgets {
-  std::vector<limits::Tab> tabs;       // of all nodes together
-  std::optional<std::string> trouble;  // why the others' part is only as last known
+  std::vector<limits::AccountTotals> tabs;  // of all nodes together
+  std::optional<std::string> trouble;       // why the others' part is only as last known
 };
 
 std::string write_json(const ClusterBudgets& budgets);

@@ -30,7 +30,7 @@ struct Shortfall {
 };
 
 // What a waiting request is waiting for.
-struct Obstacle {
+struct BlockingLimit {
   std::string description;  // "workspace:api allows 6 requests at a time"
   std::string_view unit;    // "requests" or "tokens"
   std::int64_t size = 0;
@@ -46,7 +46,7 @@ struct Gauge {
 };
 
 // What a scope has spent, and what requests in progress may yet spend.
-struct Tab {
+struct AccountTotals {
   std::string scope;
   Spend spend;
   Charge reserved;
@@ -57,7 +57,7 @@ enum class Verdict : std::uint8_t { none, waiting, granted, over_budget, queue_f
 
 struct Account;
 struct Gate;
-class Sharing;
+class ClusterAdmission;
 
 // One request's dealings with Admission. It must stay in place from ask() to leave().
 class Claim {
@@ -80,7 +80,7 @@ class Claim {
 
  private:
   friend class Admission;
-  friend class Sharing;
+  friend class ClusterAdmission;
 
   struct Use {
     const Scope* scope;
@@ -117,14 +117,14 @@ class Admission {
   Admission& operator=(const Admission&) = delete;
   ~Admission();
 
-  // Null on a single node. A Sharing puts itself here, and must outlive all use of this Admission.
-  Sharing* sharing() const { return sharing_; }
+  // Null on a single node. A ClusterAdmission puts itself here, and must outlive all use of this Admission.
+  ClusterAdmission* cluster_admission() const { return cluster_admission_; }
 
   // Asks for one of the first `accepted` options. Asking again with more keeps the place in each queue.
   void ask(Claim& claim, std::size_t accepted, Moment now);
   // Whether the first option has a shortfall(). It takes nothing and joins no queue.
   bool is_over_budget(Claim& claim, Moment now);
-  static Obstacle obstacle(const Claim& waiting);
+  static BlockingLimit blocking_limit(const Claim& waiting);
   // Ends an attempt: frees the model's slots, and replaces the reservation by what was used.
   void settle(Claim& claim, const Charge& used, Moment now);
   // Gives up a wait, or gives back in full a grant that was not used.
@@ -146,13 +146,13 @@ class Admission {
   std::map<std::string, Charge> reservations() const;
   std::vector<Balance> balances_of(const std::string& scope, Day today);
   std::vector<std::pair<std::string, Balance>> all_balances(Day today);
-  Tab tab_of(const std::string& scope, Day today) const;
-  std::vector<Tab> open_tabs(Day today) const;
+  AccountTotals totals_of(const std::string& scope, Day today) const;
+  std::vector<AccountTotals> active_totals(Day today) const;
   std::vector<Gauge> gauges_of(const Scope& scope, TimePoint now) const;
   std::size_t waiting() const { return waiting_; }
 
  private:
-  friend class Sharing;
+  friend class ClusterAdmission;
 
   static constexpr std::size_t fewest_swept = 1024;
 
@@ -175,7 +175,7 @@ class Admission {
   void close_proposal(Claim& claim, bool accepted, Moment now);
   void reconsider(Claim& refused, Moment now);
 
-  void stir(Gate& gate);
+  void mark_dirty(Gate& gate);
   void serve_queues(Moment now);
   void schedule(Gate& gate, TimePoint refill);
 
@@ -185,10 +185,10 @@ class Admission {
   std::unordered_map<std::string, std::unique_ptr<Account>> accounts_;
   std::size_t sweep_at_size_ = fewest_swept;
   TimePoint last_sweep_;
-  std::vector<Gate*> stirred_;  // whose first waiter may now pass
+  std::vector<Gate*> dirty_gates_;  // whose first waiter may now pass
   std::set<std::pair<TimePoint, Gate*>> refills_;
 
-  Sharing* sharing_ = nullptr;
+  ClusterAdmission* cluster_admission_ = nullptr;
   // Of the newest config, for accounts that no request here has opened.
   std::map<std::string, Limits> configured_;
   std::uint64_t generation_ = 0;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "sluice/config/config.hpp"
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 #include "sluice/core/recent_map.hpp"
 #include "sluice/core/record.hpp"
 #include "sluice/limits/bucket.hpp"
@@ -20,7 +20,7 @@ struct Alarm {
   Topic topic = Topic::budget;
   std::string subject;  // alarms with the same one are the same news
   std::string text;
-  Duration stays_news_for{};
+  Duration repeat_after{};
 };
 
 // From 80% on. Each stage is news once in a budget's period, and again after the budget is raised.
@@ -28,8 +28,9 @@ std::optional<Alarm> budget_alarm(std::string_view scope, const Balance& balance
 // For a request that the budget could not afford.
 Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64_t needed, Day today);
 // `down_for` is how long the model's breaker has been open, if it is.
-std::optional<Alarm> fault_alarm(const config::Model& model, const Fault& fault,
-                                 std::optional<Duration> down_for, const config::AlertSettings& settings);
+std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& fault,
+                                          std::optional<Duration> down_for,
+                                          const config::AlertSettings& settings);
 // News once for each conversation, and again if it is stopped.
 Alarm loop_alarm(const Caller& caller, std::int64_t repeats, bool stopped,
                  const config::AlertSettings& settings);

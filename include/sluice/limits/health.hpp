@@ -25,14 +25,14 @@ class Health {
   static KeyId id_of(const config::Model& model, std::size_t key);
 
   // Leave to make one call. Each is reported exactly once.
-  struct Pass {
+  struct Permit {
     std::size_t key = 0;  // in the provider's pool
     bool is_probe = false;
     std::optional<std::uint64_t> moved_conversation;  // one that has a new key with this pass
   };
 
   enum class Change : std::uint8_t { none, breaker_opened, breaker_closed, demoted };
-  struct Consequence {
+  struct Effect {
     Change change = Change::none;
     bool has_another_key = false;
     Duration rest{};
@@ -47,12 +47,12 @@ class Health {
 
   // None if the model is not ready. A conversation keeps its key while it can, since its prompt cache is
   // there.
-  std::optional<Pass> begin(const config::Model& model, std::uint64_t conversation, TimePoint now);
+  std::optional<Permit> begin(const config::Model& model, std::uint64_t conversation, TimePoint now);
 
-  Consequence answered(const config::Model& model, Pass pass);
+  Effect answered(const config::Model& model, Permit permit);
   // `breaker` is null for a fault that says nothing about the model's health.
-  Consequence failed(const config::Model& model, Pass pass, const Fault& fault, const BreakerPolicy* breaker,
-                     TimePoint now);
+  Effect failed(const config::Model& model, Permit permit, const ProviderError& fault,
+                const BreakerPolicy* breaker, TimePoint now);
   // What another node has learned.
   void rest(const config::Model& model, KeyId key, TimePoint until);
   void keep_key(std::uint64_t moved_conversation, KeyId key);

@@ -14,6 +14,6 @@ Charge worst_case(const dialect::RequestSummary& request, const config::Route* r
                   const config::Model& model);
 
 // Fills in `rates` and `cost` from the usage.
-void put_price(AttemptRecord& attempt, const config::Model& model);
+void apply_price(AttemptRecord& attempt, const config::Model& model);
 
 }  // namespace sluice::limits

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "sluice/config/mcp.hpp"
+#include "sluice/mcp/server_error.hpp"
 #include "sluice/mcp/tool.hpp"
-#include "sluice/mcp/trouble.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::mcp {
@@ -39,9 +39,9 @@ class Hub {
   // A list for each server, or null. None is waited for longer than its list_wait, and all at once.
   net::Task<std::vector<ToolListPtr>> list(std::vector<std::string> servers, net::Waiter& waiter);
   // The list in which to look for this tool, once its server runs.
-  net::Task<Result<ToolListPtr, Trouble>> list_for(ToolName name, net::Waiter& waiter);
-  net::Task<Result<ToolResult, Trouble>> call(const Tool& tool, std::string_view arguments,
-                                              OnProgress on_progress, net::Waiter& waiter);
+  net::Task<Result<ToolListPtr, ServerError>> list_for(ToolName name, net::Waiter& waiter);
+  net::Task<Result<ToolResult, ServerError>> call(const Tool& tool, std::string_view arguments,
+                                                  OnProgress on_progress, net::Waiter& waiter);
 
   std::vector<ServerStatus> statuses() const;
 

@@ -47,7 +47,7 @@ struct Rule {
 // The first rule that fits is followed. With none, the answer is a short text.
 using Script = std::vector<Rule>;
 
-Result<Script, config::Mistakes> load_script(const std::filesystem::path& file,
-                                             const config::Environment& environment);
+Result<Script, config::ConfigErrors> load_script(const std::filesystem::path& file,
+                                                 const config::Environment& environment);
 
 }  // namespace sluice::mock

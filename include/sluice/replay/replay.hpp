@@ -5,7 +5,7 @@
 #include "sluice/admin/period.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/replay/comparison.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::replay {
 
@@ -15,7 +15,7 @@ using admin::Period;
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
 // Runs the ledger's traffic through `policy` on simulated time. `calendar` is the ledger's own.
-Comparison compare(store::Books& books, const Calendar& calendar, const Period& period, config::Config policy,
-                   const Progress& progress = {});
+Comparison compare(store::LedgerClient& ledger, const Calendar& calendar, const Period& period,
+                   config::Config policy, const Progress& progress = {});
 
 }  // namespace sluice::replay

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sluice/config/config.hpp"
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 
 namespace sluice::routing {
 
@@ -52,7 +52,8 @@ class Fallback {
     bool translated = false;
     bool has_another_key = false;
   };
-  void record(std::size_t model, Fault fault, Circumstances circumstances, TimePoint now, double jitter);
+  void record(std::size_t model, ProviderError fault, Circumstances circumstances, TimePoint now,
+              double jitter);
   // The models of the last Try kept the request waiting, so those that failed before need not yield to them.
   void note_wait() { has_waited_ = true; }
   bool is_out(std::size_t model) const { return entries_[model].out; }
@@ -74,17 +75,17 @@ class Fallback {
     TimePoint not_before;
     bool out = false;
     bool met_stale_connection = false;
-    std::optional<FaultKind> last_fault;
+    std::optional<ProviderErrorKind> last_fault;
     std::optional<Failure> over_budget;
   };
   struct FailedAttempt {
     std::size_t model;
-    Fault fault;
+    ProviderError fault;
     bool translated;
   };
 
   Step rest(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
-  const FailedAttempt* first_of(FaultKind kind) const;
+  const FailedAttempt* first_of(ProviderErrorKind kind) const;
   std::optional<Failure> passing_failure(std::span<const Standing> standings, TimePoint now) const;
   Failure rejection(const FailedAttempt& attempt) const;
 

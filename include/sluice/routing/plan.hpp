@@ -18,7 +18,7 @@ struct Plan {
   bool low_priority = false;
 };
 
-struct Question {
+struct PlanRequest {
   std::string_view model;
   const Caller& caller;
   const Headers& headers;
@@ -26,7 +26,7 @@ struct Question {
 };
 
 // `reasons`, if given, gets a sentence for each step.
-Result<Plan> make_plan(const config::Config& config, const Question& question,
+Result<Plan> make_plan(const config::Config& config, const PlanRequest& question,
                        std::vector<std::string>* reasons = nullptr);
 
 // A name as the config knows it. `model` is null for a name that only routes give a meaning.

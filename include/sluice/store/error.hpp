@@ -11,7 +11,7 @@ class StoreError : public std::runtime_error {
 };
 
 // The cluster's server could not be reached, or stopped answering.
-class PostgresAway : public StoreError {
+class PostgresUnavailable : public StoreError {
  public:
   using StoreError::StoreError;
 };

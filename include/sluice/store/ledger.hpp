@@ -14,7 +14,7 @@
 #include "sluice/core/record.hpp"
 #include "sluice/store/access.hpp"
 #include "sluice/store/error.hpp"
-#include "sluice/store/membership.hpp"
+#include "sluice/store/replicator.hpp"
 #include "sluice/store/spend.hpp"
 
 namespace sluice::store {
@@ -44,13 +44,13 @@ class Ledger {
 
   // The row that a request gets if the process dies now. Its next note or its record supersedes it.
   // Like record(), it makes one write() and never waits for SQLite, so an event loop may call it.
-  void note_in_flight(const RequestRecord& request);
+  void record_in_flight(const RequestRecord& request);
   // The final row, once for each request. On return it survives the death of the process.
   // Returns its serial number, which for a lost record is higher than any other.
   std::uint64_t record(const RequestRecord& request);
 
   // Why records are not being stored, while that is so.
-  std::optional<std::string> trouble() const;
+  std::optional<std::string> error() const;
   std::int64_t lost_records() const;
 
   // Stores all that was recorded so far, then calls `done` on the ledger's thread; if the database cannot
@@ -61,7 +61,7 @@ class Ledger {
   std::future<std::optional<SpendCount>> count_spend();
 
   // Null without PostgreSQL. All else here is about this node alone, and never waits for the cluster.
-  Membership* membership() const;
+  Replicator* replicator() const;
 
   // For start-up: these wait for SQLite, and throw StoreError.
   Access access(Day today) const;

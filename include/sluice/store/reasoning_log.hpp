@@ -29,7 +29,7 @@ class ReasoningLog {
   void append(const ReasoningRecord& record, WallTime now);
 
  private:
-  void report(std::string_view trouble);
+  void report(std::string_view error);
 
   std::filesystem::path newer_;
   std::filesystem::path older_;

@@ -52,7 +52,7 @@ struct FlaggedLoop {
 };
 
 // What the requests that ended lately used, in their last attempts.
-struct RecentUse {
+struct RecentUsage {
   static constexpr std::int64_t most_read = 20'000;
 
   struct Use {

@@ -7,7 +7,7 @@
 #include "../launch.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/routing/plan.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -51,7 +51,9 @@ config::BaseUrl public_url(const std::string& text) {
 bool has_keys(const config::Config& config) {
   if (!config.keys.empty()) return true;
   try {
-    return !store::Books(config.data_dir, config.calendar, store::Books::Intent::read).keys().empty();
+    return !store::LedgerClient(config.data_dir, config.calendar, store::LedgerClient::Intent::read)
+                .keys()
+                .empty();
   } catch (const store::StoreError& error) {
     // A key does no harm where none is needed.
     std::cerr << "warning: these settings assume that Sluice has keys: " << error.what() << '\n';

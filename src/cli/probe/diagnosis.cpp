@@ -18,9 +18,9 @@ Finding bad_address(const config::Provider& provider, std::string detail) {
   return {Verdict::failed, Part::connection, std::move(detail), setting_of(provider, "base_url")};
 }
 
-Finding bad_key(const config::Provider& provider, const Fault& fault) {
+Finding bad_key(const config::Provider& provider, const ProviderError& fault) {
   std::string_view problem = provider.keys.empty() ? "the provider wants one" : "refused";
-  if (fault.kind == FaultKind::no_credit) problem = "its account has no credit left";
+  if (fault.kind == ProviderErrorKind::no_credit) problem = "its account has no credit left";
   return {Verdict::failed, Part::key, fmt::format("{} ({})", problem, fault.cause), provider.key_setting};
 }
 
@@ -30,7 +30,7 @@ Finding redirected(const config::Provider& provider, int status) {
 }
 
 // With the provider's own words, which may echo a secret.
-std::string account_of(const config::Config& config, const Fault& fault) {
+std::string account_of(const config::Config& config, const ProviderError& fault) {
   std::string words = fault.message;
   redact_secrets(words, config.secrets);
   return words.empty() ? fault.cause
@@ -51,7 +51,8 @@ std::optional<Finding> diagnose_list(const config::Provider& provider, const Out
   if (outcome.error) return diagnose(provider, *outcome.error);
   if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
   // A key that may not list models gets a 403, and may still be good for using them.
-  if (outcome.is(FaultKind::key_refused) && outcome.status != 403) return bad_key(provider, *outcome.fault);
+  if (outcome.is(ProviderErrorKind::key_refused) && outcome.status != 403)
+    return bad_key(provider, *outcome.fault);
   return std::nullopt;
 }
 
@@ -60,14 +61,14 @@ Finding diagnose(const config::Config& config, const Candidate& candidate, const
   const config::Provider& provider = *candidate.model->provider;
   if (outcome.error) return diagnose(provider, *outcome.error);
   if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
-  const Fault& fault = *outcome.fault;
+  const ProviderError& fault = *outcome.fault;
   if (outcome.status == 403) {
     return {Verdict::failed, Part::permission, fmt::format("the key may not use it ({})", fault.cause),
             candidate.setting + " or " + provider.key_setting};
   }
-  if (fault.kind == FaultKind::key_refused || fault.kind == FaultKind::no_credit)
+  if (fault.kind == ProviderErrorKind::key_refused || fault.kind == ProviderErrorKind::no_credit)
     return bad_key(provider, fault);
-  if (fault.kind == FaultKind::throttled)
+  if (fault.kind == ProviderErrorKind::throttled)
     return {Verdict::warning, Part::model,
             fmt::format("not confirmed: throttled ({}); try again", fault.cause)};
   if (outcome.status >= 500) {
@@ -83,7 +84,7 @@ Finding diagnose(const config::Config& config, const Candidate& candidate, const
     return finding;
   }
   return {Verdict::failed, Part::model,
-          fault.kind == FaultKind::unknown_model
+          fault.kind == ProviderErrorKind::unknown_model
               ? fmt::format("the provider does not know it ({})", fault.cause)
               : "refused: " + account_of(config, fault),
           candidate.setting};

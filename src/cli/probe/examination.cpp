@@ -123,7 +123,7 @@ net::Task<Finding> Examination::try_model(const Candidate& candidate, std::strin
     if (count.is_ok()) co_return passed(Part::model, "counts tokens");
   }
   Outcome outcome = co_await line_.try_model(model, key, Operation::converse);
-  if (outcome.is(FaultKind::rejected) && speaks(model, Dialect::openai)) {
+  if (outcome.is(ProviderErrorKind::rejected) && speaks(model, Dialect::openai)) {
     Outcome embedding = co_await line_.try_model(model, key, Operation::embed);
     if (embedding.is_ok()) outcome = std::move(embedding);
   }

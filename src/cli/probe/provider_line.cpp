@@ -73,7 +73,7 @@ net::Task<Outcome> ProviderLine::list_models(std::string_view key, std::vector<s
   if (list.is_array()) {
     for (const wire::Json entry : list) add_names(entry, names);
   } else {
-    outcome.fault = Fault{.cause = "a 200 that is no list of models"};
+    outcome.fault = ProviderError{.cause = "a 200 that is no list of models"};
   }
   co_return outcome;
 }
@@ -93,15 +93,16 @@ net::Task<Outcome> ProviderLine::try_model(const config::Model& model, std::stri
   if (!outcome.is_ok()) co_return outcome;
   const auto document = wire::JsonDocument::scan(outcome.body);
   outgoing->converter->on_whole(document ? document->root() : wire::Json{});
-  outcome.fault = outgoing->converter->progress().fault;
+  outcome.fault = outgoing->converter->progress().error;
   co_return outcome;
 }
 
-Result<dialect::Outgoing, Fault> ProviderLine::shape(const config::Model& model, std::string_view key,
-                                                     Operation operation) {
+Result<dialect::Outgoing, ProviderError> ProviderLine::shape(const config::Model& model, std::string_view key,
+                                                             Operation operation) {
   const Dialect spoken = operation == Operation::count_tokens ? Dialect::anthropic : Dialect::openai;
   auto request = dialect::read_request({spoken, operation}, Buffer(trial_body(model.name, operation)));
-  if (!request) return Fault{.kind = FaultKind::unsupported, .cause = request.error().message};
+  if (!request)
+    return ProviderError{.kind = ProviderErrorKind::unsupported, .cause = request.error().message};
   request_ = std::move(*request);
   return dialect::prepare(*request_, {}, {.model = model, .key = key, .now = WallClock::now()});
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 #include "sluice/dialect/exchange.hpp"
 #include "sluice/net/client.hpp"
 
@@ -14,11 +14,11 @@ namespace sluice::cli {
 struct Outcome {
   std::optional<net::CallError> error;  // no whole response came
   int status = 0;
-  std::optional<Fault> fault;  // the response was a refusal, or not what was asked for
+  std::optional<ProviderError> fault;  // the response was a refusal, or not what was asked for
   std::string body;
 
   bool is_ok() const { return !error && !fault; }
-  bool is(FaultKind kind) const { return fault && fault->kind == kind; }
+  bool is(ProviderErrorKind kind) const { return fault && fault->kind == kind; }
 };
 
 // Asks one provider one question at a time. The daemon's own code shapes each, so the URL, the key's header
@@ -42,8 +42,8 @@ class ProviderLine {
                                dialect::Operation operation);
 
  private:
-  Result<dialect::Outgoing, Fault> shape(const config::Model& model, std::string_view key,
-                                         dialect::Operation operation);
+  Result<dialect::Outgoing, ProviderError> shape(const config::Model& model, std::string_view key,
+                                                 dialect::Operation operation);
   net::Task<Outcome> get(std::string_view endpoint, std::string_view key);
   net::Task<Outcome> send(std::string_view method, const dialect::Outgoing& outgoing, Duration timeout);
 

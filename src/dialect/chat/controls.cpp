@@ -5,24 +5,24 @@ namespace sluice::dialect::chat {
 
 using config::ThinkingStyle;
 
-std::string path(const Shaping& shaping) {
-  const Operation operation = shaping.request.summary.endpoint.operation;
+std::string path(const RequestBuild& build) {
+  const Operation operation = build.request.summary.endpoint.operation;
   if (operation == Operation::embed) return "/embeddings";
   return operation == Operation::complete ? "/completions" : "/chat/completions";
 }
 
-std::string_view cap_field(const Shaping& shaping) {
-  if (shaping.request.summary.endpoint.operation == Operation::complete) return "max_tokens";
-  if (!shaping.quirks().output_cap_field.empty()) return shaping.quirks().output_cap_field;
-  return shaping.request.root()["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens";
+std::string_view cap_field(const RequestBuild& build) {
+  if (build.request.summary.endpoint.operation == Operation::complete) return "max_tokens";
+  if (!build.quirks().output_cap_field.empty()) return build.quirks().output_cap_field;
+  return build.request.root()["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens";
 }
 
 std::optional<config::Param> thinking_control(std::optional<Thinking> wanted, bool has_tools,
-                                              Shaping& shaping) {
-  const config::Quirks& quirks = shaping.quirks();
+                                              RequestBuild& build) {
+  const config::Quirks& quirks = build.quirks();
   const bool excluded = has_tools && quirks.tools_exclude_thinking && !quirks.always_thinks;
   if (wanted > Thinking::off && (excluded || quirks.thinking_style == ThinkingStyle::none)) {
-    shaping.drop("thinking");
+    build.drop("thinking");
   }
   if (excluded) wanted = Thinking::off;
   if (!wanted || quirks.thinking_style == ThinkingStyle::none) return std::nullopt;

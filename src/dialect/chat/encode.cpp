@@ -14,13 +14,13 @@ class Encoder {
   Encoder(const Conversation& conversation, Draft& draft)
       : conversation_(conversation),
         draft_(draft),
-        shaping_(draft.shaping()),
+        build_(draft.build()),
         json_(draft.json()),
         keeps_marks_(conversation.has_cache_marks &&
-                     shaping_.quirks().cache_marks.value_or(shaping_.quirks().keeps_cache_marks)) {}
+                     build_.quirks().cache_marks.value_or(build_.quirks().keeps_cache_marks)) {}
 
   void write() {
-    draft_.member("model").raw(quote(shaping_.target.model.upstream_name));
+    draft_.member("model").raw(quote(build_.target.model.upstream_name));
     if (!conversation_.tools.empty()) tools();
     draft_.member("messages").array();
     if (!conversation_.system.empty()) message("system", conversation_.system);
@@ -101,20 +101,19 @@ class Encoder {
   }
 
   void reasoning(const Turn& turn, const Provenance& provenance) {
-    const auto own =
-        provenance.own ? reasoning_member(provenance.own->state, shaping_.quirks()) : std::nullopt;
+    const auto own = provenance.own ? reasoning_member(provenance.own->state, build_.quirks()) : std::nullopt;
     if (own) json_.raw(own->name, own->json);
     const bool required =
-        shaping_.quirks().reasoning_replay == ReasoningReplay::required && !conversation_.tools.empty();
+        build_.quirks().reasoning_replay == ReasoningReplay::required && !conversation_.tools.empty();
     if (!required || (own && own->name == "reasoning_content")) return;
     // An answer without calls leaves only its issuer in memory; its text is the client's copy.
     const Escaped returned = provenance.own ? turn.reasoning.value_or(Escaped{}) : Escaped{};
     json_.string("reasoning_content", returned);
-    if (returned.empty() && !turn.calls.empty()) shaping_.drop("reasoning_state");
+    if (returned.empty() && !turn.calls.empty()) build_.drop("reasoning_state");
   }
 
   void calls(std::span<const Call> calls, const Provenance& provenance) {
-    auto signature = call_signature(provenance, shaping_.quirks());
+    auto signature = call_signature(provenance, build_.quirks());
     json_.array("tool_calls");
     for (const Call& call : calls) {
       json_.object().string("id", call.id).word("type", "function");
@@ -145,7 +144,7 @@ class Encoder {
   }
 
   void options() {
-    if (shaping_.cap) draft_.option(cap_field(shaping_), std::to_string(*shaping_.cap));
+    if (build_.cap) draft_.option(cap_field(build_), std::to_string(*build_.cap));
     choice();
     if (conversation_.format) format(*conversation_.format);
     draft_.sampling(conversation_, {{"temperature", "temperature"},
@@ -155,11 +154,11 @@ class Encoder {
                                     {"presence_penalty", "presence_penalty"},
                                     {"frequency_penalty", "frequency_penalty"}});
     thinking();
-    if (conversation_.has_cache_marks && !keeps_marks_) shaping_.drop("cache_control");
+    if (conversation_.has_cache_marks && !keeps_marks_) build_.drop("cache_control");
     if (keeps_marks_) draft_.cache_mark(conversation_.cache_mark);
-    if (!shaping_.request.summary.stream) return;
+    if (!build_.request.summary.stream) return;
     draft_.member("stream").raw("true");
-    if (shaping_.quirks().stream_usage) draft_.option("stream_options", R"({"include_usage":true})");
+    if (build_.quirks().stream_usage) draft_.option("stream_options", R"({"include_usage":true})");
   }
 
   void choice() {
@@ -188,17 +187,17 @@ class Encoder {
   void thinking() {
     constexpr std::array known{ThinkingStyle::effort, ThinkingStyle::nested, ThinkingStyle::toggle};
     auto wanted = conversation_.thinking;
-    if (!shaping_.route_thinking() && std::ranges::count(known, shaping_.quirks().thinking_style) == 0) {
-      if (wanted > config::Thinking::off) shaping_.drop("thinking");
+    if (!build_.route_thinking() && std::ranges::count(known, build_.quirks().thinking_style) == 0) {
+      if (wanted > config::Thinking::off) build_.drop("thinking");
       wanted.reset();
     }
-    const auto control = thinking_control(wanted, !conversation_.tools.empty(), shaping_);
+    const auto control = thinking_control(wanted, !conversation_.tools.empty(), build_);
     if (control) draft_.option(control->name, control->json);
   }
 
   const Conversation& conversation_;
   Draft& draft_;
-  Shaping& shaping_;
+  RequestBuild& build_;
   wire::JsonWriter& json_;
   bool keeps_marks_;
 };

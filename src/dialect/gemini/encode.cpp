@@ -13,7 +13,7 @@ using config::ThinkingStyle;
 class Encoder {
  public:
   Encoder(const Conversation& conversation, Draft& draft)
-      : conversation_(conversation), draft_(draft), shaping_(draft.shaping()), json_(draft.json()) {}
+      : conversation_(conversation), draft_(draft), build_(draft.build()), json_(draft.json()) {}
 
   void write() {
     if (!conversation_.tools.empty()) tools();
@@ -32,7 +32,7 @@ class Encoder {
     json_.end();
     choice();
     generation_config();
-    if (conversation_.has_cache_marks) shaping_.drop("cache_control");
+    if (conversation_.has_cache_marks) build_.drop("cache_control");
   }
 
  private:
@@ -42,7 +42,7 @@ class Encoder {
       json_.object().string("name", tool.name).string("description", tool.description);
       // `parameters` would take only a subset of JSON Schema.
       json_.raw("parametersJsonSchema", tool.parameters()).end();
-      if (tool.strict) shaping_.drop("tools.strict");
+      if (tool.strict) build_.drop("tools.strict");
     }
     json_.end().end().end();
   }
@@ -93,7 +93,7 @@ class Encoder {
 
   void choice() {
     const ToolChoice& choice = conversation_.choice;
-    if (choice.one_call_only) shaping_.drop("parallel_tool_calls");
+    if (choice.one_call_only) build_.drop("parallel_tool_calls");
     if (choice.kind == ToolChoice::Kind::unset) return;
     const std::string_view unforced = choice.kind == ToolChoice::Kind::none ? "NONE" : "AUTO";
     draft_.member("toolConfig").object().object("functionCallingConfig");
@@ -104,7 +104,7 @@ class Encoder {
 
   void generation_config() {
     draft_.member("generationConfig").object();
-    if (shaping_.cap) json_.raw("maxOutputTokens", std::to_string(*shaping_.cap));
+    if (build_.cap) json_.raw("maxOutputTokens", std::to_string(*build_.cap));
     // The API has fields for the two penalties, but models from 2.5 on refuse them.
     draft_.sampling(conversation_, {{"temperature", "temperature"},
                                     {"top_p", "topP"},
@@ -120,9 +120,9 @@ class Encoder {
   }
 
   void thinking(Thinking wanted) {
-    const config::Quirks& quirks = shaping_.quirks();
+    const config::Quirks& quirks = build_.quirks();
     if (quirks.thinking_style == ThinkingStyle::none) {
-      if (wanted != Thinking::off) shaping_.drop("thinking");
+      if (wanted != Thinking::off) build_.drop("thinking");
       return;
     }
     bool thinks = wanted != Thinking::off;
@@ -131,10 +131,10 @@ class Encoder {
       json_.word("thinkingLevel", effort_of(std::max(wanted, Thinking::low), quirks));
     } else {
       const Tokens least = quirks.always_thinks ? 128 : 0;
-      const Tokens budget = budget_below(budget_of(wanted), shaping_.cap).value_or(0);
+      const Tokens budget = budget_below(budget_of(wanted), build_.cap).value_or(0);
       json_.raw("thinkingBudget", std::to_string(std::max(budget, least)));
       if (thinks && budget == 0 && least == 0) {
-        shaping_.drop("thinking");
+        build_.drop("thinking");
         thinks = false;
       }
     }
@@ -145,7 +145,7 @@ class Encoder {
 
   const Conversation& conversation_;
   Draft& draft_;
-  Shaping& shaping_;
+  RequestBuild& build_;
   wire::JsonWriter& json_;
   MergedTurns turns_{json_, "parts"};
 };
@@ -156,8 +156,8 @@ void encode(const Conversation& conversation, Draft& draft) {
   Encoder(conversation, draft).write();
 }
 
-std::string path(const Shaping& shaping) {
-  std::string_view model = shaping.target.model.upstream_name;
+std::string path(const RequestBuild& build) {
+  std::string_view model = build.target.model.upstream_name;
   if (model.starts_with("models/")) model.remove_prefix(model.find('/') + 1);
   std::string path = "/models/";
   // An unlisted model's name is the client's own text, so it must not be able to leave this segment.
@@ -165,7 +165,7 @@ std::string path(const Shaping& shaping) {
     const bool is_plain = is_alphanumeric(c) || c == '-' || c == '.' || c == '_';
     path += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
-  return path + (shaping.request.summary.stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
+  return path + (build.request.summary.stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
 }
 
 }  // namespace sluice::dialect::gemini

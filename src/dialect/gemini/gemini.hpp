@@ -6,7 +6,7 @@
 namespace sluice::dialect::gemini {
 
 void encode(const Conversation& conversation, Draft& draft);
-std::string path(const Shaping& shaping);
+std::string path(const RequestBuild& build);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
 std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 

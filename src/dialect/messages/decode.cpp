@@ -1,5 +1,5 @@
 #include "../neutral/builder.hpp"
-#include "../survey.hpp"
+#include "../request_indexer.hpp"
 #include "../thinking.hpp"
 #include "messages.hpp"
 

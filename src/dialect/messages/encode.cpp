@@ -9,10 +9,10 @@ namespace {
 class Encoder {
  public:
   Encoder(const Conversation& conversation, Draft& draft)
-      : conversation_(conversation), draft_(draft), shaping_(draft.shaping()), json_(draft.json()) {}
+      : conversation_(conversation), draft_(draft), build_(draft.build()), json_(draft.json()) {}
 
   void write() {
-    draft_.member("model").raw(quote(shaping_.target.model.upstream_name));
+    draft_.member("model").raw(quote(build_.target.model.upstream_name));
     if (!conversation_.tools.empty()) tools();
     if (!conversation_.system.empty()) {
       draft_.member("system").array();
@@ -43,7 +43,7 @@ class Encoder {
       if (!tool.description.empty()) json_.string("description", tool.description);
       json_.key("input_schema");
       write_input_schema(tool, draft_);
-      if (tool.strict) shaping_.drop("tools.strict");
+      if (tool.strict) build_.drop("tools.strict");
       draft_.cache_mark(tool.cache_mark);
       json_.end();
     }
@@ -105,20 +105,20 @@ class Encoder {
   }
 
   void options() {
-    draft_.member("max_tokens").raw(std::to_string(shaping_.cap.value_or(0)));
+    draft_.member("max_tokens").raw(std::to_string(build_.cap.value_or(0)));
     choice();
     ThinkingControl control;
     if (conversation_.thinking) {
       const bool budget_allowed =
           turn_opened_with_thinking_.value_or(true) && !conversation_.choice.is_forced();
-      control = thinking_control(*conversation_.thinking, budget_allowed, shaping_);
+      control = thinking_control(*conversation_.thinking, budget_allowed, build_);
     }
-    if (restored_any_) bind_leniently(control.thinking, shaping_);
+    if (restored_any_) bind_leniently(control.thinking, build_);
     if (!control.thinking.empty()) draft_.option("thinking", control.thinking);
     output_config(control.effort);
     sampling(control.is_on);
     draft_.cache_mark(conversation_.cache_mark);
-    if (shaping_.request.summary.stream) draft_.member("stream").raw("true");
+    if (build_.request.summary.stream) draft_.member("stream").raw("true");
   }
 
   void choice() {
@@ -156,7 +156,7 @@ class Encoder {
       if (name == "stop") {
         draft_.option("stop_sequences", value);
       } else if (thinks || !taken) {
-        shaping_.drop(name);
+        build_.drop(name);
       } else {
         draft_.option(name, name == "temperature" && parse_number(value) > 1.0 ? "1" : value);
       }
@@ -165,7 +165,7 @@ class Encoder {
 
   const Conversation& conversation_;
   Draft& draft_;
-  Shaping& shaping_;
+  RequestBuild& build_;
   wire::JsonWriter& json_;
   MergedTurns turns_{json_, "content"};
   bool in_tool_loop_ = false;

@@ -5,11 +5,11 @@
 // Anthropic's Messages.
 namespace sluice::dialect::messages {
 
-std::optional<std::string> survey(Request& request);
-wire::Rope splice(Shaping& shaping);
+std::optional<std::string> index_request(Request& request);
+wire::Rope splice(RequestBuild& build);
 void decode(wire::Json root, ConversationBuilder& builder);
 void encode(const Conversation& conversation, Draft& draft);
-std::string path(const Shaping& shaping);
+std::string path(const RequestBuild& build);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
 std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
@@ -23,10 +23,10 @@ struct ThinkingControl {
 };
 
 // A budget is refused beside a forced tool, and in a turn that did not open with thinking.
-ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, Shaping& shaping);
+ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, RequestBuild& build);
 
 // For a request into which Sluice has put thinking blocks: the client may since have edited what they
 // are bound to, and cannot remove blocks that it does not have.
-void bind_leniently(std::string& thinking, Shaping& shaping);
+void bind_leniently(std::string& thinking, RequestBuild& build);
 
 }  // namespace sluice::dialect::messages

@@ -40,7 +40,7 @@ class MessagesReader final : public Reader {
     } else if (name == "message_stop") {
       end();
     } else if (name == "error" || event["error"]) {
-      Fault fault = read_inline_error(event);
+      ProviderError fault = read_inline_error(event);
       fault.is_error_event = name == "error";
       fail(std::move(fault));
     }

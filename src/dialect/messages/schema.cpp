@@ -69,7 +69,7 @@ void write_input_schema(const Tool& tool, Draft& draft) {
     json.raw(tool.parameters());
     return;
   }
-  if (combines) draft.shaping().drop("input_schema.alternatives");
+  if (combines) draft.build().drop("input_schema.alternatives");
   json.object().word("type", "object");
   write_all_properties(schema, json);
   for (const Json member : schema) {
@@ -90,11 +90,11 @@ void write_output_schema(Json schema, Draft& draft) {
     if (key_among(member,
                   {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength",
                    "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"})) {
-      draft.shaping().drop("json_schema.bounds");
+      draft.build().drop("json_schema.bounds");
     } else if (member.key_is("format") && !is_known_format(member)) {
-      draft.shaping().drop("json_schema.format");
+      draft.build().drop("json_schema.format");
     } else if (member.key_is("oneOf") && schema["anyOf"].exists()) {
-      draft.shaping().drop("json_schema.oneOf");
+      draft.build().drop("json_schema.oneOf");
     } else if (!member.key_is("additionalProperties")) {
       write_output_keyword(member, draft);
     }

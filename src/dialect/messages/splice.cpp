@@ -25,8 +25,8 @@ Json first_of_type(Json content, std::string_view type) {
 // Puts back the thinking blocks that the target issued, and takes out those of other providers.
 class History {
  public:
-  History(Shaping& shaping, wire::Splice& splice) : shaping_(&shaping), splice_(&splice) {
-    splice.remove_if(shaping.request.conversation, [this](Json message) { return !mend(message); });
+  History(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {
+    splice.remove_if(build.request.conversation, [this](Json message) { return !mend(message); });
   }
 
   bool restored_any() const { return restored_any_; }
@@ -44,10 +44,10 @@ class History {
     }
     const auto is_foreign = [this](Json block) {
       return is_thinking(block) &&
-             shaping_->recall.find(block["signature"].or_else(block["data"]).escaped()).foreign;
+             build_->reasoning_restore.find(block["signature"].or_else(block["data"]).escaped()).foreign;
     };
     if (std::ranges::any_of(content, is_foreign)) {
-      shaping_->drop("reasoning_state");
+      build_->drop("reasoning_state");
       if (std::ranges::all_of(content, is_foreign)) return false;
       splice_->remove_if(content, is_foreign);
     }
@@ -59,28 +59,28 @@ class History {
   }
 
   bool restore(Json content) {
-    const auto own = shaping_->recall.find(first_of_type(content, "tool_use")["id"].escaped()).own;
+    const auto own = build_->reasoning_restore.find(first_of_type(content, "tool_use")["id"].escaped()).own;
     if (!own || own->state.blocks.empty() || !content.is_array()) return false;
     splice_->prepend(content, own->state.blocks);
     return restored_any_ = true;
   }
 
-  Shaping* shaping_;
+  RequestBuild* build_;
   wire::Splice* splice_;
   bool restored_any_ = false;
   std::optional<bool> turn_opened_with_thinking_;
 };
 
 // The client's own `thinking`, with any budget below the cap.
-ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Shaping& shaping) {
+ThinkingControl fitted_thinking(Json asked, bool budget_allowed, RequestBuild& build) {
   const auto budget = asked["budget_tokens"].integer();
   std::string thinking(asked.raw());
   if (!budget || !asked["type"].is("enabled")) return {thinking, {}, asked && !asked["type"].is("disabled")};
   // With interleaved thinking, a client may rightly set a budget above its own cap.
-  const bool cap_is_clients = shaping.cap == shaping.request.summary.output_cap;
-  const auto fitting = cap_is_clients ? budget : budget_below(*budget, shaping.cap);
+  const bool cap_is_clients = build.cap == build.request.summary.output_cap;
+  const auto fitting = cap_is_clients ? budget : budget_below(*budget, build.cap);
   if (!budget_allowed || !fitting) {
-    shaping.drop("thinking");
+    build.drop("thinking");
     return {};
   }
   const std::string_view number = asked["budget_tokens"].raw();
@@ -90,14 +90,14 @@ ThinkingControl fitted_thinking(Json asked, bool budget_allowed, Shaping& shapin
 }
 
 // Returns whether the model will think.
-bool set_thinking(const History& history, Shaping& shaping, RequestSplice& splice) {
-  const Json root = shaping.request.root();
+bool set_thinking(const History& history, RequestBuild& build, RequestSplice& splice) {
+  const Json root = build.request.root();
   const Json choice = root["tool_choice"]["type"];
-  const auto wanted = shaping.route_thinking();
+  const auto wanted = build.route_thinking();
   const bool forced = choice.is("any") || choice.is("tool");
-  ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, shaping)
-                                   : fitted_thinking(root["thinking"], history.allows_budget(), shaping);
-  if (history.restored_any()) bind_leniently(control.thinking, shaping);
+  ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, build)
+                                   : fitted_thinking(root["thinking"], history.allows_budget(), build);
+  if (history.restored_any()) bind_leniently(control.thinking, build);
   if (!control.effort.empty()) splice.set_inside("output_config", "effort", quote(control.effort));
   if (control.thinking == root["thinking"].raw()) return control.is_on;
 
@@ -118,9 +118,9 @@ bool set_thinking(const History& history, Shaping& shaping, RequestSplice& splic
 }
 
 // Keeps a route from adding a sampling value that would be refused beside what the client sent.
-void guard_sampling(bool thinks, const Shaping& shaping, RequestSplice& splice) {
-  const Json root = shaping.request.root();
-  const bool takes_none = thinks || shaping.client_headers.get("anthropic-version") >= "2026-10-21";
+void guard_sampling(bool thinks, const RequestBuild& build, RequestSplice& splice) {
+  const Json root = build.request.root();
+  const bool takes_none = thinks || build.client_headers.get("anthropic-version") >= "2026-10-21";
   for (const std::string_view param : sampling_params) {
     const bool excluded = param != "top_k" && root[param == "top_p" ? "temperature" : "top_p"];
     if (!root[param].exists() && (takes_none || excluded)) splice.remove(param);
@@ -129,14 +129,14 @@ void guard_sampling(bool thinks, const Shaping& shaping, RequestSplice& splice) 
 
 }  // namespace
 
-wire::Rope splice(Shaping& shaping) {
-  RequestSplice splice(shaping);
-  if (shaping.cap && shaping.request.root()["max_tokens"].integer() != shaping.cap) {
-    splice.set("max_tokens", std::to_string(*shaping.cap));
+wire::Rope splice(RequestBuild& build) {
+  RequestSplice splice(build);
+  if (build.cap && build.request.root()["max_tokens"].integer() != build.cap) {
+    splice.set("max_tokens", std::to_string(*build.cap));
   }
-  const History history(shaping, splice.inner());
-  guard_sampling(set_thinking(history, shaping, splice), shaping, splice);
-  if (shaping.adds_cache_marks(Dialect::anthropic)) add_cache_marks(shaping.request, splice.inner());
+  const History history(build, splice.inner());
+  guard_sampling(set_thinking(history, build, splice), build, splice);
+  if (build.adds_cache_marks(Dialect::anthropic)) add_cache_marks(build.request, splice.inner());
   return splice.apply();
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "../survey.hpp"
+#include "../request_indexer.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -46,7 +46,7 @@ Role ConversationBuilder::role_of(Json message) {
 void ConversationBuilder::add(Role role, Content content) {
   if (!admit(content)) return;
   if (!content.is_text() && role != Role::user) {
-    shaping_->drop(role == Role::system ? "system.attachment" : "assistant.attachment");
+    build_->drop(role == Role::system ? "system.attachment" : "assistant.attachment");
   } else if (role == Role::system && conversation_->turns.empty()) {
     conversation_->system.push_back(content);
   } else {
@@ -123,8 +123,8 @@ bool ConversationBuilder::add_sampling(std::string_view name, std::string_view j
   const auto* known = std::ranges::find(sampling_names, name);
   if (known == sampling_names.end()) return false;
   if (name == "stop" && json.starts_with('"')) json = conversation_->store('[' + std::string(json) + ']');
-  if (shaping_->refuses(name)) {
-    shaping_->drop(name);
+  if (build_->refuses(name)) {
+    build_->drop(name);
   } else if (json != "[]") {
     conversation_->sampling.try_emplace(*known, json);
   }
@@ -132,7 +132,7 @@ bool ConversationBuilder::add_sampling(std::string_view name, std::string_view j
 }
 
 void ConversationBuilder::drop(std::string_view prefix, Escaped name) {
-  shaping_->drop(std::string(prefix).append(name.bytes));
+  build_->drop(std::string(prefix).append(name.bytes));
 }
 
 void ConversationBuilder::drop_member(Json member, std::string_view prefix) {
@@ -154,9 +154,9 @@ std::optional<std::string_view> ConversationBuilder::finish() {
     refuse("the tool that tool_choice names");
   }
   if (conversation_->tools.empty()) choice = {};
-  if (choice.is_forced() && !shaping_->quirks().forced_tool_choice) {
+  if (choice.is_forced() && !build_->quirks().forced_tool_choice) {
     choice.kind = ToolChoice::Kind::automatic;
-    shaping_->drop("tool_choice");
+    build_->drop("tool_choice");
   }
   note_cache_mark(conversation_->cache_mark);
   return refusal_;
@@ -173,9 +173,9 @@ Turn& ConversationBuilder::turn_of(Role role) {
 }
 
 bool ConversationBuilder::admit(Content& content) {
-  if (content.kind == Content::Kind::image && !shaping_->quirks().images) {
+  if (content.kind == Content::Kind::image && !build_->quirks().images) {
     content = {.value = {"[An image was left out, since this model cannot see images.]"}};
-    shaping_->drop("image");
+    build_->drop("image");
   }
   if (content.is_text() && is_blank(content.value)) return false;
   note_cache_mark(content.cache_mark);

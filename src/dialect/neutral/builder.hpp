@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../shaping.hpp"
+#include "../request_build.hpp"
 #include "conversation.hpp"
 #include "names.hpp"
 
@@ -16,8 +16,8 @@ bool is_option(wire::Json member, std::initializer_list<std::string_view> alread
 // Takes a request's parts in order from a decoder, and upholds what Conversation promises to encoders.
 class ConversationBuilder {
  public:
-  ConversationBuilder(Conversation& conversation, Shaping& shaping)
-      : conversation_(&conversation), shaping_(&shaping), names_(conversation) {}
+  ConversationBuilder(Conversation& conversation, RequestBuild& build)
+      : conversation_(&conversation), build_(&build), names_(conversation) {}
 
   Conversation& conversation() { return *conversation_; }
 
@@ -56,7 +56,7 @@ class ConversationBuilder {
   void note_cache_mark(wire::Json mark);
 
   Conversation* conversation_;
-  Shaping* shaping_;
+  RequestBuild* build_;
   Names names_;
   std::unordered_set<std::string_view> declared_tools_;
   std::optional<Escaped> reasoning_;

@@ -7,7 +7,7 @@
 
 namespace sluice::dialect {
 
-Draft::Draft(Shaping& shaping) : shaping_(&shaping), json_(shaping.request.body.view()) {
+Draft::Draft(RequestBuild& build) : build_(&build), json_(build.request.body.view()) {
   json_.object();
 }
 
@@ -17,8 +17,8 @@ wire::JsonWriter& Draft::member(std::string_view name) {
 }
 
 void Draft::option(std::string_view name, std::string_view json) {
-  if (shaping_->refuses(name)) {
-    shaping_->drop(name);
+  if (build_->refuses(name)) {
+    build_->drop(name);
   } else {
     member(name).raw(json);
   }
@@ -28,7 +28,7 @@ void Draft::sampling(const Conversation& conversation, std::initializer_list<Sam
   for (const auto& [name, value] : conversation.sampling) {
     const auto* known = std::ranges::find(names, name, &SamplingName::first);
     if (known == names.end()) {
-      shaping_->drop(name);
+      build_->drop(name);
     } else {
       option(known->second, value);
     }
@@ -70,7 +70,7 @@ void Draft::cache_mark(wire::Json mark) {
   constexpr int most_marks = 4;
   if (!mark) return;
   if (cache_marks_ == most_marks) {
-    shaping_->drop("cache_control");
+    build_->drop("cache_control");
     return;
   }
   ++cache_marks_;
@@ -79,15 +79,15 @@ void Draft::cache_mark(wire::Json mark) {
 
 Provenance Draft::reasoning_of(const Turn& turn) {
   Provenance found;
-  if (!turn.calls.empty()) found = shaping_->recall.find(turn.calls.front().client_id);
-  if (!found.is_known() && turn.reasoning) found = shaping_->recall.find(*turn.reasoning);
-  if (found.foreign || (turn.reasoning && !found.own)) shaping_->drop("reasoning_state");
+  if (!turn.calls.empty()) found = build_->reasoning_restore.find(turn.calls.front().client_id);
+  if (!found.is_known() && turn.reasoning) found = build_->reasoning_restore.find(*turn.reasoning);
+  if (found.foreign || (turn.reasoning && !found.own)) build_->drop("reasoning_state");
   return found;
 }
 
 wire::Rope Draft::finish(std::span<const config::Param> params) {
   for (const config::Param& param : params) {
-    if (std::ranges::count(members_, param.name) == 0 && !shaping_->refuses(param.name)) {
+    if (std::ranges::count(members_, param.name) == 0 && !build_->refuses(param.name)) {
       json_.raw(escape(param.name), param.json);
     }
   }

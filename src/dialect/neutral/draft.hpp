@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../shaping.hpp"
+#include "../request_build.hpp"
 #include "conversation.hpp"
 #include "sluice/wire/json_writer.hpp"
 
@@ -13,9 +13,9 @@ class Draft {
   // Chat's name for a sampling value, and the dialect's.
   using SamplingName = std::pair<std::string_view, std::string_view>;
 
-  explicit Draft(Shaping& shaping);
+  explicit Draft(RequestBuild& build);
 
-  Shaping& shaping() { return *shaping_; }
+  RequestBuild& build() { return *build_; }
   wire::JsonWriter& json() { return json_; }
 
   // Starts a top-level member.
@@ -40,7 +40,7 @@ class Draft {
   wire::Rope finish(std::span<const config::Param> params);
 
  private:
-  Shaping* shaping_;
+  RequestBuild* build_;
   wire::JsonWriter json_;
   std::vector<std::string> members_;
   int cache_marks_ = 0;

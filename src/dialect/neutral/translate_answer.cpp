@@ -12,14 +12,14 @@ namespace {
 // knows and ids that any later provider will take.
 class Translator final : public Converter, ContentSink {
  public:
-  Translator(const Shaping& shaping, Dialect provider, RenamedTools renamed_tools)
-      : recall_(shaping.recall),
+  Translator(const RequestBuild& build, Dialect provider, RenamedTools renamed_tools)
+      : reasoning_restore_(build.reasoning_restore),
         renamed_tools_(std::move(renamed_tools)),
-        estimated_input_(shaping.request.summary.estimated_input),
-        writer_(make_writer(shaping.request.summary.endpoint.dialect,
-                            {.model = shaping.target.model.name,
-                             .stream = shaping.request.summary.stream,
-                             .wants_usage = shaping.request.summary.wants_usage})),
+        estimated_input_(build.request.summary.estimated_input),
+        writer_(make_writer(build.request.summary.endpoint.dialect,
+                            {.model = build.target.model.name,
+                             .stream = build.request.summary.stream,
+                             .wants_usage = build.request.summary.wants_usage})),
         reader_(protocol_of(provider).make_reader(Operation::converse, this)) {}
 
   const Progress& progress() const override { return reader_->progress(); }
@@ -67,9 +67,11 @@ class Translator final : public Converter, ContentSink {
     }
   }
 
-  void keep_reasoning() { recall_.keep(reader_->trace(), call_ids_.empty() ? "" : call_ids_.front()); }
+  void keep_reasoning() {
+    reasoning_restore_.keep(reader_->trace(), call_ids_.empty() ? "" : call_ids_.front());
+  }
 
-  Recall recall_;
+  ReasoningRestore reasoning_restore_;
   RenamedTools renamed_tools_;
   Tokens estimated_input_;
   std::vector<std::string> call_ids_;  // as many as a reader lets through
@@ -79,9 +81,9 @@ class Translator final : public Converter, ContentSink {
 
 }  // namespace
 
-std::unique_ptr<Converter> make_translator(const Shaping& shaping, Dialect provider,
+std::unique_ptr<Converter> make_translator(const RequestBuild& build, Dialect provider,
                                            RenamedTools renamed_tools) {
-  return std::make_unique<Translator>(shaping, provider, std::move(renamed_tools));
+  return std::make_unique<Translator>(build, provider, std::move(renamed_tools));
 }
 
 }  // namespace sluice::dialect

@@ -9,11 +9,11 @@ namespace sluice::dialect {
 namespace {
 
 // A param that the neutral form knows is translated. Returns the others, which go as they are written.
-std::vector<config::Param> apply_route(Shaping& shaping, ConversationBuilder& builder) {
+std::vector<config::Param> apply_route(RequestBuild& build, ConversationBuilder& builder) {
   Conversation& conversation = builder.conversation();
   std::vector<config::Param> others;
-  for (const config::Param& param : shaping.route_params()) {
-    if (shaping.request.root()[param.name] || shaping.refuses(param.name)) continue;
+  for (const config::Param& param : build.route_params()) {
+    if (build.request.root()[param.name] || build.refuses(param.name)) continue;
     if (param.name == "reasoning_effort" && param.json.starts_with('"')) {
       const std::string_view effort = std::string_view(param.json).substr(1, param.json.size() - 2);
       if (!conversation.thinking) conversation.thinking = thinking_of_effort(effort);
@@ -23,44 +23,44 @@ std::vector<config::Param> apply_route(Shaping& shaping, ConversationBuilder& bu
       others.push_back(param);
     }
   }
-  if (const auto thinking = shaping.route_thinking()) conversation.thinking = thinking;
+  if (const auto thinking = build.route_thinking()) conversation.thinking = thinking;
   return others;
 }
 
 // Where the provider cannot enforce a format, the model is at least told of it.
-void describe_format(Conversation& conversation, Dialect provider, Shaping& shaping) {
+void describe_format(Conversation& conversation, Dialect provider, RequestBuild& build) {
   if (!conversation.format) return;
   const wire::Json schema = conversation.format->schema;
-  const bool is_excluded = shaping.quirks().tools_exclude_json && !conversation.tools.empty();
-  if (!is_excluded && (schema ? shaping.quirks().json_schema : provider != Dialect::anthropic)) return;
+  const bool is_excluded = build.quirks().tools_exclude_json && !conversation.tools.empty();
+  if (!is_excluded && (schema ? build.quirks().json_schema : provider != Dialect::anthropic)) return;
   std::string text = "Answer with one JSON object and nothing else.";
   if (schema) text += " It must fit this schema: " + escape(schema.raw());
   conversation.system.push_back({.value = {conversation.store(std::move(text))}});
   conversation.format->schema = {};
   if (is_excluded) conversation.format.reset();
-  shaping.drop(schema ? "json_schema" : "json_object");
+  build.drop(schema ? "json_schema" : "json_object");
 }
 
 }  // namespace
 
-std::optional<std::string_view> translate(Shaping& shaping, Outgoing& outgoing) {
-  const Request& request = shaping.request;
+std::optional<std::string_view> translate(RequestBuild& build, Outgoing& outgoing) {
+  const Request& request = build.request;
   if (request.summary.answers > 1) return "a request for several answers";
   Conversation conversation;
-  ConversationBuilder builder(conversation, shaping);
+  ConversationBuilder builder(conversation, build);
   protocol_of(request.summary.endpoint.dialect).decode(request.root(), builder);
-  const auto params = apply_route(shaping, builder);
+  const auto params = apply_route(build, builder);
   if (const auto refusal = builder.finish()) return refusal;
-  describe_format(conversation, outgoing.dialect, shaping);
-  if (shaping.adds_cache_marks(outgoing.dialect)) add_cache_marks(conversation, outgoing.dialect);
+  describe_format(conversation, outgoing.dialect, build);
+  if (build.adds_cache_marks(outgoing.dialect)) add_cache_marks(conversation, outgoing.dialect);
   for (const std::string_view header : {"anthropic-beta", "openai-beta"}) {
-    if (shaping.client_headers.has(header)) shaping.drop(header);
+    if (build.client_headers.has(header)) build.drop(header);
   }
 
-  Draft draft(shaping);
+  Draft draft(build);
   protocol_of(outgoing.dialect).encode(conversation, draft);
   outgoing.body = draft.finish(params);
-  outgoing.converter = make_translator(shaping, outgoing.dialect, std::move(conversation.renamed_tools));
+  outgoing.converter = make_translator(build, outgoing.dialect, std::move(conversation.renamed_tools));
   return std::nullopt;
 }
 

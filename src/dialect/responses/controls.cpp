@@ -3,15 +3,14 @@
 
 namespace sluice::dialect::responses {
 
-std::string path(const Shaping& /*shaping*/) {
+std::string path(const RequestBuild& /*build*/) {
   return "/responses";
 }
 
-std::optional<std::string_view> thinking_effort(std::optional<Thinking> wanted, Shaping& shaping) {
+std::optional<std::string_view> thinking_effort(std::optional<Thinking> wanted, RequestBuild& build) {
   if (!wanted) return std::nullopt;
-  if (shaping.quirks().thinking_style != config::ThinkingStyle::none)
-    return effort_of(*wanted, shaping.quirks());
-  if (wanted != Thinking::off) shaping.drop("thinking");
+  if (build.quirks().thinking_style != config::ThinkingStyle::none) return effort_of(*wanted, build.quirks());
+  if (wanted != Thinking::off) build.drop("thinking");
   return std::nullopt;
 }
 

@@ -7,10 +7,10 @@ namespace {
 class Encoder {
  public:
   Encoder(const Conversation& conversation, Draft& draft)
-      : conversation_(conversation), draft_(draft), shaping_(draft.shaping()), json_(draft.json()) {}
+      : conversation_(conversation), draft_(draft), build_(draft.build()), json_(draft.json()) {}
 
   void write() {
-    draft_.member("model").raw(quote(shaping_.target.model.upstream_name));
+    draft_.member("model").raw(quote(build_.target.model.upstream_name));
     if (!conversation_.tools.empty()) tools();
     // JSON mode is refused unless the input mentions JSON, and `instructions` do not count.
     const bool in_json_mode = conversation_.format && !conversation_.format->schema;
@@ -81,7 +81,7 @@ class Encoder {
     if (!turn.content.empty()) {
       json_.object().word("type", "message").word("role", "assistant");
       // The client's dialect cannot keep the phase, but text that leads to a call was never the final answer.
-      if (shaping_.quirks().phases) json_.word("phase", turn.calls.empty() ? "final_answer" : "commentary");
+      if (build_.quirks().phases) json_.word("phase", turn.calls.empty() ? "final_answer" : "commentary");
       json_.array("content");
       for (const Content& part : turn.content)
         json_.object().word("type", "output_text").string("text", part.value).end();
@@ -106,20 +106,20 @@ class Encoder {
   }
 
   void options() {
-    if (shaping_.cap) draft_.option("max_output_tokens", std::to_string(std::max(*shaping_.cap, least_cap)));
+    if (build_.cap) draft_.option("max_output_tokens", std::to_string(std::max(*build_.cap, least_cap)));
     choice();
     if (conversation_.format) format(*conversation_.format);
     draft_.sampling(conversation_, {{"temperature", "temperature"}, {"top_p", "top_p"}});
-    if (const auto effort = thinking_effort(conversation_.thinking, shaping_)) {
+    if (const auto effort = thinking_effort(conversation_.thinking, build_)) {
       draft_.option("reasoning", R"({"effort":)" + quote(*effort) + '}');
     }
     // The client sends its whole history each time, so reasoning has to travel with it.
     draft_.option("store", "false");
-    if (shaping_.quirks().thinking_style != config::ThinkingStyle::none) {
+    if (build_.quirks().thinking_style != config::ThinkingStyle::none) {
       draft_.option("include", R"(["reasoning.encrypted_content"])");
     }
-    if (conversation_.has_cache_marks) shaping_.drop("cache_control");
-    if (shaping_.request.summary.stream) draft_.member("stream").raw("true");
+    if (conversation_.has_cache_marks) build_.drop("cache_control");
+    if (build_.request.summary.stream) draft_.member("stream").raw("true");
   }
 
   void choice() {
@@ -144,7 +144,7 @@ class Encoder {
 
   const Conversation& conversation_;
   Draft& draft_;
-  Shaping& shaping_;
+  RequestBuild& build_;
   wire::JsonWriter& json_;
 };
 

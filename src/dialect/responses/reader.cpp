@@ -128,7 +128,7 @@ class ResponsesReader final : public Reader {
   }
 
   void fail_with(Json envelope) {
-    Fault fault = read_inline_error(envelope);
+    ProviderError fault = read_inline_error(envelope);
     fault.is_error_event = true;
     fail(std::move(fault));
   }

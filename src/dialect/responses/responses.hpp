@@ -5,11 +5,11 @@
 // OpenAI's Responses.
 namespace sluice::dialect::responses {
 
-std::optional<std::string> survey(Request& request);
-wire::Rope splice(Shaping& shaping);
+std::optional<std::string> index_request(Request& request);
+wire::Rope splice(RequestBuild& build);
 void decode(wire::Json root, ConversationBuilder& builder);
 void encode(const Conversation& conversation, Draft& draft);
-std::string path(const Shaping& shaping);
+std::string path(const RequestBuild& build);
 std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink);
 std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
@@ -19,7 +19,7 @@ inline constexpr Tokens least_cap = 16;
 inline constexpr std::string_view own_id_tag = "_sluice";
 
 // The value of `reasoning.effort`, if the model has one and there is something to set.
-std::optional<std::string_view> thinking_effort(std::optional<config::Thinking> wanted, Shaping& shaping);
+std::optional<std::string_view> thinking_effort(std::optional<config::Thinking> wanted, RequestBuild& build);
 
 // The events that end a stream in which no writer has a part.
 std::string failure_events(const Failure& failure);

@@ -26,7 +26,7 @@ bool has_own_id(Json item) {
 // Puts back the reasoning items that the target issued, and takes out the items and ids of others.
 class History {
  public:
-  History(Shaping& shaping, wire::Splice& splice) : shaping_(&shaping), splice_(&splice) {}
+  History(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {}
 
   void mend(Json input) {
     std::vector<Json> answer;
@@ -45,21 +45,22 @@ class History {
  private:
   bool is_foreign_reasoning(Json item) const {
     return is_reasoning(item) &&
-           (has_own_id(item) || shaping_->recall.find(item["encrypted_content"].escaped()).foreign);
+           (has_own_id(item) || build_->reasoning_restore.find(item["encrypted_content"].escaped()).foreign);
   }
 
   // `items` are the output of one answer.
   void mend_answer(std::span<const Json> items) {
     const auto first_call =
         std::ranges::find_if(items, [](Json item) { return item["call_id"].is_string(); });
-    const Provenance provenance =
-        first_call == items.end() ? Provenance{} : shaping_->recall.find((*first_call)["call_id"].escaped());
+    const Provenance provenance = first_call == items.end()
+                                      ? Provenance{}
+                                      : build_->reasoning_restore.find((*first_call)["call_id"].escaped());
     bool foreign = provenance.foreign;
     bool has_reasoning = false;
     for (const Json item : items) {
       if (is_foreign_reasoning(item)) {
         foreign = true;
-        shaping_->drop("reasoning_state");
+        build_->drop("reasoning_state");
       } else if (is_reasoning(item)) {
         has_reasoning = true;
       } else if (foreign || has_own_id(item)) {
@@ -71,21 +72,21 @@ class History {
     }
   }
 
-  Shaping* shaping_;
+  RequestBuild* build_;
   wire::Splice* splice_;
 };
 
 }  // namespace
 
-wire::Rope splice(Shaping& shaping) {
-  RequestSplice splice(shaping);
-  if (shaping.cap && shaping.request.root()["max_output_tokens"].integer() != shaping.cap) {
-    splice.set("max_output_tokens", std::to_string(std::max(*shaping.cap, least_cap)));
+wire::Rope splice(RequestBuild& build) {
+  RequestSplice splice(build);
+  if (build.cap && build.request.root()["max_output_tokens"].integer() != build.cap) {
+    splice.set("max_output_tokens", std::to_string(std::max(*build.cap, least_cap)));
   }
-  if (const auto effort = thinking_effort(shaping.route_thinking(), shaping)) {
+  if (const auto effort = thinking_effort(build.route_thinking(), build)) {
     splice.set_inside("reasoning", "effort", quote(*effort));
   }
-  History(shaping, splice.inner()).mend(shaping.request.conversation);
+  History(build, splice.inner()).mend(build.request.conversation);
   return splice.apply();
 }
 

@@ -65,12 +65,12 @@ void Clerk::work(const std::stop_token& stop) {
 
 Result<std::string> Clerk::attempt(const Job& job) {
   try {
-    if (!books_) books_.emplace(data_dir_, calendar_, store::Books::Intent::daemon);
-    return job(*books_);
+    if (!ledger_) ledger_.emplace(data_dir_, calendar_, store::LedgerClient::Intent::daemon);
+    return job(*ledger_);
   } catch (const admin::BadInput& mistake) {
     return Failure{.message = mistake.what(), .final = true};
   } catch (const std::exception& error) {
-    books_.reset();
+    ledger_.reset();
     telemetry::Line(telemetry::Level::error, "the ledger could not be read").add("cause", error.what());
     return try_again("Sluice could not use its ledger. Its log says why.");
   }

@@ -7,7 +7,7 @@
 
 #include "sluice/core/failure.hpp"
 #include "sluice/net/waiter.hpp"
-#include "sluice/store/books.hpp"
+#include "sluice/store/ledger_client.hpp"
 
 namespace sluice::gateway {
 
@@ -16,7 +16,7 @@ namespace sluice::gateway {
 class Clerk {
  public:
   // It may outlive its request, so it owns what it uses. It may throw admin::BadInput.
-  using Job = std::function<std::string(store::Books&)>;
+  using Job = std::function<std::string(store::LedgerClient&)>;
 
   // Any key may ask for its usage, so those jobs can take only a part of the queue.
   enum class Rank : std::uint8_t { caller, admin };
@@ -38,7 +38,7 @@ class Clerk {
 
   std::filesystem::path data_dir_;
   Calendar calendar_;
-  std::optional<store::Books> books_;  // the thread's own
+  std::optional<store::LedgerClient> ledger_;  // the thread's own
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::deque<std::weak_ptr<Errand>> queue_;

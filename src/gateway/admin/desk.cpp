@@ -161,8 +161,8 @@ class AdminDesk final : public Desk {
     auto assignment = prepare(route, inquiry);
     if (!assignment) co_return assignment.error();
     Clerk::Job job = [inquiry = std::move(inquiry),
-                      write = std::move(assignment->write)](store::Books& books) {
-      return write(inquiry, {inquiry.snapshot->config(), books, WallClock::now()});
+                      write = std::move(assignment->write)](store::LedgerClient& ledger) {
+      return write(inquiry, {inquiry.snapshot->config(), ledger, WallClock::now()});
     };
     const auto rank = is_admin_path(visit.path) ? Clerk::Rank::admin : Clerk::Rank::caller;
     const auto text = co_await clerk_.run(visit.exchange.waiter(), std::move(job), rank);

@@ -25,8 +25,8 @@ void flush(store::Ledger& ledger) {
 
 Assignment overview(const Inquiry& /*inquiry*/) {
   return {[](const Inquiry& inquiry, const Sources& sources) {
-    if (!sources.books.has_traffic()) flush(inquiry.services.ledger);
-    return admin::overview_json(sources, inquiry.key, inquiry.services.ledger.trouble());
+    if (!sources.ledger.has_traffic()) flush(inquiry.services.ledger);
+    return admin::overview_json(sources, inquiry.key, inquiry.services.ledger.error());
   }};
 }
 
@@ -43,16 +43,16 @@ Assignment report(const Inquiry& asked) {
       admin::plan_report(asked.snapshot->config(), admin::report_terms(asked.query), WallClock::now());
   const auto write = [plan](const Inquiry& inquiry, const Sources& sources) {
     flush(inquiry.services.ledger);
-    return admin::report_text(sources.books, sources.config.calendar, plan);
+    return admin::report_text(sources.ledger, sources.config.calendar, plan);
   };
   return {write,
-          plan.style.format == store::ReportFormat::csv ? "text/csv; charset=utf-8" : "application/json"};
+          plan.style.format == admin::ReportFormat::csv ? "text/csv; charset=utf-8" : "application/json"};
 }
 
 Assignment budgets(const Inquiry& inquiry) {
-  std::vector<limits::Tab> tabs;
+  std::vector<limits::AccountTotals> tabs;
   inquiry.services.admitter.with(
-      [&](Admission& admission, Moment now) { tabs = admission.open_tabs(now.day); });
+      [&](Admission& admission, Moment now) { tabs = admission.active_totals(now.day); });
   return {[tabs = std::move(tabs)](const Inquiry&, const Sources& sources) mutable {
     return admin::budgets_json(sources, std::move(tabs));
   }};
@@ -62,9 +62,9 @@ Assignment usage(const Inquiry& /*inquiry*/) {
   return {[](const Inquiry& inquiry, const Sources& sources) {
     flush(inquiry.services.ledger);
     return admin::usage_json(sources, inquiry.key, inquiry.user, [&](const std::string& scope) {
-      limits::Tab tab;
+      limits::AccountTotals tab;
       inquiry.services.admitter.with(
-          [&](Admission& admission, Moment now) { tab = admission.tab_of(scope, now.day); });
+          [&](Admission& admission, Moment now) { tab = admission.totals_of(scope, now.day); });
       return tab;
     });
   }};
@@ -91,7 +91,7 @@ Assignment live(const Inquiry& inquiry) {
   for (Traffic::Sighting& one : look.oldest) {
     seen.oldest.push_back({std::move(one.id), one.age, std::move(one.caller), std::move(one.route),
                            std::move(one.model), phase_names.at(static_cast<std::size_t>(one.phase)),
-                           one.phase < Traffic::Phase::calling, std::move(one.obstacle)});
+                           one.phase < Traffic::Phase::calling, std::move(one.blocking_limit)});
   }
   return {[seen = std::move(seen)](const Inquiry&, const Sources& sources) mutable {
     seen.at = Clock::now();
@@ -116,7 +116,7 @@ Assignment change_keys(const Inquiry& /*inquiry*/) {
   return {[](const Inquiry& inquiry, const Sources& sources) {
     std::string answer = change(sources, inquiry.body);
     flush(inquiry.services.ledger);  // a refresh that read the keys before the change goes first
-    apply_access(inquiry.services, sources.books.access(sources.today()));
+    apply_access(inquiry.services, sources.ledger.access(sources.today()));
     telemetry::Line(telemetry::Level::info, "the keys were changed through /admin").add("user", inquiry.user);
     return answer;
   }};

@@ -6,7 +6,7 @@
 #include "offer.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/mcp/serving.hpp"
+#include "sluice/mcp/client_message.hpp"
 #include "tool_call.hpp"
 
 namespace sluice::gateway {
@@ -70,11 +70,11 @@ net::Task<> call_tool(const ToolVisit& visit, ClientMessage& request) {
   const auto result = co_await call->run(std::move(on_progress));
   if (visit.exchange.waiter().cancelled()) visit.reply.headers().add("Connection", "close");
   if (result) {
-    send(visit, request.outcome(*result));
+    send(visit, request.call_result(*result));
   } else if (result.error().code == ErrorCode::client_closed) {
     visit.reply.end_stream("");
   } else {
-    send(visit, request.outcome(result.error()));
+    send(visit, request.call_result(result.error()));
   }
 }
 
@@ -109,7 +109,7 @@ net::Task<> tell_of_changes(const ToolVisit& visit, const ClientMessage& request
       next_look = Clock::now() + look_interval;
     }
   }
-  visit.reply.end_stream(request.is_modern() ? as_event(request.farewell()) : "");
+  visit.reply.end_stream(request.is_modern() ? as_event(request.listen_result()) : "");
 }
 
 net::Task<> list_tools(const ToolVisit& visit, const ClientMessage& request) {
@@ -126,7 +126,7 @@ net::Task<> list_tools(const ToolVisit& visit, const ClientMessage& request) {
 net::Task<> answer(const ToolVisit& visit, ClientMessage& message) {
   switch (message.kind) {
     case Kind::initialize: visit.reply.headers().add("Mcp-Session-Id", random_id("mcp_")); [[fallthrough]];
-    case Kind::discover: send(visit, message.greeting()); break;
+    case Kind::discover: send(visit, message.server_description()); break;
     case Kind::ping: send(visit, message.empty_result()); break;
     case Kind::list_tools: co_await list_tools(visit, message); break;
     case Kind::call_tool: co_await call_tool(visit, message); break;

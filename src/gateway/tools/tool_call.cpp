@@ -84,7 +84,7 @@ net::Task<ToolCall::Refusal> ToolCall::find_tool() {
 
 // A call reserves no money and no tokens, so no spent budget stops it.
 net::Task<ToolCall::Refusal> ToolCall::admit() {
-  if (config_.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.trouble())
+  if (config_.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.error())
     co_return ledger_unwritable();
   limits::Claim& claim = lease_.claim();
   claim.user = record_.caller.user;
@@ -103,7 +103,7 @@ net::Task<ToolCall::Refusal> ToolCall::admit() {
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
   if (outcome.is_cut_off) co_return redis_away();
   if (outcome.verdict == limits::Verdict::waiting)
-    co_return waited_too_long(Waiting::tool_call, outcome.obstacle, record_.waited);
+    co_return waited_too_long(Waiting::tool_call, outcome.blocking_limit, record_.waited);
   co_return queue_full();
 }
 
@@ -118,7 +118,7 @@ net::Task<Result<mcp::ToolResult>> ToolCall::send(mcp::Hub::OnProgress on_progre
                               .day = record_.day,
                               .cost = Money(),
                               .started = started - arrived_});
-  services_.ledger.note_in_flight(record_);
+  services_.ledger.record_in_flight(record_);
   listing_->set(Traffic::Phase::calling, tool_->listed_name);
 
   auto result =
@@ -129,8 +129,8 @@ net::Task<Result<mcp::ToolResult>> ToolCall::send(mcp::Hub::OnProgress on_progre
   co_return std::move(*result);
 }
 
-Failure ToolCall::failure_from(const mcp::Trouble& trouble) {
-  if (trouble.kind == mcp::Trouble::Kind::cancelled) return cancellation();
+Failure ToolCall::failure_from(const mcp::ServerError& trouble) {
+  if (trouble.kind == mcp::ServerError::Kind::cancelled) return cancellation();
   note_ = "the server " + trouble.cause;
   return trouble.as_failure(server_->name);
 }

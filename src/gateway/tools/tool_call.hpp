@@ -29,7 +29,7 @@ class ToolCall {
   net::Task<Refusal> find_tool();
   net::Task<Refusal> admit();
   net::Task<Result<mcp::ToolResult>> send(mcp::Hub::OnProgress on_progress);
-  Failure failure_from(const mcp::Trouble& trouble);
+  Failure failure_from(const mcp::ServerError& trouble);
   Failure cancellation() const;
   void record(int status, std::string_view outcome);
   void log() const;

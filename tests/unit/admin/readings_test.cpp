@@ -18,12 +18,12 @@ using Ids = std::vector<std::string>;
 class Readings : public store::StoreTest {
  protected:
   Parsed spend(std::string_view query = "") {
-    auto open = books();
+    auto open = ledger_client();
     return Parsed(spend_json({config, open, noon}, query));
   }
 
   Ids found(std::string_view query) {
-    auto open = books();
+    auto open = ledger_client();
     const Parsed page(requests_json({config, open, noon}, query));
     Ids ids;
     for (const wire::Json request : page["requests"]) ids.push_back(request["id"].text());
@@ -31,7 +31,7 @@ class Readings : public store::StoreTest {
   }
 
   std::optional<WallTime> runs_out(std::string_view spent, WallTime now) const {
-    const std::array tabs{limits::Tab{"user:ci", {.day = day, .today = usd(spent)}}};
+    const std::array tabs{limits::AccountTotals{"user:ci", {.day = day, .today = usd(spent)}}};
     return budgets_of(config, tabs, now).at(0).runs_out;
   }
 
@@ -93,7 +93,7 @@ TEST_F(Readings, ALargePeriodIsNeverReadRowByRow) {
   const Parsed large = spend("baseline=big");
   EXPECT_EQ(large["total"]["baseline_usd"].raw(), "1");
   EXPECT_TRUE(large["baseline"]["is_exact"].is_false());
-  auto open = books();
+  auto open = ledger_client();
   EXPECT_THROW(report_text(open, calendar, plan_report(config, report_terms("by=agent"), noon)), BadInput);
 }
 
@@ -154,7 +154,7 @@ TEST_F(Readings, BoundedPagesTogetherHoldEachMatchOnce) {
   Ids seen;
   int empty_pages = 0;
   do {
-    const store::SearchResult page = books().search(search);
+    const store::SearchResult page = ledger_client().search(search);
     for (const RequestRecord& each : page.requests) seen.push_back(each.id);
     empty_pages += page.requests.empty() ? 1 : 0;
     search.before = page.next;

@@ -140,7 +140,7 @@ RC_GTEST_PROP(Answers, AMisshapenAnswerStillGivesAWellFormedStreamOrAFault, ()) 
   for (const Dialect client : client_dialects) {
     const Prepared sent = ask(bench, client, provider);
     const std::string stream = sent.convert(given.dump());
-    if (!sent.converter->progress().fault) RC_ASSERT(!read_answer(client, stream).finish.empty());
+    if (!sent.converter->progress().error) RC_ASSERT(!read_answer(client, stream).finish.empty());
   }
 }
 
@@ -189,11 +189,11 @@ TEST(Answers, APromptRefusedInsideAStreamIsNoOutage) {
     const std::string event = R"({"type":"response.failed","response":{"error":{"code":")" + code + R"("}}})";
     const Prepared sent = ask(bench, responses, responses);
     sent.convert(events({event}));
-    return sent.converter->progress().fault.value().kind;
+    return sent.converter->progress().error.value().kind;
   };
-  EXPECT_EQ(kind_of("invalid_prompt"), FaultKind::rejected);
-  EXPECT_EQ(kind_of("cyber_policy"), FaultKind::rejected);
-  EXPECT_EQ(kind_of("server_error"), FaultKind::unavailable);
+  EXPECT_EQ(kind_of("invalid_prompt"), ProviderErrorKind::rejected);
+  EXPECT_EQ(kind_of("cyber_policy"), ProviderErrorKind::rejected);
+  EXPECT_EQ(kind_of("server_error"), ProviderErrorKind::unavailable);
 }
 
 TEST(Answers, OpeningEventsAreNotOutput) {

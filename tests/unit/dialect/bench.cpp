@@ -44,7 +44,7 @@ std::string Prepared::convert(std::string_view answer, std::size_t piece_size) c
   if (converter->is_complete()) {
     converter->on_complete(progress.usage.value_or(Usage{}), out);
   } else {
-    const std::string why = progress.fault ? progress.fault->cause + ": " + progress.fault->message : "cut";
+    const std::string why = progress.error ? progress.error->cause + ": " + progress.error->message : "cut";
     converter->on_broken({.code = ErrorCode::upstream_failed, .message = why}, out);
   }
   return out;

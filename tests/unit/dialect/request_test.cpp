@@ -329,7 +329,7 @@ TEST(SameDialect, ChangesOnlyTheModel) {
   }
 }
 
-TEST(Survey, FindsTextsInOrderAndNeverInAResult) {
+TEST(RequestIndexer, FindsTextsInOrderAndNeverInAResult) {
   using config::TextPlace;
   using Texts = std::vector<std::pair<TextPlace, std::string>>;
   const auto texts_of = [](Dialect client, std::string_view body) {

@@ -31,7 +31,7 @@ class Admitting : public testing::Test {
     admission.leave(claim, now);
   }
 
-  void pass(Duration time) {
+  void permit(Duration time) {
     now.time += time;
     admission.advance(now);
   }
@@ -47,9 +47,9 @@ TEST_F(Admitting, ABucketRefillsExactly) {
   EXPECT_EQ(ask({}, {model}).verdict(), Verdict::granted);
   const Claim& second = ask({}, {model});
   EXPECT_EQ(admission.next_refill(), now.time + 500ms);
-  pass(499ms);
+  permit(499ms);
   EXPECT_EQ(second.verdict(), Verdict::waiting);
-  pass(1ms);
+  permit(1ms);
   EXPECT_EQ(second.verdict(), Verdict::granted);
   EXPECT_EQ(admission.next_refill(), never);
 }
@@ -59,12 +59,12 @@ TEST_F(Admitting, AFullTokenBucketAdmitsAnythingAndSmallRequestsDoNotStarveALarg
   const Scope model{"model:m", &limits};
   EXPECT_EQ(ask({}, {model}, "u", "w", {{}, 900}).verdict(), Verdict::granted);
   const Claim& large = ask({}, {model}, "u", "w", {{}, 500});
-  pass(40s);
+  permit(40s);
   const Claim& small = ask({}, {model}, "u", "w", {{}, 10});
   EXPECT_EQ(small.verdict(), Verdict::waiting);
-  pass(40s);
+  permit(40s);
   EXPECT_EQ(large.verdict(), Verdict::granted);
-  pass(1s);
+  permit(1s);
   EXPECT_EQ(small.verdict(), Verdict::granted);
 }
 
@@ -130,12 +130,12 @@ TEST_F(Admitting, MidnightLetsThroughWhoeverWaitsAtABudget) {
   finish(ask({user}, {}), {dollars(1), 100});
   EXPECT_EQ(ask({user}, {}).verdict(), Verdict::granted);
   const Claim& waiter = ask({user}, {});
-  pass(5s);
+  permit(5s);
   EXPECT_EQ(waiter.verdict(), Verdict::waiting);
 
   now.day += std::chrono::days(1);
   ASSERT_LE(admission.next_refill(), now.time + 1s);
-  pass(1s);
+  permit(1s);
   EXPECT_EQ(waiter.verdict(), Verdict::granted);
   EXPECT_EQ(admission.next_refill(), never);
 }
@@ -153,7 +153,7 @@ TEST_F(Admitting, PastTheBoundNewNamesShareAnAccountAndKnownOnesKeepTheirSpend) 
   EXPECT_EQ(spend(Admission::most_accounts + 1), Verdict::over_budget);
   EXPECT_EQ(spend(0), Verdict::over_budget);
   now.day = first_of_next_month(now.day);
-  pass(2s);
+  permit(2s);
   EXPECT_EQ(spend(Admission::most_accounts + 1), Verdict::granted);
   EXPECT_EQ(spend(Admission::most_accounts + 2), Verdict::granted);
 }
@@ -182,7 +182,7 @@ TEST_F(Admitting, RandomTrafficPassesNoLimitAndStrandsNobody) {
       finish(*some, {dollars(1), 100});
       claims.erase(some);
     }
-    pass(1ms * (random() % 20));
+    permit(1ms * (random() % 20));
     ASSERT_LE(running([&](const Claim& c) { return c.workspace == name; }), 2);
     ASSERT_LE(running([](const Claim& c) { return c.options[0].scopes[0].name == "model:0"; }), 3);
     ASSERT_LE(spent + running([](const Claim&) { return true; }), 400);

@@ -31,7 +31,9 @@ TEST(Alarms, AFloodIsHeldBackAndSilencesNoOtherTopic) {
 
 TEST(Alarms, AModelIsDownOnlyAfterMinutesAndThenOnceAnHour) {
   const config::Model model{.name = "m", .provider = std::make_shared<config::Provider>()};
-  const auto down_for = [&](std::optional<Duration> time) { return fault_alarm(model, {}, time, {}); };
+  const auto down_for = [&](std::optional<Duration> time) {
+    return provider_error_alarm(model, {}, time, {});
+  };
   EXPECT_FALSE(down_for(std::nullopt));
   EXPECT_FALSE(down_for(179s));
   AlarmFilter filter;

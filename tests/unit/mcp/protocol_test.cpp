@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "sluice/mcp/backoff.hpp"
+#include "sluice/mcp/client_message.hpp"
 #include "sluice/mcp/lines.hpp"
-#include "sluice/mcp/serving.hpp"
 #include "support/basics.hpp"
 
 namespace sluice::test {

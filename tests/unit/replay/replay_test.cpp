@@ -68,7 +68,7 @@ class Replay : public store::StoreTest {
 
   Comparison under(const std::string& yaml, const Period& period = {}) {
     store(std::exchange(rows, {}));
-    store::Books opened = books();
+    store::LedgerClient opened = ledger_client();
     return compare(opened, calendar, period, test::loaded(yaml));
   }
   std::string cost(const std::string& yaml, const Period& period = {}) {
@@ -207,7 +207,7 @@ TEST_F(Replay, BudgetsBeginWithWhatWasSpentAndGrantedBefore) {
   const std::string monthly = policy("a", budget("monthly_usd: 4"));
   EXPECT_EQ(cost(monthly, {.since = day}), "2");
   EXPECT_EQ(cost(monthly, {.since_time = calendar.start_of(day) + 13h}), "1");
-  books(store::Books::Intent::write).grant({"user:ann", usd("1"), day - days(1)});
+  ledger_client(store::LedgerClient::Intent::write).grant({"user:ann", usd("1"), day - days(1)});
   EXPECT_EQ(cost(monthly, {.since = day}), "3");
   EXPECT_EQ(cost(policy("a", budget("daily_usd: 2")), {.since = day}), "2");
 }
@@ -223,7 +223,7 @@ TEST_F(Replay, ABudgetMayRunOutDuringABackOff) {
 TEST_F(Replay, ALongRunTellsItsProgressAndLosesNoRow) {
   for (int i = 0; i < 5000; ++i) add(i * 1s, {call("a")});
   store(rows);
-  store::Books opened = books();
+  store::LedgerClient opened = ledger_client();
   std::vector<std::int64_t> told;
   const Comparison result = compare(opened, calendar, {}, test::loaded(policy("c")),
                                     [&](std::int64_t done, std::int64_t total) { told = {done, total}; });
@@ -274,7 +274,7 @@ TEST_F(Replay, SaysWhatItLacks) {
 
   store::Ledger ledger({.data_dir = dir, .calendar = calendar, .retention = days(30)});
   store::refreshed(ledger);
-  store::Books opened = books();
+  store::LedgerClient opened = ledger_client();
   EXPECT_EQ(compare(opened, calendar, {}, prices).detail_since, day + days(1));
 }
 

@@ -59,7 +59,7 @@ struct Flight {
   TimePoint waiting_since;
   Fallback::Try step;
   std::size_t accepted = 0;
-  limits::Health::Pass pass;
+  limits::Health::Permit pass;
 
   std::size_t position() const { return step.models[claim.option()]; }
   const config::Model& model() const { return *plan.chain[position()]; }
@@ -268,7 +268,7 @@ class Simulation {
     wake(flight, now_ + call.takes, [this, fault = call.fault](Flight& called) { end_call(called, fault); });
   }
 
-  void end_call(Flight& flight, const std::optional<Fault>& fault) {
+  void end_call(Flight& flight, const std::optional<ProviderError>& fault) {
     const std::size_t position = flight.position();
     if (!fault) {
       health_->answered(flight.model(), flight.pass);
@@ -276,11 +276,12 @@ class Simulation {
       leave(flight, position == 0 ? "answered" : "answered_by_a_fallback");
       return;
     }
-    const bool counts = fault->kind == FaultKind::unavailable || fault->kind == FaultKind::timed_out;
+    const bool counts =
+        fault->kind == ProviderErrorKind::unavailable || fault->kind == ProviderErrorKind::timed_out;
     const auto consequence = health_->failed(flight.model(), flight.pass, *fault,
                                              counts ? &flight.plan.policy->breaker : nullptr, now_);
     if (consequence.change == limits::Health::Change::breaker_opened) ++tally_["breaker_opened"];
-    settle(flight, fault->kind == FaultKind::timed_out);
+    settle(flight, fault->kind == ProviderErrorKind::timed_out);
     flight.fallback->record(position, *fault, {.has_another_key = consequence.has_another_key}, now_,
                             dice_.fraction());
     hear_verdicts();
@@ -301,7 +302,7 @@ class Simulation {
 
   void leave(Flight& flight, const std::string& outcome) {
     if (flight.phase == Flight::Phase::calling) {
-      health_->failed(flight.model(), flight.pass, {.kind = FaultKind::cancelled}, nullptr, now_);
+      health_->failed(flight.model(), flight.pass, {.kind = ProviderErrorKind::cancelled}, nullptr, now_);
       settle(flight, true);
     }
     require(flight.waited <= flight.plan.policy->max_wait, "a request waited past max_wait");

@@ -3,7 +3,7 @@
 #include <map>
 #include <random>
 
-#include "sluice/core/fault.hpp"
+#include "sluice/core/provider_error.hpp"
 
 namespace sluice::simulation {
 
@@ -26,23 +26,24 @@ class Weather {
  public:
   struct Call {
     Duration takes{};
-    std::optional<Fault> fault;
+    std::optional<ProviderError> fault;
   };
 
   Call call(const std::string& model, TimePoint now, Dice& dice) {
     Spell& spell = spells_[model];
     if (now >= spell.ends && dice.one_in(150))
-      spell = {dice.one_in(2) ? FaultKind::unavailable : FaultKind::throttled, now + dice.up_to(5min)};
+      spell = {dice.one_in(2) ? ProviderErrorKind::unavailable : ProviderErrorKind::throttled,
+               now + dice.up_to(5min)};
     if (now < spell.ends)
-      return {dice.up_to(300ms), Fault{.kind = spell.kind, .retry_after = dice.up_to(20s)}};
-    if (dice.one_in(200)) return {120s, Fault{.kind = FaultKind::timed_out}};
-    if (dice.one_in(400)) return {100ms, Fault{.kind = FaultKind::key_refused}};
+      return {dice.up_to(300ms), ProviderError{.kind = spell.kind, .retry_after = dice.up_to(20s)}};
+    if (dice.one_in(200)) return {120s, ProviderError{.kind = ProviderErrorKind::timed_out}};
+    if (dice.one_in(400)) return {100ms, ProviderError{.kind = ProviderErrorKind::key_refused}};
     return {dice.up_to(40s), std::nullopt};
   }
 
  private:
   struct Spell {
-    FaultKind kind = FaultKind::unavailable;
+    ProviderErrorKind kind = ProviderErrorKind::unavailable;
     TimePoint ends;
   };
 

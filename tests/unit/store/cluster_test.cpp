@@ -1,7 +1,7 @@
 #include <latch>
 #include <sstream>
 
-#include "sluice/store/report_writer.hpp"
+#include "sluice/admin/report_writer.hpp"
 #include "store_fixture.hpp"
 
 // Several ledgers on one PostgreSQL. `dir` is moved from node to node.
@@ -9,7 +9,7 @@ namespace sluice::store {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr auto writing = Books::Intent::write;
+constexpr auto writing = LedgerClient::Intent::write;
 
 class Cluster : public StoreTest {
  protected:
@@ -24,15 +24,15 @@ class Cluster : public StoreTest {
     action();
     postgres_url = url;
   }
-  Books own_books(Books::Intent intent = writing) const { return {dir, calendar, intent}; }
+  LedgerClient own_books(LedgerClient::Intent intent = writing) const { return {dir, calendar, intent}; }
 
   std::string full_report() const {
     std::ostringstream out;
-    Books opened = books();
+    LedgerClient opened = ledger_client();
     const Price baseline{.rates = {.input = usd("0.333333333"), .output = usd("7.000000007")}};
     for (const std::string_view key : report_key_names)
-      write_report(out, opened, {.by = {parse_report_key(key).value()}, .baseline = baseline},
-                   {ReportFormat::csv});
+      admin::write_report(out, opened, {.by = {parse_report_key(key).value()}, .baseline = baseline},
+                          {admin::ReportFormat::csv});
     return out.str();
   }
 };
@@ -58,7 +58,7 @@ TEST_F(Cluster, NodesThatStartTogetherGiveTheFiguresOfOneLedger) {
           {.data_dir = scratch / std::to_string(node), .calendar = calendar, .postgres = postgres_url});
       for (const RequestRecord& record : shares[node]) ledger.record(record);
       settle(ledger);
-      EXPECT_EQ(ledger.membership()->trouble(), std::nullopt);
+      EXPECT_EQ(ledger.replicator()->error(), std::nullopt);
       EXPECT_EQ(ledger.spend(day).at(0).scope, "key:laptop");
       EXPECT_EQ(ledger.spend(day).at(0).total.this_month, usd("0.000259")) << "a node's own spend";
     });
@@ -109,16 +109,16 @@ TEST_F(Cluster, ACopiedOrRestoredDirectoryLosesAndDoublesNothing) {
 
 TEST_F(Cluster, ARestoredServerGetsItsRowsAndRevocationsBack) {
   store({request("kept")});
-  books(writing).create_key({.name = "leaked"}, {});
+  ledger_client(writing).create_key({.name = "leaked"}, {});
   postgres->sql("CREATE DATABASE backup TEMPLATE postgres");
   store({request("lost")});
-  books(writing).revoke_key("leaked", {});
+  ledger_client(writing).revoke_key("leaked", {});
 
   postgres_url = postgres->url("backup");
   ASSERT_EQ(total().requests, 1);
   store({});
   EXPECT_EQ(stored(), (std::vector{request("kept"), request("lost")}));
-  EXPECT_TRUE(books().access(day).keys.empty());
+  EXPECT_TRUE(ledger_client().access(day).keys.empty());
 }
 
 TEST_F(Cluster, AJoiningNodeBringsEvenTheDaysThatItHasOnlyTotalsOf) {
@@ -144,12 +144,12 @@ TEST_F(Cluster, AJoiningNodesKeysAreNeitherLostNorRevived) {
   own_books().create_key({.name = "leaked"}, WallTime(1s));
   own_books().grant({"user:ann", usd("5"), day});
   copy_node_to("backup");
-  const std::string first = books(writing).create_key({.name = "ci"}, WallTime(2s));
-  books(writing).revoke_key("leaked", {});
+  const std::string first = ledger_client(writing).create_key({.name = "ci"}, WallTime(2s));
+  ledger_client(writing).revoke_key("leaked", {});
 
   on_node("backup");
   const std::string second = own_books().create_key({.name = "ci"}, WallTime(3s));
-  const Books joining = books(writing);
+  const LedgerClient joining = ledger_client(writing);
   const Access access = own_books().access(day);
   ASSERT_EQ(access.keys.size(), 2);
   EXPECT_EQ(access.keys[0].name, "ci");
@@ -159,7 +159,7 @@ TEST_F(Cluster, AJoiningNodesKeysAreNeitherLostNorRevived) {
   EXPECT_EQ(access.keys[1].user, "ci");
   EXPECT_TRUE(contains(joining.warnings().at(0), "is now named '" + access.keys[1].name));
   EXPECT_EQ(access.grants.size(), 1);
-  EXPECT_EQ(books().keys(), own_books().keys());
+  EXPECT_EQ(ledger_client().keys(), own_books().keys());
 }
 
 TEST_F(Cluster, NoRowHoldsUpThoseBehindIt) {

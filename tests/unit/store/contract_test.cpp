@@ -50,7 +50,9 @@ TEST_P(Rows, KeepTheirOrderOverManyBatches) {
   store(records);
   EXPECT_TRUE(stored() == records);
   std::size_t rows = 0;
-  EXPECT_EQ(books().report({.by = {ReportKey::request}}, [&](const ReportRow&) { ++rows; }).total.priced_cost,
+  EXPECT_EQ(ledger_client()
+                .report({.by = {ReportKey::request}}, [&](const ReportRow&) { ++rows; })
+                .total.priced_cost,
             usd("2001"));
   EXPECT_EQ(rows, records.size());
 }
@@ -62,7 +64,7 @@ TEST_P(Rows, AreFoundByNameTextAndKind) {
   records[2].attempts.insert(records[2].attempts.begin(), {.day = day, .hedge = true});
   records[3].caller.user = "Bobx100";
   store(records);
-  Books opened = books();
+  LedgerClient opened = ledger_client();
   EXPECT_EQ(ids_of(opened.search({.equal = {{ReportKey::user, "ann"}}})), (Ids{"r2", "r1"}));
   EXPECT_EQ(ids_of(opened.search({.text = "bOB_"})), Ids{"r0"});
   EXPECT_EQ(ids_of(opened.search({.text = "\xff'"})), Ids{});
@@ -73,7 +75,7 @@ TEST_P(Rows, AreFoundByNameTextAndKind) {
 TEST_P(Rows, AreSearchedABoundedNumberAtATime) {
   const auto records = series(5);
   store(records);
-  Books opened = books();
+  LedgerClient opened = ledger_client();
   const SearchResult first = opened.search({.most_read = 3});
   EXPECT_EQ(ids_of(first), (Ids{"r4", "r3", "r2"}));
   EXPECT_EQ(first.searched_to, records[2].arrived);
@@ -91,23 +93,23 @@ TEST_P(Rows, AreSummedForOneNameInParts) {
   for (const ReportKey other : {ReportKey::day, ReportKey::request}) {
     const ReportQuery query{.by = {ReportKey::user, other}, .only = {{ReportKey::user, "ann"}}};
     const auto is_anns = [](const ReportRow& part) { EXPECT_EQ(part.keys[0], "ann"); };
-    EXPECT_EQ(books().each_part(query, is_anns).total.priced_cost, usd("2"));
+    EXPECT_EQ(ledger_client().report_unmerged(query, is_anns).total.priced_cost, usd("2"));
   }
 }
 
 TEST_P(Rows, ShowLoopsAndRecentUse) {
-  EXPECT_FALSE(books().has_traffic());
+  EXPECT_FALSE(ledger_client().has_traffic());
   auto records = series(4);
   records[0].loop_repeats = 3;
   records[1].loop_repeats = 5;
   records[3].dialect = "mcp";
   store(records);
-  Books opened = books();
+  LedgerClient opened = ledger_client();
   EXPECT_TRUE(opened.has_traffic());
   const FlaggedLoop loop = opened.loops(day, day, 10).at(0);
   EXPECT_EQ(std::tuple(loop.user, loop.repeats, loop.requests, loop.cost.exact()),
             std::tuple("ann", 5, 2, "2"));
-  const auto recent = opened.use_since(records[1].arrived).by_model_and_workspace;
+  const auto recent = opened.usage_since(records[1].arrived).by_model_and_workspace;
   EXPECT_EQ(recent.size(), 1);
   EXPECT_EQ(recent.at("big").at("api").cost, usd("2"));
 }
@@ -118,9 +120,10 @@ TEST_P(Rows, ExpireAndLeaveTheirTotals) {
   store({request("old"), fresh});
   expire();
   EXPECT_EQ(stored(), std::vector{fresh});
-  EXPECT_EQ(books().detail_since(), day + std::chrono::days(1));
+  EXPECT_EQ(ledger_client().detail_since(), day + std::chrono::days(1));
   Ids names;
-  books().report({.by = {ReportKey::request}}, [&](const ReportRow& row) { names.push_back(row.keys[0]); });
+  ledger_client().report({.by = {ReportKey::request}},
+                         [&](const ReportRow& row) { names.push_back(row.keys[0]); });
   EXPECT_EQ(names, (Ids{std::string(expired_name), "fresh"}));
 }
 

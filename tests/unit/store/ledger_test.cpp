@@ -112,13 +112,13 @@ TEST_F(LedgerTest, ACrashAtAnyByteKeepsEachWholeRecordOnce) {
     Ledger ledger(options());
     const auto expect = [&](Records rows) { expected_from.emplace_back(journal().size(), std::move(rows)); };
     ledger.record(request("a"));
-    ledger.note_in_flight(interrupted("b"));
+    ledger.record_in_flight(interrupted("b"));
     refreshed(ledger);
     image = crash_image();
     expect({request("a"), interrupted("b")});
     ledger.record(request("b"));
     expect({request("a"), request("b")});
-    ledger.note_in_flight(interrupted("c"));
+    ledger.record_in_flight(interrupted("c"));
     expect({request("a"), request("b"), interrupted("c")});
     ledger.record(request("c"));
     expect({request("a"), request("b"), request("c")});
@@ -158,9 +158,9 @@ TEST_F(LedgerTest, TheLatestNoteBecomesARowOnlyAfterACrash) {
   RequestRecord second_try = interrupted("a");
   second_try.attempts.push_back(second_try.attempts.back());
   Ledger ledger(options());
-  ledger.note_in_flight(interrupted("a"));
+  ledger.record_in_flight(interrupted("a"));
   refreshed(ledger);
-  ledger.note_in_flight(second_try);
+  ledger.record_in_flight(second_try);
   refreshed(ledger);
   EXPECT_EQ(stored(), Records{});
 
@@ -181,7 +181,7 @@ TEST_F(LedgerTest, ManyThreadsFillSeveralSegments) {
         for (int i = 0; i < each; ++i) {
           RequestRecord record = request(random_id(""));
           record.asked_model.assign(2000, 'm');
-          ledger.note_in_flight(record);
+          ledger.record_in_flight(record);
           ledger.record(record);
         }
       });
@@ -200,7 +200,7 @@ TEST_F(LedgerTest, RefusesASecondDaemon) {
     const Ledger first(options());
     EXPECT_TRUE(contains(error_of([&] { const Ledger second(options()); }), "already running"));
   }
-  const Books command = books();
+  const LedgerClient command = ledger_client();
   EXPECT_EQ(error_of([&] { const Ledger next(options()); }), "no error");
 }
 
@@ -219,21 +219,21 @@ TEST_F(LedgerTest, RefusesANewerSchema) {
   sqlite3_exec(database, "PRAGMA user_version = 99", nullptr, nullptr, nullptr);
   sqlite3_close(database);
   EXPECT_TRUE(contains(error_of([&] { const Ledger ledger(options()); }), "newer Sluice"));
-  EXPECT_TRUE(contains(error_of([&] { books(); }), "version 99"));
+  EXPECT_TRUE(contains(error_of([&] { ledger_client(); }), "version 99"));
 }
 
 TEST_F(LedgerTest, RecordsWaitInMemoryWhileTheJournalFails) {
   Ledger ledger({.data_dir = dir, .calendar = calendar, .backlog_bytes = 1000});
-  std::optional<std::string> trouble;
+  std::optional<std::string> error;
   {
     const FullDisk full(30);
     for (int i = 0; i < 50; ++i) ledger.record(request(std::to_string(i)));
     refreshed(ledger);
-    trouble = ledger.trouble();
+    error = ledger.error();
   }
-  EXPECT_TRUE(contains(trouble.value_or(""), "cannot write the journal"));
+  EXPECT_TRUE(contains(error.value_or(""), "cannot write the journal"));
   refreshed(ledger);
-  EXPECT_EQ(ledger.trouble(), std::nullopt);
+  EXPECT_EQ(ledger.error(), std::nullopt);
   EXPECT_GT(ledger.lost_records(), 0);
   EXPECT_EQ(total().requests, 50 - ledger.lost_records());
   EXPECT_EQ(stored().at(0), request("0"));
@@ -241,19 +241,19 @@ TEST_F(LedgerTest, RecordsWaitInMemoryWhileTheJournalFails) {
 
 TEST_F(LedgerTest, RecordsWaitInTheJournalWhileTheDatabaseFails) {
   Ledger ledger(options());
-  ledger.note_in_flight(interrupted("a"));
+  ledger.record_in_flight(interrupted("a"));
   refreshed(ledger);
-  const Books reader = books();
-  std::optional<std::string> trouble;
+  const LedgerClient reader = ledger_client();
+  std::optional<std::string> error;
   {
     const FullDisk full(1000);
     ledger.record(request("a"));
     refreshed(ledger);
-    trouble = ledger.trouble();
+    error = ledger.error();
   }
-  EXPECT_TRUE(contains(trouble.value_or(""), "ledger.db"));
+  EXPECT_TRUE(contains(error.value_or(""), "ledger.db"));
   refreshed(ledger);
-  EXPECT_EQ(ledger.trouble(), std::nullopt);
+  EXPECT_EQ(ledger.error(), std::nullopt);
   dir = crash_image();
   EXPECT_EQ(stored(), Records{request("a")});
 }
@@ -276,8 +276,8 @@ TEST_F(LedgerTest, RetentionRemovesRowsAndKeepsTheirTotals) {
   EXPECT_EQ(stored(), Records{recent});
 
   std::vector<std::string> names;
-  const ReportSummary summary = books().report({.by = {ReportKey::request}},
-                                               [&](const ReportRow& row) { names.push_back(row.keys[0]); });
+  const ReportSummary summary = ledger_client().report(
+      {.by = {ReportKey::request}}, [&](const ReportRow& row) { names.push_back(row.keys[0]); });
   EXPECT_EQ(names, (std::vector<std::string>{"(expired)", "recent"}));
   EXPECT_EQ(summary.total, total());
   EXPECT_EQ(summary.total.priced_cost, usd("4"));

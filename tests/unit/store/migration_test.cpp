@@ -51,11 +51,11 @@ TEST_F(VersionOne, OpensWhole) {
   EXPECT_EQ(total().requests, 4);
   EXPECT_EQ(total().priced_cost, cost);
 
-  const Access access = books().access(records.front().day);
+  const Access access = ledger_client().access(records.front().day);
   EXPECT_EQ(static_cast<const KeyTerms&>(access.keys.at(0)),
             (KeyTerms{"laptop", "ann", "api", {"up", "down"}, {"inference"}}));
   EXPECT_EQ(access.grants, (std::vector<Grant>{{"workspace:api", usd("5"), records.front().day}}));
-  EXPECT_EQ(books().grants(Day(), records.front().day).at(0).made, std::nullopt);
+  EXPECT_EQ(ledger_client().grants(Day(), records.front().day).at(0).made, std::nullopt);
 }
 
 TEST_F(VersionOne, TakesNewRows) {
@@ -70,7 +70,7 @@ TEST_F(VersionOne, TakesNewRows) {
 TEST_F(VersionOne, IsNotMigratedUnderItsDaemon) {
   const int lock = open((dir / "daemon.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   ASSERT_EQ(flock(lock, LOCK_EX), 0);
-  EXPECT_TRUE(contains(error_of([&] { books(); }), "an older Sluice is running"));
+  EXPECT_TRUE(contains(error_of([&] { ledger_client(); }), "an older Sluice is running"));
   close(lock);
   EXPECT_EQ(total().requests, 4);
 }

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sluice/admin/report_writer.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/store/report_writer.hpp"
-#include "sluice/store/table.hpp"
+#include "sluice/core/text_table.hpp"
 #include "store_fixture.hpp"
 
 namespace sluice::store {
@@ -13,14 +13,14 @@ class ReportTest : public Contract {
  protected:
   std::vector<ReportRow> rows(const ReportQuery& query) const {
     std::vector<ReportRow> all;
-    books().report(query, [&](const ReportRow& row) { all.push_back(row); });
+    ledger_client().report(query, [&](const ReportRow& row) { all.push_back(row); });
     return all;
   }
 
-  std::string text(const ReportQuery& query, const ReportStyle& style) const {
+  std::string text(const ReportQuery& query, const admin::ReportStyle& style) const {
     std::ostringstream out;
-    Books opened = books();
-    write_report(out, opened, query, style);
+    LedgerClient opened = ledger_client();
+    admin::write_report(out, opened, query, style);
     return out.str();
   }
 
@@ -46,8 +46,8 @@ TEST_P(ReportTest, AddsUpExactly) {
          request("c", {attempt("m3", {.output = 3'000'000}, "2.5")}),
          request("d", {attempt("m4", {.output = 2'250'000}, "0.42")})});
   const ReportQuery query{.by = {ReportKey::model}, .baseline = Price{.rates = {.output = usd("15")}}};
-  EXPECT_TRUE(
-      contains(text(query, {.format = ReportFormat::json}), R"("cost_usd": 128.445, "baseline_usd": 225})"));
+  EXPECT_TRUE(contains(text(query, {.format = admin::ReportFormat::json}),
+                       R"("cost_usd": 128.445, "baseline_usd": 225})"));
 }
 
 TEST_P(ReportTest, RowsAndTotalsAgreeUnderEveryKey) {
@@ -111,20 +111,20 @@ total                 3       0      0       0  400,000    4.0000         10,000
   ASSERT_TRUE(stored().empty());
   EXPECT_EQ(text(by_cause, {}), table);
 
-  const auto json = nlohmann::json::parse(text(by_cause, {.format = ReportFormat::json}));
+  const auto json = nlohmann::json::parse(text(by_cause, {.format = admin::ReportFormat::json}));
   EXPECT_EQ(json["rows"][0]["cache_miss"], "");
   EXPECT_EQ(json["rows"][1]["missed_tokens"], 10'000);
   EXPECT_EQ(json["total"]["miss_cost_usd"], 0.75);
-  EXPECT_FALSE(contains(text({.by = {ReportKey::model}}, {.format = ReportFormat::json}), "miss"));
+  EXPECT_FALSE(contains(text({.by = {ReportKey::model}}, {.format = admin::ReportFormat::json}), "miss"));
 }
 
 TEST_P(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
   const Usage small{.input = 100'000, .cached = 80'000, .cache_write = 40'000};
   store({request("a", {attempt("m", small, "1")}), request("b", {attempt("m", {.input = 300'000}, "1")})});
   Price price{.rates = {.input = usd("10"), .cached_input = usd("1"), .cache_write = usd("20")}};
-  EXPECT_EQ(books().report({.baseline = price}, {}).total.baseline, usd("3.88"));
+  EXPECT_EQ(ledger_client().report({.baseline = price}, {}).total.baseline, usd("3.88"));
   price.long_context = {.above = 200'000, .rates = {.input = usd("20")}};
-  EXPECT_EQ(books().report({.baseline = price}, {}).total.baseline, usd("6.88"));
+  EXPECT_EQ(ledger_client().report({.baseline = price}, {}).total.baseline, usd("6.88"));
 }
 
 TEST_P(ReportTest, TheTableMarksWhatIsEstimatedOrUnknown) {
@@ -148,13 +148,13 @@ On top the same tokens would have cost $3,003.00: a saving of at most $1,503.00 
 TEST_P(ReportTest, JsonAndCsvNeverShowUnknownAsZero) {
   store_a_mixed_day();
   const ReportQuery query{.by = {ReportKey::model}};
-  const Currency yuan{"CNY", usd("7")};
-  const auto json = nlohmann::json::parse(text(query, {ReportFormat::json, yuan}));
+  const admin::Currency yuan{"CNY", usd("7")};
+  const auto json = nlohmann::json::parse(text(query, {admin::ReportFormat::json, yuan}));
   EXPECT_EQ(json["rows"][3]["model"], "本地");
   EXPECT_TRUE(json["rows"][3].at("cost_usd").is_null());
   EXPECT_EQ(json["rows"][0]["cost_cny"], 10500);
   EXPECT_EQ(json["total"]["input_tokens"], 2070);
-  EXPECT_EQ(text(query, {ReportFormat::csv, yuan}),
+  EXPECT_EQ(text(query, {admin::ReportFormat::csv, yuan}),
             "model,requests,failed,estimated_requests,unpriced_requests,input_tokens,cached_tokens,"
             "output_tokens,unpriced_tokens,cost_usd,cost_cny\r\n"
             "big,1,0,1,0,2000,500,1000000,0,1500,10500\r\n"
@@ -164,11 +164,12 @@ TEST_P(ReportTest, JsonAndCsvNeverShowUnknownAsZero) {
 }
 
 TEST_P(ReportTest, AnEmptyReportIsStillWellFormed) {
-  const auto json = nlohmann::json::parse(text({.by = {ReportKey::user}}, {.format = ReportFormat::json}));
+  const auto json =
+      nlohmann::json::parse(text({.by = {ReportKey::user}}, {.format = admin::ReportFormat::json}));
   EXPECT_EQ(json["rows"], nlohmann::json::array());
   EXPECT_EQ(json["total"]["cost_usd"], 0);
-  EXPECT_TRUE(text({}, {.format = ReportFormat::csv}).ends_with("\r\n0,0,0,0,0,0,0,0,0\r\n"));
-  EXPECT_EQ(parse_report_format("xml"), std::nullopt);
+  EXPECT_TRUE(text({}, {.format = admin::ReportFormat::csv}).ends_with("\r\n0,0,0,0,0,0,0,0,0\r\n"));
+  EXPECT_EQ(admin::parse_report_format("xml"), std::nullopt);
 }
 
 TEST_P(ReportTest, NoCsvCellIsAFormula) {
@@ -179,20 +180,20 @@ TEST_P(ReportTest, NoCsvCellIsAFormula) {
   records.reserve(cells.size());
   for (const auto& [name, cell] : cells) records.push_back(request(name));
   store(records);
-  const std::string csv = text({.by = {ReportKey::request}}, {.format = ReportFormat::csv});
+  const std::string csv = text({.by = {ReportKey::request}}, {.format = admin::ReportFormat::csv});
   for (const auto& [name, cell] : cells) EXPECT_TRUE(contains(csv, "\r\n" + cell + ",1,")) << name;
 }
 
-TEST(Table, CountsCellsNotBytes) {
+TEST(TextTable, CountsCellsNotBytes) {
   EXPECT_EQ(display_width("a李e\u0301한🚀"), 8);
   EXPECT_EQ(with_thousands("-123456.7891"), "-123,456.7891");
   EXPECT_EQ(with_thousands("999"), "999");
 }
 
-TEST(Table, StreamsALongTableAndKeepsItsTotalInLine) {
+TEST(TextTable, StreamsALongTableAndKeepsItsTotalInLine) {
   std::ostringstream out;
-  Table table(out, {{"name"}, {"n", Table::Align::right}});
-  for (std::size_t i = 0; i <= Table::rows_measured; ++i) table.add({"a\x1b", "1"});
+  TextTable table(out, {{"name"}, {"n", TextTable::Align::right}});
+  for (std::size_t i = 0; i <= TextTable::rows_measured; ++i) table.add({"a\x1b", "1"});
   EXPECT_TRUE(out.str().ends_with("a?          1\n"));
   table.finish({"sum", "2,001"});
   EXPECT_TRUE(out.str().ends_with("----  -------\nsum     2,001\n"));

@@ -6,8 +6,8 @@
 #include <future>
 
 #include "sluice/core/random.hpp"
-#include "sluice/store/books.hpp"
 #include "sluice/store/ledger.hpp"
+#include "sluice/store/ledger_client.hpp"
 #include "support/postgres.hpp"
 
 namespace sluice::store {
@@ -27,7 +27,7 @@ inline Access refreshed(Ledger& ledger) {
 inline void settle(Ledger& ledger) {
   for (int round = 0; round < 2; ++round) {
     refreshed(ledger);
-    if (Membership* const membership = ledger.membership()) membership->ship_within(test::patience);
+    if (Replicator* const replicator = ledger.replicator()) replicator->replicate_within(test::patience);
   }
 }
 
@@ -50,8 +50,8 @@ class StoreTest : public testing::Test {
     return {.data_dir = dir, .calendar = calendar, .postgres = postgres_url};
   }
   // A cluster's are read as from another machine.
-  Books books(Books::Intent intent = Books::Intent::read) const {
-    const bool from_afar = !postgres_url.empty() && intent == Books::Intent::read;
+  LedgerClient ledger_client(LedgerClient::Intent intent = LedgerClient::Intent::read) const {
+    const bool from_afar = !postgres_url.empty() && intent == LedgerClient::Intent::read;
     return {from_afar ? scratch / "nowhere" : dir, calendar, intent, postgres_url};
   }
 
@@ -97,7 +97,7 @@ class StoreTest : public testing::Test {
   void store(const std::vector<RequestRecord>& records) const {
     Ledger ledger(options());
     for (const RequestRecord& record : records) ledger.record(record);
-    if (ledger.membership() != nullptr) settle(ledger);
+    if (ledger.replicator() != nullptr) settle(ledger);
   }
 
   void expire() const {
@@ -109,12 +109,12 @@ class StoreTest : public testing::Test {
 
   std::vector<RequestRecord> stored() const {
     std::vector<RequestRecord> records;
-    books().each_request(Day(), day + std::chrono::days(100'000),
-                         [&](const RequestRecord& record) { records.push_back(record); });
+    ledger_client().each_request(Day(), day + std::chrono::days(100'000),
+                                 [&](const RequestRecord& record) { records.push_back(record); });
     return records;
   }
 
-  Figures total() const { return books().report({}, {}).total; }
+  Figures total() const { return ledger_client().report({}, {}).total; }
 
   const std::filesystem::path scratch = std::filesystem::temp_directory_path() / random_id("sluice-store-");
   std::filesystem::path dir = scratch / "data";

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "sluice/mcp/formats.hpp"
+#include "sluice/mcp/protocol.hpp"
+
+// What Sluice reads and writes as an MCP server, in every revision.
+namespace sluice::mcp {
+
+// An HTTP response that holds a JSON-RPC error.
+struct Rejection {
+  int status = 400;
+  std::string body;
+};
+
+// One message from a client, of which nothing points into its body.
+struct ClientMessage {
+  enum class Kind : std::uint8_t {
+    initialize,
+    discover,
+    ping,
+    list_tools,
+    call_tool,
+    listen,
+    cancel,
+    needs_no_answer,
+  };
+
+  Kind kind = Kind::needs_no_answer;
+  std::string id;  // JSON; for `cancel`, that of the request to cancel
+  std::string revision;
+  Invocation invocation;
+  std::string progress_token;  // JSON; empty if it wants no progress
+  bool wants_changes = true;   // of the list of tools
+
+  static Result<ClientMessage, Rejection> read(Buffer body, const Headers& headers);
+
+  bool is_modern() const { return revision == modern_revision; }
+
+  // Each is a whole message in answer to this one.
+  std::string server_description() const;
+  std::string empty_result() const;
+  std::string tool_list(std::span<const Tool* const> tools) const;
+  std::string call_result(const ToolResult& result) const;
+  // An unknown tool is a protocol error. All else is a failed result, which the model gets to read.
+  std::string call_result(const Failure& failure) const;
+  // `members` as a server's progress has them, less the token.
+  std::string progress(std::string_view members) const;
+
+  // For `listen`; the second also for the stream that older revisions open with a GET.
+  std::string acknowledgement() const;
+  std::string change_notice() const;
+  std::string listen_result() const;
+};
+
+}  // namespace sluice::mcp

@@ -1,0 +1,128 @@
+#include "report_table.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "sluice/core/text_table.hpp"
+
+namespace sluice::admin {
+namespace {
+
+// Enough to tell one cheap request from another; the same for every row, so that the points line up.
+constexpr int places = 4;
+
+std::string count(std::int64_t number) {
+  return with_thousands(std::to_string(number));
+}
+
+std::string requests(std::int64_t number) {
+  return count(number) + (number == 1 ? " request" : " requests");
+}
+
+std::string amount(Money money) {
+  const std::string text = money.rounded(places);
+  const bool shows_as_free = money > Money() && text == Money().rounded(places);
+  return shows_as_free ? "<0.0001" : with_thousands(text);
+}
+
+std::string dollars(Money money) {
+  return "$" + with_thousands(money.display().substr(1));
+}
+
+// The marks go in front, to keep the digits in line.
+std::string cost_cell(const store::Figures& figures, std::optional<Money> per_usd = std::nullopt) {
+  const auto cost = figures.cost();
+  if (!cost) return "unknown";
+  return fmt::format("{}{}{}", figures.unpriced_tokens > 0 ? ">" : "",
+                     figures.estimated_tokens > 0 ? "~" : "",
+                     amount(per_usd ? cost->times(*per_usd) : *cost));
+}
+
+std::vector<TextTable::Column> columns_for(const store::ReportQuery& query, const ReportStyle& style) {
+  std::vector<TextTable::Column> columns;
+  columns.reserve(query.by.size());
+  for (const store::ReportKey key : query.by) columns.push_back({std::string(name_of(key))});
+  if (columns.empty()) columns.emplace_back();  // for the word "total"
+  const auto add = [&](std::string title) { columns.push_back({std::move(title), TextTable::Align::right}); };
+  for (const char* title : {"requests", "failed", "input", "cached", "output", "cost USD"}) add(title);
+  if (style.currency) add("cost " + style.currency->code);
+  if (query.baseline) add("baseline USD");
+  if (query.groups_by(store::ReportKey::cache_miss)) {
+    add("missed tokens");
+    add("miss cost USD");
+  }
+  return columns;
+}
+
+TextTable::Cells cells_for(TextTable::Cells cells, const store::Figures& figures,
+                           const store::ReportQuery& query, const ReportStyle& style) {
+  for (const auto number :
+       {figures.requests, figures.failed, figures.input, figures.cached, figures.output}) {
+    cells.push_back(count(number));
+  }
+  cells.push_back(cost_cell(figures));
+  if (style.currency) cells.push_back(cost_cell(figures, style.currency->per_usd));
+  if (query.baseline) cells.push_back(amount(figures.baseline));
+  if (query.groups_by(store::ReportKey::cache_miss)) {
+    cells.push_back(count(figures.missed_tokens));
+    cells.push_back(amount(figures.miss_cost));
+  }
+  return cells;
+}
+
+std::string comparison(const store::Figures& total, std::string_view baseline_name) {
+  const std::string opening =
+      fmt::format("On {} the same tokens would have cost {}", baseline_name, dollars(total.baseline));
+  if (!total.cost() || total.baseline == Money()) return opening + ".";
+  const bool saved = total.priced_cost <= total.baseline;
+  const Money difference = saved ? total.baseline - total.priced_cost : total.priced_cost - total.baseline;
+  const double percent =
+      100.0 * static_cast<double>(difference.nanos()) / static_cast<double>(total.baseline.nanos());
+  const std::string_view bound = saved ? "at most " : "at least ";
+  return fmt::format("{}: {} {}{} ({:.1f}%).", opening, saved ? "a saving of" : "this cost more, by",
+                     total.unpriced_tokens > 0 ? bound : "", dollars(difference), percent);
+}
+
+std::string notes_for(const store::ReportSummary& summary, const store::ReportQuery& query,
+                      const ReportStyle& style) {
+  const store::Figures& total = summary.total;
+  std::string notes;
+  if (total.estimated_tokens > 0) {
+    notes += fmt::format("~ includes an estimate: the provider did not report all the usage of {}.\n",
+                         requests(total.estimated_requests));
+  }
+  if (total.unpriced_tokens > 0) {
+    notes += fmt::format("> and \"unknown\": the cost leaves out {} tokens of {} on models with no price.\n",
+                         count(total.unpriced_tokens), requests(total.unpriced_requests));
+  }
+  if (summary.detail_since) {
+    notes += fmt::format(
+        "Retention has removed the rows before {}: those days count whole, from their totals{}.\n",
+        format_day(*summary.detail_since),
+        query.baseline && query.baseline->long_context ? ", with no long-context rate" : "");
+  }
+  if (query.baseline) notes += comparison(total, style.baseline_name) + '\n';
+  return notes;
+}
+
+}  // namespace
+
+store::ReportSummary write_report_table(std::ostream& out, store::LedgerClient& ledger,
+                                        const store::ReportQuery& query, const ReportStyle& style) {
+  TextTable table(out, columns_for(query, style));
+  const store::ReportSummary summary = ledger.report(query, [&](const store::ReportRow& row) {
+    TextTable::Cells keys = row.keys;
+    for (std::string& key : keys) {
+      if (key.empty()) key = "(none)";
+    }
+    table.add(cells_for(std::move(keys), row.figures, query, style));
+  });
+  TextTable::Cells label{"total"};
+  if (!query.by.empty()) label.resize(query.by.size());
+  table.finish(cells_for(std::move(label), summary.total, query, style));
+  if (const std::string notes = notes_for(summary, query, style); !notes.empty()) out << '\n' << notes;
+  return summary;
+}
+
+}  // namespace sluice::admin

@@ -1,0 +1,56 @@
+#include "../request_indexer.hpp"
+#include "chat.hpp"
+
+namespace sluice::dialect::chat {
+namespace {
+
+using wire::Json;
+
+// This runs for hundreds of messages a request, so it passes over their members once.
+void survey_message(Json message, RequestIndexer& indexer) {
+  Json role;
+  Json content;
+  Json calls;
+  for (const Json member : message) {
+    if (member.key_is("role")) {
+      role = member;
+    } else if (member.key_is("content")) {
+      content = member;
+    } else if (member.key_is("tool_calls")) {
+      calls = member;
+    }
+  }
+  indexer.add_content(content, kind_of_role(role));
+  for (const Json call : calls) indexer.add_json(call["function"].or_else(call), Piece::Kind::call);
+}
+
+void survey_messages(Request& request) {
+  RequestIndexer indexer(request);
+  indexer.add_json(request.root()["tools"], Piece::Kind::tools);
+  for (const Json message : request.conversation) survey_message(message, indexer);
+  request.summary.estimated_input = indexer.estimate();
+}
+
+}  // namespace
+
+std::optional<std::string> index_request(Request& request) {
+  const Json root = request.root();
+  const Json options = root["stream_options"];
+  if (options && !options.is_object()) return "\"stream_options\" must be an object.";
+  request.summary.wants_usage = !request.summary.stream || options["include_usage"].is_true();
+
+  const Operation operation = request.summary.endpoint.operation;
+  if (operation == Operation::converse) {
+    request.conversation = root["messages"];
+    if (!request.conversation.is_array()) return "The request needs \"messages\": a list of messages.";
+    survey_messages(request);
+    return std::nullopt;
+  }
+  const std::string field = operation == Operation::embed ? "input" : "prompt";
+  request.conversation = root[field];
+  if (!request.conversation) return "The request needs \"" + field + "\".";
+  request.summary.estimated_input = estimate_tokens(request.conversation.raw().size());
+  return std::nullopt;
+}
+
+}  // namespace sluice::dialect::chat

@@ -1,0 +1,49 @@
+#include "../request_indexer.hpp"
+#include "messages.hpp"
+
+namespace sluice::dialect::messages {
+namespace {
+
+using config::TextPlace;
+using wire::Json;
+using Kind = Piece::Kind;
+
+void survey_block(Json block, Kind kind, Request& request, RequestIndexer& indexer) {
+  const Json type = block["type"];
+  if (type.is("text") || type.is("image") || type.is("document")) {
+    indexer.add_part(block, kind);
+  } else if (type.is("tool_result")) {
+    indexer.add_content(block["content"], Kind::result);
+  } else if (type.is("thinking") || type.is("redacted_thinking")) {
+    indexer.weigh(block["thinking"]);
+  } else if (!type.is("tool_use")) {
+    indexer.add_json(block, kind);
+  } else {
+    indexer.add_json(block["name"], Kind::call);
+    indexer.add_json(block["input"], Kind::call);
+    const Json file = block["input"]["file_path"];
+    if (file.is_string()) request.texts.push_back({TextPlace::tool_path, file.escaped()});
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> index_request(Request& request) {
+  const Json root = request.root();
+  request.conversation = root["messages"];
+  if (!request.conversation.is_array()) return "The request needs \"messages\": a list of messages.";
+
+  RequestIndexer indexer(request);
+  indexer.add_json(root["tools"], Kind::tools);
+  indexer.add_content(root["system"], Kind::system);
+  for (const Json message : request.conversation) {
+    const Json content = message["content"];
+    const Kind kind = kind_of_role(message["role"]);
+    if (content.is_string()) indexer.add_part(content, kind);
+    for (const Json block : content) survey_block(block, kind, request, indexer);
+  }
+  request.summary.estimated_input = indexer.estimate();
+  return std::nullopt;
+}
+
+}  // namespace sluice::dialect::messages

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "sluice/dialect/exchange.hpp"
+
+namespace sluice::dialect {
+
+// Only this much of a text counts toward its fingerprint.
+inline constexpr std::size_t fingerprinted_bytes = 1536;
+
+// The same for a text however a client has escaped it.
+std::uint64_t fingerprint(Escaped text);
+
+// What Gemini documents for a call that it did not sign.
+inline constexpr Escaped unsigned_call{"skip_thought_signature_validator"};
+
+// What is known of one piece of reasoning. With neither member set, its origin is unknown.
+struct Provenance {
+  std::shared_ptr<const ReasoningRecord> own;  // the target issued it
+  bool foreign = false;
+
+  bool is_known() const { return own || foreign; }
+};
+
+// The reasoning memory as one user's attempt at one provider sees it.
+class ReasoningRestore {
+ public:
+  ReasoningRestore(const Target& target, Dialect dialect);
+
+  // False while no model has issued any reasoning state.
+  bool knows_any() const { return memory_ != nullptr && memory_->bytes() > 0; }
+  // `handle` is a call's id, a signature, encrypted content or readable reasoning.
+  Provenance find(Escaped handle) const;
+  // Files an answer's state under the id that the client has for its first call. Only once.
+  void keep(const ReasoningTrace& trace, std::string_view first_call_id);
+
+ private:
+  ReasoningMemory* memory_;
+  std::string user_;
+  std::uint64_t issuer_;
+  WallTime now_;
+  bool kept_ = false;
+};
+
+}  // namespace sluice::dialect

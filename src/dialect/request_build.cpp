@@ -1,0 +1,47 @@
+#include "request_build.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect {
+namespace {
+
+const config::Route* shaping_route(const RequestBuild& build) {
+  return build.request.summary.endpoint.operation <= Operation::complete ? build.target.route : nullptr;
+}
+
+}  // namespace
+
+bool RequestBuild::refuses(std::string_view param) const {
+  return std::ranges::find(quirks().refused_params, param) != quirks().refused_params.end();
+}
+
+bool RequestBuild::adds_cache_marks(Dialect provider) const {
+  const bool is_native = provider == Dialect::anthropic;
+  if (target.cache_marks == false || (!is_native && provider != Dialect::openai)) return false;
+  if (request.summary.endpoint.operation != Operation::converse) return false;
+  return quirks().cache_marks.value_or(is_native || (target.cache_marks && quirks().keeps_cache_marks));
+}
+
+std::optional<config::Thinking> RequestBuild::route_thinking() const {
+  const config::Route* route = shaping_route(*this);
+  return route == nullptr ? std::nullopt : route->thinking;
+}
+
+std::span<const config::Param> RequestBuild::route_params() const {
+  const config::Route* route = shaping_route(*this);
+  if (route == nullptr) return {};
+  return route->params;
+}
+
+void RequestBuild::drop(std::string_view name) {
+  constexpr std::size_t most_names = 32;
+  constexpr std::size_t longest_name = 64;
+  if (dropped.size() == most_names) return;
+  std::string safe(name.substr(0, longest_name));
+  std::ranges::replace_if(safe, [](char c) { return !is_alphanumeric(c) && c != '.' && c != '-'; }, '_');
+  if (std::ranges::find(dropped, safe) == dropped.end()) dropped.push_back(std::move(safe));
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,62 @@
+#include "request_indexer.hpp"
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::dialect {
+
+using config::TextPlace;
+using wire::Json;
+using Kind = Piece::Kind;
+
+Kind kind_of_role(Json role) {
+  if (role.is("assistant")) return Kind::answer;
+  if (role.is("tool") || role.is("function")) return Kind::result;
+  return role.is("system") || role.is("developer") ? Kind::system : Kind::user;
+}
+
+bool is_blank(Escaped text) {
+  std::string_view rest = text.bytes;
+  while (rest.starts_with(' ') || rest.starts_with("\\n") || rest.starts_with("\\r") ||
+         rest.starts_with("\\t")) {
+    rest.remove_prefix(rest[0] == ' ' ? 1 : 2);
+  }
+  return rest.empty();
+}
+
+bool is_billing_header(Escaped text) {
+  return text.bytes.starts_with("x-anthropic-billing-header:");
+}
+
+RequestIndexer::RequestIndexer(Request& request) : request_(&request) {
+  constexpr std::size_t usual_bytes_per_piece = 512;
+  request.pieces.reserve(8 + request.body.size() / usual_bytes_per_piece);
+}
+
+void RequestIndexer::add_content(Json content, Kind kind) {
+  if (content.is_string()) {
+    add_part(content, kind);
+  } else if (kind == Kind::result && content.empty()) {
+    add(kind, {});
+  }
+  for (const Json part : content) add_part(part, kind);
+}
+
+void RequestIndexer::add_part(Json part, Kind kind) {
+  const Json text = part.is_string() ? part : part["text"];
+  if (!text) {
+    ++attachments_;
+    request_->pieces.push_back({kind, part["source"].or_else(part["image_url"]).or_else(part).raw()});
+    return;
+  }
+  if (kind != Kind::system || !is_billing_header(text.escaped())) add(kind, text.escaped().bytes);
+  if (kind == Kind::system) request_->texts.push_back({TextPlace::system, text.escaped()});
+  if (kind == Kind::user) request_->texts.push_back({TextPlace::user, text.escaped()});
+}
+
+Tokens RequestIndexer::estimate() const {
+  // Providers charge for an image by its size on screen, not by its bytes.
+  constexpr Tokens tokens_per_attachment = 1600;
+  return estimate_tokens(bytes_) + attachments_ * tokens_per_attachment;
+}
+
+}  // namespace sluice::dialect

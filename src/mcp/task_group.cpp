@@ -1,0 +1,38 @@
+#include "task_group.hpp"
+
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::mcp {
+
+std::function<void()> TaskGroup::start(Work work) {
+  const auto waiter = std::make_shared<net::Waiter>(loop_);
+  running_.insert(waiter);
+  net::spawn(run(std::move(work), waiter));
+  return loop_.remote([weak = std::weak_ptr(waiter)] {
+    if (const auto alive = weak.lock()) alive->cancel();
+  });
+}
+
+void TaskGroup::cancel_all() {
+  // Cancelling ends a chore, and so changes the set.
+  for (const WaiterPtr& waiter : std::set(running_)) waiter->cancel();
+}
+
+void TaskGroup::when_done(std::function<void()> callback) {
+  when_done_ = std::move(callback);
+  if (running_.empty()) when_done_();
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the coroutine must own them
+net::Task<> TaskGroup::run(Work work, WaiterPtr waiter) {
+  try {
+    co_await work(*waiter);
+  } catch (const std::exception& error) {
+    telemetry::Line(telemetry::Level::error, "the tool relay failed inside Sluice")
+        .add("error", error.what());
+  }
+  running_.erase(waiter);
+  if (running_.empty() && when_done_) when_done_();
+}
+
+}  // namespace sluice::mcp

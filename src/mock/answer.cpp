@@ -1,0 +1,128 @@
+#include "answer.hpp"
+
+#include <fmt/format.h>
+
+#include "rules.hpp"
+#include "sluice/core/random.hpp"
+#include "sluice/dialect/writer.hpp"
+
+namespace sluice::mock {
+namespace {
+
+constexpr std::string_view plain_text =
+    "This answer comes from Sluice's simulated provider. No model was called.";
+
+// The writer of Messages gives only the sum of the cache writes, which would all be charged at the short
+// rate.
+std::string with_writes_by_lifetime(std::string ending, const Usage& usage) {
+  const std::size_t at = ending.rfind(R"("cache_creation_input_tokens")");
+  if (usage.cache_write == 0 || at == std::string::npos) return ending;
+  return ending.insert(
+      at,
+      fmt::format(R"("cache_creation":{{"ephemeral_5m_input_tokens":{},"ephemeral_1h_input_tokens":{}}},)",
+                  usage.cache_write - usage.cache_write_long, usage.cache_write_long));
+}
+
+class Performance {
+ public:
+  Performance(const Rule& rule, const dialect::RequestSummary& request, net::Exchange& exchange)
+      : rule_(rule),
+        request_(request),
+        exchange_(exchange),
+        writer_(dialect::make_writer(
+            request.endpoint.dialect,
+            {.model = request.model,
+             .stream = request.stream,
+             .wants_usage = request.wants_usage,
+             .signature = sign(exchange.request().headers,
+                               request.endpoint.dialect == Dialect::anthropic ? rule.reasoning : "")})) {}
+
+  net::Task<> run(Usage usage) {
+    Headers headers;
+    headers.add("Content-Type", request_.stream ? "text/event-stream" : "application/json");
+    exchange_.begin_stream(200, headers);
+    if (!rule_.reasoning.empty()) writer_->reasoning({escape(rule_.reasoning)});
+    const std::string_view text =
+        rule_.text ? *rule_.text : plain_text.substr(0, rule_.calls.empty() ? plain_text.size() : 0);
+    for (std::int64_t round = 0; round < rule_.repeat; ++round) {
+      for (std::string_view rest = text; !rest.empty();) {
+        const bool goes_on = co_await next_piece();
+        if (!goes_on) co_return;
+        const std::string_view word = rest.substr(0, rest.find(' ', 1));
+        writer_->text({escape(word)});
+        rest.remove_prefix(word.size());
+      }
+    }
+    for (std::size_t index = 0; index < rule_.calls.size(); ++index) {
+      const ToolCall& call = rule_.calls[index];
+      writer_->call_tool(index, {random_id("call_")},
+                         {{escape(call.name)}, {escape(call.space)}, call.takes_text});
+      const bool goes_on = co_await next_piece();
+      if (!goes_on) co_return;
+      writer_->arguments(index, {escape(call.arguments)});
+    }
+    const bool goes_on = co_await next_piece();
+    if (!goes_on) co_return;
+    usage.output = rule_.output_tokens.value_or(pieces_ - 1);
+    writer_->finish(rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls, usage);
+    const bool is_messages = request_.endpoint.dialect == Dialect::anthropic;
+    exchange_.end_stream(is_messages ? with_writes_by_lifetime(written(), usage) : written());
+  }
+
+ private:
+  // Sends what has been written and waits for the next piece's turn. False if there is to be none.
+  net::Task<bool> next_piece() {
+    exchange_.write(written());
+    const bool delivered = co_await exchange_.flushed();
+    if (!delivered) co_return false;
+    if (pieces_++ == rule_.break_after) {
+      co_await break_off();
+      co_return false;
+    }
+    if (rule_.pace == 0s) co_return true;
+    co_return co_await exchange_.waiter().sleep_until(started_ + rule_.pace * pieces_);
+  }
+
+  net::Task<> break_off() {
+    if (rule_.break_with == Rule::Break::silence) co_await exchange_.waiter().sleep_until(never);
+    if (rule_.break_with == Rule::Break::error) writer_->fail(scripted_failure(rule_, 529));
+    if (rule_.break_with == Rule::Break::reset) {
+      exchange_.abort();
+    } else {
+      exchange_.end_stream(written());
+    }
+  }
+
+  std::string written() {
+    std::string bytes;
+    writer_->drain_into(bytes);
+    return bytes;
+  }
+
+  const Rule& rule_;
+  const dialect::RequestSummary& request_;
+  net::Exchange& exchange_;
+  std::unique_ptr<dialect::Writer> writer_;
+  TimePoint started_ = Clock::now();
+  std::int64_t pieces_ = 0;
+};
+
+}  // namespace
+
+net::Task<> send_answer(const Rule& rule, const dialect::RequestSummary& request, Usage input,
+                        net::Exchange& exchange) {
+  Performance performance(rule, request, exchange);
+  co_await performance.run(input);
+}
+
+Failure scripted_failure(const Rule& rule, int status) {
+  ErrorCode code = status < 500 ? ErrorCode::invalid_request : ErrorCode::overloaded;
+  if (status == 429) code = ErrorCode::rate_limit_exceeded;
+  return {.code = code,
+          .message = rule.message,
+          .retry_after = rule.retry_after,
+          .reply = ProviderReply{.status = status},
+          .provider_type = status == 529 ? "overloaded_error" : ""};
+}
+
+}  // namespace sluice::mock

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sluice/dialect/request.hpp"
+#include "sluice/mock/script.hpp"
+#include "sluice/net/exchange.hpp"
+
+namespace sluice::mock {
+
+// Sends a rule's answer, a word at a time, at its pace and with its break.
+net::Task<> send_answer(const Rule& rule, const dialect::RequestSummary& request, Usage input,
+                        net::Exchange& exchange);
+
+Failure scripted_failure(const Rule& rule, int status);
+
+}  // namespace sluice::mock

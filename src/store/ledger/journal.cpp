@@ -1,0 +1,78 @@
+#include "journal.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "frame.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::store {
+namespace {
+
+File open_segment(const DataDir& dir, std::uint64_t number) {
+  return {dir.segment(number), O_WRONLY | O_CREAT | O_APPEND};
+}
+
+}  // namespace
+
+Journal::Journal(DataDir dir, std::uint64_t segment, std::size_t backlog_bytes)
+    : dir_(std::move(dir)),
+      backlog_bytes_(backlog_bytes),
+      file_(open_segment(dir_, segment)),
+      end_{.segment = segment} {}
+
+std::optional<std::uint64_t> Journal::append(std::string_view frame) {
+  if (frame.size() > largest_frame) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  if (!backlog_.empty() && backlog_.size() + frame.size() > backlog_bytes_) return std::nullopt;
+  ++serial_;
+  if (backlog_.empty()) write(frame);
+  backlog_ += frame;
+  return serial_;
+}
+
+void Journal::retry_backlog() {
+  if (error_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  std::string_view rest = backlog_;
+  write(rest);
+  backlog_.erase(0, backlog_.size() - rest.size());
+  if (backlog_.empty()) backlog_.shrink_to_fit();
+}
+
+void Journal::rotate_if_due() {
+  const JournalPosition current = end();
+  const bool deleted = file_.is_deleted();
+  if (error_ != 0 || (current.offset < segment_bytes && !deleted)) return;
+  File next = open_segment(dir_, current.segment + 1);
+  if (deleted) {
+    telemetry::Line(telemetry::Level::error, "the journal was deleted: its latest records are lost")
+        .add("path", file_.path().string());
+  }
+  const std::lock_guard lock(mutex_);
+  if (!backlog_.empty()) return;  // it begins with the rest of a frame in this segment
+  std::swap(file_, next);
+  end_ = {.segment = current.segment + 1, .serial = serial_};
+  written_ = 0;
+}
+
+JournalPosition Journal::end() const {
+  const std::lock_guard lock(mutex_);
+  return end_;
+}
+
+std::optional<std::string> Journal::error() const {
+  const int error = error_;
+  if (error == 0) return std::nullopt;
+  return describe_failure("write the journal in", dir_.path(), error);
+}
+
+void Journal::write(std::string_view& bytes) {
+  const std::size_t offered = bytes.size();
+  error_ = file_.write(bytes);
+  written_ += offered - bytes.size();
+  if (bytes.empty()) end_ = {end_.segment, written_, serial_};
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "../data_dir.hpp"
+
+namespace sluice::store {
+
+struct JournalPosition {
+  std::uint64_t segment = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t serial = 0;  // of the frame before it, counted from the start of this process
+};
+
+// The writing end of the journal. What the disk refuses waits in a backlog, and later frames queue behind
+// it: the file is always a prefix of the frames in their order, so no note can overtake its final record.
+class Journal {
+ public:
+  static constexpr std::uint64_t segment_bytes = std::uint64_t{8} << 20;
+
+  Journal(DataDir dir, std::uint64_t segment, std::size_t backlog_bytes);
+
+  // The frame's serial number; nothing if it was lost.
+  std::optional<std::uint64_t> append(std::string_view frame);
+
+  // These two are for one thread only.
+  void retry_backlog();
+  // Starts a new segment if this one is full, or someone has deleted it.
+  void rotate_if_due();
+
+  // Just past the last frame that is known to be whole.
+  JournalPosition end() const;
+  std::optional<std::string> error() const;
+
+ private:
+  void write(std::string_view& bytes);
+
+  const DataDir dir_;
+  const std::size_t backlog_bytes_;
+  mutable std::mutex mutex_;
+  File file_;
+  JournalPosition end_;
+  std::uint64_t written_ = 0;
+  std::uint64_t serial_ = 0;
+  std::string backlog_;
+  std::atomic<int> error_ = 0;  // an errno, exactly while there is a backlog
+};
+
+}  // namespace sluice::store

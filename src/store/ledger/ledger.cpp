@@ -1,0 +1,280 @@
+#include "sluice/store/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <limits>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "access_tables.hpp"
+#include "frame.hpp"
+#include "journal_importer.hpp"
+#include "schema.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::store {
+namespace {
+
+using telemetry::Level;
+using telemetry::Line;
+
+constexpr Duration batch_interval = 200ms;
+
+File claim_for_daemon(const DataDir& dir) {
+  if (auto claim = dir.claim_journal()) return std::move(*claim);
+  throw StoreError(
+      fmt::format("another Sluice is already running on {}. Stop it, or give this one another data_dir.",
+                  dir.path().string()));
+}
+
+}  // namespace
+
+// The journal, and the thread that absorbs it. The thread sleeps until something is due.
+class Ledger::Writer {
+ public:
+  explicit Writer(Options options) : options_(std::move(options)), dir_(options_.data_dir) {
+    dir_.create();
+    {
+      const File turn = dir_.take_turn();
+      claim_ = claim_for_daemon(dir_);
+      importer().recover();
+    }
+    if (!options_.postgres.empty()) {
+      replicator_.emplace(
+          Replicator::Options{options_.postgres, options_.data_dir, options_.calendar, options_.retention});
+    }
+    journal_.emplace(dir_, importer().next_segment(), options_.backlog_bytes);
+    due_ = options_.retention.has_value();
+    thread_ = std::thread([this] { run(); });
+  }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() {
+    signal([&] { stopping_ = true; });
+    thread_.join();
+  }
+
+  std::uint64_t append(FrameKind kind, const RequestRecord& request) {
+    FrameBuffer buffer;
+    const std::string_view frame = encode_frame(kind, request, buffer);
+    const auto serial = journal_->append(frame);
+    if (!serial && kind == FrameKind::finished) ++lost_;
+    if (!due_) signal([&] { due_ = true; });
+    return serial.value_or(std::numeric_limits<std::uint64_t>::max());
+  }
+
+  bool refresh(std::function<void(Access)> done) {
+    bool accepted = false;
+    signal([&] {
+      accepted = refreshes_.size() < most_waiting_refreshes;
+      if (accepted) refreshes_.push_back(std::move(done));
+      due_ = hurried_ = true;
+    });
+    return accepted;
+  }
+
+  std::optional<std::string> error() const {
+    if (auto error = journal_->error()) return error;
+    const std::lock_guard lock(mutex_);
+    return database_trouble_;
+  }
+
+  // Only from a refresh's callback, so that nothing is absorbed meanwhile.
+  std::optional<SpendCount> count_spend() {
+    if (error()) return std::nullopt;
+    try {
+      const Day day = today();
+      return SpendCount{day, read_spend(importer().database(), day), absorbed_serial_};
+    } catch (const StoreError&) {
+      return std::nullopt;
+    }
+  }
+
+  std::int64_t lost() const { return lost_; }
+  Replicator* replicator() { return replicator_ ? &*replicator_ : nullptr; }
+  Database connect() const { return open_database(dir_.database()); }
+
+ private:
+  void signal(std::invocable auto change) {
+    const std::lock_guard lock(mutex_);
+    change();
+    wake_.notify_one();
+  }
+
+  void run() {
+    while (wait_for_batch()) work();
+    work();
+    close();
+  }
+
+  // False when it is time to stop.
+  bool wait_for_batch() {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [&] { return due_ || stopping_; });
+    wake_.wait_for(lock, batch_interval, [&] { return hurried_ || stopping_; });
+    // Cleared before the journal's end is read: a record that this batch misses will set it again.
+    due_ = hurried_ = false;
+    return !stopping_;
+  }
+
+  void work() {
+    // A refresh that is asked for from here on may follow records that this batch misses.
+    const std::size_t asked = waiting_refreshes();
+    std::optional<Access> access;
+    std::optional<std::string> failure;
+    const auto step = [&](std::invocable auto action) {
+      try {
+        action();
+      } catch (const std::exception& error) {
+        importer_.reset();
+        if (!failure) failure = error.what();
+      }
+    };
+    journal_->retry_backlog();
+    step([&] { journal_->rotate_if_due(); });
+    step([&] {
+      const JournalPosition end = journal_->end();
+      importer().absorb(end);
+      if (std::exchange(absorbed_serial_, end.serial) != end.serial && replicator_) replicator_->replicate();
+    });
+    if (asked > 0) step([&] { access = read_access(importer().database(), today()); });
+    if (options_.retention && !failure) step([&] { expire_rows(); });
+
+    set_database_trouble(std::move(failure));
+    const auto now_troubled = error();
+    log_changes(now_troubled);
+    if (now_troubled) due_ = true;
+    for (std::size_t i = 0; access && i < asked; ++i) next_refresh()(*access);
+  }
+
+  JournalImporter& importer() { return importer_ ? *importer_ : importer_.emplace(dir_); }
+  Day today() const { return options_.calendar.day_of(WallClock::now()); }
+
+  void expire_rows() {
+    const Spare spare = replicator_ ? Spare::unshipped : Spare::none;
+    if (expire_some_rows(importer().database(), today() - *options_.retention, spare)) due_ = true;
+  }
+
+  std::size_t waiting_refreshes() const {
+    const std::lock_guard lock(mutex_);
+    return refreshes_.size();
+  }
+
+  std::function<void(Access)> next_refresh() {
+    const std::lock_guard lock(mutex_);
+    auto done = std::move(refreshes_.front());
+    refreshes_.pop_front();
+    return done;
+  }
+
+  void set_database_trouble(std::optional<std::string> failure) {
+    const std::lock_guard lock(mutex_);
+    database_trouble_ = std::move(failure);
+  }
+
+  void log_changes(const std::optional<std::string>& error) {
+    if (error && !logged_trouble_) {
+      Line(Level::error, "the ledger cannot store records, and will keep trying").add("cause", *error);
+    }
+    if (lost_ > lost_before_trouble_ && !logged_loss_) {
+      Line(Level::error, "the ledger has no more room for records in memory, and is losing them")
+          .add("backlog_bytes", to_integer(options_.backlog_bytes));
+      logged_loss_ = true;
+    }
+    if (!error && (logged_trouble_ || logged_loss_)) {
+      const std::int64_t lost = lost_;
+      Line(Level::info, "the ledger is storing records again").add("lost", lost - lost_before_trouble_);
+      lost_before_trouble_ = lost;
+      logged_loss_ = false;
+    }
+    logged_trouble_ = error.has_value();
+  }
+
+  void close() {
+    if (const auto error = journal_->error()) {
+      Line(Level::error, "records that were waiting in memory are lost").add("cause", *error);
+    }
+    try {
+      importer().recover();
+    } catch (const std::exception& error) {
+      Line(Level::error, "the journal is left for the next start").add("cause", error.what());
+    }
+  }
+
+  const Options options_;
+  const DataDir dir_;
+  std::optional<File> claim_;
+  std::optional<Replicator> replicator_;
+  std::optional<Journal> journal_;  // present once constructed
+  std::atomic<std::int64_t> lost_ = 0;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::atomic<bool> due_ = false;  // read without the lock, so that only a batch's first record takes it
+  bool hurried_ = false;
+  bool stopping_ = false;
+  std::deque<std::function<void(Access)>> refreshes_;
+  std::optional<std::string> database_trouble_;
+
+  // The thread's own.
+  std::optional<JournalImporter> importer_;
+  std::uint64_t absorbed_serial_ = 0;
+  bool logged_trouble_ = false;
+  bool logged_loss_ = false;
+  std::int64_t lost_before_trouble_ = 0;
+
+  std::thread thread_;
+};
+
+Ledger::Ledger(Options options) : writer_(std::make_unique<Writer>(std::move(options))) {}
+
+Ledger::~Ledger() = default;
+
+void Ledger::record_in_flight(const RequestRecord& request) {
+  writer_->append(FrameKind::in_flight, request);
+}
+
+std::uint64_t Ledger::record(const RequestRecord& request) {
+  return writer_->append(FrameKind::finished, request);
+}
+
+std::optional<std::string> Ledger::error() const {
+  return writer_->error();
+}
+
+std::int64_t Ledger::lost_records() const {
+  return writer_->lost();
+}
+
+bool Ledger::refresh(std::function<void(Access)> done) {
+  return writer_->refresh(std::move(done));
+}
+
+std::future<std::optional<SpendCount>> Ledger::count_spend() {
+  const auto count = std::make_shared<std::promise<std::optional<SpendCount>>>();
+  auto future = count->get_future();
+  const bool accepted = refresh(
+      [count, &writer = *writer_](const Access& /*access*/) { count->set_value(writer.count_spend()); });
+  if (!accepted) count->set_value(std::nullopt);
+  return future;
+}
+
+Replicator* Ledger::replicator() const {
+  return writer_->replicator();
+}
+
+Access Ledger::access(Day today) const {
+  Database database = writer_->connect();
+  return read_access(database, today);
+}
+
+std::vector<Spend> Ledger::spend(Day today) const {
+  Database database = writer_->connect();
+  return read_spend(database, today);
+}
+
+}  // namespace sluice::store

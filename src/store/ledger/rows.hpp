@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "../sql/sql.hpp"
+#include "sluice/core/record.hpp"
+#include "totals.hpp"
+
+namespace sluice::store {
+
+// Values of `requests.seq`, both included.
+struct RowRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+// Writes requests as rows, and keeps the tables derived from them in step. The caller holds a transaction.
+class RowWriter {
+ public:
+  explicit RowWriter(Database& database);
+
+  // The totals of the days before `totals_since` count this request already.
+  void add(const RequestRecord& request, std::int64_t seq, Day totals_since = Day::min());
+  // Must come before the commit.
+  void flush();
+
+ private:
+  void mark(Day day, std::int64_t seq);
+
+  Statement insert_request_;
+  Statement insert_attempt_;
+  Statement extend_day_;
+  DailyTotals totals_;
+  std::map<Day, RowRange> days_;  // of this batch
+};
+
+// Holds every request that has an attempt on these days, and perhaps others.
+RowRange rows_of(Database& database, Day since, Day until);
+RowRange all_rows(Database& database);
+// The end of that range that holds at most so many rows.
+RowRange last_of(Database& database, RowRange rows, std::int64_t most);
+std::int64_t last_shipped_row(Database& local);
+
+void read_requests(Database& database, Day since, Day until,
+                   const std::function<void(const RequestRecord&)>& visit);
+void read_arrivals(Database& database, Day since, Day until,
+                   const std::function<void(const RequestRecord&)>& visit);
+// `rows` selects whole rows of `requests`.
+using RowVisitor = std::function<void(std::int64_t seq, const RequestRecord&)>;
+void read_rows(Database& database, Statement& rows, const RowVisitor& visit);
+RequestRecord read_request(Database& database, std::int64_t seq);
+std::int64_t count_rows(Database& database, Day since, Day until);
+
+enum class Spare : std::uint8_t { none, unshipped };
+
+// Deletes a few of the rows from before that day. False if there were none.
+bool expire_some_rows(Database& database, Day keep_since, Spare spare = Spare::none);
+// From now on, reports take that day and all before it from their totals.
+void note_expiry_of(Database& database, Day day);
+
+// The first day that expiry has not touched, if it has touched any.
+std::optional<Day> first_whole_day(Database& database);
+
+}  // namespace sluice::store

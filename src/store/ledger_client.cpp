@@ -1,0 +1,213 @@
+#include "sluice/store/ledger_client.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "ledger/access_tables.hpp"
+#include "ledger/journal_importer.hpp"
+#include "ledger/schema.hpp"
+#include "query/report_query.hpp"
+#include "query/search_query.hpp"
+#include "replication/reconcile.hpp"
+#include "replication/schema.hpp"
+#include "sluice/store/replicator.hpp"
+
+namespace sluice::store {
+namespace {
+
+// How long PostgreSQL may take over one step of a reading.
+constexpr Duration command_patience = 120s;
+constexpr Duration daemon_patience = 30s;
+constexpr Duration longest_catching_up = 100ms;
+
+Database open_ledger(const DataDir& dir, LedgerClient::Intent intent, bool& has_daemon) {
+  has_daemon = intent == LedgerClient::Intent::daemon;
+  if (has_daemon) return open_database(dir.database());
+  if (intent == LedgerClient::Intent::read && !dir.has_database()) return open_database(in_memory);
+  dir.create();
+  const File turn = dir.take_turn();
+  const auto claim = dir.claim_journal();
+  // An older daemon could store no more rows in a database that was migrated under it.
+  if (!claim && needs_migration(dir.database())) {
+    throw StoreError("an older Sluice is running on " + dir.path().string() +
+                     ". Restart it, so that it upgrades its ledger.");
+  }
+  Database database = open_database(dir.database());
+  if (claim) JournalImporter(dir).recover();
+  has_daemon = !claim;
+  return database;
+}
+
+// The user may have no right to look, and needs none to work on the cluster.
+bool has_usable_ledger(const DataDir& dir) {
+  return ::faccessat(AT_FDCWD, dir.database().c_str(), W_OK, AT_EACCESS) == 0;
+}
+
+}  // namespace
+
+struct LedgerClient::State {
+  State(const std::filesystem::path& data_dir, Calendar zone, Intent intent, const std::string& postgres)
+      : owner(intent == Intent::daemon ? nullptr : std::make_unique<ActingAsOwner>(data_dir)),
+        calendar(std::move(zone)),
+        replicator(intent == Intent::daemon ? Replicator::of(data_dir) : nullptr) {
+    const DataDir dir(data_dir);
+    if (postgres.empty() || (intent != Intent::read && has_usable_ledger(dir)))
+      local = open_ledger(dir, intent, has_daemon);
+    if (!postgres.empty())
+      shared = open_shared_database(std::make_shared<postgres::Connection>(postgres, command_patience));
+    if (intent == Intent::read)
+      database().execute(shared ? "SET default_transaction_read_only = on" : "PRAGMA query_only = ON");
+    reconcile();
+  }
+
+  Database& database() {
+    if (replicator != nullptr && (!shared || stop.stop_requested())) {
+      const Replicator::ReaderAccess pass = replicator->reader_access();
+      shared =
+          open_shared_database(std::make_shared<postgres::Connection>(pass.url, daemon_patience, pass.stop));
+      stop = pass.stop;
+    }
+    return shared ? *shared : *local;
+  }
+
+  // So that a daemon's reading has the requests that it has stored itself.
+  Database& with_own_rows() {
+    if (replicator != nullptr) replicator->replicate_within(longest_catching_up);
+    return database();
+  }
+
+  auto read_cluster_or_node(const auto& read) {
+    try {
+      return read(database());
+    } catch (const PostgresUnavailable&) {
+      if (replicator == nullptr) throw;
+      shared.reset();
+      return read(*local);
+    }
+  }
+
+  void reconcile() {
+    if (!local || !shared) return;
+    for (std::string& warning : reconcile_access(*local, *shared)) warnings.push_back(std::move(warning));
+  }
+
+  // The change is made, so it must not seem to have failed; a key's secret would be lost with the error.
+  void pass_on_change() {
+    try {
+      reconcile();
+    } catch (const StoreError& error) {
+      if (replicator == nullptr)
+        warnings.push_back(std::string("the cluster has the change, but this node may not yet: ") +
+                           error.what());
+    }
+  }
+
+  std::unique_ptr<ActingAsOwner> owner;  // first, so that it outlives the database's files
+  Calendar calendar;
+  Replicator* replicator;
+  bool has_daemon = false;
+  std::optional<Database> local;
+  std::optional<Database> shared;
+  std::stop_token stop;               // of a daemon's `shared`
+  std::vector<std::string> warnings;  // at most one for each of the node's keys, and each command
+};
+
+LedgerClient::LedgerClient(const std::filesystem::path& data_dir, Calendar calendar, Intent intent,
+                           const std::string& postgres)
+    : state_(std::make_unique<State>(data_dir, std::move(calendar), intent, postgres)) {}
+
+LedgerClient::~LedgerClient() = default;
+
+bool LedgerClient::daemon_is_running() const {
+  return state_->has_daemon;
+}
+
+const std::vector<std::string>& LedgerClient::warnings() const {
+  return state_->warnings;
+}
+
+std::optional<std::string> LedgerClient::cluster_error() const {
+  return state_->replicator != nullptr ? state_->replicator->error() : std::nullopt;
+}
+
+std::string LedgerClient::create_key(const KeyTerms& terms, WallTime now) {
+  std::string secret = insert_key(state_->database(), terms, now);
+  state_->pass_on_change();
+  return secret;
+}
+
+void LedgerClient::revoke_key(std::string_view name, WallTime now) {
+  mark_revoked(state_->database(), name, now);
+  state_->pass_on_change();
+}
+
+std::vector<IssuedKey> LedgerClient::keys() {
+  return read_keys(state_->database());
+}
+
+void LedgerClient::grant(const Grant& grant) {
+  store_grant(state_->database(), {grant, WallClock::now()});
+  state_->pass_on_change();
+}
+
+std::vector<TimedGrant> LedgerClient::grants(Day since, Day until) {
+  return read_grants(state_->database(), since, until);
+}
+
+Access LedgerClient::access(Day today) {
+  return read_access(state_->database(), today);
+}
+
+std::vector<Spend> LedgerClient::spend(Day today) {
+  return read_spend(state_->database(), today);
+}
+
+std::vector<Spend> LedgerClient::spend_before(Day day) {
+  return read_spend(state_->database(), day, day);
+}
+
+ReportSummary LedgerClient::report(const ReportQuery& query,
+                                   const std::function<void(const ReportRow&)>& visit) {
+  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::by_keys, visit);
+}
+
+ReportSummary LedgerClient::report_unmerged(const ReportQuery& query,
+                                            const std::function<void(const ReportRow&)>& visit) {
+  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::none, visit);
+}
+
+SearchResult LedgerClient::search(const Search& search) {
+  return search_requests(state_->with_own_rows(), search);
+}
+
+std::vector<FlaggedLoop> LedgerClient::loops(Day since, Day until, std::size_t most) {
+  return read_loops(state_->database(), since, until, most);
+}
+
+RecentUsage LedgerClient::usage_since(WallTime since) {
+  return state_->read_cluster_or_node([&](Database& database) { return read_recent_use(database, since); });
+}
+
+bool LedgerClient::has_traffic() {
+  return state_->read_cluster_or_node(has_any_totals);
+}
+
+void LedgerClient::each_request(Day since, Day until,
+                                const std::function<void(const RequestRecord&)>& visit) {
+  read_requests(state_->database(), since, until, visit);
+}
+
+void LedgerClient::each_arrival(Day since, Day until,
+                                const std::function<void(const RequestRecord&)>& visit) {
+  read_arrivals(state_->database(), since, until, visit);
+}
+
+std::int64_t LedgerClient::count_requests(Day since, Day until) {
+  return count_rows(state_->database(), since, until);
+}
+
+std::optional<Day> LedgerClient::detail_since() {
+  return first_whole_day(state_->database());
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,128 @@
+#include "reconcile.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <tuple>
+
+#include "../ledger/access_tables.hpp"
+#include "sluice/core/text.hpp"
+#include "sluice/store/error.hpp"
+
+namespace sluice::store {
+namespace {
+
+struct Holdings {
+  explicit Holdings(Database& database)
+      : keys(read_keys(database)), grants(read_grants(database, Day::min(), Day::max())) {}
+
+  std::vector<IssuedKey> keys;
+  std::vector<TimedGrant> grants;
+
+  bool operator==(const Holdings&) const = default;
+};
+
+// What a node has and the cluster lacks.
+struct News {
+  std::vector<IssuedKey> revocations;
+  std::vector<IssuedKey> keys;
+  std::vector<TimedGrant> grants;
+
+  bool empty() const { return revocations.empty() && keys.empty() && grants.empty(); }
+};
+
+News news_of(const Holdings& node, const Holdings& cluster) {
+  News news;
+  std::map<KeyDigest, bool> is_live;
+  for (const IssuedKey& key : cluster.keys) is_live[key.digest] = !key.revoked;
+  for (const IssuedKey& key : node.keys) {
+    const auto known = is_live.find(key.digest);
+    if (known == is_live.end()) {
+      news.keys.push_back(key);
+    } else if (known->second && key.revoked) {
+      news.revocations.push_back(key);
+    }
+  }
+
+  // Grants from before their time was kept may be alike, so they are counted.
+  const auto identity = [](const TimedGrant& grant) {
+    return std::tuple(grant.scope, grant.amount.nanos(), grant.granted, grant.made);
+  };
+  std::map<decltype(identity({})), int> unmatched;
+  for (const TimedGrant& grant : cluster.grants) ++unmatched[identity(grant)];
+  for (const TimedGrant& grant : node.grants) {
+    if (--unmatched[identity(grant)] < 0) news.grants.push_back(grant);
+  }
+  return news;
+}
+
+// A key with no user stands for the user of its name, who stays the same.
+void rename(IssuedKey& key, const std::set<std::string>& taken) {
+  const std::string name = key.name;
+  if (key.user.empty()) key.user = name;
+  for (std::size_t bytes = 2; taken.contains(key.name) && bytes <= key.digest.size(); ++bytes) {
+    const std::string suffix = fmt::format("-{:02x}", fmt::join(std::span(key.digest).first(bytes), ""));
+    key.name = printable(name, Caller::longest_name - suffix.size()) + suffix;
+  }
+}
+
+void add_keys(Database& shared, std::vector<IssuedKey> keys, std::vector<std::string>& warnings) {
+  std::set<std::string> taken;
+  for (const IssuedKey& key : read_keys(shared)) {
+    if (!key.revoked) taken.insert(key.name);
+  }
+  for (IssuedKey& key : keys) {
+    if (!key.revoked && taken.contains(key.name)) {
+      const std::string former = key.name;
+      rename(key, taken);
+      warnings.push_back(
+          fmt::format("the cluster has another key named '{}', so this node's is now named '{}'. Both work.",
+                      former, key.name));
+    }
+    if (!key.revoked) taken.insert(key.name);
+    if (!store_key(shared, key))
+      throw StoreError(
+          fmt::format("a key named '{}' was made just as this node's was. Try again.", key.name));
+  }
+}
+
+void tell_cluster(Database& shared, const Holdings& node, std::vector<std::string>& warnings) {
+  Transaction transaction(shared, Transaction::Kind::write);
+  News news = news_of(node, Holdings(shared));
+  // These go first, since they free their names.
+  for (const IssuedKey& key : news.revocations) mark_revoked(shared, key.digest, *key.revoked);
+  add_keys(shared, std::move(news.keys), warnings);
+  for (const TimedGrant& grant : news.grants) store_grant(shared, grant);
+  transaction.commit();
+}
+
+// False if a command has changed the node's since they were read.
+bool replace(Database& local, const Holdings& node, const Holdings& cluster) {
+  Transaction transaction(local, Transaction::Kind::write);
+  if (Holdings(local) != node) return false;
+  local.execute("DELETE FROM issued_keys; DELETE FROM grants");
+  for (const IssuedKey& key : cluster.keys) store_key(local, key);
+  for (const TimedGrant& grant : cluster.grants) store_grant(local, grant);
+  transaction.commit();
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::string> reconcile_access(Database& local, Database& shared) {
+  std::vector<std::string> warnings;
+  while (true) {
+    const Holdings node(local);
+    Holdings cluster(shared);
+    if (!news_of(node, cluster).empty()) {
+      tell_cluster(shared, node, warnings);
+      cluster = Holdings(shared);
+    }
+    if (node == cluster || replace(local, node, cluster)) return warnings;
+  }
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,242 @@
+#include "sluice/store/replicator.hpp"
+
+#include <future>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "../data_dir.hpp"
+#include "../ledger/access_tables.hpp"
+#include "../ledger/rows.hpp"
+#include "../ledger/schema.hpp"
+#include "reconcile.hpp"
+#include "retrying_thread.hpp"
+#include "row_replicator.hpp"
+#include "schema.hpp"
+#include "sluice/store/node_id.hpp"
+#include "sluice/telemetry/log.hpp"
+
+namespace sluice::store {
+namespace {
+
+constexpr Duration follower_patience = 5s;
+constexpr Duration shipper_patience = 30s;
+// Behind the notifications, and for what a command changed in the node's own tables.
+constexpr Duration poll_interval = 1s;
+// An idle shipper looks in this often, to expire rows and to notice that the server has changed.
+constexpr Duration idle_interval = 5s;
+
+struct Register {
+  std::mutex mutex;
+  std::map<std::filesystem::path, Replicator*> by_data_dir;  // one for each open Ledger, at most
+};
+
+Register& members() {
+  static Register all;
+  return all;
+}
+
+// Differs once a key or a grant has changed, here or in the cluster.
+auto stamp_of(Database& local, Database& shared) {
+  return std::pair(value_of<std::int64_t>(shared, "SELECT access_changes FROM progress"),
+                   value_of<std::int64_t>(local, R"(
+                     SELECT count(*) + count(revoked) + (SELECT count(*) FROM grants) FROM issued_keys)"));
+}
+
+}  // namespace
+
+class Replicator::Crew {
+ public:
+  explicit Crew(Options own_options) : options(std::move(own_options)) {
+    postgres::check_url(options.url);
+    node_ = node_id(options.data_dir);
+    follower_.start({.when_failing = "the cluster's keys and grants cannot be read, so the last known apply",
+                     .when_mended = "the cluster's keys and grants are being read again",
+                     .job = [this](const std::stop_token& stop) { follow_access(stop); },
+                     .after_failure = [this] { end_readings(); }});
+    shipping_.start({.when_failing = "rows cannot be shipped to PostgreSQL, and wait in this node's ledger",
+                     .when_mended = "rows are being shipped to PostgreSQL again",
+                     .job = [this](const std::stop_token& stop) { ship_rows(stop); },
+                     .after_failure = [this] { release(take_waiting()); }});
+    follower_.wait_for_news(longest_wait_at_start);
+  }
+
+  void replicate(std::function<void()> done) {
+    std::unique_lock lock(mutex_);
+    is_due_ = true;
+    due_.notify_one();
+    if (!done) return;
+    if (waiting_.size() < most_waiting && !error()) {
+      waiting_.push_back(std::move(done));
+      return;
+    }
+    lock.unlock();
+    done();
+  }
+
+  void watch_access(std::function<void(const Access&)> watcher) {
+    const std::scoped_lock lock(watcher_mutex_);
+    watcher_ = std::move(watcher);
+    is_watcher_behind_ = true;
+  }
+
+  void end_readings() {
+    const std::scoped_lock lock(mutex_);
+    std::exchange(readings_, {}).request_stop();
+  }
+
+  void detach_clients() {
+    watch_access(nullptr);
+    const std::scoped_lock lock(mutex_);
+    readings_.request_stop();
+  }
+
+  ReaderAccess reader_access() const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto cause = follower_.error()) throw PostgresUnavailable(*cause);
+    return {options.url, readings_.get_token()};
+  }
+
+  std::optional<std::string> error() const {
+    const auto cause = follower_.error();
+    return cause ? cause : shipping_.error();
+  }
+
+  const Options options;
+
+ private:
+  using Waiting = std::vector<std::function<void()>>;
+
+  Database open_local() const { return open_database(DataDir(options.data_dir).database()); }
+  Day today() const { return options.calendar.day_of(WallClock::now()); }
+
+  void follow_access(const std::stop_token& stop) {
+    const auto connection = std::make_shared<postgres::Connection>(options.url, follower_patience, stop);
+    Database shared = open_shared_database(connection);
+    shared.execute(listen_for_access_changes);
+    Database local = open_local();
+    for (std::optional<decltype(stamp_of(local, shared))> seen;;) {
+      const auto stamp = stamp_of(local, shared);
+      const bool has_changed = std::exchange(seen, stamp) != stamp;
+      if (has_changed) {
+        for (const std::string& warning : reconcile_access(local, shared))
+          telemetry::Line(telemetry::Level::warn, warning).add("from", "keys");
+      }
+      tell_watcher(local, has_changed);
+      follower_.note_success();
+      connection->wait_for_notification(poll_interval);
+    }
+  }
+
+  void tell_watcher(Database& local, bool has_changed) {
+    const std::scoped_lock lock(watcher_mutex_);
+    if (watcher_ && (has_changed || is_watcher_behind_)) watcher_(read_access(local, today()));
+    is_watcher_behind_ = false;
+  }
+
+  void ship_rows(const std::stop_token& stop) {
+    Database shared =
+        open_shared_database(std::make_shared<postgres::Connection>(options.url, shipper_patience, stop));
+    Database local = open_local();
+    // A bookmark that a power cut takes back costs only some rows sent twice.
+    local.execute("PRAGMA synchronous = NORMAL");
+    RowReplicator shipper(local, shared, node_);
+    while (!stop.stop_requested()) {
+      // Whoever asks from here on may mean rows that this round misses.
+      const std::size_t asked = begin_round();
+      for (bool more = true; more; shipping_.note_success()) more = shipper.ship_batch();
+      release(take_waiting(asked));
+      if (options.retention && expire_some_rows(shared, today() - *options.retention)) continue;
+      if (!wait_until_due(stop)) shared.execute("SELECT");
+    }
+  }
+
+  std::size_t begin_round() {
+    const std::scoped_lock lock(mutex_);
+    is_due_ = false;
+    return waiting_.size();
+  }
+
+  bool wait_until_due(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    return due_.wait_for(lock, stop, idle_interval, [&] { return is_due_; });
+  }
+
+  Waiting take_waiting(std::size_t most = most_waiting) {
+    const std::scoped_lock lock(mutex_);
+    const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(std::min(most, waiting_.size()));
+    Waiting taken(std::make_move_iterator(waiting_.begin()), std::make_move_iterator(end));
+    waiting_.erase(waiting_.begin(), end);
+    return taken;
+  }
+
+  static void release(const Waiting& waiting) {
+    for (const auto& done : waiting) done();
+  }
+
+  std::string node_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any due_;
+  bool is_due_ = false;
+  Waiting waiting_;
+  std::stop_source readings_;
+
+  std::mutex watcher_mutex_;  // held during a call
+  std::function<void(const Access&)> watcher_;
+  bool is_watcher_behind_ = false;
+
+  // Last, so that they end first.
+  RetryingThread follower_;
+  RetryingThread shipping_;
+};
+
+Replicator::Replicator(Options options) : crew_(std::make_unique<Crew>(std::move(options))) {
+  const std::scoped_lock lock(members().mutex);
+  members().by_data_dir[crew_->options.data_dir] = this;
+}
+
+Replicator::~Replicator() {
+  replicate_within(longest_wait_at_end);
+  const std::scoped_lock lock(members().mutex);
+  members().by_data_dir.erase(crew_->options.data_dir);
+}
+
+Replicator* Replicator::of(const std::filesystem::path& data_dir) {
+  const std::scoped_lock lock(members().mutex);
+  const auto found = members().by_data_dir.find(data_dir);
+  return found == members().by_data_dir.end() ? nullptr : found->second;
+}
+
+void Replicator::replicate(std::function<void()> done) {
+  crew_->replicate(std::move(done));
+}
+
+void Replicator::replicate_within(Duration longest) {
+  const auto shipped = std::make_shared<std::promise<void>>();
+  const std::future<void> done = shipped->get_future();
+  replicate([shipped] { shipped->set_value(); });
+  done.wait_for(longest);
+}
+
+void Replicator::watch_access(std::function<void(const Access&)> watcher) {
+  crew_->watch_access(std::move(watcher));
+}
+
+void Replicator::detach_clients() {
+  crew_->detach_clients();
+}
+
+Replicator::ReaderAccess Replicator::reader_access() const {
+  return crew_->reader_access();
+}
+
+std::optional<std::string> Replicator::error() const {
+  return crew_->error();
+}
+
+void check_postgres_url(const std::string& url) {
+  postgres::check_url(url);
+}
+
+}  // namespace sluice::store

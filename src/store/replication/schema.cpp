@@ -1,0 +1,170 @@
+#include "schema.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "../sql/postgres/driver.hpp"
+
+namespace sluice::store {
+namespace {
+
+// Compiling a query would take longer than running it. One that was given up on must not run on.
+// No timeout runs between the statements of a pipeline, so only TCP can tell that a node which holds the
+// writers' lock has vanished there. By default that takes two hours.
+constexpr std::string_view settings = R"(
+  SET search_path = sluice; SET jit = off; SET statement_timeout = {};
+  SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 2;
+  SET tcp_user_timeout = 20000)";
+
+// The tables that a node also has keep the columns and units of ../schema.cpp.
+constexpr const char* first_schema = R"(
+  -- Sorts and compares as SQLite does, whatever the server's locale.
+  CREATE DOMAIN label AS text COLLATE "C";
+
+  CREATE TABLE requests (
+    seq bigint PRIMARY KEY,
+    attempts bigint, any_estimated boolean, any_unpriced boolean,
+    id label, arrived bigint, ended_day bigint,
+    key label, "user" label, workspace label, workspace_inferred boolean,
+    persona label, task label, agent label,
+    dialect label, asked_model label, route label, streamed boolean, status bigint, outcome label, finish label,
+    waited bigint, first_output bigint, took bigint,
+    day bigint, model label, provider label, attempt_outcome label, attempt_waited bigint, attempt_took bigint,
+    input bigint, cached bigint, cache_write bigint, cache_write_long bigint,
+    output bigint, reasoning bigint, estimated boolean,
+    input_rate bigint, cached_rate bigint, cache_write_rate bigint, cache_write_long_rate bigint,
+    output_rate bigint, cost bigint,
+    operation label, estimated_input bigint, output_cap bigint, answers bigint,
+    failover_chain label, provider_route label, low_priority boolean,
+    cache_miss label, missed_tokens bigint, miss_cost bigint, loop_repeats bigint,
+    started bigint, hedge boolean);
+  CREATE INDEX flagged_requests ON requests (day) WHERE loop_repeats > 0;
+
+  CREATE TABLE earlier_attempts (
+    seq bigint, number bigint,
+    day bigint, model label, provider label, attempt_outcome label, attempt_waited bigint, attempt_took bigint,
+    input bigint, cached bigint, cache_write bigint, cache_write_long bigint,
+    output bigint, reasoning bigint, estimated boolean,
+    input_rate bigint, cached_rate bigint, cache_write_rate bigint, cache_write_long_rate bigint,
+    output_rate bigint, cost bigint, started bigint, hedge boolean,
+    PRIMARY KEY (seq, number));
+
+  CREATE TABLE days (day bigint PRIMARY KEY, first_seq bigint, last_seq bigint);
+
+  -- Money is numeric, so that no sum can overflow and hold up the rows behind it.
+  CREATE TABLE daily_totals (
+    day bigint, model label, provider label, route label, persona label, task label,
+    workspace label, workspace_inferred boolean, "user" label, key label,
+    requests bigint, failed bigint, estimated_requests bigint, unpriced_requests bigint,
+    input bigint, fresh bigint, cached bigint, cache_write bigint, cache_write_long bigint,
+    output bigint, reasoning bigint, estimated_tokens bigint, unpriced_tokens bigint, cost numeric,
+    cache_miss label, missed_tokens bigint, miss_cost numeric,
+    PRIMARY KEY (day, "user", workspace, workspace_inferred, key, model, provider, route, persona, task,
+                 cache_miss))
+    WITH (fillfactor = 90);
+
+  CREATE TABLE progress (rows_since bigint, access_changes bigint);
+  INSERT INTO progress VALUES (NULL, 0);
+
+  CREATE TABLE issued_keys (
+    name label NOT NULL, "user" label, workspace label, models label, scopes label,
+    digest bytea PRIMARY KEY, created bigint, revoked bigint, tools label,
+    rowid bigint GENERATED ALWAYS AS IDENTITY);
+  CREATE UNIQUE INDEX live_key_names ON issued_keys (name) WHERE revoked IS NULL;
+
+  CREATE TABLE grants (
+    scope label, amount bigint, day bigint, made bigint, rowid bigint GENERATED ALWAYS AS IDENTITY);
+
+  CREATE FUNCTION announce_access_change() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+      UPDATE sluice.progress SET access_changes = access_changes + 1;
+      NOTIFY sluice_access;
+      RETURN NULL;
+    END $$;
+  CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON issued_keys
+    EXECUTE FUNCTION announce_access_change();
+  CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON grants
+    EXECUTE FUNCTION announce_access_change();
+
+  -- One for all that was ever shipped. They outlive their rows, so that nothing can be counted again.
+  CREATE TABLE receipts (time bigint, hash bigint, PRIMARY KEY (time, hash));
+
+  -- Shipper::Standing explains the numbers.
+  CREATE TABLE nodes (
+    id label PRIMARY KEY, totals_before bigint, totals_up_to_seq bigint, last_seq bigint, last_hash bigint,
+    host label, last_shipped timestamptz);
+
+  CREATE FUNCTION priced(
+      fresh bigint, cached bigint, writes bigint, long_writes bigint, output bigint,
+      input_rate bigint, cached_rate bigint, write_rate bigint, long_write_rate bigint, output_rate bigint)
+    RETURNS numeric LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+      SELECT div(greatest(fresh, 0)::numeric * input_rate + cached::numeric * cached_rate
+                 + greatest(writes - long_writes, 0)::numeric * write_rate
+                 + least(long_writes, writes)::numeric * long_write_rate
+                 + output::numeric * output_rate + 500000, 1000000) $$;
+
+  -- For people: dates, seconds and dollars.
+  CREATE VIEW daily_spend AS
+    SELECT date '1970-01-01' + day::integer AS day, "user" AS user_name, workspace, key, model, provider,
+           route, persona, task, requests, failed, input AS input_tokens, cached AS cached_tokens,
+           output AS output_tokens, unpriced_tokens, cost * 0.000000001 AS cost_usd
+    FROM daily_totals;
+  CREATE VIEW request_log AS
+    SELECT id, to_timestamp(arrived / 1e9) AS arrived, "user" AS user_name, workspace, key, model, provider,
+           route, persona, task, agent, status, outcome, attempts, took * 0.000000001 AS seconds,
+           input AS input_tokens, cached AS cached_tokens, output AS output_tokens,
+           (cost + (SELECT coalesce(sum(a.cost), 0) FROM earlier_attempts a WHERE a.seq = r.seq))
+             * 0.000000001 AS cost_usd
+    FROM requests r;
+)";
+
+// A database of version N has had the first N of these. Add to the end; never change one that was released.
+constexpr std::array migrations{first_schema};
+
+std::size_t version_of(Database& database) {
+  const bool has_version = value_of<bool>(database, R"(
+    SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'schema_version'))");
+  const auto version = has_version ? value_of<std::size_t>(database, "TABLE sluice.schema_version") : 0;
+  if (version > migrations.size()) {
+    throw StoreError(fmt::format(
+        "the ledger in PostgreSQL was written by a newer Sluice: its schema is version {}, and this one "
+        "knows up to {}. Upgrade Sluice.",
+        version, migrations.size()));
+  }
+  return version;
+}
+
+void found_schema(Database& database) {
+  const auto encoding = value_of<std::string>(database, "SHOW server_encoding");
+  if (encoding != "UTF8" && encoding != "SQL_ASCII") {
+    throw StoreError(fmt::format(
+        "the database in cluster.postgres is encoded in {}, which cannot hold every name. Make one with "
+        "`createdb --encoding UTF8 --template template0`.",
+        encoding));
+  }
+  // A role may own the schema without the right to create one.
+  if (!value_of<bool>(database, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'sluice')"))
+    database.execute("CREATE SCHEMA sluice");
+  database.execute("CREATE TABLE schema_version AS SELECT 0 AS version");
+}
+
+void migrate(Database& database) {
+  Transaction transaction(database, Transaction::Kind::write);
+  const std::size_t version = version_of(database);
+  if (version == 0) found_schema(database);
+  for (std::size_t step = version; step < migrations.size(); ++step) database.execute(migrations.at(step));
+  Statement(database, "UPDATE schema_version SET version = ?").run(migrations.size());
+  transaction.commit();
+}
+
+}  // namespace
+
+Database open_shared_database(const std::shared_ptr<postgres::Connection>& connection) {
+  Database database = postgres::database_on(connection);
+  database.execute(fmt::format(settings, to_milliseconds(connection->patience())).c_str());
+  if (version_of(database) < migrations.size()) migrate(database);
+  return database;
+}
+
+}  // namespace sluice::store

@@ -1,0 +1,85 @@
+#include "dial.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "libpq.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::store::postgres {
+namespace {
+
+constexpr std::size_t longest_cause = 400;
+
+// An "@" or a "/" in a password makes libpq take a part of it for a name, which its messages then quote.
+bool is_misread(const PQconninfoOption& option) {
+  const std::string_view keyword = option.keyword;
+  const bool is_quoted = keyword == "host" || keyword == "port" || keyword == "dbname";
+  return is_quoted && option.val != nullptr && contains(option.val, "@");
+}
+
+// The URL takes the place of `dbname`, and overrides what comes before it.
+Handle connect(const std::string& url) {
+  constexpr std::array<const char*, 8> keywords{
+      "fallback_application_name", "connect_timeout", "keepalives_idle", "keepalives_interval",
+      "keepalives_count",          "dbname",          "client_encoding"};
+  const std::array<const char*, 8> values{"sluice", "5", "10", "5", "3", url.c_str(), "UTF8"};
+  return Handle(libpq().connect(keywords.data(), values.data(), 1));
+}
+
+struct Attempt {
+  std::mutex mutex;
+  std::condition_variable_any ended;
+  std::optional<Handle> handle;
+};
+
+}  // namespace
+
+void Finish::operator()(pg_conn* handle) const {
+  libpq().finish(handle);
+}
+
+void check_url(const std::string& url) {
+  PQconninfoOption* const options = libpq().parse_url(url.c_str(), nullptr);
+  bool is_sound = options != nullptr;
+  for (const auto* option = options; is_sound && option->keyword != nullptr; ++option)
+    is_sound = !is_misread(*option);
+  libpq().free_options(options);
+  if (is_sound) return;
+  throw StoreError(
+      "cluster.postgres is not a URL that libpq can use. Write postgresql://USER:PASSWORD@HOST/DATABASE, "
+      "with only libpq's own parameters, and in the password %40 for @, %2F for / and %25 for %.");
+}
+
+// libpq looks names up with a call that nothing can interrupt, so it gets a thread that may be left behind.
+Handle dial(const std::string& url, const std::stop_token& stop) {
+  check_url(url);
+  const auto attempt = std::make_shared<Attempt>();
+  std::thread dialler([attempt, url] {
+    Handle handle = connect(url);
+    const std::scoped_lock lock(attempt->mutex);
+    attempt->handle = std::move(handle);
+    attempt->ended.notify_one();
+  });
+  std::unique_lock lock(attempt->mutex);
+  if (!attempt->ended.wait(lock, stop, [&] { return attempt->handle.has_value(); })) {
+    dialler.detach();
+    throw away("it has not answered");
+  }
+  dialler.join();
+  Handle handle = std::move(*attempt->handle);
+  if (libpq().status(handle.get()) != CONNECTION_OK) throw away(libpq().error_message(handle.get()));
+  return handle;
+}
+
+PostgresUnavailable away(std::string_view cause) {
+  return PostgresUnavailable{fmt::format("PostgreSQL is away: {}. Check the server, and cluster.postgres.",
+                                         printable(cause.substr(0, cause.find('\n')), longest_cause))};
+}
+
+}  // namespace sluice::store::postgres
