@@ -188,7 +188,7 @@ std::string ClientMessage::call_result(const ToolResult& result) const {
 std::string ClientMessage::call_result(const Failure& failure) const {
   if (failure.code == ErrorCode::tool_not_found || failure.code == ErrorCode::forbidden)
     return write_error(id, rpc::invalid_params, failure.message);
-  return outcome(ToolResult::failure(failure.message));
+  return call_result(ToolResult::failure(failure.message));
 }
 
 std::string ClientMessage::progress(std::string_view members) const {
