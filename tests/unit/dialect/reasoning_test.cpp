@@ -149,8 +149,8 @@ TEST(ReasoningMemory, ForgetsTheOldestWhenFullAndJournalsOnlyNewRecords) {
   memory.restore({"ada", 100, 1, now + 1h}, now);
   EXPECT_EQ(journalled, 100);
   EXPECT_LE(memory.bytes(), 10'000);
-  EXPECT_FALSE(memory.reasoning_restore("ada", 0, now));
-  EXPECT_TRUE(memory.reasoning_restore("ada", 99, now));
+  EXPECT_FALSE(memory.find("ada", 0, now));
+  EXPECT_TRUE(memory.find("ada", 99, now));
 }
 
 }  // namespace
