@@ -17,7 +17,8 @@ COPY --from=build /sluice/build/package/sluice_*.deb /tmp/
 RUN groupadd --gid 8787 sluice \
  && useradd --uid 8787 --gid sluice --home-dir /var/lib/sluice --shell /usr/sbin/nologin sluice \
  && apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/sluice_*.deb libpq5 \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove \
+    /tmp/sluice_*.deb libpq5 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/* /tmp/sluice_*.deb /etc/sluice/.env
 COPY docker/config/sluice.yaml /etc/sluice/

@@ -28,9 +28,16 @@ update_package_lists() {
   package_lists_are_fresh=yes
 }
 
-# Installs whichever of these Debian packages are missing.
+# Prints the installed packages that apt-get would remove to make room for these. If apt-get cannot install
+# them at all, this prints nothing, and the installation itself says why.
+packages_displaced_by() {
+  { apt-get install --simulate --no-install-recommends "$@" 2>/dev/null || true; } |
+    awk '$1 == "Remv" { print $2 }' | paste -s -d ' '
+}
+
+# Installs whichever of these Debian packages are missing. It never removes one.
 need() {
-  local package missing=()
+  local package displaced missing=()
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Make sure that the equivalents of these are installed: $*" >&2
     return
@@ -41,7 +48,13 @@ need() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing with apt-get: ${missing[*]}" >&2
   update_package_lists
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  displaced=$(packages_displaced_by "${missing[@]}")
+  [[ -z $displaced ]] || fail "Stopped: to install ${missing[*]}, apt-get would remove: $displaced
+If you can do without those, run this yourself, and then try again:
+  sudo apt-get install --no-install-recommends ${missing[*]}
+To keep them, work in a container instead. docker/Dockerfile builds Sluice in one."
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove \
+    "${missing[@]}" >&2
 }
 
 # Picks one of the package names given on standard input: the oldest Boost from 1.81 on.
@@ -49,25 +62,56 @@ pick_boost() {
   sed -n 's/^libboost-url\(1\.[0-9]*\)-dev.*/\1/p' | sort -V | awk -F. '$2 >= 81 && !found++'
 }
 
-# Debian 12's default Boost is too old, so the version is named.
+# unpack_boost FOLDER PACKAGE...: the folder appears only once it is complete.
+unpack_boost() {
+  local folder=$1 scratch archive
+  shift
+  mkdir -p "$cache"
+  scratch=$(mktemp -d "$folder.XXXXXX")
+  (cd "$scratch" && apt-get download -qq "$@" >&2) || {
+    rm -rf "$scratch"
+    fail "apt-get could not download $*. Check the network and apt's sources, and try again."
+  }
+  for archive in "$scratch"/*.deb; do dpkg-deb --extract "$archive" "$scratch/files"; done
+  # CMake then links the static library, so the program does not depend on this folder.
+  find "$scratch/files" -name 'libboost_*-variant-shared.cmake' -delete
+  mv --no-target-directory "$scratch/files" "$folder"
+  rm -rf "$scratch"
+}
+
+# Debian 12's default Boost is too old, and the headers of two versions cannot both be installed. Where
+# another version is in the way, the newer one is unpacked into the cache, and CMake is pointed there.
 need_boost() {
   command -v dpkg-query >/dev/null || return 0
-  local version
+  local version packages displaced unpacked
   version=$({ dpkg-query -W -f '${db:Status-Status} ${Package}\n' 'libboost-url*-dev' 2>/dev/null || true; } |
     sed -n 's/^installed //p' | pick_boost)
-  if [[ -z $version ]]; then
-    echo "Installing with apt-get: Boost 1.81 or later" >&2
+  [[ -z $version ]] || return 0
+
+  # Machines that share a home folder may differ in release and architecture.
+  unpacked=$cache/boost-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)-$(uname -m)
+  if [[ ! -d $unpacked ]]; then
+    echo "Looking with apt-get for Boost 1.81 or later" >&2
     update_package_lists
     version=$(apt-cache search --names-only '^libboost-url1' | pick_boost)
+    [[ -n $version ]] || fail "Sluice needs Boost 1.81 or later: Debian 12, Ubuntu 24.04 or newer."
+    packages=("libboost$version-dev" "libboost-url$version-dev")
+    displaced=$(packages_displaced_by "${packages[@]}")
+    if [[ -z $displaced ]]; then
+      need "${packages[@]}"
+      return
+    fi
+    echo "Installing Boost $version would remove: $displaced" >&2
+    echo "Those stay installed. Boost $version is unpacked into $unpacked instead." >&2
+    unpack_boost "$unpacked" "${packages[@]}"
   fi
-  [[ -n $version ]] || fail "Sluice needs Boost 1.81 or later: Debian 12, Ubuntu 24.04 or newer."
-  need "libboost$version-dev" "libboost-url$version-dev"
+  export CMAKE_PREFIX_PATH=$unpacked/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 }
 
 need_build_tools() {
   need g++ cmake ninja-build ccache mold ca-certificates tzdata libssl-dev nlohmann-json3-dev libspdlog-dev \
     libfmt-dev libyaml-cpp-dev libsimdjson-dev libcli11-dev libsqlite3-dev libcctz-dev prometheus-cpp-dev \
-    libjs-chart.js libhiredis-dev libpq-dev
+    libjs-chart.js libhiredis-dev libpq-dev libutf8proc-dev
   need_boost
 }
 
