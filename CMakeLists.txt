@@ -3,6 +3,7 @@ project(sluice VERSION 0.1.0 DESCRIPTION "A gateway for coding agents" LANGUAGES
 
 option(SLUICE_TESTS "Build the tests" ON)
 option(SLUICE_WERROR "Treat warnings in src/ as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile the sources of each folder together" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,7 +14,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without this setting, ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
@@ -35,6 +38,25 @@ find_package(yaml-cpp REQUIRED)
 
 # A struct's members that a designated initializer leaves out take their defaults, by design.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+# Most of a small file's compile time goes on its headers. So the files of one folder are compiled as one
+# unit, and a name in an anonymous namespace must be unique in its folder.
+function(sluice_unit_per_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_CODE_BEFORE_INCLUDE
+                        "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} unit)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+endfunction()
+
+# Only system headers are precompiled, so that no change to Sluice's own rebuilds everything.
+set(common_headers
+    <algorithm> <array> <atomic> <chrono> <condition_variable> <coroutine> <deque> <filesystem> <functional>
+    <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
+    <fmt/format.h>)
 
 add_subdirectory(src)
 # Only its header: libpq is loaded at run time, by a node that has cluster.postgres.

@@ -2,12 +2,21 @@ if(SLUICE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# A target needs a source, even if it exists only for its precompiled header.
+file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+add_library(sluice_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/headers.cpp)
+target_link_libraries(sluice_headers PRIVATE fmt::fmt Threads::Threads)
+target_precompile_headers(sluice_headers PRIVATE ${common_headers})
+set_target_properties(sluice_headers PROPERTIES UNITY_BUILD OFF)
+
 # A module is src/NAME and include/sluice/NAME. It links only to modules named before it.
 function(sluice_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(sluice_${name} STATIC ${sources})
   target_include_directories(sluice_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(sluice_${name} ${ARGN})
+  sluice_unit_per_folder(sluice_${name} ${sources})
+  target_precompile_headers(sluice_${name} REUSE_FROM sluice_headers)
 endfunction()
 
 find_library(CCTZ_LIBRARY cctz REQUIRED)
@@ -34,8 +43,9 @@ sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
 sluice_module(cli PRIVATE sluice_admin sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
               nlohmann_json::nlohmann_json)
-set_source_files_properties(cli/run.cpp mcp/protocol.cpp PROPERTIES
-                            COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
+foreach(module cli mcp)
+  target_compile_definitions(sluice_${module} PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+endforeach()
 
 # The binary carries its data files, and needs nothing from the checkout.
 foreach(name agents catalogue quirks)
@@ -52,3 +62,4 @@ target_sources(sluice_cluster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cluster_script
 
 add_executable(sluice main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)
+set_target_properties(sluice PROPERTIES UNITY_BUILD OFF)

@@ -9,12 +9,16 @@ target_compile_definitions(test_support PUBLIC SLUICE_SOURCE_DIR="${PROJECT_SOUR
                            SLUICE_BINARY="$<TARGET_FILE:sluice>")
 target_link_libraries(test_support PUBLIC sluice_wire GTest::gtest nlohmann_json::nlohmann_json
                       PRIVATE OpenSSL::SSL)
+sluice_unit_per_folder(test_support ${support_sources})
+target_precompile_headers(test_support PRIVATE ${common_headers} <gtest/gtest.h> <nlohmann/json.hpp> <random>)
 
 # Few binaries, since each costs a link: one for pure code, and one that drives the real daemon.
 function(sluice_tests name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main ${ARGN})
+  sluice_unit_per_folder(${name} ${sources})
+  target_precompile_headers(${name} REUSE_FROM test_support)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
@@ -24,6 +28,9 @@ sluice_tests(server_tests server sluice_cli sluice_net OpenSSL::Crypto)
 target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_sources(server_tests PRIVATE bench/agent_body.cpp)
 add_dependencies(server_tests sluice)
+
+# The programs below have a file or two each.
+set(CMAKE_UNITY_BUILD OFF)
 
 add_executable(load EXCLUDE_FROM_ALL bench/load.cpp bench/agent_body.cpp)
 target_link_libraries(load PRIVATE sluice_net sluice_dialect)
