@@ -71,7 +71,7 @@ JsonValue model_json(const config::ModelPtr& model, const Workspaces& workspaces
        {"workspaces", workspaces_json(workspaces)}});
 }
 
-JsonValue request_json(const LiveRequest& request) {
+JsonValue live_request_json(const LiveRequest& request) {
   return json_of(request.caller)
       .with({{"id", request.id},
              {"age_ms", request.age},
@@ -98,7 +98,7 @@ std::string live_json(const Sources& sources, const Live& live) {
     return model_json(model, use[model->name], live);
   };
   return JsonValue::object({{"total", live.total},
-                            {"requests", JsonValue::array(live.oldest, request_json)},
+                            {"requests", JsonValue::array(live.oldest, live_request_json)},
                             {"recent_ms", Duration(sources.now - recent.since)},
                             {"models", JsonValue::array(models, describe)}})
       .text();

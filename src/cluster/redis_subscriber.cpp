@@ -8,7 +8,7 @@ namespace sluice::cluster {
 namespace {
 
 constexpr Duration longest_block = 5s;
-constexpr Duration retry_interval = 250ms;
+constexpr Duration resubscribe_interval = 250ms;
 constexpr const char* most_entries_at_once = "256";
 
 // An entry's id begins with Redis's time in milliseconds.
@@ -37,7 +37,7 @@ net::Task<> RedisSubscriber::run() {
       telemetry::Line(telemetry::Level::warn, "this node cannot hear the others")
           .add("cause", logged_trouble);
     }
-    co_await waiter_.sleep_until(Clock::now() + retry_interval);
+    co_await waiter_.sleep_until(Clock::now() + resubscribe_interval);
   }
 }
 

@@ -23,7 +23,7 @@ limits::ClusterAdmission::Options terms_of(const config::Config& config) {
               config.cluster->redis->on_failure == config::RedisSettings::OnFailure::refuse};
 }
 
-cluster::MemberCallbacks host_of(Services& services) {
+cluster::MemberCallbacks callbacks_for(Services& services) {
   return {.with_admission =
               [&services](const auto& work) {
                 services.admitter.with(
@@ -38,7 +38,7 @@ cluster::MemberCallbacks host_of(Services& services) {
 ClusterLink::ClusterLink(Services& services, const config::Config& config)
     : services_(services),
       terms_(terms_of(config)),
-      member_(*config.cluster->redis, terms_, host_of(services)) {
+      member_(*config.cluster->redis, terms_, callbacks_for(services)) {
   services_.admitter.share(terms_);
   services_.admitter.on_news([this] { member_.request_flush(); });
   services_.health.share([this](cluster::PeerMessage note) { tell(std::move(note)); });

@@ -11,10 +11,10 @@ using cluster::PeerMessage;
 using KeyId = limits::Health::KeyId;
 
 // Nodes of different versions share these numbers.
-enum class Kind : std::uint8_t { rest, key, workspace, overflow, trail };
+enum class MessageKind : std::uint8_t { rest, key, workspace, overflow, trail };
 constexpr std::array<std::string_view, 5> kind_names{"rest", "key", "workspace", "overflow", "trail"};
 
-PeerMessage note_of(Kind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
+PeerMessage note_of(MessageKind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
   return {static_cast<std::uint64_t>(kind), std::move(numbers), std::move(text)};
 }
 
@@ -59,15 +59,15 @@ Failure overflow_heard_of() {
           .final = true};
 }
 
-bool take_in(Services& services, Kind kind, const PeerMessage& note, TimePoint written) {
+bool take_in(Services& services, MessageKind kind, const PeerMessage& note, TimePoint written) {
   const std::vector<std::uint64_t>& numbers = note.numbers;
-  if (kind == Kind::trail) return hear_trail(services, note, written);
-  if (numbers.size() != (kind == Kind::workspace ? 1 : 2)) return false;
-  if (kind == Kind::rest) {
+  if (kind == MessageKind::trail) return hear_trail(services, note, written);
+  if (numbers.size() != (kind == MessageKind::workspace ? 1 : 2)) return false;
+  if (kind == MessageKind::rest) {
     hear_rest(services, note, written);
-  } else if (kind == Kind::key) {
+  } else if (kind == MessageKind::key) {
     services.health.keep_key(numbers[0], KeyId{numbers[1]});
-  } else if (kind == Kind::workspace) {
+  } else if (kind == MessageKind::workspace) {
     services.workspace_of_conversation.put(numbers[0], printable(note.text, Caller::longest_name));
   } else {
     services.late_overflows.put(
@@ -79,20 +79,20 @@ bool take_in(Services& services, Kind kind, const PeerMessage& note, TimePoint w
 }  // namespace
 
 PeerMessage rest_note(const config::Model& model, KeyId key, Duration rest) {
-  return note_of(Kind::rest, {static_cast<std::uint64_t>(key), static_cast<std::uint64_t>(rest.count())},
-                 model.name);
+  return note_of(MessageKind::rest,
+                 {static_cast<std::uint64_t>(key), static_cast<std::uint64_t>(rest.count())}, model.name);
 }
 
 PeerMessage key_note(std::uint64_t moved_conversation, KeyId key) {
-  return note_of(Kind::key, {moved_conversation, static_cast<std::uint64_t>(key)});
+  return note_of(MessageKind::key, {moved_conversation, static_cast<std::uint64_t>(key)});
 }
 
 PeerMessage workspace_note(std::uint64_t conversation, std::string workspace) {
-  return note_of(Kind::workspace, {conversation}, std::move(workspace));
+  return note_of(MessageKind::workspace, {conversation}, std::move(workspace));
 }
 
 PeerMessage overflow_note(std::uint64_t conversation, std::uint64_t content_hash) {
-  return note_of(Kind::overflow, {conversation, content_hash});
+  return note_of(MessageKind::overflow, {conversation, content_hash});
 }
 
 PeerMessage trail_note(const NamedTrail& named, TimePoint now) {
@@ -102,11 +102,11 @@ PeerMessage trail_note(const NamedTrail& named, TimePoint now) {
   visit_fields(copy, nanos_since_moved, [&](auto&... fields) {
     numbers.insert(numbers.end(), {static_cast<std::uint64_t>(fields)...});
   });
-  return note_of(Kind::trail, std::move(numbers));
+  return note_of(MessageKind::trail, std::move(numbers));
 }
 
 void hear(Services& services, const PeerMessage& note, TimePoint written) {
-  if (note.kind < kind_names.size() && take_in(services, static_cast<Kind>(note.kind), note, written))
+  if (note.kind < kind_names.size() && take_in(services, static_cast<MessageKind>(note.kind), note, written))
     telemetry::Line(telemetry::Level::debug, "heard from another node").add("note", kind_names.at(note.kind));
 }
 

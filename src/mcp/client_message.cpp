@@ -10,7 +10,6 @@ namespace sluice::mcp {
 namespace {
 
 using wire::Json;
-using Kind = ClientMessage::Kind;
 
 constexpr std::size_t longest_id = 256;
 constexpr std::string_view own_capabilities = R"("capabilities":{"tools":{"listChanged":true}})";
@@ -19,18 +18,18 @@ constexpr std::string_view cache_hints = R"("ttlMs":0,"cacheScope":"private")";
 
 struct Method {
   std::string_view name;
-  Kind kind;
+  ClientMessage::Kind kind;
   bool with_handshake;
   bool modern;
 };
 
 constexpr auto methods = std::to_array<Method>({
-    {"initialize", Kind::initialize, true, false},
-    {"ping", Kind::ping, true, false},
-    {"server/discover", Kind::discover, false, true},
-    {"subscriptions/listen", Kind::listen, false, true},
-    {"tools/list", Kind::list_tools, true, true},
-    {"tools/call", Kind::call_tool, true, true},
+    {"initialize", ClientMessage::Kind::initialize, true, false},
+    {"ping", ClientMessage::Kind::ping, true, false},
+    {"server/discover", ClientMessage::Kind::discover, false, true},
+    {"subscriptions/listen", ClientMessage::Kind::listen, false, true},
+    {"tools/list", ClientMessage::Kind::list_tools, true, true},
+    {"tools/call", ClientMessage::Kind::call_tool, true, true},
 });
 
 bool is_id(Json value) {
@@ -94,11 +93,11 @@ std::optional<Rejection> read_revision(Json root, const Headers& headers, Client
 }
 
 std::optional<Rejection> read_params(Json params, ClientMessage& message) {
-  if (message.kind == Kind::list_tools && params["cursor"])
+  if (message.kind == ClientMessage::Kind::list_tools && params["cursor"])
     return reject_params(message, "Sluice lists all tools at once, and gave no cursor.");
-  if (message.kind == Kind::listen)
+  if (message.kind == ClientMessage::Kind::listen)
     message.wants_changes = params["notifications"]["toolsListChanged"].is_true();
-  if (message.kind != Kind::call_tool) return std::nullopt;
+  if (message.kind != ClientMessage::Kind::call_tool) return std::nullopt;
   const Json arguments = params["arguments"];
   if (params["name"].escaped().empty()) return reject_params(message, "params.name must name a tool.");
   if (arguments && !arguments.is_object())
@@ -153,7 +152,7 @@ Result<ClientMessage, Rejection> ClientMessage::read(Buffer body, const Headers&
   if (id.exists()) return read_request(root, headers);
   const Json cancelled = root["params"]["requestId"];
   if (!root["method"].is("notifications/cancelled") || !is_id(cancelled)) return ClientMessage{};
-  return ClientMessage{.kind = Kind::cancel, .id = std::string(cancelled.raw())};
+  return ClientMessage{.kind = ClientMessage::Kind::cancel, .id = std::string(cancelled.raw())};
 }
 
 std::string ClientMessage::server_description() const {

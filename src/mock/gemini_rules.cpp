@@ -30,7 +30,7 @@ bool is_accepted(Json signature, const Headers& headers) {
          signature.is("context_engineering_is_the_way_to_go");
 }
 
-void inspect_turns(Inspection& request) {
+void inspect_contents(Inspection& request) {
   constexpr std::string_view unpaired =
       "The function response parts must match the function call parts of the turn before.";
   std::vector<std::string_view> waiting;
@@ -70,7 +70,7 @@ void inspect_gemini(Inspection& request) {
                       "Unknown name in function_declarations.parameters.");
     }
   }
-  inspect_turns(request);
+  inspect_contents(request);
 }
 
 }  // namespace sluice::mock

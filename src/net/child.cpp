@@ -17,7 +17,7 @@ namespace {
 using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
 
 // A process that left the group may hold the child's output open for ever.
-constexpr Duration longest_wait_for_last_bytes = 250ms;
+constexpr Duration longest_wait_for_last_output = 250ms;
 
 std::string describe_end(int status) {
   if (WIFEXITED(status)) return "exited with status " + std::to_string(WEXITSTATUS(status));
@@ -112,7 +112,7 @@ struct Child::State {
     kill_group();
     ::waitpid(id, &status, WNOHANG);
     stage = Stage::reaped;
-    next_step.set(Clock::now() + longest_wait_for_last_bytes);
+    next_step.set(Clock::now() + longest_wait_for_last_output);
     report_if_drained();
   }
 

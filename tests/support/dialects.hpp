@@ -16,6 +16,9 @@ inline constexpr std::array client_dialects{Dialect::openai, Dialect::anthropic,
 inline constexpr std::array provider_dialects{Dialect::openai, Dialect::anthropic, Dialect::responses,
                                               Dialect::gemini};
 
+inline const std::string messages_hello =
+    R"({"type":"message","content":[{"type":"text","text":"Hello"}],"stop_reason":"end_turn"})";
+
 struct SeenCall {
   std::string id;
   std::string name;

@@ -112,7 +112,7 @@ net::Task<> tell_of_changes(const ToolVisit& visit, const ClientMessage& request
   visit.reply.end_stream(request.is_modern() ? as_event(request.listen_result()) : "");
 }
 
-net::Task<> list_tools(const ToolVisit& visit, const ClientMessage& request) {
+net::Task<> send_tool_list(const ToolVisit& visit, const ClientMessage& request) {
   const Offer offer =
       co_await gather_offer(visit.relay.hub, visit.snapshot.config(), visit.key, visit.exchange.waiter());
   if (visit.exchange.waiter().cancelled()) {
@@ -128,7 +128,7 @@ net::Task<> answer(const ToolVisit& visit, ClientMessage& message) {
     case Kind::initialize: visit.reply.headers().add("Mcp-Session-Id", random_id("mcp_")); [[fallthrough]];
     case Kind::discover: send(visit, message.server_description()); break;
     case Kind::ping: send(visit, message.empty_result()); break;
-    case Kind::list_tools: co_await list_tools(visit, message); break;
+    case Kind::send_tool_list: co_await send_tool_list(visit, message); break;
     case Kind::call_tool: co_await call_tool(visit, message); break;
     case Kind::listen: co_await tell_of_changes(visit, message); break;
     case Kind::cancel:

@@ -23,7 +23,7 @@ constexpr std::array searched_columns{"id",      "model", "asked_model", "route"
                                       "persona", "user",  "key",         "agent", "outcome"};
 
 // ?1 and ?2 are the range of rows, ?3 the day and ?4 the pattern. The values of `equal` follow.
-std::string sql_for(const Search& search, Engine engine) {
+std::string search_sql(const Search& search, Engine engine) {
   const std::string_view like = engine == Engine::sqlite ? "LIKE" : "ILIKE";
   std::string sql = "SELECT * FROM requests r WHERE seq BETWEEN ?1 AND ?2 AND (?3 IS NULL OR day = ?3)";
   sql += " AND (?4 = '%%'";
@@ -56,7 +56,7 @@ SearchResult search_requests(Database& database, const Search& search) {
 
   SearchResult result;
   const std::string pattern = pattern_for(search.text);
-  Statement query(database, sql_for(search, database.engine()));
+  Statement query(database, search_sql(search, database.engine()));
   query.bind(reached, rows.last, search.day, pattern);
   for (const auto& condition : search.equal) query.bind(condition.second);
   read_rows(database, query, [&](std::int64_t seq, const RequestRecord& request) {

@@ -9,9 +9,6 @@ namespace {
 using enum Dialect;
 using nlohmann::json;
 
-const std::string messages_hello =
-    R"({"type":"message","content":[{"type":"text","text":"Hello"}],"stop_reason":"end_turn"})";
-
 // Where a request has marks, as JSON pointers.
 Strings marks_in(const json& request) {
   constexpr std::string_view suffix = "/cache_control/type";

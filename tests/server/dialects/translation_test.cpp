@@ -10,8 +10,6 @@ using enum Dialect;
 using nlohmann::json;
 using Translated = DialectTest;
 
-const std::string messages_hello =
-    R"({"type":"message","content":[{"type":"text","text":"Hello"}],"stop_reason":"end_turn"})";
 const std::string gemini_hello =
     R"({"candidates":[{"content":{"parts":[{"text":"Hello"}]},"finishReason":"STOP"}]})";
 

@@ -5,12 +5,10 @@
 #include <list>
 #include <random>
 
+#include "dollars.hpp"
+
 namespace sluice::limits {
 namespace {
-
-Money dollars(std::int64_t count) {
-  return Money::from_nanos(count * Money::nanos_per_dollar);
-}
 
 class Admitting : public testing::Test {
  protected:

@@ -4,12 +4,10 @@
 
 #include <list>
 
+#include "dollars.hpp"
+
 namespace sluice::limits {
 namespace {
-
-Money dollars(std::int64_t count) {
-  return Money::from_nanos(count * Money::nanos_per_dollar);
-}
 
 // One node, with the test as the rest of its cluster.
 class Shared : public testing::Test {

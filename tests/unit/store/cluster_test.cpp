@@ -9,7 +9,6 @@ namespace sluice::store {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr auto writing = LedgerClient::Intent::write;
 
 class Cluster : public StoreTest {
  protected:

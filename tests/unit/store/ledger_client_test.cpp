@@ -12,7 +12,6 @@ namespace {
 using BooksTest = Contract;
 IN_BOTH_FORMS(BooksTest);
 using LocalBooks = StoreTest;
-constexpr auto writing = LedgerClient::Intent::write;
 
 TEST_P(BooksTest, ReadingCreatesNothing) {
   EXPECT_EQ(total(), Figures{});

@@ -12,6 +12,8 @@
 
 namespace sluice::store {
 
+inline constexpr auto writing = LedgerClient::Intent::write;
+
 inline Money usd(std::string_view text) {
   return Money::parse(text).value();
 }
