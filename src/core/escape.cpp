@@ -1,5 +1,8 @@
 #include "sluice/core/escape.hpp"
 
+#include <utf8proc.h>
+
+#include <array>
 #include <charconv>
 #include <optional>
 
@@ -11,13 +14,9 @@ constexpr std::string_view escape_letters = "\"\\/bfnrt";
 constexpr std::string_view escaped_characters = "\"\\/\b\f\n\r\t";
 
 void append_utf8(std::string& out, char32_t code) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  int following = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  out += static_cast<char>((0xff80U >> following) | (code >> (6 * following)));
-  while (following-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3f));
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const utf8proc_ssize_t length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data());
+  out.append(reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(length));
 }
 
 // The code unit of a leading \uXXXX.

@@ -1,5 +1,7 @@
 #include "sluice/core/text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
@@ -33,21 +35,24 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+struct Character {
+  utf8proc_int32_t code = -1;  // negative for a byte that starts no valid character
+  std::size_t length = 1;
+};
+
+Character first_character(std::string_view text) {
+  Character first;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &first.code);
+  if (length > 0) first.length = static_cast<std::size_t>(length);
+  return first;
+}
+
 // The length of the well-formed, printable character that `text` starts with, or 0.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-  if (text.size() < length) return 0;
-  char32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = (code << 6) | (next & 0x3f);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return overlong || surrogate || code < 0xa0 || code > 0x10ffff ? 0 : length;
+  if (text[0] >= ' ' && text[0] <= '~') return 1;  // most of what a request's log line holds
+  const Character first = first_character(text);
+  return first.code < 0 || utf8proc_category(first.code) == UTF8PROC_CATEGORY_CC ? 0 : first.length;
 }
 
 template <class Number>
@@ -75,8 +80,8 @@ std::string_view trim(std::string_view text) {
 std::size_t find_text(std::string_view text, std::string_view needle) {
   if (needle.empty()) return 0;
   const std::size_t last = needle.size() - 1;
-  // A block is searched only if it has the needle's two ends in place. Text that has them all over is left
-  // to memmem, which is slower on prose but never worse than linear.
+  // A block is searched only if the needle's first and last bytes appear in it at the right distance. After
+  // many false matches memmem takes over, which is slower on prose but never worse than linear.
   std::size_t at = 0;
   for (std::size_t misses = 0; at + last + sizeof(Block) <= text.size() && misses < 16 + at / 64;
        at += sizeof(Block)) {
@@ -196,6 +201,16 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
     text.remove_prefix(taken);
   }
   return result;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character first = first_character(text);
+    width += first.code < 0 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(first.code));
+    text.remove_prefix(first.length);
+  }
+  return width;
 }
 
 std::uint64_t stable_hash(std::string_view text, std::uint64_t seed) {
