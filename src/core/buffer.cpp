@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-// So that the cache hides no use of a buffer after its end.
+// Cached blocks are poisoned, so that AddressSanitizer still reports the use of a destroyed buffer.
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -54,15 +54,15 @@ class BlockCache {
   BlockCache(const BlockCache&) = delete;
   BlockCache& operator=(const BlockCache&) = delete;
   ~BlockCache() {
-    for (Shelf& shelf : shelves_) free_oldest(shelf, shelf.blocks.size());
+    for (SizeClass& size_class : classes_) free_oldest(size_class, size_class.blocks.size());
   }
 
   std::span<char> take(std::size_t size) {
-    Shelf& shelf = shelf_for(size);
-    if (shelf.blocks.empty()) return allocate(size);
-    const std::span<char> block = shelf.blocks.back();
-    shelf.blocks.pop_back();
-    shelf.unused = std::min(shelf.unused, shelf.blocks.size());
+    SizeClass& size_class = class_of(size);
+    if (size_class.blocks.empty()) return allocate(size);
+    const std::span<char> block = size_class.blocks.back();
+    size_class.blocks.pop_back();
+    size_class.unused = std::min(size_class.unused, size_class.blocks.size());
     bytes_ -= size;
     ASAN_UNPOISON_MEMORY_REGION(block.data(), block.size());
     return block;
@@ -73,40 +73,46 @@ class BlockCache {
       deallocate(block);
       return;
     }
+    try {
+      class_of(block.size()).blocks.push_back(block);
+    } catch (const std::bad_alloc&) {
+      deallocate(block);  // destructors call this, so it must not throw
+      return;
+    }
     ASAN_POISON_MEMORY_REGION(block.data(), block.size());
-    shelf_for(block.size()).blocks.push_back(block);
     bytes_ += block.size();
   }
 
   bool trim() {
-    for (Shelf& shelf : shelves_) {
-      free_oldest(shelf, shelf.unused);
-      shelf.unused = shelf.blocks.size();
+    for (SizeClass& size_class : classes_) {
+      free_oldest(size_class, size_class.unused);
+      size_class.unused = size_class.blocks.size();
     }
     return bytes_ > 0;
   }
 
  private:
   // The blocks of one size, oldest first.
-  struct Shelf {
+  struct SizeClass {
     std::vector<std::span<char>> blocks;
-    std::size_t unused = 0;  // how many of the oldest have lain here since the last trim
+    std::size_t unused = 0;  // how many of the oldest have not been used since the last trim
   };
 
-  Shelf& shelf_for(std::size_t size) {
+  SizeClass& class_of(std::size_t size) {
     const auto bits = static_cast<std::size_t>(std::bit_width(size));
-    return shelves_.at(bits * 4 + ((size >> (bits - 3)) & 3));
+    return classes_.at(bits * 4 + ((size >> (bits - 3)) & 3));
   }
 
-  void free_oldest(Shelf& shelf, std::size_t count) {
-    for (const auto block : std::span(shelf.blocks).first(count)) {
+  void free_oldest(SizeClass& size_class, std::size_t count) {
+    for (const auto block : std::span(size_class.blocks).first(count)) {
       bytes_ -= block.size();
       deallocate(block);
     }
-    shelf.blocks.erase(shelf.blocks.begin(), shelf.blocks.begin() + static_cast<std::ptrdiff_t>(count));
+    size_class.blocks.erase(size_class.blocks.begin(),
+                            size_class.blocks.begin() + static_cast<std::ptrdiff_t>(count));
   }
 
-  std::array<Shelf, std::size_t{65} * 4> shelves_;
+  std::array<SizeClass, std::size_t{65} * 4> classes_;
   std::size_t bytes_ = 0;
 };
 

@@ -24,7 +24,8 @@ const char* current_cause() {
 void log_exception(std::string_view activity) noexcept {
   const char* const cause = current_cause();
   try {
-    telemetry::Line(telemetry::Level::error, std::string(activity) + " failed").add("cause", cause);
+    telemetry::Line(telemetry::Level::error, std::string(activity) + " failed inside Sluice")
+        .add("error", cause);
   } catch (...) {  // NOLINT(bugprone-empty-catch): without memory for the line, it cannot be reported
   }
 }

@@ -1,26 +1,31 @@
+#include "sluice/net/loop.hpp"
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include "loop_core.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::net {
 
 namespace asio = boost::asio;
 
 Loop::Loop(std::size_t index) : index_(index), core_(std::make_unique<Core>()) {
-  core_->mailbox->loop = this;
+  core_->handle->loop = this;
 }
 
 Loop::~Loop() {
-  const std::scoped_lock lock(core_->mailbox->mutex);
-  core_->mailbox->loop = nullptr;
+  const std::scoped_lock lock(core_->handle->mutex);
+  core_->handle->loop = nullptr;
 }
 
 void Loop::run() {
   const auto keep_running = asio::make_work_guard(core_->io);
-  core_->io.run();
+  // An exception ends only the callback that threw it. Asio resumes with the next one.
+  for (bool has_stopped = false; !has_stopped;)
+    has_stopped = contain("a callback", [this] { core_->io.run(); });
 }
 
 void Loop::stop() {
@@ -32,9 +37,11 @@ void Loop::post(std::function<void()> work) {
 }
 
 std::function<void()> Loop::remote(std::function<void()> work) {
-  return [mailbox = core_->mailbox, work = std::move(work)] {
-    const std::scoped_lock lock(mailbox->mutex);
-    if (mailbox->loop != nullptr) mailbox->loop->post(work);
+  // The work is shared so that a call need not copy it.
+  return [handle = core_->handle, shared = std::make_shared<std::function<void()>>(std::move(work))] {
+    const std::scoped_lock lock(handle->mutex);
+    if (handle->loop == nullptr) return;
+    contain("waking an event loop", [&] { asio::post(handle->loop->core().io, [shared] { (*shared)(); }); });
   };
 }
 
@@ -60,11 +67,12 @@ struct Timer::State : std::enable_shared_from_this<State> {
   State(Loop& loop, std::function<void()> callback) : timer(loop.core().io), on_due(std::move(callback)) {}
 
   void arm() {
-    armed_for = due;
+    armed_for = never;  // stays so if async_wait throws, and the next set() tries again
     timer.expires_at(due);
     timer.async_wait([self = shared_from_this()](boost::system::error_code aborted) {
       if (!aborted) self->on_expiry();
     });
+    armed_for = due;
   }
 
   void on_expiry() {
@@ -112,7 +120,7 @@ struct SignalWatch::State {
   void await_signal() {
     signals.async_wait([this](boost::system::error_code aborted, int number) {
       if (aborted) return;
-      forward(number);
+      contain("handling a signal", [&] { forward(number); });
       await_signal();
     });
   }

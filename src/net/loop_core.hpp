@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/asio/io_context.hpp>
 #include <memory>
 #include <mutex>
@@ -13,15 +14,15 @@ using Executor = boost::asio::io_context::executor_type;
 struct Loop::Core {
   static constexpr std::size_t scratch_size = std::size_t{256} << 10;
 
-  // Outlives the loop, for threads that finish late.
-  struct Mailbox {
+  // Outlives the loop, so that another thread can tell whether it may still post.
+  struct Handle {
     std::mutex mutex;
     Loop* loop = nullptr;
   };
 
   // Sockets never leave their loop, so only posting needs a lock.
   boost::asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
-  std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
+  std::shared_ptr<Handle> handle = std::make_shared<Handle>();
   std::unique_ptr<std::array<char, scratch_size>> scratch =
       std::make_unique_for_overwrite<std::array<char, scratch_size>>();
 };

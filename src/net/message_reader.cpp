@@ -90,7 +90,7 @@ class BeastParser final : public http::basic_parser<IsRequest> {
   bool in_trailer_ = false;
 };
 
-// Beast's parser serves for one message.
+// Beast's parser handles only one message, so this makes a new one for each.
 template <bool IsRequest>
 class ParserFor final : public MessageReader::Parser {
  public:
@@ -168,7 +168,7 @@ MessageReader::Piece MessageReader::read_body() {
     const std::size_t used = parser_->put(input, body_size, error);
     const bool broken = error && error != http::error::need_more;
     keep(input.subspan(used), !parser_->is_done() && !broken);
-    // The good bytes before a fault go first; the next call meets the fault again.
+    // Return the bytes that came before a parse error first. The next call reports the error.
     if (body_size > 0) return {IoStatus::ok, {input.data(), body_size}};
     if (broken) return {malformed(error.message())};
   }
@@ -185,7 +185,7 @@ Io MessageReader::read_raw(std::span<char> space) {
 
 IoStatus MessageReader::read_ahead() {
   while (unparsed_.size() < largest_head) {
-    const auto space = loop_.scratch().last(head_read_size);  // clear of any piece that is in use
+    const auto space = loop_.scratch().last(head_read_size);  // past any piece that is still in use
     const Io io = socket_.read(space);
     if (io.status != IoStatus::ok) return io.status;
     unparsed_.append(space.data(), io.bytes);

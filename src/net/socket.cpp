@@ -48,17 +48,23 @@ SocketAddress SocketAddress::of_path(std::string_view path) {
 struct Socket::State : std::enable_shared_from_this<State> {
   explicit State(Loop& loop) : descriptor(loop.core().io) {}
 
+  void adopt(OwnedDescriptor owned) {
+    descriptor.assign(owned.get());
+    owned.release();
+  }
+
   int fd() { return descriptor.native_handle(); }
 
   IoStatus await(Descriptor::wait_type direction) {
     bool& waiting = direction == Descriptor::wait_read ? awaits_read : awaits_write;
-    if (std::exchange(waiting, true)) return IoStatus::blocked;
+    if (waiting) return IoStatus::blocked;
     descriptor.async_wait(direction, [self = shared_from_this(), &waiting](boost::system::error_code) {
       if (!self->descriptor.is_open()) return;
       waiting = false;
       if (&waiting == &self->awaits_read) self->reads_left = most_reads_in_a_row;
       self->call_ready();
     });
+    waiting = true;
     return IoStatus::blocked;
   }
 
@@ -98,7 +104,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
     return fail(reason == nullptr ? std::generic_category().message(system_error) : reason);
   }
 
-  // The socket will not report what OpenSSL has taken from it: records, or the peer's close_notify.
+  // OpenSSL may have buffered records or the peer's close_notify, and the socket will not be ready for those.
   bool tls_has_read_ahead() const {
     return tls &&
            (SSL_has_pending(tls.get()) == 1 || (SSL_get_shutdown(tls.get()) & SSL_RECEIVED_SHUTDOWN) != 0);
@@ -162,22 +168,23 @@ struct Socket::State : std::enable_shared_from_this<State> {
   bool connect_awaited = false;
 };
 
-Socket::Socket(Loop& loop, int descriptor) : state_(std::make_shared<State>(loop)) {
-  state_->descriptor.assign(descriptor);
+Socket::Socket(Loop& loop, OwnedDescriptor descriptor) : state_(std::make_shared<State>(loop)) {
+  state_->adopt(std::move(descriptor));
 }
 
 Socket::Socket(Loop& loop, const SocketAddress& peer) : state_(std::make_shared<State>(loop)) {
-  const int descriptor = ::socket(peer.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (descriptor < 0 || (::connect(descriptor, peer.get(), peer.size) != 0 && errno != EINPROGRESS)) {
+  OwnedDescriptor descriptor(::socket(peer.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (descriptor.get() < 0 ||
+      (::connect(descriptor.get(), peer.get(), peer.size) != 0 && errno != EINPROGRESS)) {
     state_->error = std::generic_category().message(errno);
-    if (descriptor >= 0) ::close(descriptor);
     return;
   }
-  turn_on(descriptor, IPPROTO_TCP, TCP_NODELAY);
-  state_->descriptor.assign(descriptor);
+  turn_on(descriptor.get(), IPPROTO_TCP, TCP_NODELAY);
+  state_->adopt(std::move(descriptor));
 }
 
 Socket::~Socket() {
+  if (!state_) return;
   boost::system::error_code ignored;
   std::ignore = state_->descriptor.close(ignored);
 }
@@ -186,7 +193,7 @@ void Socket::on_ready(std::function<void()> callback) {
   state_->ready = std::move(callback);
 }
 
-void Socket::give_way() {
+void Socket::yield() {
   boost::asio::post(state_->descriptor.get_executor(), [state = state_] {
     if (state->descriptor.is_open()) state->call_ready();
   });
@@ -201,8 +208,9 @@ IoStatus Socket::finish_connecting() {
   socklen_t size = sizeof error;
   getsockopt(state.fd(), SOL_SOCKET, SO_ERROR, &error, &size);
   if (error != 0) return state.fail(std::generic_category().message(error));
-  // Asio would go on asking for writability, and wake the loop for nothing after every read.
-  state.descriptor.assign(state.descriptor.release());
+  // Registers the descriptor afresh. Otherwise Asio keeps polling for writability, which wakes the loop
+  // after every read.
+  state.adopt(OwnedDescriptor(state.descriptor.release()));
   return IoStatus::ok;
 }
 
@@ -229,13 +237,12 @@ void Socket::end_tls() {
 IoStatus Socket::handshake() {
   const int result = SSL_do_handshake(state_->tls.get());
   if (result == 1) return IoStatus::ok;
-  const IoStatus status = state_->after_tls_error(result);
-  return status == IoStatus::closed ? state_->fail("the connection was closed") : status;
+  return state_->after_tls_error(result);
 }
 
 Io Socket::read(std::span<char> space) {
   State& state = *state_;
-  // Waiting reports data that is there already, so skipping a read loses nothing.
+  // Skipping a read is safe, since the wait ends at once if data has already arrived.
   if (state.reads_left <= 0 && !state.tls_has_read_ahead()) return {state.await(Descriptor::wait_read)};
   const Io io = state.tls ? state.read_tls(space) : state.read_plain(space);
   if (io.status == IoStatus::ok || io.status == IoStatus::blocked) {
@@ -282,8 +289,8 @@ config::IpAddress Socket::peer() const {
   return address;
 }
 
-const std::string& Socket::error() const {
-  return state_->error;
+std::string Socket::error() const {
+  return state_->error.empty() ? "the connection was closed" : state_->error;
 }
 
 bool Socket::certificate_was_refused() const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "owned_descriptor.hpp"
 #include "sluice/config/network.hpp"
 #include "sluice/net/loop.hpp"
 #include "sluice/net/tls.hpp"
@@ -32,22 +33,22 @@ struct SocketAddress {
 };
 
 // A non-blocking socket, plain or TLS. An operation does what it can at once; after one that was
-// `blocked`, the ready callback is called when it is worth trying again. No buffer is ever lent to a
-// pending operation, so an idle connection holds none, and anything can be abandoned at any time.
+// `blocked`, the ready callback is called when it is worth trying again. No pending operation
+// refers to a buffer, so an idle connection needs none, and the socket may be destroyed at any time.
 class Socket {
  public:
-  Socket(Loop& loop, int descriptor);
+  Socket(Loop& loop, OwnedDescriptor descriptor);
   // The outcome comes from finish_connecting().
   Socket(Loop& loop, const SocketAddress& peer);
-  Socket(const Socket&) = delete;
-  Socket& operator=(const Socket&) = delete;
+  Socket(Socket&&) noexcept = default;
+  Socket& operator=(Socket&&) = delete;
   ~Socket();
 
   // The callback may destroy the socket.
   void on_ready(std::function<void()> callback);
-  // Has it called once the loop's other ready connections have had their turn. Work that gives way runs back
-  // to back with its own kind, and finds its code in the processor's caches.
-  void give_way();
+  // Calls the ready callback after the loop's other ready connections have run. The same step of many
+  // requests then runs back to back, while its code is in the processor's caches.
+  void yield();
 
   IoStatus finish_connecting();
   void start_tls_client(const TlsContext& context, const std::string& host);
@@ -58,8 +59,8 @@ class Socket {
   void end_tls();
 
   Io read(std::span<char> space);
-  // The last read was full only because it asked for no more than was due. Spares one that would find
-  // nothing.
+  // Call it when a read filled its space with the last expected bytes. The next read then waits for
+  // readiness, which saves a system call that would find nothing.
   void expect_no_more();
   Io write(std::span<const std::string_view> slices);
   // For a listening socket: a descriptor in `bytes`.
@@ -69,8 +70,8 @@ class Socket {
   void reset_on_close();
 
   config::IpAddress peer() const;
-  // Why the last operation failed.
-  const std::string& error() const;
+  // Why the last operation ended with `closed` or `failed`.
+  std::string error() const;
   bool certificate_was_refused() const;
 
  private:
@@ -78,8 +79,8 @@ class Socket {
   std::shared_ptr<State> state_;
 };
 
-// More bytes than this push other work out of the processor's caches. So they give way before they are read,
-// and are written while they are still there.
+// A larger message pushes other work out of the processor's caches. So the socket yields before reading one,
+// and does not yield before writing one, whose bytes are still cached.
 constexpr std::size_t largest_small_message = std::size_t{16} << 10;
 
 std::size_t total_size(std::span<const std::string_view> slices);

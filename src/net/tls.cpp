@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 #include <openssl/err.h>
+#include <openssl/sha.h>
 #include <openssl/ssl.h>
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <system_error>
+#include <vector>
 
 namespace sluice::net {
 namespace {
@@ -23,12 +27,39 @@ int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*
   return -1;
 }
 
+using Sha256 = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+Sha256 digest_of_entry(const X509_OBJECT* entry) {
+  Sha256 digest{};
+  const int result =
+      X509_OBJECT_get_type(entry) == X509_LU_CRL
+          ? X509_CRL_digest(X509_OBJECT_get0_X509_CRL(entry), EVP_sha256(), digest.data(), nullptr)
+          : X509_digest(X509_OBJECT_get0_X509(entry), EVP_sha256(), digest.data(), nullptr);
+  if (result != 1) throw std::runtime_error("OpenSSL could not hash a trusted certificate");
+  return digest;
+}
+
+// It does not depend on the order in which the entries were loaded.
+std::string digest_of_trust(const SSL_CTX* context) {
+  const auto* entries = X509_STORE_get0_objects(SSL_CTX_get_cert_store(context));
+  std::vector<Sha256> digests(static_cast<std::size_t>(sk_X509_OBJECT_num(entries)));
+  int index = 0;
+  for (Sha256& digest : digests) digest = digest_of_entry(sk_X509_OBJECT_value(entries, index++));
+  std::ranges::sort(digests);
+  Sha256 all{};
+  if (EVP_Digest(digests.data(), digests.size() * sizeof(Sha256), all.data(), nullptr, EVP_sha256(),
+                 nullptr) != 1)
+    throw std::runtime_error("OpenSSL could not hash the trusted certificates");
+  return {all.begin(), all.end()};
+}
+
 }  // namespace
 
 TlsContext::TlsContext(ssl_ctx_st* context) : context_(context, SSL_CTX_free) {
   if (context == nullptr) throw std::runtime_error("OpenSSL could not be set up");
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-  // HTTP's framing and each dialect's end marker tell a cut answer from a whole one.
+  // A missing close_notify is no error: HTTP's framing and each dialect's end marker reveal a truncated
+  // answer.
   SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                 SSL_MODE_RELEASE_BUFFERS);
@@ -42,6 +73,7 @@ std::shared_ptr<const TlsContext> TlsContext::for_client(const std::string& ca_f
   if (!ca_file.empty() && SSL_CTX_load_verify_file(context->get(), ca_file.c_str()) != 1) {
     throw std::runtime_error("cannot load certificates from " + ca_file + "; ca_file must be in PEM form");
   }
+  context->trust_digest_ = digest_of_trust(context->get());
   return context;
 }
 

@@ -1,30 +1,6 @@
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::net {
-namespace {
-
-struct Detached {
-  // The language calls a promise's members on an object.
-  // NOLINTBEGIN(readability-convert-member-functions-to-static)
-  struct promise_type {
-    Detached get_return_object() { return {}; }
-    std::suspend_never initial_suspend() noexcept { return {}; }
-    std::suspend_never final_suspend() noexcept { return {}; }
-    void return_void() {}
-    void unhandled_exception() { std::terminate(); }
-  };
-  // NOLINTEND(readability-convert-member-functions-to-static)
-};
-
-Detached run_detached(Task<> task) {
-  co_await std::move(task);
-}
-
-}  // namespace
-
-void spawn(Task<> task) {
-  run_detached(std::move(task));
-}
 
 Waiter::Waiter(Loop& loop) : loop_(loop), timer_(loop, [this] { resume(Wake::timed_out); }) {}
 
@@ -38,7 +14,12 @@ Task<bool> Waiter::sleep_until(TimePoint time) {
 void Waiter::cancel() {
   cancelled_ = true;
   if (also_cancelled_ != nullptr) also_cancelled_->cancelled_ = true;
-  (sleeper_ || also_cancelled_ == nullptr ? this : also_cancelled_)->resume(Wake::cancelled);
+  // One coroutine uses both waiters, so it sleeps on one at most. Once resumed, it may destroy both.
+  if (sleeper_) {
+    resume(Wake::cancelled);
+  } else if (also_cancelled_ != nullptr) {
+    also_cancelled_->resume(Wake::cancelled);
+  }
 }
 
 void Waiter::cancel_also(Waiter* other) {

@@ -66,7 +66,12 @@ struct StderrSink::Queue {
 
   void report(std::size_t lost) {
     const std::scoped_lock lock(report_mutex);
-    if (report_dropped) report_dropped(lost);
+    try {
+      if (report_dropped) report_dropped(lost);
+    } catch (const std::bad_alloc&) {
+      const std::scoped_lock count_lock(mutex);
+      dropped += lost;  // for the next report
+    }
   }
 };
 

@@ -22,7 +22,7 @@ class Child {
     std::function<void(const std::string&)> on_end;  // last of all: "exited with status 1"
   };
 
-  // For each step of stop().
+  // How long stop() waits before each next step.
   static constexpr Duration grace = 1s;
 
   // Throws std::runtime_error with the cause.
@@ -31,11 +31,11 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  // Never waits: what the child does not take is kept, so the caller must mind unsent().
+  // Never waits. What the child does not read is queued without limit, so the caller must check unsent().
   void write(std::string_view bytes);
   std::size_t unsent() const;
 
-  // Ends its input; then SIGTERM; then SIGKILL.
+  // Closes its input, later sends SIGTERM, and later still SIGKILL.
   void stop();
   void kill();
 

@@ -4,21 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "sluice/config/network.hpp"
 #include "sluice/net/message.hpp"
-#include "sluice/net/tls.hpp"
+#include "sluice/net/origin.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::net {
-
-// Where connections go. Calls to equal origins share them.
-struct Origin {
-  config::HostPort address;  // a host that starts with "/" is a Unix socket's path
-  std::shared_ptr<const TlsContext> tls;
-  std::optional<config::Proxy> proxy;
-
-  bool operator==(const Origin&) const = default;
-};
 
 struct CallRequest {
   const Origin& origin;
@@ -61,7 +51,7 @@ class Client {
   std::unique_ptr<State> state_;
 };
 
-struct Link;
+struct ClientConnection;
 
 // One request and its response. Destroying it closes the connection at once, unless it was recycled.
 class Call {
@@ -84,18 +74,9 @@ class Call {
   void recycle();
 
  private:
-  enum class Stage : std::uint8_t { connecting, handshake };
-
-  Task<std::optional<CallError>> connect(const CallRequest& request);
-  Task<std::optional<CallError>> establish(const Origin& origin, TimePoint deadline);
-  Task<std::optional<CallError>> complete(Stage stage, TimePoint deadline);
-  Task<std::optional<CallError>> open_tunnel(const Origin& origin, TimePoint deadline);
-  Task<std::optional<CallError>> exchange(std::span<std::string_view> unsent, TimePoint deadline);
-  CallError broken() const;
-
   Client::State& client_;
   Waiter& waiter_;
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<ClientConnection> connection_;
   bool was_sent_ = false;
   bool reusable_ = false;
 };

@@ -4,7 +4,8 @@
 
 namespace sluice::net {
 
-// Logs the exception that is being handled, as "`activity` failed". Call it only from a catch block.
+// Logs the exception that is being handled, as "ACTIVITY failed inside Sluice". Call it only from a catch
+// block.
 void log_exception(std::string_view activity) noexcept;
 
 // Runs `work` where an exception has no caller to go to. Logs one, and returns false if there was one.

@@ -45,7 +45,8 @@ class Exchange {
   // Ends the connection with a reset, as a failing server would.
   virtual void abort() = 0;
 
-  // One alarm for the length of this exchange; it rings beside whatever the coroutine is waiting for.
+  // A timer that lasts until this exchange ends. Its callback runs while the coroutine waits for something
+  // else. If the callback throws, the connection is aborted.
   virtual void on_alarm(std::function<void()> callback) = 0;
   virtual void set_alarm(TimePoint due) = 0;
 

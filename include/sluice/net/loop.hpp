@@ -21,15 +21,16 @@ class Loop {
   Loop& operator=(const Loop&) = delete;
   ~Loop();
 
+  // Until stop(). An exception that leaves a callback is logged, and the loop runs on.
   void run();
   // These two may be called from any thread.
   void stop();
   void post(std::function<void()> work);
-  // A function that posts `work` from any thread, and does nothing once this loop is gone.
+  // A function that posts `work` from any thread. It never throws, and does nothing once this loop is gone.
   std::function<void()> remote(std::function<void()> work);
 
   std::size_t index() const { return index_; }
-  // For reading into. Its content lasts only until the borrower next waits.
+  // A read buffer that the whole loop shares. Its content is valid only until the caller next waits.
   std::span<char> scratch();
   Core& core() { return *core_; }
 

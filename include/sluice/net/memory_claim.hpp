@@ -25,7 +25,7 @@ class MemoryClaim {
     if (bytes_ > 0) *total_ -= bytes_;
   }
 
-  // The only claim there is may pass the limit, since trying again could not help it.
+  // A claim may exceed the limit while it is the only one, since a retry could never succeed otherwise.
   std::optional<Failure> grow(std::size_t bytes) {
     std::size_t before = total_->load();
     do {

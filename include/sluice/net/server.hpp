@@ -11,7 +11,7 @@
 
 namespace sluice::net {
 
-// An HTTP/1.1 server. It accepts on the first loop, and deals connections to all loops in turn.
+// An HTTP/1.1 server. It accepts on the first loop, and hands connections to all loops in turn.
 // Construct it before the loops run, and destroy it after they have stopped.
 class Server {
  public:

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "sluice/config/address.hpp"
-#include "sluice/net/tls.hpp"
+#include "sluice/core/result.hpp"
+#include "sluice/net/origin.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::net {
@@ -22,9 +22,8 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  // `tls` is null for a plain connection. It may be called again, for a new connection.
-  Task<std::optional<std::string>> connect(const config::HostPort& server, const TlsContext* tls,
-                                           TimePoint deadline);
+  // It may be called again, for a new connection.
+  Task<std::optional<std::string>> connect(const Origin& server, TimePoint deadline);
   void close();
 
   // How many of the bytes were taken. The next call must begin with the rest.
@@ -33,11 +32,6 @@ class Stream {
   Result<std::string_view, std::string> read();
 
  private:
-  enum class Stage : std::uint8_t { connecting, handshake };
-
-  Task<std::optional<std::string>> complete(Stage stage, TimePoint deadline);
-  std::string why_broken() const;
-
   Waiter& waiter_;
   std::unique_ptr<Resolver> resolver_;
   std::unique_ptr<Socket> socket_;

@@ -2,6 +2,7 @@
 
 #include <coroutine>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -24,9 +25,9 @@ struct TaskValue<void> {
 
 }  // namespace detail
 
-// A coroutine that starts when it is awaited. It stands in for asio::awaitable so that code which
-// awaits need not include Asio, and a step that finishes at once costs no trip through the scheduler.
-// Await it in the expression that creates it, if it takes references.
+// A coroutine that starts when it is awaited. Unlike asio::awaitable, it needs no Asio header, and a step
+// that finishes at once does not go through the scheduler. If it takes references, await it in the
+// expression that creates it.
 template <class T = void>
 class [[nodiscard]] Task {
  public:
@@ -73,7 +74,8 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-// Starts a task that nobody awaits. It must not throw, and must end before its loop does.
-void spawn(Task<> task);
+// Starts a task that nobody awaits; it must end before its loop does. An exception that leaves the task is
+// logged. `when_ended` is called however the task ends. If spawn itself throws, the task has not begun.
+void spawn(Task<> task, std::function<void()> when_ended = nullptr);
 
 }  // namespace sluice::net

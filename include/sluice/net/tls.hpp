@@ -19,9 +19,12 @@ class TlsContext {
   explicit TlsContext(ssl_ctx_st* context);
 
   ssl_ctx_st* get() const { return context_.get(); }
+  // True if both client contexts loaded the same certificates and revocation lists, from whichever files.
+  bool trusts_same_as(const TlsContext& other) const { return trust_digest_ == other.trust_digest_; }
 
  private:
   std::unique_ptr<ssl_ctx_st, void (*)(ssl_ctx_st*)> context_;
+  std::string trust_digest_;
 };
 
 }  // namespace sluice::net

@@ -12,8 +12,8 @@ namespace sluice::net {
 
 enum class Wake : std::uint8_t { signalled, timed_out, cancelled };
 
-// The one place where a request's coroutine sleeps, whatever it waits for. So a hang-up or a shutdown
-// reaches it in every phase, as a value. As with a condition variable, a signal may be about something
+// A request's coroutine sleeps on one Waiter, whatever it waits for. A hang-up or a shutdown therefore wakes
+// it in any phase, with Wake::cancelled. As with a condition variable, a signal may be about something
 // else: check the condition again after waking.
 class Waiter {
  public:
@@ -23,8 +23,8 @@ class Waiter {
 
     bool await_ready() const { return waiter.cancelled_; }
     void await_suspend(std::coroutine_handle<> sleeper) const {
+      waiter.timer_.set(deadline);  // first, since it may throw
       waiter.sleeper_ = sleeper;
-      waiter.timer_.set(deadline);
     }
     Wake await_resume() const { return waiter.cancelled_ ? Wake::cancelled : waiter.wake_; }
   };
@@ -35,16 +35,16 @@ class Waiter {
   // Ignores signals. False if it was cancelled.
   Task<bool> sleep_until(TimePoint time);
 
-  // Each may run the sleeper at once, to its end; so call it last.
+  // These two resume the sleeping coroutine at once, and it may destroy the caller. Call them last.
   void signal() { resume(Wake::signalled); }
-  void cancel();  // for good: later waits return at once
-  // For when the same coroutine sometimes sleeps on another waiter. Null ends it.
+  void cancel();  // permanent: later waits return at once
+  // Makes cancel() cancel `other` too, for a coroutine that sleeps on either. Null removes the link.
   void cancel_also(Waiter* other);
 
   bool cancelled() const { return cancelled_; }
   Loop& loop() const { return loop_; }
 
-  // A function that signals from any thread, and does nothing once this waiter is gone.
+  // A function that signals from any thread. It never throws, and does nothing once this waiter is gone.
   std::function<void()> remote_signal();
 
  private:

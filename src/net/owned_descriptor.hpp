@@ -1,15 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
 #include <unistd.h>
 
-#include <array>
 #include <utility>
-
-#include "sluice/config/mcp.hpp"
 
 namespace sluice::net {
 
+// A file descriptor that is closed with this object.
 class OwnedDescriptor {
  public:
   OwnedDescriptor() = default;
@@ -29,17 +26,5 @@ class OwnedDescriptor {
  private:
   int number_ = -1;
 };
-
-using DescriptorPair = std::array<OwnedDescriptor, 2>;
-
-struct Spawned {
-  pid_t id = 0;                            // of the process and of its group
-  std::array<OwnedDescriptor, 3> streams;  // non-blocking sockets to its input, output and error output
-  OwnedDescriptor exit;                    // readable once it has ended
-  DescriptorPair tether;                   // the kernel kills the group when these are closed
-};
-
-// Throws std::runtime_error with the cause.
-Spawned spawn_process(const config::Command& command);
 
 }  // namespace sluice::net

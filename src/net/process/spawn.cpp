@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -44,9 +45,9 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 }
 
 // Unlike fork(), this copies none of Sluice's memory, and runs none of its code in the child.
-class Launch {
+class ProcessBuilder {
  public:
-  explicit Launch(const std::filesystem::path& folder) {
+  explicit ProcessBuilder(const std::filesystem::path& folder) {
     posix_spawn_file_actions_init(&actions_);
     posix_spawn_file_actions_addchdir_np(&actions_, folder.c_str());
     sigset_t none;
@@ -60,9 +61,9 @@ class Launch {
     posix_spawnattr_setflags(&attributes_,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   }
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch() {
+  ProcessBuilder(const ProcessBuilder&) = delete;
+  ProcessBuilder& operator=(const ProcessBuilder&) = delete;
+  ~ProcessBuilder() {
     posix_spawnattr_destroy(&attributes_);
     posix_spawn_file_actions_destroy(&actions_);
   }
@@ -72,8 +73,8 @@ class Launch {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail(errno, "no socket");
     ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    posix_spawn_file_actions_adddup2(&actions_, ends[1], static_cast<int>(its_ends_.size()));
-    its_ends_.emplace_back(ends[1]);
+    posix_spawn_file_actions_adddup2(&actions_, ends[1], static_cast<int>(child_ends_.size()));
+    child_ends_.emplace_back(ends[1]);
     return OwnedDescriptor(ends[0]);
   }
 
@@ -96,12 +97,12 @@ class Launch {
  private:
   posix_spawn_file_actions_t actions_{};
   posix_spawnattr_t attributes_{};
-  std::vector<OwnedDescriptor> its_ends_;
+  std::vector<OwnedDescriptor> child_ends_;
 };
 
-// Closing one end of a pipe signals the owner of the other, and Sluice's death closes both, in some
-// order. PR_SET_PDEATHSIG would reach only the child, which is often just a launcher such as npx.
-bool arm_tether(const DescriptorPair& pipe, pid_t group) {
+// Makes the kernel send SIGKILL to the group when either end of the pipe closes, as both do when Sluice
+// dies. PR_SET_PDEATHSIG would reach only the child, which is often just a launcher such as npx.
+bool kill_group_on_close(const DescriptorPair& pipe, pid_t group) {
   return std::ranges::all_of(pipe, [group](const OwnedDescriptor& end) {
     return ::fcntl(end.get(), F_SETOWN, -group) == 0 && ::fcntl(end.get(), F_SETSIG, SIGKILL) == 0 &&
            ::fcntl(end.get(), F_SETFL, O_ASYNC) == 0;
@@ -114,12 +115,12 @@ Spawned spawn_process(const config::Command& command) {
   if (::access(command.folder.c_str(), X_OK) != 0) fail(errno, "its folder " + command.folder.string());
   std::array<int, 2> pipe{};
   if (::pipe2(pipe.data(), O_CLOEXEC) != 0) fail(errno, "no pipe");
-  Spawned child{.tether = {OwnedDescriptor(pipe[0]), OwnedDescriptor(pipe[1])}};
-  Launch launch(command.folder);
-  for (OwnedDescriptor& stream : child.streams) stream = launch.add_stream();
-  child.id = launch.run(command);
+  Spawned child{.kill_pipe = {OwnedDescriptor(pipe[0]), OwnedDescriptor(pipe[1])}};
+  ProcessBuilder builder(command.folder);
+  for (OwnedDescriptor& stream : child.streams) stream = builder.add_stream();
+  child.id = builder.run(command);
 
-  if (arm_tether(child.tether, child.id))
+  if (kill_group_on_close(child.kill_pipe, child.id))
     child.exit = OwnedDescriptor(static_cast<int>(::syscall(SYS_pidfd_open, child.id, 0)));
   if (child.exit.get() >= 0) return child;
   const int error = errno;

@@ -4,20 +4,23 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <mutex>
+#include <set>
 #include <stdexcept>
-#include <unordered_set>
 
+#include "../client/resolver.hpp"
 #include "connection.hpp"
-#include "resolver.hpp"
+#include "sluice/net/contain.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::net {
 namespace {
 
 constexpr Duration accept_retry = 100ms;
+constexpr Duration drain_check_interval = 500ms;
 constexpr Duration trim_interval = 500ms;
-// Connections past max_connections are kept only to be told so; past this many more, not even that.
+// So many connections beyond max_connections are accepted to be sent an error. Any more are closed at once.
 constexpr std::size_t most_refused_at_once = 256;
 
 int open_listener(const SocketAddress& address, std::string_view name) {
@@ -45,9 +48,13 @@ struct Shard {
           if (Buffer::trim_cache()) trim.set(Clock::now() + trim_interval);
         }) {}
 
+  void trim_later() {
+    if (!trim.is_set()) trim.set(Clock::now() + trim_interval);
+  }
+
   Loop& loop;
   Timer trim;  // runs only while buffers are cached, so an idle server never wakes
-  std::unordered_set<Connection*> connections;
+  std::set<Connection*> connections;
 };
 
 }  // namespace
@@ -55,16 +62,22 @@ struct Shard {
 struct Server::State {
   State(LoopGroup& loops, const config::ServerLimits& limits, Handler handler)
       : context{.limits = limits, .handler = std::move(handler)},
-        retry(loops[0], [this] { accept_waiting(); }) {
+        retry(loops[0], [this] { on_listener_ready(); }),
+        drain_check(loops[0], [this] { report_if_empty(); }) {
     for (std::size_t i = 0; i < loops.size(); ++i) shards.push_back(std::make_unique<Shard>(loops[i]));
   }
 
   Loop& first_loop() const { return shards.front()->loop; }
 
   void start_accepting(int descriptor) {
-    listener.emplace(first_loop(), descriptor);
-    listener->on_ready([this] { accept_waiting(); });
-    first_loop().post([this] { accept_waiting(); });
+    listener.emplace(first_loop(), OwnedDescriptor(descriptor));
+    listener->on_ready([this] { on_listener_ready(); });
+    first_loop().post([this] { on_listener_ready(); });
+  }
+
+  void on_listener_ready() {
+    if (!contain("accepting connections", [this] { accept_waiting(); }))
+      retry.set(Clock::now() + accept_retry);
   }
 
   void accept_waiting() {
@@ -80,38 +93,50 @@ struct Server::State {
         return;
       }
       accept_failing = false;
-      if (io.status == IoStatus::ok) deal(static_cast<int>(io.bytes));
+      if (io.status == IoStatus::ok) hand_to_a_loop(OwnedDescriptor(static_cast<int>(io.bytes)));
     }
   }
 
-  void deal(int descriptor) {
-    if (open >= context.limits.max_connections + most_refused_at_once) {
-      ::close(descriptor);
-      return;
-    }
+  // From here on the connection counts as open, and every path ends in one call of count_closed().
+  void hand_to_a_loop(OwnedDescriptor accepted) {
+    if (open >= context.limits.max_connections + most_refused_at_once) return;
     const bool full = ++open > context.limits.max_connections;
-    Shard& shard = *shards[dealt++ % shards.size()];
-    shard.loop.post([this, &shard, descriptor, full] { spawn(serve(shard, descriptor, full)); });
+    Shard& shard = *shards[next_shard++ % shards.size()];
+    const auto start = [this, &shard, descriptor = accepted.get(), full] {
+      const bool has_started = contain("accepting a connection", [&] {
+        spawn(serve(shard, OwnedDescriptor(descriptor), full), [this] { count_closed(); });
+      });
+      if (!has_started) count_closed();
+    };
+    if (contain("accepting a connection", [&] { shard.loop.post(start); })) {
+      accepted.release();
+    } else {
+      count_closed();
+    }
   }
 
-  Task<> serve(Shard& shard, int descriptor, bool full) {
+  Task<> serve(Shard& shard, OwnedDescriptor descriptor, bool full) {
     std::optional<Failure> refusal;
     if (full) {
       refusal = Failure{.code = ErrorCode::overloaded,
                         .message = "Too many connections are open. Try again, or raise max_connections.",
                         .retry_after = 1s};
     }
-    const std::function<void()> trim_later = [&shard] {
-      if (!shard.trim.is_set()) shard.trim.set(Clock::now() + trim_interval);
-    };
-    {
-      Connection connection(shard.loop, descriptor, context, current_tls().get());
-      shard.connections.insert(&connection);
-      co_await connection.serve(refusal, trim_later);
-      shard.connections.erase(&connection);
+    const std::function<void()> on_request = [&shard] { shard.trim_later(); };
+    Connection connection(shard.loop, std::move(descriptor), context, current_tls().get());
+    shard.connections.insert(&connection);
+    try {
+      co_await connection.serve(refusal, on_request);
+    } catch (...) {
+      log_exception("a connection");
     }
-    trim_later();
-    if (--open == 0 && context.draining) first_loop().post([this] { report_if_empty(); });
+    shard.connections.erase(&connection);
+    shard.trim_later();
+  }
+
+  void count_closed() {
+    if (--open == 0 && context.draining)
+      contain("reporting a finished drain", [this] { first_loop().post([this] { report_if_empty(); }); });
   }
 
   std::shared_ptr<const TlsContext> current_tls() {
@@ -120,16 +145,22 @@ struct Server::State {
   }
 
   void report_if_empty() {
-    if (open == 0 && when_empty) std::exchange(when_empty, nullptr)();
+    if (!when_empty) return;
+    if (open == 0) {
+      std::exchange(when_empty, nullptr)();
+    } else {
+      drain_check.set(Clock::now() + drain_check_interval);  // in case count_closed() cannot post
+    }
   }
 
   void cancel(bool only_idle) const {
     for (const auto& shard : shards) {
       shard->loop.post([&connections = shard->connections, only_idle] {
-        // Cancelling ends a connection, and so changes the set.
-        for (Connection* connection : std::vector(connections.begin(), connections.end())) {
-          if (connections.contains(connection) && (!only_idle || connection->is_idle()))
-            connection->waiter().cancel();
+        // Cancelling may end connections, so the next one is looked up afresh each time.
+        for (auto next = connections.begin(); next != connections.end();) {
+          Connection* const connection = *next;
+          if (!only_idle || connection->is_idle()) connection->waiter().cancel();
+          next = connections.upper_bound(connection);
         }
       });
     }
@@ -144,8 +175,9 @@ struct Server::State {
   // Used only on the first loop.
   std::optional<Socket> listener;
   Timer retry;
+  Timer drain_check;
   bool accept_failing = false;
-  std::size_t dealt = 0;
+  std::size_t next_shard = 0;
   std::function<void()> when_empty;
 };
 

@@ -8,7 +8,7 @@ namespace sluice::net {
 std::string proxy_header_lines(const config::Proxy& proxy);
 
 // `what` continues "the proxy HOST:PORT". Neither shows the credentials.
-CallError proxy_trouble(const config::Proxy& proxy, std::string_view what);
-CallError proxy_refusal(const config::Proxy& proxy, int status);
+CallError proxy_error(const config::Proxy& proxy, std::string_view what);
+CallError proxy_status_error(const config::Proxy& proxy, int status);
 
 }  // namespace sluice::net

@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "sluice/net/contain.hpp"
+
 namespace sluice::net {
 namespace {
 
@@ -14,12 +16,12 @@ Addresses look_up(const config::HostPort& address, int flags) {
   addrinfo* list = nullptr;
   const int error = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &list);
   if (error != 0) return std::string(gai_strerror(error));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(list, freeaddrinfo);
   std::vector<SocketAddress> found;
   for (const addrinfo* item = list; item != nullptr; item = item->ai_next) {
     found.push_back({.size = item->ai_addrlen});
     std::memcpy(&found.back().storage, item->ai_addr, item->ai_addrlen);
   }
-  freeaddrinfo(list);
   return found;
 }
 
@@ -30,12 +32,16 @@ Addresses look_up_now(const config::HostPort& address) {
 }
 
 struct Resolver::Entry : std::enable_shared_from_this<Entry> {
-  // Known addresses serve while they are refreshed, and go on serving if that fails.
-  std::optional<Addresses> known_or_start(const config::HostPort& address, Waiter& waiter) {
+  // Known addresses stay in use while they are refreshed, and also if the refresh fails.
+  std::optional<Addresses> known_or_start(const config::HostPort& address, Waiter& waiter,
+                                          BlockingPool& lookups) {
     const std::scoped_lock lock(mutex);
     if (!looking && (!result || Clock::now() > found_at + refresh_after)) {
-      std::thread([self = shared_from_this(), address] { self->finish(look_up_now(address)); }).detach();
-      looking = true;
+      looking = lookups.post([self = shared_from_this(), address] {
+        Addresses found = std::string("internal error");
+        contain("a name lookup", [&] { found = look_up_now(address); });
+        self->finish(std::move(found));
+      });
     }
     if (result) return result;
     wakers[&waiter] = waiter.remote_signal();
@@ -67,7 +73,7 @@ Task<Addresses> Resolver::resolve(const config::HostPort& address, Waiter& waite
   if (address.host.starts_with('/')) co_return std::vector(1, SocketAddress::of_path(address.host));
   if (auto literal = look_up(address, AI_NUMERICHOST)) co_return literal;
   const auto entry = entry_for(address);
-  auto found = entry->known_or_start(address, waiter);
+  auto found = entry->known_or_start(address, waiter, lookups_);
   while (!found) {
     const Wake wake = co_await waiter.wait(deadline);
     found = entry->finished(waiter, wake != Wake::signalled);

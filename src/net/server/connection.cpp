@@ -1,8 +1,11 @@
+#include "connection.hpp"
+
 #include <fmt/format.h>
 
-#include "connection.hpp"
+#include <algorithm>
+
 #include "sluice/core/text.hpp"
-#include "sluice/telemetry/log.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::net {
 namespace {
@@ -20,7 +23,7 @@ Failure too_slow() {
           .message = "The request arrived too slowly. Send it again, or raise client_timeout."};
 }
 
-// Where two parties could disagree on a body's end, one request could hide another.
+// Refuses framing that a proxy and Sluice could read differently, which would allow request smuggling.
 std::optional<Failure> check_framing(const MessageHead& head) {
   const bool encoded = head.headers.has("transfer-encoding");
   if (encoded && (!head.chunked || head.http_1_0 || head.headers.has("content-length") ||
@@ -32,17 +35,18 @@ std::optional<Failure> check_framing(const MessageHead& head) {
 
 }  // namespace
 
-Connection::Connection(Loop& loop, int descriptor, ServerContext& server, const TlsContext* tls)
+Connection::Connection(Loop& loop, OwnedDescriptor descriptor, ServerContext& server, const TlsContext* tls)
     : server_(server),
-      socket_(loop, descriptor),
+      socket_(loop, std::move(descriptor)),
       reader_(MessageReader::Kind::request, socket_, loop),
+      writer_(socket_, reader_.head()),
       waiter_(loop),
-      alarm_(loop, [this] { on_alarm_(); }) {
+      alarm_(loop, [this] { on_alarm_due(); }) {
   socket_.on_ready([this] { on_socket_ready(); });
   if (tls != nullptr) socket_.start_tls_server(*tls);
 }
 
-Task<> Connection::serve(std::optional<Failure> refusal, std::function<void()> on_request) {
+Task<> Connection::serve(std::optional<Failure> refusal, const std::function<void()>& on_request) {
   problem_ = std::move(refusal);
   while (true) {
     const bool has_request = co_await read_head();
@@ -50,17 +54,17 @@ Task<> Connection::serve(std::optional<Failure> refusal, std::function<void()> o
     on_request();
     phase_ = Phase::before_body;
     if (reader_.is_done() && !problem_) watch_for_hang_up();
-    response_complete_ = false;
+    writer_.expect_response();
     try {
       co_await server_.handler(*this);
-    } catch (const std::exception& error) {
-      telemetry::Line(telemetry::Level::error, "a request failed inside Sluice").add("error", error.what());
+    } catch (...) {
+      log_exception("a request");
     }
     alarm_.set(never);
     on_alarm_ = nullptr;
     const bool delivered = co_await flushed();
-    if (!delivered || !response_complete_) co_return;
-    if (!keep_alive_ || (server_.draining && !reader_.has_unparsed())) break;
+    if (!delivered || !writer_.is_complete()) co_return;
+    if (!writer_.keeps_alive() || (server_.draining && !reader_.has_unparsed())) break;
   }
   socket_.end_tls();
   if (phase_ == Phase::before_body) co_await discard_input();
@@ -75,8 +79,9 @@ Task<bool> Connection::read_head() {
     if (reader_.has_begun()) deadline = std::min(deadline, Clock::now() + server_.limits.client_timeout);
     const Wake wake = co_await waiter_.wait(deadline);
     if (wake == Wake::signalled) continue;
+    if (wake == Wake::cancelled || !reader_.has_begun()) co_return false;
     problem_ = too_slow();
-    co_return wake == Wake::timed_out&& reader_.has_begun();
+    co_return true;
   }
   if (!reader_.problem().empty()) problem_ = not_http(reader_.problem());
   if (!problem_) problem_ = check_framing(request());
@@ -88,12 +93,10 @@ Task<Result<Body>> Connection::read_body() {
   if (phase_ == Phase::after_body) co_return body;
   auto refusal = make_room(body, request().content_length.value_or(0));
   if (refusal) co_return std::move(*refusal);
-  if (!request().http_1_0 && equals_ignoring_case(request().headers.get("expect"), "100-continue")) {
-    std::array<std::string_view, 1> go_on{"HTTP/1.1 100 Continue\r\n\r\n"};
-    send(go_on);
-  }
+  if (!request().http_1_0 && equals_ignoring_case(request().headers.get("expect"), "100-continue"))
+    writer_.send_continue();
   if (request().content_length.value_or(0) > largest_small_message) {
-    socket_.give_way();
+    socket_.yield();
     co_await waiter_.wait(never);
   }
 
@@ -146,13 +149,19 @@ IoStatus Connection::read_some_body(Body& body, std::optional<Failure>& refusal)
   return piece.status;
 }
 
+bool Connection::may_keep_alive() const {
+  return request().keep_alive && !request().http_1_0 && phase_ == Phase::after_body && !server_.draining;
+}
+
 void Connection::watch_for_hang_up() {
   phase_ = Phase::after_body;
+  check_for_hang_up();
+  if (client_left()) waiter_.cancel();
+}
+
+void Connection::check_for_hang_up() {
   const IoStatus status = reader_.read_ahead();
-  if (status == IoStatus::closed || status == IoStatus::failed) {
-    client_left_ = true;
-    waiter_.cancel();
-  }
+  if (status == IoStatus::closed || status == IoStatus::failed) writer_.note_hang_up();
 }
 
 // Closing with input unread sends a reset, which can destroy the refusal before the client reads it.
@@ -170,16 +179,22 @@ Task<> Connection::discard_input() {
 }
 
 void Connection::on_socket_ready() {
-  send_backlog();
-  if (phase_ == Phase::after_body && !client_left_) {
-    const IoStatus status = reader_.read_ahead();
-    client_left_ = status == IoStatus::closed || status == IoStatus::failed;
-  }
-  if (client_left_) {
+  const bool succeeded = contain("a connection", [this] {
+    writer_.send_backlog();
+    if (phase_ == Phase::after_body && !client_left()) check_for_hang_up();
+  });
+  if (!succeeded) abort();
+  if (client_left()) {
     waiter_.cancel();
   } else {
     waiter_.signal();
   }
+}
+
+void Connection::on_alarm_due() {
+  if (contain("a connection", on_alarm_)) return;
+  abort();
+  waiter_.cancel();
 }
 
 }  // namespace sluice::net

@@ -7,14 +7,15 @@
 #include <cstring>
 #include <deque>
 
-#include "loop_core.hpp"
-#include "socket.hpp"
+#include "../loop_core.hpp"
+#include "../socket.hpp"
+#include "sluice/net/contain.hpp"
 #include "spawn.hpp"
 
 namespace sluice::net {
 namespace {
 
-using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
+using ExitDescriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
 
 // A process that left the group may hold the child's output open for ever.
 constexpr Duration longest_wait_for_last_output = 250ms;
@@ -39,14 +40,16 @@ struct Child::State {
   State(Loop& own_loop, Spawned spawned, Events events)
       : loop(own_loop),
         id(spawned.id),
-        tether(std::move(spawned.tether)),
+        kill_pipe(std::move(spawned.kill_pipe)),
         exit(loop.core().io.get_executor(), spawned.exit.release()),
-        input(loop, spawned.streams[0].release()),
-        output{{loop, spawned.streams[1].release()}, std::move(events.on_output)},
-        errors{{loop, spawned.streams[2].release()}, std::move(events.on_error_output)},
+        input(loop, std::move(spawned.streams[0])),
+        output{{loop, std::move(spawned.streams[1])}, std::move(events.on_output)},
+        errors{{loop, std::move(spawned.streams[2])}, std::move(events.on_error_output)},
         on_end(std::move(events.on_end)),
         next_step(loop, [this] { escalate(); }) {
-    input.on_ready([this] { flush(); });
+    input.on_ready([this] {
+      if (!contain("writing to a child process", [this] { flush(); })) kill_group();
+    });
     output.socket.on_ready([this] { drain(output); });
     errors.socket.on_ready([this] { drain(errors); });
   }
@@ -68,7 +71,18 @@ struct Child::State {
     }
   }
 
+  // After an exception some output is lost, so the child is of no more use.
   void drain(Output& stream) {
+    if (!contain("reading from a child process", [&] { read_available(stream); })) {
+      stream.is_open = false;
+      kill_group();
+    }
+    if (stream.is_open) return;
+    if (!output.is_open) close_input();
+    report_if_drained();
+  }
+
+  void read_available(Output& stream) {
     while (stream.is_open) {
       const std::span<char> space = loop.scratch();
       const Io io = stream.socket.read(space);
@@ -76,8 +90,6 @@ struct Child::State {
       stream.is_open = io.status == IoStatus::ok;
       if (stream.is_open) stream.on_bytes({space.data(), io.bytes});
     }
-    if (!output.is_open) close_input();
-    report_if_drained();
   }
 
   void close_input() {
@@ -128,8 +140,8 @@ struct Child::State {
 
   Loop& loop;
   pid_t id;
-  DescriptorPair tether;
-  Descriptor exit;
+  DescriptorPair kill_pipe;
+  ExitDescriptor exit;
   Socket input;
   Output output;
   Output errors;
@@ -145,7 +157,7 @@ struct Child::State {
 Child::Child(Loop& loop, const config::Command& command, Events events)
     : state_(std::make_shared<State>(loop, spawn_process(command), std::move(events))) {
   const std::weak_ptr weak = state_;
-  state_->exit.async_wait(Descriptor::wait_read, [weak](boost::system::error_code aborted) {
+  state_->exit.async_wait(ExitDescriptor::wait_read, [weak](boost::system::error_code aborted) {
     if (const auto state = weak.lock(); state && !aborted) state->reap();
   });
   // Later, so that no event comes before the constructor has returned.

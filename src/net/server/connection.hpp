@@ -2,7 +2,8 @@
 
 #include <atomic>
 
-#include "message_reader.hpp"
+#include "../message_reader.hpp"
+#include "response_writer.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
 
@@ -19,10 +20,10 @@ struct ServerContext {
 // A client's connection. It is the Exchange for each of its requests in turn.
 class Connection final : public Exchange {
  public:
-  Connection(Loop& loop, int descriptor, ServerContext& server, const TlsContext* tls);
+  Connection(Loop& loop, OwnedDescriptor descriptor, ServerContext& server, const TlsContext* tls);
 
-  // With a `refusal`, the first request gets it and is the last.
-  Task<> serve(std::optional<Failure> refusal, std::function<void()> on_request);
+  // Serves requests until the connection ends. With a `refusal`, the first request gets it and is the last.
+  Task<> serve(std::optional<Failure> refusal, const std::function<void()>& on_request);
   bool is_idle() const { return phase_ == Phase::between_requests && !reader_.has_begun(); }
 
   const MessageHead& request() const override { return reader_.head(); }
@@ -30,18 +31,22 @@ class Connection final : public Exchange {
   const std::optional<Failure>& problem() const override { return problem_; }
   Task<Result<Body>> read_body() override;
 
-  void respond(int status, const Headers& headers, std::string_view body) override;
-  void begin_stream(int status, const Headers& headers) override;
-  void write(std::string_view bytes) override { send_chunk(bytes, false); }
-  void end_stream(std::string_view last_bytes) override { send_chunk(last_bytes, true); }
-  Task<bool> flushed() override;
-  bool is_backlogged() const override { return !backlog_.empty(); }
-  void abort() override;
+  void respond(int status, const Headers& headers, std::string_view body) override {
+    writer_.respond(status, headers, body, may_keep_alive());
+  }
+  void begin_stream(int status, const Headers& headers) override {
+    writer_.begin_stream(status, headers, may_keep_alive());
+  }
+  void write(std::string_view bytes) override { writer_.send_chunk(bytes, false); }
+  void end_stream(std::string_view last_bytes) override { writer_.send_chunk(last_bytes, true); }
+  Task<bool> flushed() override { return writer_.flushed(waiter_, server_.limits.client_timeout); }
+  bool is_backlogged() const override { return writer_.is_backlogged(); }
+  void abort() override { writer_.abort(); }
 
   void on_alarm(std::function<void()> callback) override { on_alarm_ = std::move(callback); }
   void set_alarm(TimePoint due) override { alarm_.set(due); }
   Waiter& waiter() override { return waiter_; }
-  bool client_left() const override { return client_left_; }
+  bool client_left() const override { return writer_.client_left(); }
 
  private:
   enum class Phase : std::uint8_t { between_requests, before_body, after_body, closing };
@@ -49,30 +54,23 @@ class Connection final : public Exchange {
   Task<bool> read_head();
   std::optional<Failure> make_room(Body& body, std::uint64_t bytes) const;
   IoStatus read_some_body(Body& body, std::optional<Failure>& refusal);
+  bool may_keep_alive() const;
   void watch_for_hang_up();
+  void check_for_hang_up();
   Task<> discard_input();
   void on_socket_ready();
-
-  void start_head(int status, const Headers& headers);
-  void send_chunk(std::string_view bytes, bool last);
-  void send(std::span<std::string_view> slices);
-  void send_backlog();
+  void on_alarm_due();
 
   ServerContext& server_;
   Socket socket_;
   MessageReader reader_;
+  ResponseWriter writer_;
   Waiter waiter_;
   Timer alarm_;
   std::function<void()> on_alarm_;
   std::optional<Failure> problem_;
   std::optional<config::IpAddress> peer_;
-  std::string unsent_head_;
-  std::string backlog_;  // at most one write's worth, since writers await flushed()
-  std::size_t backlog_sent_ = 0;
   Phase phase_ = Phase::between_requests;
-  bool keep_alive_ = false;
-  bool response_complete_ = false;
-  bool client_left_ = false;
 };
 
 }  // namespace sluice::net
