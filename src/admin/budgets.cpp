@@ -36,7 +36,7 @@ JsonValue budget_json(const Budget& budget) {
                             {"runs_out", budget.runs_out}});
 }
 
-// The soonest to run out, and then the most used.
+// Budgets that will run out soonest come first, and then those that are most used.
 bool is_more_pressing(const Budget& a, const Budget& b) {
   const auto rank = [](const Budget& budget) {
     const auto used = static_cast<double>(budget.balance.spent) /
@@ -104,7 +104,7 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
   };
   const store::Figures month = sources.ledger.report_unmerged(query, add).total;
 
-  // A workspace that a header names may be anyone's. The key's own, or its user's copy of one, is not.
+  // A header can name any workspace, so only the key's own workspace, or its user's share of one, is shown.
   std::vector<limits::AccountTotals> tabs{totals_of("key:" + key_name), totals_of("user:" + user)};
   if (key != nullptr && !key->workspace.empty()) {
     tabs.push_back(totals_of("workspace:" + key->workspace));

@@ -6,7 +6,7 @@
 
 namespace sluice::admin {
 
-// Objects that several answers share. The figures have the names that a report gives them.
+// Objects that several responses share. The figures have the same field names as in a report.
 JsonValue json_of(const store::Figures& figures);
 JsonValue json_of(const Caller& caller);
 

@@ -7,7 +7,7 @@
 namespace sluice::admin {
 namespace {
 
-// The models with a price, the dearest first.
+// The models with a price, the most expensive first.
 JsonValue baselines(const config::Config& config) {
   config::Chain models = config.catalogue.models();
   std::erase_if(models, [](const config::ModelPtr& model) { return !model->price; });

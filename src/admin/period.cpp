@@ -33,7 +33,7 @@ Period read_period(const PeriodTerms& terms, const Calendar& calendar, WallTime 
   }
   const std::string_view since = terms.since.empty() ? terms.usual_span : terms.since;
   const auto span = parse_duration(since);
-  // A span in days counts today as the first; any other is exact.
+  // A span in days covers whole calendar days, today included. Any other span is an exact duration.
   if (span && since.ends_with('d') && *span >= days(1)) {
     period.since = calendar.day_of(now) - std::chrono::ceil<days>(*span) + days(1);
   } else if (span) {

@@ -22,12 +22,12 @@ std::string percent_decoded(std::string_view text) {
 }
 
 std::size_t one_of(std::string_view word, std::span<const std::string_view> known,
-                   std::string_view complaint) {
+                   std::string_view error_prefix) {
   const auto found = std::ranges::find(known, word);
   if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
   const std::string shown = printable(word, 80);
   const std::vector<std::string> names(known.begin(), known.end());
-  throw BadInput(fmt::format(R"({} "{}" (closest: "{}"); use {})", complaint, shown,
+  throw BadInput(fmt::format(R"({} "{}" (closest: "{}"); use {})", error_prefix, shown,
                              join(closest(shown, names, 1)), join(names)));
 }
 

@@ -9,7 +9,7 @@
 namespace sluice::admin {
 namespace {
 
-// Enough to tell one cheap request from another; the same for every row, so that the points line up.
+// Enough decimals to tell cheap requests apart. Every row uses the same number, so the decimal points align.
 constexpr int places = 4;
 
 std::string count(std::int64_t number) {

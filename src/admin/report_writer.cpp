@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "report_table.hpp"
-#include "sluice/core/escape.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::admin {
@@ -78,17 +78,14 @@ store::ReportSummary write_csv(std::ostream& out, store::LedgerClient& ledger,
 
 std::string json_object(const store::ReportRow& row, const store::ReportQuery& query,
                         const ReportStyle& style) {
-  std::vector<std::string> members;
-  members.reserve(row.keys.size());
-  for (std::size_t i = 0; i < row.keys.size(); ++i) {
-    members.push_back(quote(name_of(query.by[i])) + ": " + quote(row.keys[i]));
-  }
-  for (const Field& field : fields_of(row.figures, query, style)) {
-    members.push_back(quote(field.name) + ": " + field.number.value_or("null"));
-  }
-  return '{' + join(members) + '}';
+  JsonValue object = JsonValue::object();
+  for (std::size_t i = 0; i < row.keys.size(); ++i) object.add(name_of(query.by[i]), row.keys[i]);
+  for (const Field& field : fields_of(row.figures, query, style))
+    object.add(field.name, JsonValue::raw(field.number.value_or("null")));
+  return object.spaced();
 }
 
+// A report may have millions of rows, so each is written as it is read.
 store::ReportSummary write_json(std::ostream& out, store::LedgerClient& ledger,
                                 const store::ReportQuery& query, const ReportStyle& style) {
   out << R"({"rows": [)";
@@ -98,7 +95,7 @@ store::ReportSummary write_json(std::ostream& out, store::LedgerClient& ledger,
     separator = ",\n  ";
   });
   out << "\n], \"total\": " << json_object({.figures = summary.total}, query, style);
-  if (summary.detail_since) out << R"(, "detail_since": )" << quote(format_day(*summary.detail_since));
+  if (summary.detail_since) out << R"(, "detail_since": )" << JsonValue(*summary.detail_since).text();
   out << "}\n";
   return summary;
 }

@@ -20,7 +20,8 @@ constexpr std::size_t most_loops = 50;
 // One dimension's names, each with its figures and its cost on each day.
 class Breakdown {
  public:
-  // Callers choose the names. Those past the first bound, and those not shown, count as one with no name.
+  // Callers choose the names, so they are bounded. Names that are not kept or not shown are summed under no
+  // name.
   static constexpr std::size_t most_counted = 5000;
   static constexpr std::size_t most_shown = 100;
 

@@ -7,7 +7,7 @@
 namespace sluice::admin {
 namespace {
 
-// Other headers are not recorded, but those that its route asks for must have fitted. A glob fits itself.
+// Headers are not recorded, but those that the route requires must have matched. A glob matches itself.
 Headers headers_of(const RequestRecord& request, const config::Route* route) {
   Headers headers;
   headers.add("X-Failover-Chain", request.demand.failover_chain);
@@ -32,7 +32,7 @@ std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& ca
   add("task", match.task, caller.task);
   add("workspace", match.workspace, caller.workspace);
   add("user", match.user, caller.user);
-  // What a header must be may be a secret.
+  // The value that a route requires of a header may be a secret.
   for (const auto& header : match.headers) {
     conditions.push_back(JsonValue::object(
         {{"fact", "header " + header.first}, {"patterns", std::vector<std::string>{}}, {"value", nullptr}}));

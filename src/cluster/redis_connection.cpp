@@ -54,7 +54,8 @@ RedisConnection::RedisConnection(const config::RedisSettings& settings, net::Wai
 net::Task<bool> RedisConnection::open() {
   const config::RedisServer& server = settings_.server;
   const TimePoint deadline = Clock::now() + std::max(least_connect_timeout, settings_.timeout);
-  const auto error = co_await stream_.connect(server.address, tls_.get(), deadline);
+  const net::Origin origin{server.address, tls_};
+  const auto error = co_await stream_.connect(origin, deadline);
   if (error) {
     error_ = "no connection: " + *error;
     if (contains(*error, "certificate")) error_ += "; name its authority in cluster.redis.ca_file";

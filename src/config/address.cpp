@@ -19,7 +19,7 @@ std::string with_brackets(const std::string& host) {
   return contains(host, ":") ? '[' + host + ']' : host;
 }
 
-// A local server or a port of its own is seldom behind TLS.
+// A local host, or a host with an explicit port, seldom uses TLS.
 std::string_view guess_scheme(std::string_view url) {
   const std::string_view authority = url.substr(0, url.find('/'));
   const bool own_port = contains(authority, ":") && !authority.ends_with(":443");
@@ -95,7 +95,7 @@ Result<BaseUrl, std::string> parse_url(std::string_view text) {
   if (scheme != "http" && scheme != "https")
     return std::string("the URL must start with http:// or https://");
   if (parsed->has_userinfo()) return std::string("put credentials in api_key or headers, not in the URL");
-  // Boost.URL wraps a port that is too large.
+  // Boost.URL does not reject a port above 65535; the number overflows.
   const auto port = parse_integer(std::string(parsed->port()));
   if (parsed->has_port() && (!port || *port < 1 || *port > 65535))
     return std::string("the port must be from 1 to 65535");

@@ -6,7 +6,8 @@
 #include <stdexcept>
 
 #include "environment.hpp"
-#include "readers.hpp"
+#include "read/readers.hpp"
+#include "sluice/config/small_file.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::config {
@@ -17,8 +18,8 @@ void use_builtin_catalogue(Section& root, Config& config) {
   for (const char* key : {"providers", "models", "routes"}) {
     if (root[key].exists()) root[key].error("builtin_catalogue stands in for this; remove one of the two");
   }
-  for (const std::string& mistake : add_builtin_catalogue(request.document().options(), config))
-    request.error(mistake);
+  for (const std::string& error : add_builtin_catalogue(request.document().options(), config))
+    request.error(error);
 }
 
 void read_own_catalogue(Section& root, Config& config) {
@@ -38,7 +39,7 @@ void read_config(const Node& node, Config& config) {
   read_settings(root, config);
   read_reporting(root, config);
   read_recognition(root["recognition"], config.recognition);
-  const bool is_builtin = root["builtin_catalogue"].boolean().value_or(false);
+  const bool is_builtin = as_boolean(root["builtin_catalogue"]).value_or(false);
   (is_builtin ? use_builtin_catalogue : read_own_catalogue)(root, config);
   {
     Section defaults(root["defaults"]);
@@ -61,7 +62,7 @@ Config base_config(const LoadOptions& options) {
   Document document("built-in data", {});
   read_recognition(document.parse(builtin_agents), config.recognition);
   config.catalogue.set_quirk_rules(read_quirk_rules(document.parse(builtin_quirks)));
-  if (!document.mistakes().empty()) throw std::logic_error(join(document.mistakes(), "\n"));
+  if (!document.errors().empty()) throw std::logic_error(join(document.errors(), "\n"));
   return config;
 }
 
@@ -96,7 +97,7 @@ Result<Config, ConfigErrors> load_text(std::string_view yaml, const std::filesys
   if (std::error_code ignored; !dotenv && std::filesystem::is_regular_file(dotenv_file, ignored))
     config.warnings.push_back(fmt::format("{} is not used: {}", dotenv_file.string(), dotenv.error().reason));
   if (const Node root = document.parse(yaml); root.exists()) read_config(root, config);
-  if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
+  if (auto errors = document.errors(); !errors.empty()) return errors;
   return config;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "environment.hpp"
-#include "readers.hpp"
+#include "read/readers.hpp"
 
 namespace sluice::config {
 namespace {
@@ -73,12 +73,12 @@ ConfigErrors add_builtin_catalogue(const LoadOptions& options, Config& config) {
   add_providers(member(root, "providers"), config);
   add_models(member(root, "models"), config);
   add_auto_routes(member(root, "auto"), config);
-  return document.mistakes();
+  return document.errors();
 }
 
 Result<Config, ConfigErrors> load_builtin(const LoadOptions& options) {
   Config config = base_config(options);
-  if (auto mistakes = add_builtin_catalogue(options, config); !mistakes.empty()) return mistakes;
+  if (auto errors = add_builtin_catalogue(options, config); !errors.empty()) return errors;
   return config;
 }
 

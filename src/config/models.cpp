@@ -18,7 +18,7 @@ bool ends_in_shape(std::string_view name, std::string_view shape) {
                             [](char c, char wanted) { return wanted == '#' ? is_digit(c) : c == wanted; });
 }
 
-// An unlisted name comes from a client, and goes into headers, logs and for some dialects a URL.
+// An unlisted name is checked because a client chooses it, and it goes into headers, logs and some URLs.
 bool is_plain_name(std::string_view name) {
   constexpr std::string_view punctuation = "-_.:/@+~[]";
   const auto is_plain = [&](char c) {

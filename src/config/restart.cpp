@@ -5,7 +5,7 @@
 namespace sluice::config {
 namespace {
 
-// Two zones serve alike if each day of a year begins at the same instant in both.
+// Two time zones are equivalent if each day of a year begins at the same instant in both.
 bool has_same_days(const Calendar& one, const Calendar& other) {
   const Day today = one.day_of(WallClock::now());
   for (Day day = today; day < today + std::chrono::days(366); day += std::chrono::days(1)) {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "environment.hpp"
-#include "readers.hpp"
+#include "read/readers.hpp"
+#include "sluice/config/small_file.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 
@@ -37,7 +38,7 @@ constexpr std::string_view closing = R"(
 #   "*": {limits: {concurrency: 6, daily_usd: 20}}
 )";
 
-// From the first line that starts so.
+// The rest of the text, from the first line with that beginning.
 std::string_view from_line(std::string_view text, const std::string& start) {
   return text.substr(text.find('\n' + start) + 1);
 }

@@ -22,10 +22,10 @@ namespace {
 
 constexpr std::size_t most_cached_bytes = std::size_t{96} << 20;
 constexpr std::size_t smallest_block = 256;
-// From here on blocks bypass malloc, whose heap would keep their pages after a burst of requests.
+// Blocks of this size or more use mmap. malloc would keep their pages after a burst of requests.
 constexpr std::size_t smallest_mapped_block = std::size_t{32} << 10;
 
-// Four sizes to each doubling: few enough to be reused, close enough to waste little.
+// Rounds up to one of four sizes per power of two, so that blocks are often reused and waste little.
 std::size_t block_size_for(std::size_t size) {
   size = std::max(size, smallest_block);
   const std::size_t step = std::bit_floor(size) / 4;

@@ -53,7 +53,7 @@ std::optional<Calendar> Calendar::in_zone(const std::string& name) {
 }
 
 Day Calendar::day_of(WallTime time) const {
-  // Every request asks several times, and a day can only begin on a whole second.
+  // Cached for each second: every request asks several times, and a day always begins on a whole second.
   thread_local struct {
     cctz::time_zone rules;
     std::optional<std::chrono::sys_seconds> second;

@@ -1,11 +1,15 @@
 #include "sluice/mock/script.hpp"
 
-#include "sluice/config/yaml.hpp"
-#include "sluice/core/escape.hpp"
+#include "sluice/config/small_file.hpp"
+#include "sluice/config/yaml/document.hpp"
+#include "sluice/config/yaml/section.hpp"
+#include "sluice/config/yaml/values.hpp"
+#include "sluice/core/json_value.hpp"
 
 namespace sluice::mock {
 namespace {
 
+using config::as_choice;
 using config::Node;
 using config::Section;
 
@@ -14,31 +18,30 @@ constexpr std::int64_t largest_count = 10'000'000;
 void read_answer(Section& section, Rule& rule) {
   rule.text = section["text"].text();
   rule.reasoning = section["reasoning"].text().value_or("");
-  rule.repeat = section["repeat"].integer(1, largest_count).value_or(1);
+  rule.repeat = as_integer(section["repeat"], 1, largest_count).value_or(1);
   for (const Node& item : section["calls"].items_or_self()) {
     Section call(item);
     const auto input = call["input"].text();
-    const std::string arguments = call["arguments"].exists() ? call["arguments"].json() : "{}";
+    const std::string arguments = call["arguments"].exists() ? as_json(call["arguments"]) : "{}";
     rule.calls.push_back({.name = call.required("name").text().value_or(""),
-                          .arguments = input ? R"({"input":)" + quote(*input) + '}' : arguments,
+                          .arguments = input ? JsonValue::object({{"input", *input}}).text() : arguments,
                           .space = call["namespace"].text().value_or(""),
                           .takes_text = input.has_value()});
   }
-  rule.input_tokens = section["input_tokens"].integer(0, most_tokens);
-  rule.output_tokens = section["output_tokens"].integer(0, most_tokens);
-  rule.pace = section["pace"].duration(0s).value_or(0s);
-  rule.break_after = section["break_after"].integer(0, largest_count);
-  rule.break_with = section["break_with"]
-                        .choice<Rule::Break>({"reset", "end", "error", "silence"})
+  rule.input_tokens = as_integer(section["input_tokens"], 0, most_tokens);
+  rule.output_tokens = as_integer(section["output_tokens"], 0, most_tokens);
+  rule.pace = as_duration(section["pace"], 0s).value_or(0s);
+  rule.break_after = as_integer(section["break_after"], 0, largest_count);
+  rule.break_with = as_choice<Rule::Break>(section["break_with"], {"reset", "end", "error", "silence"})
                         .value_or(rule.break_with);
 }
 
 void read_cache(Section& section, Rule& rule) {
   CacheTerms& terms = rule.cache.emplace();
-  terms.minimum = section["cache_minimum"].integer(0, most_tokens).value_or(terms.minimum);
-  terms.lifetime = section["cache_lifetime"].duration(0s).value_or(terms.lifetime);
-  terms.long_lifetime = section["cache_lifetime_1h"].duration(0s).value_or(terms.long_lifetime);
-  if (!section["cache"].boolean().value_or(true) || rule.input_tokens) rule.cache.reset();
+  terms.minimum = as_integer(section["cache_minimum"], 0, most_tokens).value_or(terms.minimum);
+  terms.lifetime = as_duration(section["cache_lifetime"], 0s).value_or(terms.lifetime);
+  terms.long_lifetime = as_duration(section["cache_lifetime_1h"], 0s).value_or(terms.long_lifetime);
+  if (!as_boolean(section["cache"]).value_or(true) || rule.input_tokens) rule.cache.reset();
 }
 
 Rule read_rule(const Node& node) {
@@ -46,10 +49,10 @@ Rule read_rule(const Node& node) {
   Rule rule{.models = section["model"].texts_or_none(),
             .contains = section["contains"].texts_or_none(),
             .lacks = section["lacks"].texts_or_none(),
-            .times = section["times"].integer(1, largest_count),
-            .delay = section["delay"].duration(0s).value_or(0s),
-            .status = static_cast<int>(section["status"].integer(200, 599).value_or(200)),
-            .retry_after = section["retry_after"].duration(0s)};
+            .times = as_integer(section["times"], 1, largest_count),
+            .delay = as_duration(section["delay"], 0s).value_or(0s),
+            .status = static_cast<int>(as_integer(section["status"], 200, 599).value_or(200)),
+            .retry_after = as_duration(section["retry_after"], 0s)};
   rule.message = section["message"].text().value_or(rule.message);
   read_answer(section, rule);
   read_cache(section, rule);
@@ -65,7 +68,7 @@ Result<Script, config::ConfigErrors> load_script(const std::filesystem::path& fi
   config::Document document(file, {.environment = environment});
   Script script;
   for (const Node& item : document.parse(*text).items()) script.push_back(read_rule(item));
-  if (auto mistakes = document.mistakes(); !mistakes.empty()) return mistakes;
+  if (auto errors = document.errors(); !errors.empty()) return errors;
   return script;
 }
 

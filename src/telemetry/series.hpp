@@ -16,7 +16,7 @@ using Labels = std::map<std::string, std::string>;
 
 inline constexpr std::string_view other_value = "other";
 
-// The values that each label has taken. The first to come keep their names for good.
+// The values that each label has taken. Values seen before the limit is reached are kept permanently.
 class LabelValues {
  public:
   std::string_view admit(const std::string& label, std::string_view value) {
@@ -32,7 +32,7 @@ class LabelValues {
 };
 
 // Finds the series of a combination of label values with one lookup, and makes them the first time.
-// The first `Fixed` labels are those that no caller chooses, which are never given up for "other".
+// The first `Fixed` labels are not chosen by callers, and are never replaced by "other".
 template <class Handles, std::size_t Count, std::size_t Fixed>
 class SeriesCache {
  public:

@@ -18,7 +18,7 @@ class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
   StderrSink& operator=(const StderrSink&) = delete;
   ~StderrSink() override;
 
-  // A report is itself a log line, so reports must end before the logger does.
+  // Dropped lines are reported through the logger, so call this before destroying the logger.
   void stop_reporting();
 
  private:
@@ -27,7 +27,7 @@ class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
   void sink_it_(const spdlog::details::log_msg& message) override;
   void flush_() override {}
 
-  std::shared_ptr<Queue> queue_;  // shared, since a writer stuck on a full pipe is left behind
+  std::shared_ptr<Queue> queue_;  // shared, since a writer blocked on a full pipe is detached
   spdlog::memory_buf_t line_;
   std::thread writer_;
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "sluice/core/escape.hpp"
 #include "sluice/core/random.hpp"
 
 namespace sluice::telemetry {
@@ -21,6 +20,10 @@ bool is_id(std::string_view text) {
 // Never all zeros, which would mean no id.
 std::string sixteen_digits() {
   return fmt::format("{:016x}", std::max<std::uint64_t>(1, random_number()));
+}
+
+JsonValue attribute(std::string_view key, std::string_view type, const JsonValue& value) {
+  return JsonValue::object({{"key", key}, {"value", JsonValue::object({{type, value}})}});
 }
 
 }  // namespace
@@ -50,46 +53,61 @@ TraceContext TraceContext::child() const {
 }
 
 Span::Span(std::string_view name, Kind kind, const TraceContext& own, const TraceContext& parent)
-    : members_(fmt::format(R"("traceId":"{}","spanId":"{}","parentSpanId":"{}","name":{},"kind":{})",
-                           own.trace_id, own.span_id, parent.span_id, quote(name), static_cast<int>(kind))) {}
+    : span_(JsonValue::object({{"traceId", own.trace_id},
+                               {"spanId", own.span_id},
+                               {"parentSpanId", parent.span_id},
+                               {"name", name},
+                               {"kind", static_cast<int>(kind)}})) {}
 
 Span& Span::add(std::string_view key, std::string_view value) {
-  return value.empty() ? *this : add_value(key, R"("stringValue":)" + quote(value));
+  return value.empty() ? *this : add_value(key, "stringValue", value);
 }
 
+// OTLP writes a 64-bit integer as a string.
 Span& Span::add(std::string_view key, std::int64_t value) {
-  return add_value(key, fmt::format(R"("intValue":"{}")", value));
+  return add_value(key, "intValue", std::to_string(value));
 }
 
 Span& Span::add_real(std::string_view key, double value) {
-  return add_value(key, fmt::format(R"("doubleValue":{})", value));
+  return add_value(key, "doubleValue", value);
 }
 
 Span& Span::add_list_of_one(std::string_view key, std::string_view value) {
   if (value.empty()) return *this;
-  return add_value(key, fmt::format(R"("arrayValue":{{"values":[{{"stringValue":{}}}]}})", quote(value)));
+  const JsonValue values = JsonValue::array({JsonValue::object({{"stringValue", value}})});
+  return add_value(key, "arrayValue", JsonValue::object({{"values", values}}));
 }
 
 void Span::fail(std::string_view type, std::string_view message) {
   add("error.type", type);
-  members_ += fmt::format(R"(,"status":{{"code":2,"message":{}}})", quote(message));
+  span_.add("status", JsonValue::object({{"code", 2}, {"message", message}}));
 }
 
-Span& Span::add_value(std::string_view key, std::string_view json) {
-  fmt::format_to(std::back_inserter(attributes_), R"({}{{"key":"{}","value":{{{}}}}})",
-                 attributes_.empty() ? "" : ",", key, json);
+Span& Span::add_value(std::string_view key, std::string_view type, const JsonValue& value) {
+  attributes_.push_back(attribute(key, type, value));
   return *this;
 }
 
 std::string Span::json(WallTime start, Duration took) const {
   const Duration since_epoch = start.time_since_epoch();
-  return fmt::format(R"({{{},"startTimeUnixNano":"{}","endTimeUnixNano":"{}","attributes":[{}]}})", members_,
-                     since_epoch.count(), (since_epoch + took).count(), attributes_);
+  return JsonValue(span_)
+      .with({{"startTimeUnixNano", std::to_string(since_epoch.count())},
+             {"endTimeUnixNano", std::to_string((since_epoch + took).count())},
+             {"attributes", attributes_}})
+      .text();
 }
 
 std::string export_request_start(std::string_view service_name) {
-  return R"({"resourceSpans":[{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":)" +
-         quote(service_name) + R"(}}]},"scopeSpans":[{"scope":{"name":"sluice"},"spans":[)";
+  const JsonValue resource = JsonValue::object(
+      {{"attributes", JsonValue::array({attribute("service.name", "stringValue", service_name)})}});
+  const JsonValue scope_spans =
+      JsonValue::object({{"scope", JsonValue::object({{"name", "sluice"}})}, {"spans", JsonValue::array()}});
+  const JsonValue resource_spans =
+      JsonValue::object({{"resource", resource}, {"scopeSpans", JsonValue::array({scope_spans})}});
+  std::string empty_request =
+      JsonValue::object({{"resourceSpans", JsonValue::array({resource_spans})}}).text();
+  empty_request.resize(empty_request.size() - export_request_end.size());
+  return empty_request;
 }
 
 }  // namespace sluice::telemetry

@@ -57,7 +57,8 @@ std::uint32_t plain_run(const char* text) {
 // containers need a check against its size.
 class Indexer {
  public:
-  // `mendable` is the same text, or null.
+  // `mendable` is a writable pointer to the same text, in which half surrogate pairs are replaced. It may be
+  // null.
   Indexer(std::string_view padded, char* mendable, Buffer& nodes)
       : text_(padded), mendable_(mendable), nodes_(nodes) {}
 

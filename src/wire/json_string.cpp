@@ -10,12 +10,12 @@
 
 #include "sluice/core/buffer.hpp"
 
-// An agent's request is mostly long strings of code, full of escapes. They are crossed many bytes at a time,
+// An agent's request is mostly long strings of code, full of escapes. The scan reads many bytes at a time,
 // and an ordinary escape does not even cost a branch.
 namespace sluice::wire {
 namespace {
 
-// Far enough to reach what follows the string, where the indexer would wait for each line in turn.
+// Prefetches past the end of most strings. Otherwise the indexer would stall on each cache line that follows.
 constexpr std::size_t prefetch_distance = 1024;
 
 // The bytes that need a closer look: a control character, the "d" of "\ud", and a quote, unless exactly one

@@ -28,7 +28,7 @@ struct NarrowVectors {
 
 struct StringEnd {
   std::uint32_t offset = 0;         // after the closing quote; 0 if there is none, or a raw control character
-  bool may_have_surrogate = false;  // never false where it has an escaped one
+  bool may_have_surrogate = false;  // always true if the string has an escaped surrogate
 };
 
 // `opener` is the offset of the opening quote. The text must have a byte before that, and
@@ -36,7 +36,7 @@ struct StringEnd {
 using StringScanner = StringEnd (*)(std::string_view text, std::uint32_t opener);
 
 StringEnd scan_string_portably(std::string_view text, std::uint32_t opener);
-// The quickest that this processor can run.
+// The fastest implementation that this processor supports.
 StringScanner best_string_scanner();
 
 }  // namespace sluice::wire

@@ -6,7 +6,7 @@
 
 namespace sluice::admin {
 
-// One budget as it stands. Amounts are in its balance's unit.
+// The current state of one budget. Amounts are in its balance's unit.
 struct Budget {
   std::string scope;
   limits::Balance balance;
@@ -17,11 +17,12 @@ struct Budget {
   std::int64_t left() const { return std::max<std::int64_t>(0, balance.left() - reserved); }
 };
 
-// Those that the config gives these scopes.
+// The budgets that the config sets for these scopes.
 std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> tabs,
                                WallTime now);
 
-// How much of a period counts as gone, for a pace. Its first minutes would predict anything.
+// The elapsed part of a period, for a spending rate. It has a minimum, since a rate over a few minutes is
+// noise.
 Duration elapsed_for_pace(WallTime start, WallTime end, WallTime now);
 
 }  // namespace sluice::admin

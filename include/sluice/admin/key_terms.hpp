@@ -7,7 +7,7 @@
 namespace sluice::admin {
 
 void check_name(std::string_view name, std::string_view field, bool is_required);
-// `option_prefix` goes before a field's name in a complaint.
+// `option_prefix` goes before a field's name in an error message.
 void check_scopes_and_tools(const store::KeyTerms& terms, std::string_view option_prefix);
 void check_models(const config::Config& config, const store::KeyTerms& terms, std::string_view option_prefix);
 

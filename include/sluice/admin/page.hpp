@@ -6,7 +6,7 @@
 
 namespace sluice::admin {
 
-// Nothing inline, nothing from elsewhere, no text parsed as markup, and no frame around it.
+// Forbids inline code, other origins, parsing text as HTML, and showing the page in a frame.
 inline constexpr std::string_view content_security_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";

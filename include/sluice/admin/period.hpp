@@ -19,8 +19,8 @@ struct PeriodTerms {
   std::string_view since;
   std::string_view until;
   std::string_view month;
-  std::string_view usual_span;     // stands for `since` when none of the three is given
-  std::string_view option_prefix;  // before an option's name in a complaint
+  std::string_view usual_span;     // the default for `since`, if none of the three is given
+  std::string_view option_prefix;  // put before an option's name in an error message
 };
 
 // Throws BadInput.

@@ -8,7 +8,7 @@
 
 namespace sluice::admin {
 
-// The caller's mistake. Its text names the cause and the fix.
+// An invalid request or option. Its text names the cause and the fix.
 class BadInput : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -16,16 +16,16 @@ class BadInput : public std::runtime_error {
 
 std::string percent_decoded(std::string_view text);
 
-// The position of `word` among `known`. Otherwise throws BadInput, which begins with `complaint`.
+// The position of `word` among `known`. Otherwise throws BadInput, which begins with `error_prefix`.
 std::size_t one_of(std::string_view word, std::span<const std::string_view> known,
-                   std::string_view complaint);
+                   std::string_view error_prefix);
 
 // The parameters of a URL.
 class Query {
  public:
   static constexpr std::size_t longest_value = 512;
 
-  // Throws BadInput for a name that is not known, so that a misspelt filter is not taken for none.
+  // Throws BadInput for a name that is not known, so that a misspelt filter is not silently ignored.
   Query(std::string_view encoded, std::span<const std::string_view> known);
 
   // Empty if it is absent.

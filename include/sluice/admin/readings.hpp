@@ -6,8 +6,8 @@
 #include "sluice/limits/admission.hpp"
 #include "sluice/routing/fallback.hpp"
 
-// The bodies of docs/admin.md. They wait for SQLite, so no event loop may call them. A `query` is that of
-// the URL; one that is wrong throws BadInput.
+// The response bodies that docs/admin.md describes. They wait for SQLite, so no event loop may call them. A
+// `query` is that of the URL; one that is wrong throws BadInput.
 namespace sluice::admin {
 
 struct Sources {
@@ -26,11 +26,11 @@ ReportTerms report_terms(std::string_view query);
 std::string spend_json(const Sources& sources, std::string_view query);
 std::string requests_json(const Sources& sources, std::string_view query);
 
-// To these it adds the budgets that the config names and that are still unused.
+// Lists the budgets of `active_totals`, and the configured budgets that are still unused.
 std::string budgets_json(const Sources& sources, std::vector<limits::AccountTotals> active_totals);
 
 using TotalsLookup = std::function<limits::AccountTotals(const std::string& scope)>;
-// Only what is the key's own: `user` is the one whose requests it makes.
+// Only the usage and budgets that belong to the key. `user` is the user that the key acts for.
 std::string usage_json(const Sources& sources, const config::Key* key, const std::string& user,
                        const TotalsLookup& totals_of);
 

@@ -14,7 +14,7 @@ struct ReportTerms {
   std::vector<std::string> by;
   std::string baseline;
   ReportFormat format = ReportFormat::json;
-  std::string_view option_prefix;  // before an option's name in a complaint
+  std::string_view option_prefix;  // put before an option's name in an error message
 };
 
 struct Report {

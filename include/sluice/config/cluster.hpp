@@ -26,7 +26,7 @@ struct RedisSettings {
   std::string prefix = "sluice";
   Duration timeout = 250ms;
   Duration lease = 10s;
-  std::int64_t nodes = 1;  // without Redis, limits are divided by this, or by more if more were seen
+  std::int64_t nodes = 1;  // while Redis is down, limits are divided by this or by the nodes seen, if more
   OnFailure on_failure = OnFailure::serve;
 
   bool operator==(const RedisSettings&) const = default;

@@ -24,7 +24,7 @@ struct LoopGuard {
   enum class Action : std::uint8_t { off, flag, stop };
 
   Action action = Action::flag;
-  std::int64_t repeats = 5;  // the same calls with the same results, so many times running
+  std::int64_t repeats = 5;  // the same calls with the same results, this many times in a row
 };
 
 // The keys of `defaults`, each of which a route may set too.
@@ -142,7 +142,7 @@ struct Currency {
 
 // Immutable once loaded. A request keeps the one it started with.
 struct Config {
-  std::filesystem::path file;  // empty when the built-in catalogue stands in for one
+  std::filesystem::path file;  // empty when the built-in catalogue is used instead of a file
   HostPort listen{"127.0.0.1", 8787};
   std::optional<std::size_t> threads;
   LogSettings log;
@@ -163,7 +163,7 @@ struct Config {
   Catalogue catalogue;
   Policy defaults;
   std::vector<Route> routes;
-  std::vector<std::string> route_models;  // names such as "auto", which only routes give a meaning
+  std::vector<std::string> route_models;  // names such as "auto", which only routes define
   Allowances workspaces;
   Allowances users;
   std::vector<Key> keys;
@@ -171,7 +171,7 @@ struct Config {
   std::shared_ptr<const McpSettings> mcp;          // null with no mcp_servers
   std::shared_ptr<const ClusterSettings> cluster;  // null for a single node
 
-  std::vector<std::string> secrets;   // removed from whatever a provider says
+  std::vector<std::string> secrets;   // redacted from providers' error messages
   std::vector<std::string> warnings;  // legal, but probably not what was meant
 };
 

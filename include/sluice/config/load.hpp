@@ -19,14 +19,14 @@ struct LoadOptions {
   bool needs_secrets = true;       // false for commands that call no provider
 };
 
-// Every mistake found, in the file's order: "FILE:LINE: what is wrong, and the fix".
+// Every error found, in the file's order: "FILE:LINE: what is wrong, and the fix".
 using ConfigErrors = std::vector<std::string>;
 
 // The first of $SLUICE_CONFIG, ./sluice.yaml, the user's config folder and /etc/sluice.
 std::optional<std::filesystem::path> find_config_file(const Environment& environment);
 
 Result<Config, ConfigErrors> load_file(const std::filesystem::path& file, const LoadOptions& options);
-// `file` names the text in mistakes, and its folder is where relative paths and .env are looked for.
+// `file` names the text in errors, and its folder is where relative paths and .env are looked for.
 Result<Config, ConfigErrors> load_text(std::string_view yaml, const std::filesystem::path& file,
                                        const LoadOptions& options);
 

@@ -34,7 +34,7 @@ struct McpEndpoint {
 };
 
 struct McpServer {
-  // It leaves a tool half of the 64 characters that a model's API gives a name.
+  // Model APIs allow 64 characters in a tool's name. This leaves half of them for the tool's own name.
   static constexpr std::size_t longest_name = 30;
 
   std::string name;  // has no "__" and does not end in "_", so that server__tool splits one way only
@@ -45,7 +45,7 @@ struct McpServer {
   Duration start_timeout = 30s;
   Duration list_wait = 5s;
   std::size_t max_result_size = std::size_t{16} << 20;
-  std::vector<std::string> secrets;  // removed from its complaints
+  std::vector<std::string> secrets;  // redacted from the server's error messages
 };
 
 struct McpSettings {

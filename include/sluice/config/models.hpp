@@ -74,7 +74,7 @@ class Catalogue {
   ModelPtr find_loosely(std::string_view name) const;
   // From the first provider whose `unlisted` takes the name.
   ModelPtr find_unlisted(std::string_view name) const;
-  // Each of the three in turn.
+  // Tries the three lookups above, in order.
   ModelPtr find(std::string_view name) const;
 
   Quirks quirks_of(const Provider& provider, std::string_view upstream_name) const;

@@ -46,7 +46,7 @@ struct Proxies {
   std::optional<Proxy> for_http;
   std::string no_proxy;
 
-  // Never one for loopback, which would be the proxy's own.
+  // A loopback address never uses a proxy, since the proxy would connect to itself.
   std::optional<Proxy> for_url(const BaseUrl& url) const;
   // Whether NO_PROXY names it.
   bool exempts(const HostPort& server) const;

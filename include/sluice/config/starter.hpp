@@ -11,7 +11,7 @@ struct Starter {
   std::vector<std::string> warnings;
 };
 
-// A .env beside `file` counts, as it will when the file is loaded.
+// Also reads a .env beside `file`, as loading the file will.
 Result<Starter, ConfigErrors> make_starter(const std::filesystem::path& file, Environment environment);
 
 }  // namespace sluice::config

@@ -7,7 +7,7 @@
 namespace sluice {
 
 // Bytes that are never zeroed and are followed by readable padding, which the JSON scanner needs.
-// Blocks go back to a cache of the thread, since fresh pages cost more than reading into them.
+// Freed blocks go to a per-thread cache, since mapping new pages costs more than filling them.
 class Buffer {
  public:
   static constexpr std::size_t padding = 64;

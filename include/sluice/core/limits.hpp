@@ -17,7 +17,7 @@ struct Rate {
   bool operator==(const Rate&) const = default;
 };
 
-// The one shape of `limits`, on providers, models, routes, workspaces, users and keys.
+// The `limits` section, which is the same for providers, models, routes, workspaces, users and keys.
 struct Limits {
   std::optional<Rate> rate;
   std::optional<std::int64_t> burst;

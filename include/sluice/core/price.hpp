@@ -36,7 +36,7 @@ struct Price {
 // Rounded once, half up, to a nano-dollar.
 Money cost_of(const Usage& usage, const Rates& rates);
 
-// The same, for counts that were summed over many attempts: their fresh input cannot be derived.
+// For counts summed over many attempts. Their uncached input cannot be derived, so the caller gives it.
 Money cost_of(const Usage& usage, Tokens fresh_input, const Rates& rates);
 
 }  // namespace sluice

@@ -30,7 +30,7 @@ struct ProviderError {
   std::string type;     // the provider's name for the error
   std::optional<Duration> retry_after;
   std::optional<ProviderReply> reply;
-  bool is_error_event = false;  // it came inside a 200, in a form that clients take for an error
+  bool is_error_event = false;  // it came in a 200 response, in a form that clients treat as an error
 };
 
 }  // namespace sluice

@@ -7,7 +7,8 @@
 
 namespace sluice {
 
-// What a provider wants back with the calls of one answer, as pieces of JSON in its own dialect.
+// The reasoning that must be sent back with an answer's tool calls, as pieces of JSON in the provider's
+// dialect.
 struct ReasoningState {
   std::string text_field;  // Chat: the name under which `text` came
   std::string text;        // Chat: still escaped
@@ -18,7 +19,8 @@ struct ReasoningState {
   bool operator==(const ReasoningState&) const = default;
 };
 
-// Says who issued a piece of reasoning. One that is filed under a call's id holds the state too.
+// Records who issued a piece of reasoning. A record keyed by a tool call's id also holds the reasoning
+// itself.
 struct ReasoningRecord {
   std::string user;
   std::uint64_t handle = 0;  // the fingerprint of a call's id, a signature or a text

@@ -31,7 +31,7 @@ struct AttemptRecord {
   std::string model;
   std::string provider;
   std::string outcome;  // "ok", or the cause of its failure: "HTTP 529"
-  Duration waited{};    // for limits and rests, before it started
+  Duration waited{};    // for limits and retry delays, before it started
   Duration took{};
   Day day;  // the day it is charged to
   Usage usage;
@@ -39,12 +39,12 @@ struct AttemptRecord {
   std::optional<Rates> rates;  // surcharge included; absent for a model with no price
   std::optional<Money> cost;   // absent when tokens were used at an unknown price
   Duration started{};          // after the request arrived
-  bool hedge = false;          // started beside an attempt that was slow
+  bool hedge = false;          // started while a slow attempt was still running
 
   bool operator==(const AttemptRecord&) const = default;
 };
 
-// What routing and admission were given, so that a replay can give them the same.
+// The inputs of routing and admission, stored so that a replay can use the same ones.
 struct Demand {
   std::string operation;  // "converse", "complete" or "embed"
   Tokens estimated_input = 0;

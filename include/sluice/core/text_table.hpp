@@ -9,9 +9,6 @@
 
 namespace sluice {
 
-// Terminal cells that UTF-8 text takes: two for a wide character, none for a combining one.
-std::size_t display_width(std::string_view text);
-
 // "1234567.891" as "1,234,567.891".
 std::string with_thousands(std::string number);
 
@@ -31,7 +28,7 @@ class TextTable {
   TextTable(std::ostream& out, std::vector<Column> columns);
 
   void add(Cells row);
-  // Writes what was held back and then, under a rule, the total if there is one.
+  // Writes the rows that were held back, and then a line and the total if there is one.
   void finish(Cells total = {});
 
  private:

@@ -25,9 +25,9 @@ struct Reading {
 // What Prometheus scrapes. Every method may be called from any thread.
 class Metrics {
  public:
-  // A label takes so many values, "other" included, which stands for all the rest.
+  // The most values of one label, including "other", which replaces all further ones.
   static constexpr std::size_t most_label_values = 1000;
-  // Past so many combinations in one metric, a new one has "other" in the labels that callers choose.
+  // Beyond this many series in one metric, a new one has "other" in the labels that callers choose.
   static constexpr std::size_t most_series = 4000;
 
   Metrics();
@@ -35,7 +35,7 @@ class Metrics {
   Metrics& operator=(const Metrics&) = delete;
   ~Metrics();
 
-  // Keeps a place for a value that the config names, before callers can use them all up.
+  // Reserves a label value that the config names, so that callers' values cannot crowd it out.
   void expect(const std::string& label, std::string_view value);
 
   void count_attempt(const Caller& caller, const AttemptRecord& attempt, std::string_view result);

@@ -5,11 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/time.hpp"
 
 namespace sluice::telemetry {
 
-// A place in a trace. The ids are in hex.
+// A position in a trace. The ids are in hex.
 struct TraceContext {
   std::string trace_id;
   std::string span_id;  // empty above a trace's first span
@@ -38,13 +39,13 @@ class Span {
   std::string json(WallTime start, Duration took) const;
 
  private:
-  Span& add_value(std::string_view key, std::string_view json);
+  Span& add_value(std::string_view key, std::string_view type, const JsonValue& value);
 
-  std::string members_;
-  std::string attributes_;
+  JsonValue span_;
+  JsonValue attributes_ = JsonValue::array();
 };
 
-// An export request is the first of these, spans with commas between them, and the second.
+// An export request is export_request_start(), spans separated by commas, and export_request_end.
 std::string export_request_start(std::string_view service_name);
 inline constexpr std::string_view export_request_end = "]}]}]}";
 

@@ -60,7 +60,7 @@ class Json {
   bool is_string() const { return kind() == JsonKind::string; }
   bool is_array() const { return kind() == JsonKind::array; }
   bool is_object() const { return kind() == JsonKind::object; }
-  // There, and not null.
+  // True if the value is present and not null.
   explicit operator bool() const { return kind() > JsonKind::null; }
 
   // An array's elements or an object's members; nothing for other kinds.

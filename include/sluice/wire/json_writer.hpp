@@ -8,7 +8,7 @@
 
 namespace sluice::wire {
 
-// Writes JSON onto a Rope, minding the commas. Keys are taken as they are, without escaping.
+// Writes JSON onto a Rope, and adds the commas. Keys are taken as they are, without escaping.
 class JsonWriter {
  public:
   // Text that lies inside `lasting`, which must outlive the rope, is referred to. All else is copied.
@@ -30,7 +30,7 @@ class JsonWriter {
   JsonWriter& object(std::string_view name) { return key(name).object(); }
   JsonWriter& array(std::string_view name) { return key(name).array(); }
   JsonWriter& string(std::string_view name, Escaped text) { return key(name).string(text); }
-  // For the protocol's own words, which need no escaping.
+  // For fixed protocol strings, which need no escaping.
   JsonWriter& word(std::string_view name, std::string_view text) { return string(name, Escaped{text}); }
   JsonWriter& raw(std::string_view name, std::string_view json) { return key(name).raw(json); }
 

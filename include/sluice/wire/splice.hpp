@@ -21,7 +21,7 @@ class Splice {
   void set(Json object, std::string_view key, std::string json);
   // Puts elements, separated by commas, at the start of an array.
   void prepend(Json array, std::string json);
-  // The same before an element that stays.
+  // Puts elements before one that is not removed.
   void insert_before(Json element, std::string json);
   // Puts text on either side of a value, which stays where it is.
   void wrap(Json value, std::string before, std::string after);

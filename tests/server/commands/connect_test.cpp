@@ -2,7 +2,8 @@
 
 #include <cstdio>
 
-#include "sluice/config/yaml.hpp"
+#include "sluice/config/yaml/document.hpp"
+#include "sluice/config/yaml/values.hpp"
 #include "support/gateway_test.hpp"
 
 namespace sluice::test {
@@ -162,7 +163,7 @@ TEST_F(Connect, AModelsNameStaysTextInEveryLanguage) {
   EXPECT_FALSE(has(json, "{env:"));
   config::Document yaml("config.yaml", {});
   const config::Node root = yaml.parse(sheet({"continue", "--model", name}));
-  EXPECT_EQ(Parsed(root.json())["models"].first()["model"].text(), name);
+  EXPECT_EQ(Parsed(config::as_json(root))["models"].first()["model"].text(), name);
 }
 
 TEST_F(Connect, WithMcpServersEachClientGetsOneEntry) {

@@ -1,11 +1,13 @@
+#include "sluice/config/cluster.hpp"
+
 #include <fmt/format.h>
 
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 
-#include "environment.hpp"
+#include "../environment.hpp"
 #include "readers.hpp"
-#include "sluice/config/cluster.hpp"
+#include "sluice/config/small_file.hpp"
 #include "sluice/core/text.hpp"
 
 // Each URL may hold a password, so no message quotes one.
@@ -26,7 +28,7 @@ Result<RedisServer, std::string> parse_redis_url(std::string_view text) {
     return std::string("the URL takes no options; put them beside it, as in {url: ..., timeout: 1s}");
   if (url->has_userinfo() && !url->has_password())
     return std::string("a password needs a colon before it, as in redis://:PASSWORD@HOST");
-  // Boost lets a port that is too large wrap round.
+  // Boost.URL does not reject a port above 65535; the number overflows.
   const auto port = url->has_port() ? parse_integer(std::string(url->port())) : usual_redis_port;
   if (!port || *port < 1 || *port > 65535) return std::string("the port must be from 1 to 65535");
   const std::string path = url->path();
@@ -53,7 +55,7 @@ void read_redis_url(const Node& node, RedisServer& server, Config& config) {
 }
 
 void read_ca_file(const Node& node, RedisServer& server) {
-  const auto file = node.file_path();
+  const auto file = as_file_path(node);
   if (!file || server.address.host.empty()) return;
   if (!server.tls) return node.error("this is for TLS; begin the url with rediss://");
   const auto text = read_small_file(*file);
@@ -74,10 +76,10 @@ RedisSettings read_redis(const Node& node, Config& config) {
   read_redis_url(section.required("url"), redis.server, config);
   read_ca_file(section["ca_file"], redis.server);
   assign(redis.prefix, section["prefix"].text());
-  assign(redis.timeout, section["timeout"].duration());
-  assign(redis.lease, section["lease"].duration(1s));
-  assign(redis.nodes, section["nodes"].integer(1, 1000));
-  assign(redis.on_failure, section["on_failure"].choice<RedisSettings::OnFailure>({"serve", "refuse"}));
+  assign(redis.timeout, as_duration(section["timeout"]));
+  assign(redis.lease, as_duration(section["lease"], 1s));
+  assign(redis.nodes, as_integer(section["nodes"], 1, 1000));
+  assign(redis.on_failure, as_choice<RedisSettings::OnFailure>(section["on_failure"], {"serve", "refuse"}));
   return redis;
 }
 

@@ -1,10 +1,12 @@
+#include "sluice/config/mcp.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "environment.hpp"
+#include "../environment.hpp"
 #include "readers.hpp"
-#include "sluice/config/mcp.hpp"
+#include "sluice/config/small_file.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::config {
@@ -25,7 +27,7 @@ bool names_a_secret(std::string_view name) {
   return std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie", "password"}, is_in_name);
 }
 
-// Whatever comes from a variable counts as a secret. Commands that call no server do without it.
+// A value from a variable is treated as a secret. Commands that call no server do not need it to be set.
 std::optional<std::string> read_text(const Node& node, McpServer& server) {
   const std::string source = node.source();
   const LoadOptions& options = node.document().options();
@@ -51,7 +53,7 @@ Command read_command(Section& section, McpServer& server) {
   const Node program = section["command"];
   const Document& document = program.document();
   std::error_code no_folder;
-  const auto folder = section["cwd"].file_path().value_or(document.file().parent_path() / ".");
+  const auto folder = as_file_path(section["cwd"]).value_or(document.file().parent_path() / ".");
   Command command{.folder = std::filesystem::absolute(folder, no_folder).lexically_normal()};
 
   const auto name = read_text(program, server);
@@ -99,7 +101,7 @@ McpEndpoint read_endpoint(Section& section, McpServer& server, const Proxies& pr
   for (const Node& header : section["headers"].entries()) read_header(header, server, endpoint.headers);
 
   const Node ca_file = section["ca_file"];
-  if (const auto file = ca_file.file_path(); file && ca_file.document().options().needs_secrets) {
+  if (const auto file = as_file_path(ca_file); file && ca_file.document().options().needs_secrets) {
     const auto text = read_small_file(*file);
     if (!text || !contains(*text, "-----BEGIN ")) {
       ca_file.error(fmt::format("cannot read PEM certificates from {}: {}", file->string(),
@@ -118,10 +120,10 @@ void read_bounds(Section& section, McpServer& server) {
   server.limits = read_limits(section["limits"]);
   if (server.limits.has_budget() || server.limits.tokens_per_minute)
     section["limits"].error("a tool call has no tokens and no cost; use rate, burst or concurrency");
-  assign(server.timeout, section["timeout"].duration());
-  assign(server.start_timeout, section["start_timeout"].duration());
-  assign(server.list_wait, section["list_wait"].duration(0s));
-  assign(server.max_result_size, section["max_result_size"].byte_size());
+  assign(server.timeout, as_duration(section["timeout"]));
+  assign(server.start_timeout, as_duration(section["start_timeout"]));
+  assign(server.list_wait, as_duration(section["list_wait"], 0s));
+  assign(server.max_result_size, as_byte_size(section["max_result_size"]));
   if (server.max_result_size > largest_result) section["max_result_size"].expected("at most 1GiB");
 }
 

@@ -5,7 +5,7 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 
-#include "environment.hpp"
+#include "../environment.hpp"
 #include "readers.hpp"
 #include "sluice/core/text.hpp"
 
@@ -33,7 +33,7 @@ std::optional<Proxy> read_proxy(const Environment& environment, const std::strin
   if (text.empty()) return std::nullopt;
   if (!contains(text, "://")) text.insert(0, "http://");
   const auto url = boost::urls::parse_uri(text);
-  // Boost lets a port that is too large wrap round.
+  // Boost.URL does not reject a port above 65535; the number overflows.
   const auto port = url && url->has_port() ? parse_integer(std::string(url->port())).value_or(0) : 80;
   if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() || port < 1 ||
       port > 65535) {

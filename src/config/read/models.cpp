@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "readers.hpp"
+#include "sluice/config/small_file.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::config {
@@ -11,21 +12,21 @@ namespace {
 std::vector<Dialect> read_dialects(const Node& node, const std::vector<Dialect>& otherwise) {
   std::vector<Dialect> dialects;
   for (const Node& item : node.items_or_self()) {
-    const auto dialect = item.choice<Dialect>({dialect_names.begin(), dialect_names.end()});
+    const auto dialect = as_choice<Dialect>(item, {dialect_names.begin(), dialect_names.end()});
     if (dialect) dialects.push_back(*dialect);
   }
   return dialects.empty() ? otherwise : dialects;
 }
 
-// Cache reads and writes with no price of their own cost what input does.
+// Cache reads and writes cost the same as input, unless they have their own price.
 Rates read_rates(Section& section, bool needs_both) {
   const auto main_rate = [&](std::string_view key) {
-    return (needs_both ? section.required(key) : section[key]).money().value_or(Money());
+    return as_money(needs_both ? section.required(key) : section[key]).value_or(Money());
   };
   Rates rates{.input = main_rate("input"), .output = main_rate("output")};
-  rates.cached_input = section["cached_input"].money().value_or(rates.input);
-  rates.cache_write = section["cache_write"].money().value_or(rates.input);
-  rates.cache_write_long = section["cache_write_1h"].money().value_or(rates.cache_write);
+  rates.cached_input = as_money(section["cached_input"]).value_or(rates.input);
+  rates.cache_write = as_money(section["cache_write"]).value_or(rates.input);
+  rates.cache_write_long = as_money(section["cache_write_1h"]).value_or(rates.cache_write);
   return rates;
 }
 
@@ -36,7 +37,7 @@ std::optional<Price> read_price(const Node& node) {
   Price price{.rates = read_rates(section, true)};
   if (section["long_context"].exists()) {
     Section tier(section["long_context"]);
-    const Tokens above = tier.required("above").integer(1, most_tokens).value_or(1);
+    const Tokens above = as_integer(tier.required("above"), 1, most_tokens).value_or(1);
     price.long_context = Price::LongContext{above, read_rates(tier, true)};
   }
   return price;
@@ -52,7 +53,7 @@ void read_provider_keys(Section& section, Provider& provider, Config& config) {
   provider.key_setting = key_file.exists() ? key_file.path() : keys.path();
   for (const Node& key : keys.items_or_self()) add(key, key.text());
 
-  const auto path = key_file.file_path();
+  const auto path = as_file_path(key_file);
   if (!path || !key_file.document().options().needs_secrets) return;
   const auto text = read_small_file(*path);
   if (!text) {
@@ -122,8 +123,8 @@ Node read_model(const Node& node, std::map<std::string, std::string>& owner_of_n
       section["aliases"].error(fmt::format(R"("{}" already names "{}")", alias, owner));
   }
   model.fallback = section["fallback"].texts_or_none();
-  model.context_window = section["context_window"].integer(1, most_tokens);
-  model.max_output_tokens = section["max_output_tokens"].integer(1, most_tokens);
+  model.context_window = as_integer(section["context_window"], 1, most_tokens);
+  model.max_output_tokens = as_integer(section["max_output_tokens"], 1, most_tokens);
   if (const auto price = read_price(section["price"]))
     model.price = price->with_surcharge(provider.surcharge);
   model.limits = read_limits(section["limits"]);
@@ -170,7 +171,7 @@ void read_provider(const Node& node, Config& config) {
   const bool is_builtin = node.document().file() != config.file;
   if (is_builtin) provider.key_setting += " (" + section["api_key"].source() + ")";
   read_headers(section["headers"], provider, config);
-  if (const auto file = section["ca_file"].file_path(); file && node.document().options().needs_secrets) {
+  if (const auto file = as_file_path(section["ca_file"]); file && node.document().options().needs_secrets) {
     const auto text = read_small_file(*file);
     if (!text || !contains(*text, "-----BEGIN ")) {
       section["ca_file"].error(fmt::format("cannot read PEM certificates from {}: {}", file->string(),
@@ -200,7 +201,7 @@ Chain read_chain(const Node& node, const Config& config) {
   for (const Node& item : node.items_or_self()) {
     const auto name = item.text();
     if (!name) continue;
-    // Here a near miss is a typing mistake to report, not a client's habit to forgive.
+    // Loose matching is for clients only. In a config, an inexact name is reported as a typing error.
     auto model = config.catalogue.find_exact(*name);
     if (!model) model = config.catalogue.find_unlisted(*name);
     if (!model) {

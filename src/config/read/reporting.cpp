@@ -4,9 +4,9 @@
 namespace sluice::config {
 namespace {
 
-// The URL may be a secret, so no mistake quotes it.
+// The URL may be a secret, so no error quotes it.
 Receiver read_receiver(Section& section, std::string_view url_key) {
-  Receiver receiver{.ca_file = section["ca_file"].file_path().value_or("")};
+  Receiver receiver{.ca_file = as_file_path(section["ca_file"]).value_or("")};
   const Node node = section.required(url_key);
   if (const auto text = node.text(); text && node.document().options().needs_secrets) {
     auto url = parse_url(*text);
@@ -23,8 +23,8 @@ Receiver read_receiver(Section& section, std::string_view url_key) {
 AlertSettings read_alerts(const Node& node) {
   Section section(node);
   AlertSettings alerts{.webhook = read_receiver(section, "webhook")};
-  assign(alerts.model_down_for, section["model_down_for"].duration(0s));
-  assign(alerts.repeat_after, section["repeat_after"].duration());
+  assign(alerts.model_down_for, as_duration(section["model_down_for"], 0s));
+  assign(alerts.repeat_after, as_duration(section["repeat_after"]));
   return alerts;
 }
 
@@ -33,7 +33,7 @@ TraceSettings read_traces(const Node& node) {
   TraceSettings traces{.collector = read_receiver(section, "endpoint")};
   if (std::string& path = traces.collector.url.path; path.empty() || path == "/") path = "/v1/traces";
   assign(traces.service_name, section["service_name"].text());
-  assign(traces.sample_percent, section["sample_percent"].integer(0, 100));
+  assign(traces.sample_percent, as_integer(section["sample_percent"], 0, 100));
   return traces;
 }
 

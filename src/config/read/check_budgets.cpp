@@ -10,10 +10,10 @@ namespace {
 
 // The largest output cap that a common agent sends on every call (Claude Code).
 constexpr Tokens largest_usual_cap = 128'000;
-// Calls at once to expect where no concurrency is set: an agent and a few subagents.
+// The concurrency to assume where none is configured: an agent and a few subagents.
 constexpr std::int64_t usual_concurrency = 4;
 
-// A model that some request can end up on, and the route cap it would have there.
+// A model that some request can reach, and the route's output cap that would apply to it.
 struct Destination {
   ModelPtr model;
   std::optional<Tokens> cap;
@@ -35,7 +35,7 @@ class BudgetCheck {
 
   const Reach& everywhere() const { return everywhere_; }
 
-  // Where a request for one of these names (any name, if there are none) can end up.
+  // The models that a request for one of these names can reach. No names means any name.
   Reach reach_of_names(const std::vector<std::string>& names) const {
     Reach reach;
     bool all_routed = false;
@@ -149,7 +149,7 @@ class BudgetCheck {
   Reach everywhere_;
 };
 
-// The owner's `limits`, where a mistake belongs.
+// The owner's `limits` node, at which an error is reported.
 Node limits_of(const Node& owner) {
   for (const Node& entry : owner.entries()) {
     if (entry.key() == "limits") return entry;

@@ -8,9 +8,9 @@ namespace {
 
 Marker read_marker(const Node& node) {
   Section section(node);
-  Marker marker{.header = section["header"].header_name().value_or("")};
+  Marker marker{.header = as_header_name(section["header"]).value_or("")};
   for (const Node& place : section["in"].items_or_self()) {
-    if (const auto found = place.choice<TextPlace>({"system", "user", "last_user", "tool_path"})) {
+    if (const auto found = as_choice<TextPlace>(place, {"system", "user", "last_user", "tool_path"})) {
       marker.places.push_back(*found);
     }
   }

@@ -25,7 +25,7 @@ Route::Match read_match(const Node& node) {
   return match;
 }
 
-// A name that is no model's becomes one, if the route has a chain to give it.
+// If the route has a chain, a matched name that is not a model's becomes a name that clients can ask for.
 void resolve_models(const Node& node, bool has_chain, Route::Match& match, Config& config) {
   for (std::string& name : match.model) {
     if (is_glob(name) || std::ranges::count(config.route_models, name) > 0) continue;
@@ -47,7 +47,7 @@ std::vector<Param> read_params(const Node& node) {
     if (std::ranges::count(caps, param.key()) > 0) param.error("set the route's max_output_tokens instead");
     if (std::ranges::count(reserved, param.key()) > 0)
       param.error("this field cannot have a default; remove it");
-    params.push_back({param.key(), param.json()});
+    params.push_back({param.key(), as_json(param)});
   }
   return params;
 }
@@ -56,34 +56,34 @@ void read_hedge_after(const Node& node, std::optional<Duration>& hedge_after) {
   const auto text = node.text();
   if (!text) return;
   const bool is_off = equals_ignoring_case(*text, "off") || equals_ignoring_case(*text, "false");
-  hedge_after = is_off ? std::nullopt : node.duration();
+  hedge_after = is_off ? std::nullopt : as_duration(node);
 }
 
 }  // namespace
 
 void read_policy(Section& section, Policy& policy) {
-  assign(policy.timeout, section["timeout"].duration());
-  assign(policy.response_timeout, section["response_timeout"].duration());
-  assign(policy.idle_timeout, section["idle_timeout"].duration());
-  assign(policy.connect_timeout, section["connect_timeout"].duration());
-  assign(policy.finish_grace, section["finish_grace"].duration());
-  assign(policy.patience, section["patience"].duration(0s));
-  assign(policy.max_wait, section["max_wait"].duration(0s));
-  assign(policy.retries, section["retries"].integer(0, 100));
-  assign(policy.deadline, section["deadline"].duration());
-  assign(policy.hold_headers, section["hold_headers"].duration(0s));
-  assign(policy.keepalive, section["keepalive"].duration());
-  assign(policy.delivery, section["delivery"].choice<Delivery>({"live", "whole"}));
+  assign(policy.timeout, as_duration(section["timeout"]));
+  assign(policy.response_timeout, as_duration(section["response_timeout"]));
+  assign(policy.idle_timeout, as_duration(section["idle_timeout"]));
+  assign(policy.connect_timeout, as_duration(section["connect_timeout"]));
+  assign(policy.finish_grace, as_duration(section["finish_grace"]));
+  assign(policy.patience, as_duration(section["patience"], 0s));
+  assign(policy.max_wait, as_duration(section["max_wait"], 0s));
+  assign(policy.retries, as_integer(section["retries"], 0, 100));
+  assign(policy.deadline, as_duration(section["deadline"]));
+  assign(policy.hold_headers, as_duration(section["hold_headers"], 0s));
+  assign(policy.keepalive, as_duration(section["keepalive"]));
+  assign(policy.delivery, as_choice<Delivery>(section["delivery"], {"live", "whole"}));
   read_hedge_after(section["hedge_after"], policy.hedge_after);
-  assign(policy.hedge_percent, section["hedge_percent"].integer(1, 100));
-  if (const auto marks = section["cache_marks"].boolean()) policy.cache_marks = marks;
-  assign(policy.return_after, section["return_after"].duration(0s));
+  assign(policy.hedge_percent, as_integer(section["hedge_percent"], 1, 100));
+  if (const auto marks = as_boolean(section["cache_marks"])) policy.cache_marks = marks;
+  assign(policy.return_after, as_duration(section["return_after"], 0s));
   Section guard(section["loop_guard"]);
-  assign(policy.loop_guard.action, guard["action"].choice<LoopGuard::Action>({"off", "flag", "stop"}));
-  assign(policy.loop_guard.repeats, guard["repeats"].integer(2, 1000));
+  assign(policy.loop_guard.action, as_choice<LoopGuard::Action>(guard["action"], {"off", "flag", "stop"}));
+  assign(policy.loop_guard.repeats, as_integer(guard["repeats"], 2, 1000));
   Section breaker(section["breaker"]);
-  assign(policy.breaker.failures, breaker["failures"].integer(1, 1'000'000'000));
-  assign(policy.breaker.open_for, breaker["open_for"].duration());
+  assign(policy.breaker.failures, as_integer(breaker["failures"], 1, 1'000'000'000));
+  assign(policy.breaker.open_for, as_duration(breaker["open_for"]));
 }
 
 Route read_route(const Node& node, Config& config) {
@@ -91,7 +91,7 @@ Route read_route(const Node& node, Config& config) {
   Route route{.name = section["name"].text().value_or(fmt::format("route-{}", config.routes.size() + 1)),
               .match = read_match(section["match"]),
               .chain = read_chain(section["chain"], config),
-              .max_output_tokens = section["max_output_tokens"].integer(1, most_tokens),
+              .max_output_tokens = as_integer(section["max_output_tokens"], 1, most_tokens),
               .params = read_params(section["params"]),
               .thinking = read_thinking(section["thinking"]),
               .policy = config.defaults,

@@ -79,12 +79,12 @@ Key read_key(const Node& node, Config& config) {
           .workspace = read_name(section["workspace"]),
           .models = read_key_models(section["models"], config),
           .tools = read_key_tools(section["tools"]),
-          .trust_user_header = section["trust_user_header"].boolean().value_or(false),
+          .trust_user_header = as_boolean(section["trust_user_header"]).value_or(false),
           .allowance = read_allowance(section, config)};
   if (section["name"].exists() && section["name"].source().empty()) section["name"].expected("a name");
   if (section["scopes"].exists()) key.scopes.clear();
   for (const Node& item : section["scopes"].items_or_self()) {
-    const auto scope = item.choice<KeyScope>({key_scope_names.begin(), key_scope_names.end()});
+    const auto scope = as_choice<KeyScope>(item, {key_scope_names.begin(), key_scope_names.end()});
     if (scope) key.scopes.push_back(*scope);
   }
   for (const Key& other : config.keys) {
@@ -101,12 +101,12 @@ Key read_key(const Node& node, Config& config) {
 Limits read_limits(const Node& node) {
   Section section(node);
   const Limits limits{.rate = read_rate(section["rate"]),
-                      .burst = section["burst"].integer(1, largest_count),
-                      .tokens_per_minute = section["tokens_per_minute"].integer(1, largest_count * 1000),
-                      .concurrency = section["concurrency"].integer(1, largest_count),
-                      .daily_usd = section["daily_usd"].money(),
-                      .monthly_usd = section["monthly_usd"].money(),
-                      .daily_tokens = section["daily_tokens"].integer(0, largest_count * 1'000'000)};
+                      .burst = as_integer(section["burst"], 1, largest_count),
+                      .tokens_per_minute = as_integer(section["tokens_per_minute"], 1, largest_count * 1000),
+                      .concurrency = as_integer(section["concurrency"], 1, largest_count),
+                      .daily_usd = as_money(section["daily_usd"]),
+                      .monthly_usd = as_money(section["monthly_usd"]),
+                      .daily_tokens = as_integer(section["daily_tokens"], 0, largest_count * 1'000'000)};
   if (limits.burst && !section["rate"].exists())
     section["burst"].error("a burst needs a rate, such as rate: 4/s");
   return limits;
@@ -115,7 +115,7 @@ Limits read_limits(const Node& node) {
 Allowance read_allowance(Section& section, const Config& config) {
   Allowance allowance{.limits = read_limits(section["limits"]),
                       .over_budget = read_chain(section["over_budget"], config),
-                      .over_budget_usd = section["over_budget_usd"].money()};
+                      .over_budget_usd = as_money(section["over_budget_usd"])};
   if (allowance.over_budget_usd && !section["over_budget"].exists()) {
     section["over_budget_usd"].error(
         "this needs over_budget, the models that serve once the budget is spent");

@@ -15,7 +15,7 @@ void read_listener(Section& root, Config& config) {
     if (!address) listen.error(address.error());
     if (address && !listen.document().options().listen) config.listen = *address;
   }
-  assign(config.allow_anonymous, root["allow_anonymous"].boolean());
+  assign(config.allow_anonymous, as_boolean(root["allow_anonymous"]));
   for (const Node& item : root["allowed_origins"].items_or_self()) {
     std::string origin = to_lower(item.text().value_or("://"));
     if (origin.ends_with('/') && !origin.ends_with("//")) origin.pop_back();
@@ -27,8 +27,8 @@ void read_listener(Section& root, Config& config) {
 
 ListenerTls read_tls(const Node& node) {
   Section section(node);
-  return {section.required("cert_file").file_path().value_or(""),
-          section.required("key_file").file_path().value_or("")};
+  return {as_file_path(section.required("cert_file")).value_or(""),
+          as_file_path(section.required("key_file")).value_or("")};
 }
 
 void read_trusted_proxies(const Node& node, std::vector<IpRange>& ranges) {
@@ -44,39 +44,40 @@ void read_server_limits(Section& root, ServerLimits& server) {
   // The JSON index counts bytes in 32 bits.
   constexpr std::size_t largest_document = std::size_t{1} << 30;
   const auto read_document_size = [&](std::string_view key, std::size_t& size) {
-    assign(size, root[key].byte_size());
+    assign(size, as_byte_size(root[key]));
     if (size > largest_document) root[key].expected("at most 1GiB");
   };
   read_document_size("max_request_size", server.max_request_size);
   read_document_size("max_response_size", server.max_response_size);
   read_document_size("max_event_size", server.max_event_size);
-  server.max_buffered_size = root["max_buffered_size"].byte_size().value_or(
-      std::max(server.max_buffered_size, server.max_request_size));
-  assign(server.max_connections, root["max_connections"].integer(1, 1'000'000));
-  assign(server.max_waiting, root["max_waiting"].integer(0, 1'000'000));
-  assign(server.client_idle_timeout, root["client_idle_timeout"].duration());
-  assign(server.client_timeout, root["client_timeout"].duration());
-  assign(server.drain_timeout, root["drain_timeout"].duration(0s));
+  server.max_buffered_size = as_byte_size(root["max_buffered_size"])
+                                 .value_or(std::max(server.max_buffered_size, server.max_request_size));
+  assign(server.max_connections, as_integer(root["max_connections"], 1, 1'000'000));
+  assign(server.max_waiting, as_integer(root["max_waiting"], 0, 1'000'000));
+  assign(server.client_idle_timeout, as_duration(root["client_idle_timeout"]));
+  assign(server.client_timeout, as_duration(root["client_timeout"]));
+  assign(server.drain_timeout, as_duration(root["drain_timeout"], 0s));
 }
 
 void read_log(const Node& node, LogSettings& log) {
   Section section(node);
-  assign(log.level, section["level"].choice<LogSettings::Level>({"debug", "info", "warn", "error", "off"}));
-  log.format = section["format"].choice<LogSettings::Format>({"text", "json"});
+  assign(log.level,
+         as_choice<LogSettings::Level>(section["level"], {"debug", "info", "warn", "error", "off"}));
+  log.format = as_choice<LogSettings::Format>(section["format"], {"text", "json"});
 }
 
 void read_ledger(const Node& node, LedgerSettings& ledger) {
   Section section(node);
-  if (const auto retention = section["retention"].duration(24h)) {
+  if (const auto retention = as_duration(section["retention"], 24h)) {
     ledger.retention = std::chrono::ceil<std::chrono::days>(*retention);
   }
-  assign(ledger.on_failure, section["on_failure"].choice<LedgerSettings::OnFailure>({"serve", "refuse"}));
+  assign(ledger.on_failure, as_choice<LedgerSettings::OnFailure>(section["on_failure"], {"serve", "refuse"}));
 }
 
 Currency read_currency(const Node& node) {
   Section section(node);
   const auto code = section.required("code").text();
-  const auto rate = section.required("per_usd").money();
+  const auto rate = as_money(section.required("per_usd"));
   const auto is_letter = [](char c) { return is_alphanumeric(c) && !is_digit(c); };
   if (code && (code->size() != 3 || !std::ranges::all_of(*code, is_letter) || to_lower(*code) == "usd")) {
     section["code"].expected("the three letters of another currency, such as EUR");
@@ -91,10 +92,10 @@ void read_settings(Section& root, Config& config) {
   read_listener(root, config);
   if (root["tls"].exists()) config.tls = read_tls(root["tls"]);
   read_trusted_proxies(root["trusted_proxies"], config.trusted_proxies);
-  assign(config.threads, root["threads"].integer(1, 256));
+  assign(config.threads, as_integer(root["threads"], 1, 256));
   read_server_limits(root, config.server);
   read_log(root["log"], config.log);
-  assign(config.data_dir, root["data_dir"].file_path());
+  assign(config.data_dir, as_file_path(root["data_dir"]));
   read_ledger(root["ledger"], config.ledger);
   if (root["currency"].exists()) config.currency = read_currency(root["currency"]);
   if (const auto zone = root["timezone"].text()) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "sluice/config/config.hpp"
-#include "sluice/config/yaml.hpp"
+#include "sluice/config/yaml/document.hpp"
+#include "sluice/config/yaml/section.hpp"
+#include "sluice/config/yaml/values.hpp"
 
 namespace sluice::config {
 
-// Each reads one part of a config, and records its mistakes in the node's document.
+// Each reads one part of a config, and records its errors in the node's document.
 
 void read_settings(Section& root, Config& config);
 void read_reporting(Section& root, Config& config);
@@ -14,8 +16,8 @@ void read_models(const std::vector<Node>& nodes, Config& config);
 void read_policy(Section& section, Policy& policy);
 Route read_route(const Node& node, Config& config);
 void read_callers(Section& root, Config& config);
-// After the keys, whose `tools` it checks.
 void read_cluster(const Node& node, Config& config);
+// Call it after read_callers, since it checks the keys' `tools`.
 void read_mcp_servers(const Node& node, Config& config);
 void read_recognition(const Node& node, Recognition& recognition);
 
