@@ -7,6 +7,7 @@
 #include "sluice/admin/budgets.hpp"
 #include "sluice/config/cluster.hpp"
 #include "sluice/core/escape.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/core/text_table.hpp"
 #include "sluice/gateway/accounts.hpp"
@@ -66,19 +67,20 @@ void print_table(const std::vector<Budget>& budgets, const Calendar& calendar) {
 }
 
 void print_json(const std::vector<Budget>& budgets, const Calendar& calendar) {
-  std::vector<std::string> rows;
-  for (const Budget& budget : budgets) {
+  const auto describe = [&](const Budget& budget) {
+    const bool in_tokens = budget.balance.kind == limits::BudgetKind::daily_tokens;
     const auto number = [&](std::int64_t amount) {
-      return budget.balance.kind == limits::BudgetKind::daily_tokens ? std::to_string(amount)
-                                                                     : Money::from_nanos(amount).exact();
+      return in_tokens ? JsonValue(amount) : JsonValue(Money::from_nanos(amount));
     };
-    rows.push_back(fmt::format(
-        R"({{"scope":{},"budget":"{}","limit":{},"spent":{},"reserved":{},"left":{},"renews":"{}"}})",
-        quote(budget.scope), name_of(budget.balance.kind), number(budget.balance.ceiling),
-        number(budget.balance.spent), number(budget.reserved), number(budget.left()),
-        calendar.format(budget.renews)));
-  }
-  std::cout << "{\"budgets\":[" << join(rows, ",") << "]}\n";
+    return JsonValue::object({{"scope", budget.scope},
+                              {"budget", name_of(budget.balance.kind)},
+                              {"limit", number(budget.balance.ceiling)},
+                              {"spent", number(budget.balance.spent)},
+                              {"reserved", number(budget.reserved)},
+                              {"left", number(budget.left())},
+                              {"renews", calendar.format(budget.renews)}});
+  };
+  std::cout << JsonValue::object({{"budgets", JsonValue::array(budgets, describe)}}).text() << '\n';
 }
 
 // "workspace:api" means one user's own copy of it, where that is the only one in use.

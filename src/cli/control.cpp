@@ -17,9 +17,9 @@ namespace {
 constexpr std::size_t longest_socket_path = 100;
 constexpr Duration patience = 10s;
 
-net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, std::string target,
+net::Task<> ask(net::Loop& loop, net::Client& client, std::string path, std::string target,
                 std::optional<DaemonAnswer>& answer) {
-  net::Waiter waiter(loops[0]);
+  net::Waiter waiter(loop);
   net::Call call(client, waiter);
   const net::Origin origin{{std::move(path)}};
   const Headers no_headers;
@@ -38,7 +38,6 @@ net::Task<> ask(net::LoopGroup& loops, net::Client& client, std::string path, st
     if (piece) answer->body += *piece;
   }
   if (is_intact) answer->status = call.response().status;
-  loops.stop();
 }
 
 std::runtime_error no_answer(const std::filesystem::path& data_dir) {
@@ -64,7 +63,7 @@ std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, st
   net::LoopGroup loops(1);
   net::Client client(loops);
   std::optional<DaemonAnswer> answer;
-  net::spawn(ask(loops, client, socket.path(), std::string(target), answer));
+  net::spawn(ask(loops[0], client, socket.path(), std::string(target), answer), [&loops] { loops.stop(); });
   loops.run();
   return answer;
 }

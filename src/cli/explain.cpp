@@ -2,11 +2,11 @@
 
 #include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/exchange.hpp"
 #include "sluice/gateway/issued_key.hpp"
@@ -17,7 +17,14 @@
 namespace sluice::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+struct Explanation {
+  Caller caller;
+  std::optional<std::string> route;
+  std::vector<std::string> chain;
+  std::optional<Tokens> max_output_tokens;
+  std::optional<std::string> error;
+  std::vector<std::string> why;
+};
 
 struct Sample {
   std::string path;
@@ -75,15 +82,32 @@ std::string workspace_reason(routing::WorkspaceSource source) {
   return reasons.at(static_cast<std::size_t>(source));
 }
 
-void print_text(const Json& result) {
-  for (const auto& [key, value] : result.items()) {
-    if (key == "why") continue;
-    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (value.is_array()) text = join(value.get<std::vector<std::string>>(), " -> ");
-    std::cout << fmt::format("{:<19}{}\n", key, value.is_null() ? "none" : text);
-  }
+void print_json(const Explanation& result) {
+  JsonValue json = JsonValue::object({{"persona", result.caller.persona},
+                                      {"task", result.caller.task},
+                                      {"workspace", result.caller.workspace},
+                                      {"user", result.caller.user},
+                                      {"route", result.route},
+                                      {"chain", result.chain},
+                                      {"max_output_tokens", result.max_output_tokens}});
+  if (result.error) json.add("error", *result.error);
+  std::cout << json.add("why", result.why).indented() << '\n';
+}
+
+void print_text(const Explanation& result) {
+  const auto print = [](std::string_view name, std::string_view value) {
+    std::cout << fmt::format("{:<19}{}\n", name, value);
+  };
+  print("persona", result.caller.persona);
+  print("task", result.caller.task);
+  print("workspace", result.caller.workspace);
+  print("user", result.caller.user);
+  print("route", result.route.value_or("none"));
+  print("chain", join(result.chain, " -> "));
+  print("max_output_tokens", result.max_output_tokens ? std::to_string(*result.max_output_tokens) : "none");
+  if (result.error) print("error", *result.error);
   std::cout << "\nWhy:\n";
-  for (const auto& reason : result["why"]) std::cout << "  " << reason.get<std::string>() << '\n';
+  for (const std::string& reason : result.why) std::cout << "  " << reason << '\n';
 }
 
 }  // namespace
@@ -107,20 +131,16 @@ void explain(const Common& common, const ExplainOptions& options) {
     why.emplace_back("no known key was given, so the daemon itself would answer 401");
   const auto plan = routing::make_plan(config, {request->summary.model, caller, sample.headers, key}, &why);
 
-  Json result{{"persona", caller.persona},   {"task", caller.task}, {"workspace", caller.workspace},
-              {"user", caller.user},         {"route", nullptr},    {"chain", Json::array()},
-              {"max_output_tokens", nullptr}};
+  Explanation result{.caller = caller, .why = std::move(why)};
   if (plan) {
-    if (plan->route != nullptr) result["route"] = plan->route->name;
-    for (const auto& model : plan->chain) result["chain"].push_back(model->name);
-    if (const auto cap = dialect::output_cap(request->summary, plan->route, *plan->chain.front()))
-      result["max_output_tokens"] = *cap;
+    if (plan->route != nullptr) result.route = plan->route->name;
+    for (const auto& model : plan->chain) result.chain.push_back(model->name);
+    result.max_output_tokens = dialect::output_cap(request->summary, plan->route, *plan->chain.front());
   } else {
-    result["error"] = plan.error().message;
+    result.error = plan.error().message;
   }
-  result["why"] = why;
   if (options.format == "json") {
-    std::cout << result.dump(2) << '\n';
+    print_json(result);
   } else {
     print_text(result);
   }

@@ -1,10 +1,9 @@
 #include "launch.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "control.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/wire/json.hpp"
 
@@ -31,10 +30,11 @@ std::string describe_launch(const config::Config& config) {
   std::vector<std::string> variables;
   for (const std::string& name : config::builtin_key_variables()) {
     const auto is_turned_on = [&](const auto& provider) { return contains(provider->key_setting, name); };
-    if (std::ranges::any_of(config.catalogue.providers(), is_turned_on)) variables.push_back(quote(name));
+    if (std::ranges::any_of(config.catalogue.providers(), is_turned_on)) variables.push_back(name);
   }
-  return fmt::format(R"({{"config":{},"listen":{},"key_variables":[{}]}})", quote(identity_of(config)),
-                     quote(config.listen.str()), join(variables, ","));
+  return JsonValue::object(
+             {{"config", identity_of(config)}, {"listen", config.listen.str()}, {"key_variables", variables}})
+      .text();
 }
 
 config::Config load_launched_config(const Common& common) {

@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include "sluice/net/contain.hpp"
+
 namespace sluice::cli {
 namespace {
 
@@ -60,11 +62,14 @@ void run_until_signalled(net::LoopGroup& loops, const RunOptions& options) {
     }
     const Duration timeout = number == SIGINT ? std::min(options.drain_timeout, longest_drain_after_interrupt)
                                               : options.drain_timeout;
-    telemetry::Line(telemetry::Level::info, "stopping; a second signal ends open requests at once")
-        .add("drain_timeout", format_duration(timeout));
-    if (options.when_stopping) options.when_stopping();
-    drain_deadline.set(Clock::now() + timeout);
-    drain_from(0);
+    const bool is_draining = net::contain("stopping", [&] {
+      telemetry::Line(telemetry::Level::info, "stopping; a second signal ends open requests at once")
+          .add("drain_timeout", format_duration(timeout));
+      if (options.when_stopping) options.when_stopping();
+      drain_deadline.set(Clock::now() + timeout);
+      drain_from(0);
+    });
+    if (!is_draining) loops.stop();  // a process that cannot drain must still exit
   });
   options.when_ready();
   loops.run();

@@ -19,11 +19,12 @@ struct Member::State {
         session(settings, terms, signature, callbacks, loop),
         subscriber(settings, terms.node, signature, callbacks, loop) {}
 
-  net::Task<> run() {
+  void start() {
     net::spawn(subscriber.run());
-    co_await session.run();
-    subscriber.stop();
-    loop.stop();
+    net::spawn(session.run(), [this] {
+      subscriber.stop();
+      loop.stop();
+    });
   }
 
   config::RedisSettings settings;
@@ -46,7 +47,7 @@ Member::~Member() {
 }
 
 void Member::start() {
-  state_->loop.post([this] { net::spawn(state_->run()); });
+  state_->loop.post([this] { state_->start(); });
   state_->thread = std::jthread([this] { state_->loop.run(); });
 }
 

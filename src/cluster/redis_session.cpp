@@ -1,6 +1,7 @@
 #include "redis_session.hpp"
 
 #include "sluice/core/random.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::cluster {
 namespace {
@@ -30,9 +31,14 @@ RedisSession::RedisSession(const config::RedisSettings& settings, ClusterAdmissi
 net::Task<> RedisSession::run() {
   while (!is_stopping_) {
     const TimePoint began = Clock::now();
-    co_await hold_session();
+    try {
+      co_await hold_session();
+    } catch (...) {
+      net::log_exception("the connection to Redis");
+      redis_.close("internal error");
+    }
     if (is_stopping_) break;
-    enter_standalone();
+    net::contain("leaving the cluster", [this] { enter_standalone(); });
     co_await waiter_.sleep_until(began + retry_interval);
   }
 }

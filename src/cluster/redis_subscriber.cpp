@@ -2,6 +2,7 @@
 
 #include "codec.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/net/contain.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::cluster {
@@ -30,7 +31,12 @@ RedisSubscriber::RedisSubscriber(const config::RedisSettings& settings, limits::
 net::Task<> RedisSubscriber::run() {
   std::string logged_trouble;
   while (!waiter_.cancelled()) {
-    co_await listen();
+    try {
+      co_await listen();
+    } catch (...) {
+      net::log_exception("the subscription to Redis");
+      redis_.close("internal error");
+    }
     // Any other trouble is the speaker's too, and is logged there.
     if (contains(redis_.error(), "NOPERM") && logged_trouble != redis_.error()) {
       logged_trouble = redis_.error();

@@ -70,10 +70,17 @@ JsonValue JsonValue::array(std::initializer_list<JsonValue> elements) {
 }
 
 JsonValue& JsonValue::add(std::string_view name, const JsonValue& value) {
-  const char bracket = reopen();
+  const char bracket = reopen(name.size() + value.text_.size() + 3);
   text_ += '"';
   append_escaped(text_, name);
   text_.append("\":").append(value.text_) += bracket;
+  return *this;
+}
+
+JsonValue& JsonValue::add_members_of(const JsonValue& object) {
+  if (object.empty()) return *this;
+  reopen(object.text_.size());
+  text_.append(object.text_, 1);
   return *this;
 }
 
@@ -83,7 +90,7 @@ JsonValue JsonValue::with(std::initializer_list<Member> members) && {
 }
 
 JsonValue& JsonValue::push_back(const JsonValue& element) {
-  const char bracket = reopen();
+  const char bracket = reopen(element.text_.size());
   text_.append(element.text_) += bracket;
   return *this;
 }
@@ -96,7 +103,8 @@ std::string JsonValue::indented() const {
   return lay_out(text_, true);
 }
 
-char JsonValue::reopen() {
+char JsonValue::reopen(std::size_t more) {
+  text_.reserve(text_.size() + more + 1);
   const char bracket = text_.back();
   text_.pop_back();
   if (text_.size() > 1) text_ += ',';

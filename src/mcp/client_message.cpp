@@ -12,9 +12,6 @@ namespace {
 using wire::Json;
 
 constexpr std::size_t longest_id = 256;
-constexpr std::string_view own_capabilities = R"("capabilities":{"tools":{"listChanged":true}})";
-// The list depends on the key, and may change with any reload.
-constexpr std::string_view cache_hints = R"("ttlMs":0,"cacheScope":"private")";
 
 struct Method {
   std::string_view name;
@@ -36,8 +33,19 @@ bool is_id(Json value) {
   return (value.is_string() || value.integer()) && value.raw().size() <= longest_id;
 }
 
-std::string all_revisions() {
-  return fmt::format(R"(["{}","{}"])", modern_revision, fmt::join(handshake_revisions, R"(",")"));
+JsonValue all_revisions() {
+  JsonValue revisions = JsonValue::array({modern_revision});
+  for (const std::string_view revision : handshake_revisions) revisions.push_back(revision);
+  return revisions;
+}
+
+JsonValue own_capabilities() {
+  return JsonValue::object({{"tools", JsonValue::object({{"listChanged", true}})}});
+}
+
+// The list depends on the key, and may change with any reload.
+JsonValue cache_hints() {
+  return JsonValue::object({{"ttlMs", 0}, {"cacheScope", "private"}});
 }
 
 Rejection reject(std::string_view id, int code, std::string_view message, int status = 400) {
@@ -51,10 +59,9 @@ Rejection reject_params(const ClientMessage& message, std::string_view why) {
 
 Rejection reject_revision(std::string_view id, std::string_view revision) {
   const std::string shown = printable(revision, 40);
-  return {400,
-          write_error(id, rpc::unsupported_revision,
-                      fmt::format("Sluice does not speak the MCP revision {}.", shown),
-                      fmt::format(R"({{"supported":{},"requested":{}}})", all_revisions(), quote(shown)))};
+  return {400, write_error(id, rpc::unsupported_revision,
+                           fmt::format("Sluice does not speak the MCP revision {}.", shown),
+                           JsonValue::object({{"supported", all_revisions()}, {"requested", shown}}))};
 }
 
 std::optional<Rejection> check_modern(const ClientMessage& message, Json root, const Headers& headers) {
@@ -125,13 +132,15 @@ Result<ClientMessage, Rejection> read_request(Json root, const Headers& headers)
   return message;
 }
 
-std::string result_for(const ClientMessage& request, std::string members) {
-  if (request.is_modern()) members += R"(,"resultType":"complete")";
-  return write_result(request.id, members);
+std::string result_for(const ClientMessage& request, JsonValue result) {
+  if (request.is_modern()) result.add("resultType", "complete");
+  return write_result(request.id, result);
 }
 
-std::string subscription_meta(const ClientMessage& request) {
-  return fmt::format(R"("_meta":{{"io.modelcontextprotocol/subscriptionId":{}}})", request.id);
+JsonValue subscription_meta(const ClientMessage& request) {
+  const JsonValue meta =
+      JsonValue::object({{"io.modelcontextprotocol/subscriptionId", JsonValue::raw(request.id)}});
+  return JsonValue::object({{"_meta", meta}});
 }
 
 }  // namespace
@@ -157,31 +166,33 @@ Result<ClientMessage, Rejection> ClientMessage::read(Buffer body, const Headers&
 
 std::string ClientMessage::server_description() const {
   if (!is_modern()) {
-    return write_result(id, fmt::format(R"("protocolVersion":"{}",{},"serverInfo":{})", revision,
-                                        own_capabilities, own_identity));
+    return write_result(id, JsonValue::object({{"protocolVersion", revision},
+                                               {"capabilities", own_capabilities()},
+                                               {"serverInfo", own_identity()}}));
   }
-  return result_for(
-      *this,
-      fmt::format(R"("supportedVersions":{},{},{},"_meta":{{"io.modelcontextprotocol/serverInfo":{}}})",
-                  all_revisions(), own_capabilities, cache_hints, own_identity));
+  JsonValue result =
+      JsonValue::object({{"supportedVersions", all_revisions()}, {"capabilities", own_capabilities()}});
+  result.add_members_of(cache_hints());
+  result.add("_meta", JsonValue::object({{"io.modelcontextprotocol/serverInfo", own_identity()}}));
+  return result_for(*this, std::move(result));
 }
 
 std::string ClientMessage::empty_result() const {
-  return write_result(id, "");
+  return write_result(id);
 }
 
 std::string ClientMessage::tool_list(std::span<const Tool* const> tools) const {
-  std::string members = R"("tools":)" + write_tools(tools, Format::mcp);
-  if (is_modern()) members.append(",").append(cache_hints);
-  return result_for(*this, std::move(members));
+  JsonValue result = JsonValue::object({{"tools", JsonValue::raw(write_tools(tools, Format::mcp))}});
+  if (is_modern()) result.add_members_of(cache_hints());
+  return result_for(*this, std::move(result));
 }
 
 std::string ClientMessage::call_result(const ToolResult& result) const {
-  std::string members = fmt::format(R"("content":{},"isError":{})", result.content, !result.ok);
+  JsonValue json = JsonValue::object({{"content", JsonValue::raw(result.content)}, {"isError", !result.ok}});
   // Only the modern revision lets it be anything but an object.
   if (result.structured.starts_with('{') || (is_modern() && !result.structured.empty()))
-    members.append(R"(,"structuredContent":)").append(result.structured);
-  return result_for(*this, std::move(members));
+    json.add("structuredContent", JsonValue::raw(result.structured));
+  return result_for(*this, std::move(json));
 }
 
 std::string ClientMessage::call_result(const Failure& failure) const {
@@ -190,19 +201,21 @@ std::string ClientMessage::call_result(const Failure& failure) const {
   return call_result(ToolResult::failure(failure.message));
 }
 
-std::string ClientMessage::progress(std::string_view members) const {
-  return write_notification("notifications/progress",
-                            fmt::format(R"("progressToken":{},{})", progress_token, members));
+std::string ClientMessage::progress(std::string_view params) const {
+  JsonValue with_token = JsonValue::object({{"progressToken", JsonValue::raw(progress_token)}});
+  return write_notification("notifications/progress", with_token.add_members_of(JsonValue::raw(params)));
 }
 
 std::string ClientMessage::acknowledgement() const {
+  JsonValue granted = JsonValue::object();
+  if (wants_changes) granted.add("toolsListChanged", true);
   return write_notification("notifications/subscriptions/acknowledged",
-                            fmt::format(R"({},"notifications":{{{}}})", subscription_meta(*this),
-                                        wants_changes ? R"("toolsListChanged":true)" : ""));
+                            subscription_meta(*this).add("notifications", granted));
 }
 
 std::string ClientMessage::change_notice() const {
-  return write_notification("notifications/tools/list_changed", is_modern() ? subscription_meta(*this) : "");
+  return write_notification("notifications/tools/list_changed",
+                            is_modern() ? subscription_meta(*this) : JsonValue::object());
 }
 
 std::string ClientMessage::listen_result() const {

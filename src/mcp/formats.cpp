@@ -19,22 +19,27 @@ Failure invalid(std::string message) {
   return {.message = std::move(message), .final = true};
 }
 
-std::string write_tool(const Tool& tool, Format format) {
-  const std::string head = fmt::format(R"("name":"{}","description":{})", tool.listed_name, tool.description);
+JsonValue describe_tool(const Tool& tool, Format format) {
+  const auto with_schema = [&](std::string_view name, std::string_view schema) {
+    return JsonValue::object({{"name", tool.listed_name},
+                              {"description", JsonValue::raw(tool.description)},
+                              {name, JsonValue::raw(schema)}});
+  };
   switch (format) {
     case Format::openai:
-      return fmt::format(R"({{"type":"function","function":{{{},"parameters":{}}}}})", head,
-                         tool.plain_schema);
-    case Format::anthropic: return fmt::format(R"({{{},"input_schema":{}}})", head, tool.plain_schema);
+      return JsonValue::object(
+          {{"type", "function"}, {"function", with_schema("parameters", tool.plain_schema)}});
+    case Format::anthropic: return with_schema("input_schema", tool.plain_schema);
     // Left to its default, Responses would make every optional argument a required one.
     case Format::responses:
-      return fmt::format(R"({{"type":"function",{},"parameters":{},"strict":false}})", head,
-                         tool.plain_schema);
+      return JsonValue::object({{"type", "function"}})
+          .add_members_of(with_schema("parameters", tool.plain_schema))
+          .add("strict", false);
     // `parameters` would take only a subset of JSON Schema.
-    case Format::gemini: return fmt::format(R"({{{},"parametersJsonSchema":{}}})", head, tool.schema);
+    case Format::gemini: return with_schema("parametersJsonSchema", tool.schema);
     case Format::mcp: break;
   }
-  return tool.definition;
+  return JsonValue::raw(tool.definition);
 }
 
 // OpenAI's dialects give arguments as a string, which for a call with none may be empty.
@@ -57,10 +62,11 @@ Result<Format> format_named(std::string_view name) {
 }
 
 std::string write_tools(std::span<const Tool* const> tools, Format format) {
-  std::string list;
-  for (const Tool* tool : tools) list.append(list.empty() ? "" : ",").append(write_tool(*tool, format));
-  if (format == Format::gemini && !list.empty()) return R"([{"functionDeclarations":[)" + list + "]}]";
-  return '[' + list + ']';
+  JsonValue list =
+      JsonValue::array(tools, [format](const Tool* tool) { return describe_tool(*tool, format); });
+  if (format == Format::gemini && !list.empty())
+    return JsonValue::array({JsonValue::object({{"functionDeclarations", list}})}).text();
+  return std::move(list).text();
 }
 
 Result<Invocation> read_invocation(Buffer body) {
@@ -86,10 +92,14 @@ Result<Invocation> read_invocation(Buffer body) {
 }
 
 std::string write_envelope(const ToolName& name, const ToolResult& result, Duration took) {
-  return fmt::format(R"({{"ok":{},"content":{},"structured":{},"mcp_server":{},"tool":{},"duration_ms":{}}})",
-                     result.ok, result.content,
-                     result.structured.empty() ? std::string_view("null") : result.structured,
-                     quote(name.server), quote(name.tool), to_milliseconds(took));
+  return JsonValue::object({{"ok", result.ok},
+                            {"content", JsonValue::raw(result.content)},
+                            {"structured", result.structured.empty() ? JsonValue(nullptr)
+                                                                     : JsonValue::raw(result.structured)},
+                            {"mcp_server", name.server},
+                            {"tool", name.tool},
+                            {"duration_ms", to_milliseconds(took)}})
+      .text();
 }
 
 }  // namespace sluice::mcp

@@ -195,7 +195,7 @@ class HttpTransport final : public Transport {
 
   // False if the server has no such stream.
   net::Task<bool> read_changes(net::Waiter& waiter) {
-    const std::string text = write_request({next_id(), "subscriptions/listen", listen_members(), true});
+    const std::string text = write_request({next_id(), "subscriptions/listen", listen_params(), true});
     Outgoing request{.verb = "GET", .deadline = never};
     if (is_modern()) {
       request = {.body = text, .deadline = never};

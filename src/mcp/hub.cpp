@@ -1,7 +1,5 @@
 #include "sluice/mcp/hub.hpp"
 
-#include <fmt/format.h>
-
 #include <future>
 
 #include "server.hpp"
@@ -20,10 +18,10 @@ class ProgressQueue {
  public:
   static constexpr std::size_t most_waiting = 16;
 
-  void push(std::string members) {
+  void push(std::string params) {
     const std::scoped_lock lock(mutex_);
     if (waiting_.size() == most_waiting) waiting_.erase(waiting_.begin());
-    waiting_.push_back(std::move(members));
+    waiting_.push_back(std::move(params));
   }
   std::vector<std::string> take() {
     const std::scoped_lock lock(mutex_);
@@ -41,7 +39,7 @@ struct Job {
   std::function<net::Task<T>(net::Waiter&)> work;
   std::function<void()> wake_caller;
   std::promise<T> result;
-  std::function<void()> cancel;  // on the hub's loop
+  std::function<void()> cancel = [] {};  // on the hub's loop
 
   net::Task<> run(net::Waiter& waiter) {
     try {
@@ -104,7 +102,12 @@ class Hub::Core {
     job->wake_caller = caller.remote_signal();
     std::future<T> result = job->result.get_future();
     loops_[0].post([this, job] {
-      job->cancel = tasks_.start([job](net::Waiter& waiter) { return job->run(waiter); });
+      try {
+        job->cancel = tasks_.start([job](net::Waiter& waiter) { return job->run(waiter); });
+      } catch (...) {
+        job->result.set_exception(std::current_exception());
+        job->wake_caller();
+      }
       if (!trim_.is_set()) trim_.set(Clock::now() + trim_interval);
     });
     for (bool is_done = false; !is_done;) {
@@ -228,17 +231,17 @@ net::Task<Result<ToolResult, ServerError>> Hub::call(const Tool& tool, std::stri
   if (hub == nullptr) co_return removed();
   Question question{
       .method = "tools/call",
-      .members = fmt::format(R"("name":{},"arguments":{})", quote(tool.own_name.tool), arguments),
+      .params = JsonValue::object({{"name", tool.own_name.tool}, {"arguments", JsonValue::raw(arguments)}}),
       .routing = tool.routing_headers(arguments)};
   std::function<void()> pass_on_progress;
   if (on_progress) {
     const auto queue = std::make_shared<ProgressQueue>();
-    question.on_progress = [queue, wake = waiter.remote_signal()](std::string members) {
-      queue->push(std::move(members));
+    question.on_progress = [queue, wake = waiter.remote_signal()](std::string params) {
+      queue->push(std::move(params));
       wake();
     };
     pass_on_progress = [queue, on_progress = std::move(on_progress)] {
-      for (const std::string& members : queue->take()) on_progress(members);
+      for (const std::string& params : queue->take()) on_progress(params);
     };
   }
   auto work = [hub, server = tool.own_name.server, question = std::move(question)](net::Waiter& own) mutable {

@@ -27,19 +27,26 @@ bool has_valid_escapes(std::string_view json) {
   return true;
 }
 
-std::string meta_of(const RequestForm& request) {
-  std::vector<std::string> members;
+JsonValue meta_of(const RequestForm& request) {
+  JsonValue meta = JsonValue::object();
   if (request.is_modern) {
-    members.push_back(fmt::format(R"("{}":"{}","{}":{{}},"io.modelcontextprotocol/clientInfo":{})",
-                                  revision_key, modern_revision, capabilities_key, own_identity));
+    meta.add(revision_key, modern_revision)
+        .add(capabilities_key, JsonValue::object())
+        .add("io.modelcontextprotocol/clientInfo", own_identity());
   }
-  if (request.wants_progress) members.push_back(fmt::format(R"("progressToken":{})", request.id));
-  return members.empty() ? "" : fmt::format(R"("_meta":{{{}}})", join(members, ","));
+  if (request.wants_progress) meta.add("progressToken", request.id);
+  return meta;
+}
+
+JsonValue rpc_message() {
+  return JsonValue::object({{"jsonrpc", "2.0"}});
 }
 
 }  // namespace
 
-const std::string_view own_identity = R"({"name":"sluice","version":")" SLUICE_VERSION R"("})";
+JsonValue own_identity() {
+  return JsonValue::object({{"name", "sluice"}, {"version", SLUICE_VERSION}});
+}
 
 bool is_handshake_revision(std::string_view revision) {
   return std::ranges::count(handshake_revisions, revision) > 0;
@@ -56,25 +63,30 @@ Result<Message, std::string> Message::read(Buffer text) {
   return Message(std::move(text), std::move(*document));
 }
 
-std::string write_request(const RequestForm& request) {
-  const std::string meta = meta_of(request);
-  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":"{}","params":{{{}{}{}}}}})", request.id,
-                     request.method, request.members, request.members.empty() || meta.empty() ? "" : ",",
-                     meta);
+std::string write_request(RequestForm request) {
+  if (const JsonValue meta = meta_of(request); !meta.empty()) request.params.add("_meta", meta);
+  return rpc_message()
+      .with({{"id", request.id}, {"method", request.method}, {"params", std::move(request.params)}})
+      .text();
 }
 
-std::string write_notification(std::string_view method, std::string_view members) {
-  if (members.empty()) return fmt::format(R"({{"jsonrpc":"2.0","method":"{}"}})", method);
-  return fmt::format(R"({{"jsonrpc":"2.0","method":"{}","params":{{{}}}}})", method, members);
+std::string write_notification(std::string_view method, const JsonValue& params) {
+  JsonValue message = rpc_message().with({{"method", method}});
+  if (!params.empty()) message.add("params", params);
+  return std::move(message).text();
 }
 
-std::string write_result(std::string_view id, std::string_view members) {
-  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{{}}}}})", id, members);
+std::string write_result(std::string_view id, const JsonValue& result) {
+  JsonValue message = rpc_message();
+  message.add("id", JsonValue::raw(id)).add("result", result);
+  return std::move(message).text();
 }
 
-std::string write_error(std::string_view id, int code, std::string_view message, std::string_view data) {
-  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{{"code":{},"message":{}{}{}}}}})", id, code,
-                     quote(message), data.empty() ? "" : R"(,"data":)", data);
+std::string write_error(std::string_view id, int code, std::string_view message,
+                        const std::optional<JsonValue>& data) {
+  JsonValue error = JsonValue::object({{"code", code}, {"message", message}});
+  if (data) error.add("data", *data);
+  return rpc_message().with({{"id", JsonValue::raw(id)}, {"error", error}}).text();
 }
 
 std::string header_value(std::string_view text) {

@@ -46,11 +46,11 @@ net::Task<Result<bool, ServerError>> discover(Transport& transport, net::Waiter&
 net::Task<std::optional<ServerError>> shake_hands(Transport& transport, net::Waiter& waiter,
                                                   TimePoint deadline) {
   transport.speak("");
-  const Question question{
-      .method = "initialize",
-      .members = fmt::format(R"("protocolVersion":"{}","capabilities":{{}},"clientInfo":{})",
-                             handshake_revisions.front(), own_identity),
-      .deadline = deadline};
+  const Question question{.method = "initialize",
+                          .params = JsonValue::object({{"protocolVersion", handshake_revisions.front()},
+                                                       {"capabilities", JsonValue::object()},
+                                                       {"clientInfo", own_identity()}}),
+                          .deadline = deadline};
   const Answer answer = co_await transport.ask(question, waiter);
   if (!answer) co_return answer.error();
   const Json result = (*answer)["result"];
@@ -62,6 +62,10 @@ net::Task<std::optional<ServerError>> shake_hands(Transport& transport, net::Wai
   co_await transport.tell(write_notification("notifications/initialized"), waiter, deadline);
   follow_if_offered(transport, result);
   co_return std::nullopt;
+}
+
+JsonValue page_params(Json cursor) {
+  return JsonValue::object({{"cursor", JsonValue::raw(cursor.raw())}});
 }
 
 void add_page(Json page, std::string_view server, std::set<std::string>& names, Listing& listing) {
@@ -121,7 +125,7 @@ net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::s
     if (listing.tools.size() > most_tools) break;
     // Even an empty cursor leads on.
     if (!page["nextCursor"]) co_return listing;
-    question.members = fmt::format(R"("cursor":{})", page["nextCursor"].raw());
+    question.params = page_params(page["nextCursor"]);
   }
   co_return ServerError{Kind::bad_response, fmt::format("lists more than {} tools, {} pages or {} MiB",
                                                         most_tools, most_pages, most_list_bytes >> 20)};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sluice/core/redact.hpp"
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::mcp {
@@ -111,8 +112,8 @@ net::Task<Answer> Server::send(Question& question, net::Waiter& waiter) {
   const Duration timeout = settings().timeout;
   question.deadline = Clock::now() + timeout;
   const auto deadline = call_deadlines_.insert(question.deadline);
+  const ScopeExit forget_deadline([this, deadline] { call_deadlines_.erase(deadline); });
   Answer answer = co_await transport->ask(question, waiter);
-  call_deadlines_.erase(deadline);
   if (answer) co_return answer;
 
   ServerError& failure = answer.error();

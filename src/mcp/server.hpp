@@ -55,6 +55,7 @@ class Server : public std::enable_shared_from_this<Server> {
   // server_life.cpp
   void start_if_due();
   net::Task<> live(net::Waiter& waiter);
+  net::Task<> start_and_tend(net::Waiter& waiter);
   net::Task<std::optional<ServerError>> start(net::Waiter& waiter);
   TransportPtr open_transport();
   net::Task<> tend(net::Waiter& waiter);

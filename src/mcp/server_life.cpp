@@ -2,6 +2,7 @@
 
 #include "server.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/net/contain.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::mcp {
@@ -19,12 +20,27 @@ constexpr Duration pause_between_lists = 100ms;
 
 void Server::start_if_due() {
   if (phase_ != Phase::stopped || Clock::now() < backoff_.due()) return;
-  phase_ = Phase::starting;
   ask_for_list();
   end_life_ = tasks_.start([self = shared_from_this()](net::Waiter& waiter) { return self->live(waiter); });
 }
 
 net::Task<> Server::live(net::Waiter& waiter) {
+  phase_ = Phase::starting;
+  try {
+    co_await start_and_tend(waiter);
+  } catch (...) {
+    net::log_exception("the connection to an MCP server");
+    net::contain("recording a failure", [this] { note_failure({Kind::disconnected, "internal error"}); });
+  }
+  const TransportPtr transport = std::exchange(transport_, nullptr);
+  if (transport) net::contain("closing the connection to an MCP server", [&] { transport->close(); });
+  phase_ = Phase::stopped;
+  is_suspect_ = false;
+  lists_done_ = lists_asked_;
+  announce();
+}
+
+net::Task<> Server::start_and_tend(net::Waiter& waiter) {
   wake_life_ = waiter.remote_signal();
   ++plan_.vitals->starts;
   std::optional<ServerError> trouble = co_await start(waiter);
@@ -42,11 +58,6 @@ net::Task<> Server::live(net::Waiter& waiter) {
     trouble = transport_->end();
   }
   if (!waiter.cancelled()) note_failure(std::move(*trouble));
-  std::exchange(transport_, nullptr)->close();
-  phase_ = Phase::stopped;
-  is_suspect_ = false;
-  lists_done_ = lists_asked_;
-  announce();
 }
 
 net::Task<std::optional<ServerError>> Server::start(net::Waiter& waiter) {

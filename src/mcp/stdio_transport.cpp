@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/lines.hpp"
 #include "sluice/net/child.hpp"
@@ -38,6 +39,7 @@ class StdioTransport final : public Transport {
                                     has_ended = true;
                                     wake();
                                   }};
+    const ScopeExit end_child([this] { child_.reset(); });  // its events refer to this frame
     const config::McpServer& server = *setting().server;
     try {
       child_.emplace(waiter.loop(), std::get<config::Command>(server.reached_by), std::move(events));
@@ -47,7 +49,6 @@ class StdioTransport final : public Transport {
     }
     while (child_ && !has_ended && !waiter.cancelled()) co_await waiter.wait(never);
     end_with({Kind::disconnected, "was stopped"});
-    child_.reset();
   }
 
   net::Task<> tell(std::string message, net::Waiter& /*waiter*/, TimePoint /*deadline*/) override {
@@ -57,7 +58,7 @@ class StdioTransport final : public Transport {
 
   // Under the older revisions a child needs no asking.
   void listen() override {
-    if (is_modern()) send(write_request({next_id(), "subscriptions/listen", listen_members(), true}));
+    if (is_modern()) send(write_request({next_id(), "subscriptions/listen", listen_params(), true}));
   }
 
   std::string last_words() const override { return error_output_; }
@@ -85,8 +86,10 @@ class StdioTransport final : public Transport {
     Pending pending{waiter.remote_signal()};
     pending_[id] = &pending;
     net::Wake wake = net::Wake::signalled;
-    while (!pending.answer && wake == net::Wake::signalled) wake = co_await waiter.wait(question.deadline);
-    pending_.erase(id);
+    {
+      const ScopeExit forget([this, id] { pending_.erase(id); });
+      while (!pending.answer && wake == net::Wake::signalled) wake = co_await waiter.wait(question.deadline);
+    }
     if (pending.answer) co_return std::move(*pending.answer);
 
     const bool got_only_junk = wake == net::Wake::timed_out && (pending.saw_junk || lines_.is_in_line());

@@ -1,16 +1,16 @@
 #include "task_group.hpp"
 
-#include "sluice/telemetry/log.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::mcp {
 
 std::function<void()> TaskGroup::start(Work work) {
   const auto waiter = std::make_shared<net::Waiter>(loop_);
-  running_.insert(waiter);
-  net::spawn(run(std::move(work), waiter));
-  return loop_.remote([weak = std::weak_ptr(waiter)] {
+  std::function<void()> cancel = loop_.remote([weak = std::weak_ptr(waiter)] {
     if (const auto alive = weak.lock()) alive->cancel();
   });
+  net::spawn(run(std::move(work), waiter));
+  return cancel;
 }
 
 void TaskGroup::cancel_all() {
@@ -26,10 +26,10 @@ void TaskGroup::when_done(std::function<void()> callback) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the coroutine must own them
 net::Task<> TaskGroup::run(Work work, WaiterPtr waiter) {
   try {
+    running_.insert(waiter);
     co_await work(*waiter);
-  } catch (const std::exception& error) {
-    telemetry::Line(telemetry::Level::error, "the tool relay failed inside Sluice")
-        .add("error", error.what());
+  } catch (...) {
+    net::log_exception("the tool relay");
   }
   running_.erase(waiter);
   if (running_.empty() && when_done_) when_done_();

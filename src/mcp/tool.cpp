@@ -139,7 +139,8 @@ const Tool* find_tool(const ToolList& tools, std::string_view name) {
 }
 
 ToolResult ToolResult::failure(std::string_view text) {
-  return {.ok = false, .content = fmt::format(R"([{{"type":"text","text":{}}}])", quote(text))};
+  return {.ok = false,
+          .content = JsonValue::array({JsonValue::object({{"type", "text"}, {"text", text}})}).text()};
 }
 
 }  // namespace sluice::mcp

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::mcp {
@@ -19,15 +20,15 @@ constexpr std::size_t longest_progress_message = 1024;
 net::Task<Answer> Transport::ask(const Question& question, net::Waiter& waiter) {
   if (end_) co_return *end_;
   if (waiter.cancelled()) co_return interruption(net::Wake::cancelled);
-  const RequestForm form{next_id(), question.method, question.members, is_modern(),
-                         question.on_progress != nullptr};
-  if (form.wants_progress) wanting_progress_[form.id] = &question;
-  std::string text = write_request(form);
-  Answer answer = co_await exchange(form.id, std::move(text), question, waiter);
-  wanting_progress_.erase(form.id);
+  const std::int64_t id = next_id();
+  const bool wants_progress = question.on_progress != nullptr;
+  std::string text = write_request({id, question.method, question.params, is_modern(), wants_progress});
+  if (wants_progress) wanting_progress_[id] = &question;
+  const ScopeExit forget_question([this, id] { wanting_progress_.erase(id); });
+  Answer answer = co_await exchange(id, std::move(text), question, waiter);
 
   if (!answer && answer.error().may_have_run && question.is_call() && cancels_by_notice())
-    post(write_notification("notifications/cancelled", fmt::format(R"("requestId":{})", form.id)));
+    post(write_notification("notifications/cancelled", JsonValue::object({{"requestId", id}})));
   co_return answer;
 }
 
@@ -39,7 +40,7 @@ net::Task<Answer> Transport::ping(net::Waiter& waiter, TimePoint deadline) {
 void Transport::receive(const Message& message) {
   const wire::Json method = message["method"];
   if (const wire::Json id = message["id"]) {
-    post(method.is("ping") ? write_result(id.raw(), "")
+    post(method.is("ping") ? write_result(id.raw())
                            : write_error(id.raw(), rpc::unknown_method, "Sluice relays tool calls only."));
   } else if (method.is("notifications/tools/list_changed")) {
     setting_.on_tools_changed();
@@ -52,11 +53,11 @@ void Transport::report_progress(wire::Json params) const {
   const auto wanting = wanting_progress_.find(params["progressToken"].integer().value_or(0));
   const auto done = params["progress"].number();
   if (wanting == wanting_progress_.end() || !done) return;
-  std::string members = fmt::format(R"("progress":{})", *done);
-  if (const auto total = params["total"].number()) members += fmt::format(R"(,"total":{})", *total);
+  JsonValue progress = JsonValue::object({{"progress", *done}});
+  if (const auto total = params["total"].number()) progress.add("total", *total);
   if (params["message"].is_string())
-    members += R"(,"message":)" + quote(printable(params["message"].text(), longest_progress_message));
-  wanting->second->on_progress(std::move(members));
+    progress.add("message", printable(params["message"].text(), longest_progress_message));
+  wanting->second->on_progress(std::move(progress).text());
 }
 
 void Transport::post(std::string message) {
@@ -68,8 +69,8 @@ void Transport::post(std::string message) {
 
 net::Task<> Transport::deliver(std::string message, net::Waiter& waiter) {
   ++posts_under_way_;
+  const ScopeExit count_done([this] { --posts_under_way_; });
   co_await tell(std::move(message), waiter, Clock::now() + post_timeout);
-  --posts_under_way_;
 }
 
 void Transport::finish(ServerError why) {

@@ -14,8 +14,8 @@ using Answer = Result<Message, ServerError>;  // a response, which may hold a JS
 
 struct Question {
   std::string_view method;
-  std::string members;  // of its params
-  Headers routing;      // for a modern server over HTTP
+  JsonValue params = JsonValue::object();
+  Headers routing;  // for a modern server over HTTP
   TimePoint deadline;
   std::function<void(std::string)> on_progress;
 
@@ -74,7 +74,9 @@ class Transport : public std::enable_shared_from_this<Transport> {
   const Setting& setting() const { return setting_; }
   // A list of tools must pass, however small the results are to be.
   std::size_t longest_message() const;
-  static std::string listen_members() { return R"("notifications":{"toolsListChanged":true})"; }
+  static JsonValue listen_params() {
+    return JsonValue::object({{"notifications", JsonValue::object({{"toolsListChanged", true}})}});
+  }
 
  private:
   void post(std::string message);

@@ -1,8 +1,7 @@
 #include "answer.hpp"
 
-#include <fmt/format.h>
-
 #include "rules.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/writer.hpp"
 
@@ -17,10 +16,10 @@ constexpr std::string_view plain_text =
 std::string with_writes_by_lifetime(std::string ending, const Usage& usage) {
   const std::size_t at = ending.rfind(R"("cache_creation_input_tokens")");
   if (usage.cache_write == 0 || at == std::string::npos) return ending;
-  return ending.insert(
-      at,
-      fmt::format(R"("cache_creation":{{"ephemeral_5m_input_tokens":{},"ephemeral_1h_input_tokens":{}}},)",
-                  usage.cache_write - usage.cache_write_long, usage.cache_write_long));
+  const JsonValue writes =
+      JsonValue::object({{"ephemeral_5m_input_tokens", usage.cache_write - usage.cache_write_long},
+                         {"ephemeral_1h_input_tokens", usage.cache_write_long}});
+  return ending.insert(at, R"("cache_creation":)" + writes.text() + ',');
 }
 
 class Performance {

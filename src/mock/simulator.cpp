@@ -5,6 +5,7 @@
 
 #include "answer.hpp"
 #include "rules.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 #include "sluice/mock/prompt.hpp"
@@ -94,7 +95,7 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
   if (only_counts) {
     Headers headers;
     headers.add("Content-Type", "application/json");
-    exchange.respond(200, headers, R"({"input_tokens":)" + std::to_string(summary.estimated_input) + '}');
+    exchange.respond(200, headers, JsonValue::object({{"input_tokens", summary.estimated_input}}).text());
     co_return;
   }
   if (rule->delay > 0s) co_await exchange.waiter().sleep_until(Clock::now() + rule->delay);

@@ -55,10 +55,14 @@ class JsonValue {
     return json;
   }
 
-  // These three need a value that object() or array() made.
+  // These four need an object or array with no white space around it or, if it is empty, inside it.
   JsonValue& add(std::string_view name, const JsonValue& value);
+  JsonValue& add_members_of(const JsonValue& object);
   JsonValue with(std::initializer_list<Member> members) &&;
   JsonValue& push_back(const JsonValue& element);
+
+  // For an object or an array.
+  bool empty() const { return text_.size() == 2; }
 
   // With no white space.
   const std::string& text() const& { return text_; }
@@ -71,8 +75,9 @@ class JsonValue {
  private:
   JsonValue() = default;
 
-  // Removes the closing bracket, adds a comma if one is needed, and returns the bracket.
-  char reopen();
+  // Removes the closing bracket, adds a comma if one is needed, reserves room for `more` bytes, and returns
+  // the bracket.
+  char reopen(std::size_t more);
 
   std::string text_;
 };

@@ -43,8 +43,8 @@ struct ClientMessage {
   std::string call_result(const ToolResult& result) const;
   // An unknown tool is a protocol error. All else is a failed result, which the model gets to read.
   std::string call_result(const Failure& failure) const;
-  // `members` as a server's progress has them, less the token.
-  std::string progress(std::string_view members) const;
+  // `params` is the JSON object of a server's progress notification, without its token.
+  std::string progress(std::string_view params) const;
 
   // For `listen`; the second also for the stream that older revisions open with a GET.
   std::string acknowledgement() const;

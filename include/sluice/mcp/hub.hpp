@@ -22,7 +22,7 @@ struct ServerStatus {
 // A task may be awaited on any other loop, and ends at once if its waiter is cancelled.
 class Hub {
  public:
-  // Gets the members of a progress notification, less its token, on the caller's loop.
+  // Gets the params of a progress notification as a JSON object without the token, on the caller's loop.
   using OnProgress = std::function<void(std::string_view)>;
 
   // The callback comes on the hub's thread.

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "sluice/core/json_value.hpp"
 #include "sluice/wire/json.hpp"
 
 namespace sluice::mcp {
@@ -17,7 +19,7 @@ inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25
 bool is_handshake_revision(std::string_view revision);
 
 // How the relay introduces itself, to servers and to clients.
-extern const std::string_view own_identity;
+JsonValue own_identity();
 
 inline constexpr std::string_view revision_key = "io.modelcontextprotocol/protocolVersion";
 inline constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";
@@ -54,18 +56,19 @@ class Message {
   wire::JsonDocument document_;
 };
 
-// An id is JSON, and `members` are those of an object, without its braces.
+// An id that is given as text is JSON. Params and results are objects.
 struct RequestForm {
   std::int64_t id = 0;
   std::string_view method;
-  std::string_view members;
+  JsonValue params = JsonValue::object();
   bool is_modern = false;
   bool wants_progress = false;  // under its id
 };
-std::string write_request(const RequestForm& request);
-std::string write_notification(std::string_view method, std::string_view members = {});
-std::string write_result(std::string_view id, std::string_view members);
-std::string write_error(std::string_view id, int code, std::string_view message, std::string_view data = {});
+std::string write_request(RequestForm request);
+std::string write_notification(std::string_view method, const JsonValue& params = JsonValue::object());
+std::string write_result(std::string_view id, const JsonValue& result = JsonValue::object());
+std::string write_error(std::string_view id, int code, std::string_view message,
+                        const std::optional<JsonValue>& data = std::nullopt);
 
 // As Mcp-Name and Mcp-Param-* carry it: plain where that is safe, else in the second form.
 std::string header_value(std::string_view text);

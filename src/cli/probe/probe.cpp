@@ -17,9 +17,12 @@ namespace {
 
 constexpr std::array<std::string_view, 3> verdict_names{"ok", "warning", "FAILED"};
 
-net::Task<> examine(Examination& examination, std::size_t& unfinished, net::LoopGroup& loops) {
-  co_await examination.run();
-  if (--unfinished == 0) loops.stop();
+net::Task<> examine(Examination& examination, std::exception_ptr& exception) {
+  try {
+    co_await examination.run();
+  } catch (...) {
+    exception = std::current_exception();
+  }
 }
 
 void print(const Examination& examination) {
@@ -68,8 +71,13 @@ void probe_providers(const config::Config& config) {
   for (const auto& provider : config.catalogue.providers())
     examinations.emplace_back(config, provider, client, loops[0]);
   std::size_t unfinished = examinations.size();
-  for (Examination& examination : examinations) net::spawn(examine(examination, unfinished, loops));
+  const auto count_finished = [&] {
+    if (--unfinished == 0) loops.stop();
+  };
+  std::exception_ptr exception;
+  for (Examination& examination : examinations) net::spawn(examine(examination, exception), count_finished);
   loops.run();
+  if (exception) std::rethrow_exception(exception);
 
   for (const Examination& examination : examinations) print(examination);
   conclude(config, examinations);

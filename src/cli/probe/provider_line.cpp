@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sluice/core/json_value.hpp"
 #include "sluice/dialect/errors.hpp"
 
 namespace sluice::cli {
@@ -16,10 +17,11 @@ constexpr Duration longest_lookup = 15s;
 constexpr Duration longest_trial = 60s;  // a local server may first have to load the model
 
 std::string trial_body(const std::string& model, Operation operation) {
-  if (operation == Operation::embed) return fmt::format(R"({{"model":{},"input":"Hi"}})", quote(model));
-  const std::string cap =
-      operation == Operation::converse ? fmt::format(R"(,"max_tokens":{})", ProviderLine::trial_tokens) : "";
-  return fmt::format(R"({{"model":{},"messages":[{{"role":"user","content":"Hi"}}]{}}})", quote(model), cap);
+  JsonValue body = JsonValue::object({{"model", model}});
+  if (operation == Operation::embed) return body.add("input", "Hi").text();
+  body.add("messages", JsonValue::array({JsonValue::object({{"role", "user"}, {"content", "Hi"}})}));
+  if (operation == Operation::converse) body.add("max_tokens", ProviderLine::trial_tokens);
+  return body.text();
 }
 
 // A page as large as the dialect allows. A model on a later one is still found, by trying it.

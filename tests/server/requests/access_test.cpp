@@ -110,6 +110,26 @@ TEST_F(Access, ATrustedCertificateServesLargeRequestsOnAPooledConnection) {
   EXPECT_EQ(tls.provider.connections(), 1U);
 }
 
+TEST_F(Access, APooledConnectionOutlastsAReloadUnlessTheTrustChanges) {
+  TlsProvider tls("localhost", 3600);
+  const Certificate other("localhost");
+  const std::string ca_file = folder.write("ca.pem", read_file(tls.certificate.file()));
+  start({.a = "fallback: []",
+         .provider_a = tls.setting(false) + ", ca_file: " + ca_file,
+         .defaults = "retries: 0"});
+  Client client(port);  // each loop has its own pool, and one connection stays on one loop
+  const auto ask = [&] { return client.send("POST", chat_path, stream_request("a")).finish(); };
+  EXPECT_EQ(ask().status, 200);
+  ASSERT_TRUE(reload());
+  EXPECT_EQ(ask().status, 200);
+  EXPECT_EQ(tls.provider.connections(), 1U);
+
+  folder.write("ca.pem", read_file(other.file()));
+  ASSERT_TRUE(reload());
+  EXPECT_TRUE(has(ask().body, "providers.pa.ca_file"));
+  EXPECT_EQ(tls.provider.count(), 2U);
+}
+
 TEST_F(Access, ABadCertificateIsRefusedWithItsReasonAndTheFix) {
   struct Case {
     const char* name;

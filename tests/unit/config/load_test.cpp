@@ -1,4 +1,5 @@
 #include "loaded.hpp"
+#include "sluice/config/small_file.hpp"
 
 namespace sluice::test {
 namespace {
@@ -73,6 +74,59 @@ TEST(Config, FilesReadTheSameHoweverTheyWereSaved) {
     EXPECT_EQ(config->catalogue.providers().at(0)->keys, std::vector<std::string>{"sk-123456"});
     EXPECT_EQ(config->catalogue.models().at(0)->limits.rate, (Rate{4, 1s}));
     EXPECT_EQ(config->defaults.timeout, 30s);
+  }
+}
+
+// With its byte-order mark, and in this machine's byte order or the opposite one.
+template <class Unit>
+std::string marked_bytes(std::basic_string<Unit> text, bool is_swapped) {
+  text.insert(text.begin(), Unit{0xfeff});
+  std::string bytes;
+  for (const Unit unit : text) {
+    std::string own(reinterpret_cast<const char*>(&unit), sizeof unit);
+    if (is_swapped) std::ranges::reverse(own);
+    bytes += own;
+  }
+  return bytes;
+}
+
+TEST(Config, AFileIsDecodedAsItsMarkSaysAndOtherwiseKeptAsItIs) {
+  const TempFolder folder;
+  const auto text_of = [&](const std::string& bytes) {
+    return *config::read_small_file(folder.write("file", bytes));
+  };
+  EXPECT_EQ(text_of("# caf\xe9\ra: 1\r\n"), "# caf\xe9\na: 1\n");
+  EXPECT_EQ(text_of("\xef\xbb\xbf# caf\xe9\n"), "# caf\xe9\n");
+  EXPECT_EQ(text_of("\xff\xfe"), "");
+  for (const bool is_swapped : {false, true}) {
+    EXPECT_EQ(text_of(marked_bytes<char16_t>(u"é李🚀\r\n\r", is_swapped)), "é李🚀\n\n");
+    EXPECT_EQ(text_of(marked_bytes<char32_t>(U"é李🚀\r\n\r", is_swapped)), "é李🚀\n\n");
+    EXPECT_EQ(text_of(marked_bytes<char16_t>(u"\ufeffa", is_swapped)), "a");
+    EXPECT_EQ(text_of(marked_bytes<char16_t>(u"ab", is_swapped) + '\n'), "ab");
+  }
+}
+
+TEST(Config, ABadCharacterInACommentDoesNotStopAFileFromLoading) {
+  const TempFolder folder;
+  const auto timeout_in = [&](const std::string& bytes) {
+    const auto config = config::load_file(folder.write("sluice.yaml", bytes), {});
+    EXPECT_TRUE(config) << join(config.error());
+    return config ? config->defaults.timeout : Duration();
+  };
+  const std::string yaml =
+      "providers: {p: {base_url: p.example}}\nmodels: {a: {provider: p}}\ndefaults: {timeout: 7s}\n";
+  const std::u16string wide_yaml(yaml.begin(), yaml.end());
+  EXPECT_EQ(timeout_in("# caf\xe9\n" + yaml), 7s);
+  EXPECT_EQ(timeout_in("\xef\xbb\xbf# caf\xe9\n" + yaml), 7s);
+  EXPECT_EQ(timeout_in(marked_bytes(wide_yaml, false) + '\n'), 7s);
+  for (const char16_t half : {char16_t{0xd83d}, char16_t{0xde80}}) {
+    // The long one fills iconv's inner buffer several times.
+    for (const std::size_t lines : {1U, 20'000U}) {
+      std::u16string comments;
+      for (std::size_t i = 0; i < lines; ++i) comments += {u'#', half, u'\n'};
+      EXPECT_EQ(timeout_in(marked_bytes(comments + wide_yaml + u'#' + half, false)), 7s);
+      EXPECT_EQ(timeout_in(marked_bytes(comments + wide_yaml + u'#' + half, true)), 7s);
+    }
   }
 }
 

@@ -24,5 +24,13 @@ TEST(Text, IsFoundWhereThePlainSearchFindsIt) {
   }
 }
 
+TEST(Text, PrintableKeepsOnlyWholeValidCharacters) {
+  EXPECT_EQ(printable("aé李🚀\u00a0", 99), "aé李🚀\u00a0");
+  EXPECT_EQ(printable("a李🚀", 7), "a李");
+  EXPECT_EQ(printable("\t\x1b\x7f\xc2\x85", 99), " ????");
+  // Overlong, a surrogate, beyond U+10FFFF, and cut short.
+  EXPECT_EQ(printable("\xc0\xaf|\xed\xa0\x80|\xf4\x90\x80\x80|\xe6\x9d", 99), "??|???|????|??");
+}
+
 }  // namespace
 }  // namespace sluice
