@@ -42,7 +42,7 @@ class Writer {
     number(first_of_month(day).time_since_epoch().count());
   }
 
-  // A node that has spent nothing takes no room, whatever the day.
+  // Zero spend is encoded as all zeros, whatever the day, so that Redis need not store it.
   void spend(const Spend& spend) {
     days(spend == Spend{spend.day} ? Day() : spend.day);
     for (const std::int64_t each : {spend.today.nanos(), spend.this_month.nanos(), spend.tokens_today,
@@ -57,7 +57,7 @@ class Writer {
     amount(holding.reserved.tokens);
     for (const limits::Turn turn : holding.first_waiters) number(turn);
     spend(report.spend);
-    for (const limits::BucketDebts& debts : {report.drawn, report.least}) {
+    for (const limits::BucketDebts& debts : {report.added_debt, report.minimum_debt}) {
       number(debts.requests.count());
       number(debts.tokens.count());
     }
@@ -73,18 +73,18 @@ class Writer {
   std::string bytes_;
 };
 
-// Past the end, or at a number out of range, it reads zeros and is no longer sound.
+// After reading past the end or a number out of range, it returns zeros and is_valid() is false.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
-  bool is_sound() const { return is_sound_; }
-  bool has_more() const { return is_sound_ && !rest_.empty(); }
+  bool is_valid() const { return is_valid_; }
+  bool has_more() const { return is_valid_ && !rest_.empty(); }
   std::string_view rest() const { return rest_; }
 
   std::uint64_t word() {
-    is_sound_ = is_sound_ && rest_.size() >= word_size;
-    if (!is_sound_) return 0;
+    is_valid_ = is_valid_ && rest_.size() >= word_size;
+    if (!is_valid_) return 0;
     std::uint64_t bits = 0;
     for (std::size_t i = 0; i < word_size; ++i)
       bits |= std::uint64_t{static_cast<unsigned char>(rest_[i])} << (8 * i);
@@ -93,8 +93,8 @@ class Reader {
   }
   double real() {
     const auto value = std::bit_cast<double>(word());
-    is_sound_ = is_sound_ && std::abs(value) < 9e18;
-    return is_sound_ ? value : 0;
+    is_valid_ = is_valid_ && std::abs(value) < 9e18;
+    return is_valid_ ? value : 0;
   }
   std::int64_t number() { return static_cast<std::int64_t>(real()); }
 
@@ -118,7 +118,7 @@ class Reader {
 
  private:
   std::string_view rest_;
-  bool is_sound_ = true;
+  bool is_valid_ = true;
 };
 
 }  // namespace
@@ -140,7 +140,7 @@ std::string pack(const Identity& identity, Day today) {
 std::string pack(const limits::AccountReport& report) {
   Writer out;
   out.report(report);
-  for (const auto& [node, spend] : report.remembered) {
+  for (const auto& [node, spend] : report.peer_spends) {
     out.number(node);
     out.spend(spend);
   }
@@ -166,42 +166,43 @@ std::string pack(const limits::Proposal::Part& part) {
   return out.take();
 }
 
-std::string pack(const PeerMessage& note) {
+std::string pack(const PeerMessage& message) {
   Writer out;
-  out.word(note.kind);
-  out.word(note.numbers.size());
-  for (const std::uint64_t number : note.numbers) out.word(number);
-  return out.take() + note.text;
+  out.word(message.kind);
+  out.word(message.numbers.size());
+  for (const std::uint64_t number : message.numbers) out.word(number);
+  return out.take() + message.text;
 }
 
-std::optional<Answer> unpack_answer(const Reply& reply) {
+std::optional<ScriptReply> unpack_script_reply(const Reply& reply) {
   if (reply.items.size() % 2 == 0) return std::nullopt;
   Reader head(reply.items.front().text);
-  Answer answer{.clock = microseconds(head.number()), .yes = head.number() == 1};
-  if (head.has_more()) answer.serial = head.number();
-  while (head.has_more()) answer.peers.push_back({head.number(), head.number(), head.number() == 1});
-  if (!head.is_sound()) return std::nullopt;
-  std::ranges::sort(answer.peers);
+  ScriptReply result{.clock = microseconds(head.number()), .ok = head.number() == 1};
+  if (head.has_more()) result.serial = head.number();
+  while (head.has_more()) result.peers.push_back({head.number(), head.number(), head.number() == 1});
+  if (!head.is_valid()) return std::nullopt;
+  std::ranges::sort(result.peers);
 
-  answer.views.reserve(reply.items.size() / 2);
+  result.views.reserve(reply.items.size() / 2);
   for (std::size_t i = 1; i < reply.items.size(); i += 2) {
     Reader in(reply.items[i + 1].text);
     limits::AccountView view{
         reply.items[i].text, in.holding(), {in.debt(), in.debt()}, {in.real(), in.real()}};
     while (in.has_more()) view.spends.push_back(in.node_spend());
-    if (!in.is_sound()) return std::nullopt;
-    answer.views.push_back(std::move(view));
+    if (!in.is_valid()) return std::nullopt;
+    result.views.push_back(std::move(view));
   }
-  return answer;
+  return result;
 }
 
-std::optional<PeerMessage> unpack_note(std::string_view bytes) {
+std::optional<PeerMessage> unpack_message(std::string_view bytes) {
   Reader in(bytes);
-  PeerMessage note{.kind = in.word()};
-  for (std::uint64_t left = in.word(); left > 0 && in.is_sound(); --left) note.numbers.push_back(in.word());
-  if (!in.is_sound()) return std::nullopt;
-  note.text = in.rest();
-  return note;
+  PeerMessage message{.kind = in.word()};
+  for (std::uint64_t left = in.word(); left > 0 && in.is_valid(); --left)
+    message.numbers.push_back(in.word());
+  if (!in.is_valid()) return std::nullopt;
+  message.text = in.rest();
+  return message;
 }
 
 }  // namespace sluice::cluster

@@ -6,12 +6,13 @@
 #include "sluice/cluster/peer_message.hpp"
 #include "sluice/limits/account_report.hpp"
 
-// The arguments and replies of limits.lua, and notes, as bytes.
+// The binary encoding of the arguments and replies of limits.lua, and of peer messages.
 namespace sluice::cluster {
 
 extern const std::string_view limits_script;
 
-// Begins every key. The number changes with the layout, so that unlike versions never misread each other.
+// The prefix of every Redis key. It holds a version of the layout, so that different versions of Sluice never
+// misread each other's data.
 std::string key_prefix(const config::RedisSettings& settings);
 
 struct Identity {
@@ -24,16 +25,16 @@ struct Identity {
 struct Peer {
   limits::NodeId node = 0;
   std::int64_t session = 0;
-  bool is_prompt = true;
+  bool is_responsive = true;
 
   auto operator<=>(const Peer&) const = default;
 };
 
-struct Answer {
+struct ScriptReply {
   Duration clock{};  // Redis's, since 1970
-  bool yes = false;  // the proposal is accepted; or, to a beat, there are no more changes
+  bool ok = false;   // the proposal was accepted; for a heartbeat, no more changes remain
   std::vector<limits::AccountView> views;
-  // Only to a beat.
+  // Set only in the reply to a heartbeat.
   std::int64_t serial = 0;
   std::vector<Peer> peers;
 };
@@ -41,10 +42,10 @@ struct Answer {
 std::string pack(const Identity& identity, Day today);
 std::string pack(const limits::AccountReport& report);
 std::string pack(const limits::Proposal::Part& part);
-std::string pack(const PeerMessage& note);
+std::string pack(const PeerMessage& message);
 
-// Each gives nothing for bytes of another shape.
-std::optional<Answer> unpack_answer(const Reply& reply);
-std::optional<PeerMessage> unpack_note(std::string_view bytes);
+// Each returns nothing for malformed input.
+std::optional<ScriptReply> unpack_script_reply(const Reply& reply);
+std::optional<PeerMessage> unpack_message(std::string_view bytes);
 
 }  // namespace sluice::cluster

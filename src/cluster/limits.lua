@@ -1,9 +1,9 @@
--- The cluster's limits. Redis runs a script whole, so each call is atomic, and all are on Redis's clock.
+-- The cluster's limits. Redis runs a script atomically, and every call uses Redis's clock.
 --
--- ARGV is the operation, the keys' prefix, the caller, one number, and then a scope and a statement for each
--- account. The reply is a head, and then a scope and a view for each account. packing.cpp writes and reads
--- the same rows of doubles. A double is exact only to $9 million in nano-dollars, so money and tokens are
--- each a pair: the billions, and the rest.
+-- ARGV holds the operation, the keys' prefix, the caller, one number, and then a scope and a report for each
+-- account. The reply is a header, and then a scope and a view for each account. codec.cpp writes and reads
+-- the same rows of doubles. A double holds nano-dollars exactly only up to $9 million, so money and tokens
+-- are each a pair: the billions and the remainder.
 
 local operation, prefix, parameter = ARGV[1], ARGV[2], tonumber(ARGV[4])
 local me, session, lease, today, this_month, adds_grants = struct.unpack('<dddddd', ARGV[3])
@@ -18,9 +18,10 @@ local FIRST_TURN, BUDGET_TURN = 6, 9
 local TOTALS, MONTHLY_TOTALS = { 3, 5, 7, 9, 11 }, { 5, 11 } -- where their pairs begin in a spend
 local NOTHING_HELD, NOTHING_SPENT = string.rep('\0', 72), string.rep('\0', 96)
 
-local PROMPT = 1e6 -- a node that has been silent for longer keeps its slots, but nobody waits for its turn
+-- A node that has been silent for longer keeps its slots, but its waiters no longer block others.
+local LONGEST_SILENCE = 1e6
 local DAY = 86400000
-local PAGE, MOST_CHANGES, MOST_NUDGES = 128, 200000, '1000'
+local PAGE, MOST_CHANGES, MOST_WAKEUPS = 128, 200000, '1000'
 
 -- Some versions of Redis would write a number with an exponent.
 local function whole(number) return string.format('%.0f', number) end
@@ -55,19 +56,19 @@ local function add_holding(account, node, holding)
   for i = FIRST_TURN, BUDGET_TURN do
     if held[i] > 0 then
       account.waiting[node] = true
-      if now - roster[node].beat < PROMPT and (sum[i] == 0 or held[i] < sum[i]) then sum[i] = held[i] end
+      if now - roster[node].beat < LONGEST_SILENCE and (sum[i] == 0 or held[i] < sum[i]) then sum[i] = held[i] end
     end
   end
 end
 
 local function load(scope)
   local key = prefix .. 'account:' .. scope
-  local account = { scope = scope, key = key, requests = 0, tokens = 0, request_pace = 0, token_pace = 0,
+  local account = { scope = scope, key = key, requests = 0, tokens = 0, request_interval = 0, token_interval = 0,
                     records = {}, waiting = {}, others = { 0, 0, 0, 0, 0, 0, 0, 0, 0 } }
   local text = redis.call('GET', key)
   if not text then return account end
   local saved_at, requests, tokens, at
-  saved_at, requests, tokens, account.request_pace, account.token_pace, at = struct.unpack('<ddddd', text)
+  saved_at, requests, tokens, account.request_interval, account.token_interval, at = struct.unpack('<ddddd', text)
   local earned = math.max(0, now - saved_at) * 1000
   account.requests, account.tokens = math.max(0, requests - earned), math.max(0, tokens - earned)
   while at <= #text do
@@ -82,7 +83,7 @@ local function load(scope)
 end
 
 local function pack_buckets(account)
-  return struct.pack('<dddd', account.requests, account.tokens, account.request_pace, account.token_pace)
+  return struct.pack('<dddd', account.requests, account.tokens, account.request_interval, account.token_interval)
 end
 
 local function save(account)
@@ -106,10 +107,10 @@ local function add_view(reply, account)
 end
 
 -- Within its day or month a node's total only grows, so the higher figure is the later one, whoever reports it.
-local function later_spend(kept, heard)
-  if kept == heard or kept == NOTHING_SPENT then return heard end
-  local old, new = { struct.unpack(SPEND, kept) }, { struct.unpack(SPEND, heard) }
-  local merged = heard
+local function later_spend(kept, reported)
+  if kept == reported or kept == NOTHING_SPENT then return reported end
+  local old, new = { struct.unpack(SPEND, kept) }, { struct.unpack(SPEND, reported) }
+  local merged = reported
   if old[1] > new[1] then old, new, merged = new, old, kept end
   if old[2] ~= new[2] then return merged end
   for _, i in ipairs(old[1] == new[1] and TOTALS or MONTHLY_TOTALS) do
@@ -126,39 +127,43 @@ local function record_of(account, node)
   return account.records[node]
 end
 
-local function nudge(nodes, scope)
+local function wake_nodes(nodes, scope)
   for node in pairs(nodes) do
     if node ~= me then
       local inbox = prefix .. 'inbox:' .. whole(node)
-      redis.call('XADD', inbox, 'MAXLEN', '~', MOST_NUDGES, '*', 'scope', scope)
+      redis.call('XADD', inbox, 'MAXLEN', '~', MOST_WAKEUPS, '*', 'scope', scope)
       redis.call('PEXPIRE', inbox, '60000')
     end
   end
 end
 
--- A statement is a holding, a spend, what it draws from each bucket, the least that each then owes, and their
--- paces. After these come a proposal's conditions, or else the spend of other nodes.
-local STATEMENT, PACES_AT, REST_AT = '<c72c96dddd', 201, 217
+-- A report is a holding, a spend, the debt that it adds to each bucket, each bucket's minimum debt, and the
+-- buckets' refill intervals. A proposal's conditions follow, or else the spend of other nodes.
+local REPORT, INTERVALS_AT, REST_AT = '<c72c96dddd', 201, 217
 
--- After a reload, what was taken is still missing, but comes back at the new rate.
-local function set_paces(account, statement)
-  local request_pace, token_pace = struct.unpack('<dd', statement, PACES_AT)
-  if request_pace == account.request_pace and token_pace == account.token_pace then return end
+-- When a reload changes a rate, the missing amount stays the same and refills at the new rate.
+local function set_intervals(account, report)
+  local request_interval, token_interval = struct.unpack('<dd', report, INTERVALS_AT)
+  if request_interval == account.request_interval and token_interval == account.token_interval then return end
   local had_debts = account.requests + account.tokens > 0
-  if request_pace > 0 then
-    if account.request_pace > 0 then account.requests = account.requests / account.request_pace * request_pace end
-    account.request_pace = request_pace
+  if request_interval > 0 then
+    if account.request_interval > 0 then
+      account.requests = account.requests / account.request_interval * request_interval
+    end
+    account.request_interval = request_interval
   end
-  if token_pace > 0 then
-    if account.token_pace > 0 then account.tokens = account.tokens / account.token_pace * token_pace end
-    account.token_pace = token_pace
+  if token_interval > 0 then
+    if account.token_interval > 0 then
+      account.tokens = account.tokens / account.token_interval * token_interval
+    end
+    account.token_interval = token_interval
   end
   if had_debts then save(account) end
 end
 
 -- Returns whether anything changed.
-local function apply(account, statement)
-  local holding, spend, requests, tokens, least_requests, least_tokens = struct.unpack(STATEMENT, statement)
+local function apply(account, report)
+  local holding, spend, requests, tokens, least_requests, least_tokens = struct.unpack(REPORT, report)
   local own = record_of(account, me)
   spend = later_spend(own.spend, spend)
   local has_new_grant = spend:sub(65) ~= own.spend:sub(65)
@@ -168,9 +173,9 @@ local function apply(account, statement)
   account.requests = math.max(account.requests + requests, least_requests)
   account.tokens = math.max(account.tokens + tokens, least_tokens)
   local at = REST_AT
-  while operation ~= 'propose' and at <= #statement do
+  while operation ~= 'propose' and at <= #report do
     local node, remembered
-    node, remembered, at = struct.unpack('<dc96', statement, at)
+    node, remembered, at = struct.unpack('<dc96', report, at)
     local record = record_of(account, node)
     remembered = later_spend(record.spend, remembered)
     has_changed = has_changed or remembered ~= record.spend
@@ -178,7 +183,7 @@ local function apply(account, statement)
   end
   if not has_changed then return false end
   save(account)
-  nudge(has_new_grant and roster or account.waiting, account.scope)
+  wake_nodes(has_new_grant and roster or account.waiting, account.scope)
   return true
 end
 
@@ -204,17 +209,17 @@ local function fits_budgets(account, most)
   return over[1] * 1e9 + over[2] <= 0 and over[3] * 1e9 + over[4] <= 0 and over[5] * 1e9 + over[6] <= 0
 end
 
-local function meets_conditions(account, statement, turn)
-  local only_budget, most_slots, most_requests, most_tokens, at = struct.unpack('<dddd', statement, REST_AT)
+local function meets_conditions(account, report, turn)
+  local only_budget, most_slots, most_requests, most_tokens, at = struct.unpack('<dddd', report, REST_AT)
   local others = account.others
   for gate = only_budget == 1 and BUDGET_TURN or FIRST_TURN, BUDGET_TURN do
     if others[gate] > 0 and others[gate] < turn then return false end
   end
   return others[1] <= most_slots and account.requests <= most_requests and account.tokens <= most_tokens
-    and fits_budgets(account, { struct.unpack('<dddddd', statement, at) })
+    and fits_budgets(account, { struct.unpack('<dddddd', report, at) })
 end
 
--- Each changed account gets a new number, by which the nodes' beats find it.
+-- Each changed account gets a new serial number, by which the nodes' heartbeats find it.
 local function list_changes(scopes)
   if #scopes == 0 then return end
   local first, members = redis.call('INCRBY', prefix .. 'serial', whole(#scopes)) - #scopes, {}
@@ -222,12 +227,12 @@ local function list_changes(scopes)
   redis.call('ZADD', prefix .. 'changes', unpack(members))
 end
 
--- With a turn, the statements are a proposal: all are applied, or none.
+-- With a turn, the reports are a proposal: all are applied, or none.
 local function state(turn)
   local accounts, accepted = {}, true
   for i = 5, #ARGV, 2 do
     local account = load(ARGV[i])
-    set_paces(account, ARGV[i + 1])
+    set_intervals(account, ARGV[i + 1])
     accounts[#accounts + 1] = account
     accepted = accepted and (not turn or meets_conditions(account, ARGV[i + 1], turn))
   end
@@ -240,7 +245,7 @@ local function state(turn)
   return reply
 end
 
--- Renews the caller's lease, and gives the living nodes and a page of the accounts changed since `serial`.
+-- Renews the caller's lease. Returns the live nodes, and a page of the accounts changed since `serial`.
 local function beat(serial)
   renew_lease()
   redis.call('ZREMRANGEBYRANK', prefix .. 'changes', '0', whole(-MOST_CHANGES - 1))
@@ -250,7 +255,7 @@ local function beat(serial)
   local head = { struct.pack('<ddd', now, #changes == 2 * PAGE and 0 or 1, tonumber(changes[#changes] or serial)) }
   for node, member in pairs(roster) do
     if node ~= me then
-      head[#head + 1] = struct.pack('<ddd', node, member.session, now - member.beat < PROMPT and 1 or 0)
+      head[#head + 1] = struct.pack('<ddd', node, member.session, now - member.beat < LONGEST_SILENCE and 1 or 0)
     end
   end
   local reply = { table.concat(head) }
@@ -262,7 +267,7 @@ if operation == 'join' then
   renew_lease()
   return state()
 end
--- This also stops what is still on its way over a connection that the node has given up.
+-- These checks also reject commands that are still in transit on a connection that the node has abandoned.
 if not roster[me] then return redis.error_reply('LAPSED this node is no longer listed') end
 if roster[me].session ~= session then return redis.error_reply('TWIN another process has joined as this node') end
 

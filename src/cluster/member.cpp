@@ -52,11 +52,11 @@ void Member::start() {
 }
 
 void Member::request_flush() {
-  state_->session.outbox().ring();
+  state_->session.outbox().wake();
 }
 
-void Member::broadcast(PeerMessage note) {
-  if (note.text.size() <= PeerMessage::longest_text) state_->session.outbox().put(std::move(note));
+void Member::broadcast(PeerMessage message) {
+  if (message.text.size() <= PeerMessage::longest_text) state_->session.outbox().put(std::move(message));
 }
 
 void Member::catch_up(const std::function<void()>& done) {

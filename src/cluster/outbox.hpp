@@ -7,35 +7,35 @@
 
 namespace sluice::cluster {
 
-// What passes between the node's threads and the member's.
+// Passes work from the node's threads to the Member's thread, and the status back.
 class Outbox {
  public:
-  static constexpr std::size_t most_notes = 10'000;
+  static constexpr std::size_t most_messages = 10'000;
   static constexpr std::size_t most_catch_ups = 1024;
 
-  struct Mail {
-    std::vector<PeerMessage> notes;
+  struct Batch {
+    std::vector<PeerMessage> messages;
     std::vector<std::function<void()>> catch_ups;
   };
 
   explicit Outbox(std::function<void()> wake) : wake_(std::move(wake)) {}
 
-  // Wakes the member, unless it is yet to act on an earlier ring.
-  void ring() {
+  // Wakes the Member's thread, unless an earlier wake-up is still pending.
+  void wake() {
     std::unique_lock lock(mutex_);
-    if (std::exchange(has_rung_, true)) return;
+    if (std::exchange(is_wake_pending_, true)) return;
     lock.unlock();
     wake_();
   }
 
-  // Each is false if there is no room, or no Redis to send it to.
-  bool put(PeerMessage note) { return add(mail_.notes, std::move(note), most_notes); }
-  bool put(std::function<void()> done) { return add(mail_.catch_ups, std::move(done), most_catch_ups); }
+  // Each returns false if the queue is full or Redis is unreachable.
+  bool put(PeerMessage message) { return add(batch_.messages, std::move(message), most_messages); }
+  bool put(std::function<void()> done) { return add(batch_.catch_ups, std::move(done), most_catch_ups); }
 
-  Mail take() {
+  Batch take() {
     const std::scoped_lock lock(mutex_);
-    has_rung_ = false;
-    return std::exchange(mail_, {});
+    is_wake_pending_ = false;
+    return std::exchange(batch_, {});
   }
   void set_open(bool is_open) {
     const std::scoped_lock lock(mutex_);
@@ -59,15 +59,15 @@ class Outbox {
       if (!is_open_ || items.size() >= most) return false;
       items.push_back(std::move(item));
     }
-    ring();
+    wake();
     return true;
   }
 
   std::function<void()> wake_;
   mutable std::mutex mutex_;
-  bool has_rung_ = false;
+  bool is_wake_pending_ = false;
   bool is_open_ = true;
-  Mail mail_;
+  Batch batch_;
   Status status_;
 };
 

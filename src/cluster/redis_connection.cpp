@@ -78,7 +78,7 @@ void RedisConnection::close(std::string error) {
   stream_.close();
   reader_.reset();
   unsent_.clear();
-  awaited_.clear();
+  pending_.clear();
   bytes_of_reply_ = 0;
 }
 
@@ -98,13 +98,13 @@ void RedisConnection::send(const Command& command, OnReply on_reply, Duration bl
   if (size < 0) throw std::bad_alloc();
   const std::unique_ptr<char, void (*)(char*)> owner(formatted, redisFreeCommand);
   unsent_.append(formatted, static_cast<std::size_t>(size));
-  awaited_.push_back({std::move(on_reply), Clock::now() + blocks_for + settings_.timeout});
+  pending_.push_back({std::move(on_reply), Clock::now() + blocks_for + settings_.timeout});
 }
 
 net::Task<> RedisConnection::exchange(TimePoint until) {
   write();
   if (read() || !is_open()) co_return;
-  const auto due = [this] { return awaited_.empty() ? never : awaited_.front().due; };
+  const auto due = [this] { return pending_.empty() ? never : pending_.front().due; };
   const net::Wake wake = co_await waiter_.wait(std::min(until, due()));
   read();
   if (wake == net::Wake::cancelled) close("Sluice is stopping");
@@ -114,7 +114,7 @@ net::Task<> RedisConnection::exchange(TimePoint until) {
 }
 
 net::Task<bool> RedisConnection::finish() {
-  while (!awaited_.empty()) co_await exchange(never);
+  while (!pending_.empty()) co_await exchange(never);
   co_return is_open();
 }
 
@@ -150,12 +150,12 @@ bool RedisConnection::dispatch() {
   if (is_valid && !raw) return false;
   if (is_valid && raw->type == REDIS_REPLY_ERROR) {
     close(describe_error(convert(*raw).text, settings_.server.password));
-  } else if (!is_valid || awaited_.empty()) {
+  } else if (!is_valid || pending_.empty()) {
     close("what answers there is not Redis; check the port, and redis:// against rediss://");
   } else {
     bytes_of_reply_ = 0;
-    const OnReply on_reply = std::move(awaited_.front().on_reply);
-    awaited_.pop_front();
+    const OnReply on_reply = std::move(pending_.front().on_reply);
+    pending_.pop_front();
     if (on_reply) on_reply(convert(*raw));
   }
   return true;

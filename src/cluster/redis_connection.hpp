@@ -19,8 +19,8 @@ struct Reply {
   std::vector<Reply> items;
 };
 
-// Commands to Redis, pipelined on one connection. Any error, from Redis too, and any reply that is late
-// closes it; the commands then open are never answered. It belongs to one coroutine, which sleeps on the
+// One pipelined connection to Redis. Any error, including an error reply, and any late reply closes it; the
+// callbacks of pending commands are then never called. It belongs to one coroutine, which sleeps on the
 // waiter.
 class RedisConnection {
  public:
@@ -29,22 +29,22 @@ class RedisConnection {
   // Throws if the CA file cannot be used.
   RedisConnection(const config::RedisSettings& settings, net::Waiter& waiter);
 
-  // Connects and signs in.
+  // Connects and authenticates.
   net::Task<bool> open();
   void close(std::string error);
   bool is_open() const { return reader_ != nullptr; }
   // Why it was closed, with the fix where one is known.
   const std::string& error() const { return error_; }
 
-  // The command leaves with the next exchange(). `blocks_for` is how long Redis may rightly hold it.
+  // Buffers the command for the next exchange(). `blocks_for` extends the timeout of a blocking command.
   void send(const Command& command, OnReply on_reply = {}, Duration blocks_for = {});
   // Writes, then waits for replies, for a signal, or until that time.
   net::Task<> exchange(TimePoint until);
-  // Until every command is answered. False if the connection closed first.
+  // Waits until every command is answered. False if the connection closed first.
   net::Task<bool> finish();
 
  private:
-  struct Awaited {
+  struct PendingCommand {
     OnReply on_reply;
     TimePoint due;
   };
@@ -60,7 +60,7 @@ class RedisConnection {
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
   // Both are bounded by what is sent within one timeout.
   std::string unsent_;
-  std::deque<Awaited> awaited_;
+  std::deque<PendingCommand> pending_;
   std::size_t bytes_of_reply_ = 0;
   std::string error_;
 };

@@ -4,11 +4,11 @@
 
 namespace sluice::cluster {
 
-// Takes this node's proposals, statements and notes to Redis, and brings back the answers. They share one
+// Sends this node's proposals, reports and messages to Redis, and applies the replies. They share one
 // connection, so Redis gets them in the order in which they were made.
 class RedisSession {
  public:
-  // `signature` marks this process's notes.
+  // `signature` identifies this process's messages, so that its subscriber can skip them.
   RedisSession(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
                std::string signature, const MemberCallbacks& callbacks, net::Loop& loop);
 
@@ -18,27 +18,28 @@ class RedisSession {
   void stop();
 
  private:
-  // What lasts as long as one connection.
+  // The state of one connection.
   struct Session {
     std::string script;  // its SHA-1
-    bool is_stating = false;
-    bool is_beating = false;
-    TimePoint next_beat;
-    std::int64_t serial = 0;  // of the last change that a beat brought
+    bool is_reporting = false;
+    bool awaits_heartbeat = false;
+    TimePoint next_heartbeat;
+    std::int64_t serial = 0;  // of the last change that a heartbeat returned
     std::vector<Peer> peers;
   };
-  using OnAnswer = std::function<void(const Answer&, limits::ClusterAdmission&, limits::Moment)>;
+  using OnScriptReply = std::function<void(const ScriptReply&, limits::ClusterAdmission&, limits::Moment)>;
 
-  net::Task<> hold_session();
-  void speak();
+  net::Task<> run_session();
+  void flush();
   void enter_standalone();
 
-  Command call(std::string_view operation, std::int64_t parameter = 0) const;
-  void send(const Command& command, OnAnswer on_answer);
-  void propose(const limits::Proposal& proposal);
-  void state(std::string_view operation, std::span<const limits::AccountReport> reports);
-  void beat();
-  void after_beat(const Answer& answer, limits::ClusterAdmission& cluster_admission, limits::Moment now);
+  Command script_call(std::string_view operation, std::int64_t parameter = 0) const;
+  void send(const Command& command, OnScriptReply on_result);
+  void send_proposal(const limits::Proposal& proposal);
+  void send_reports(std::string_view operation, std::span<const limits::AccountReport> reports);
+  void send_heartbeat();
+  void on_heartbeat_reply(const ScriptReply& result, limits::ClusterAdmission& cluster_admission,
+                          limits::Moment now);
 
   const MemberCallbacks& callbacks_;
   std::string prefix_;
@@ -51,7 +52,7 @@ class RedisSession {
   PeerTracker peers_;
   std::optional<Session> session_;
   std::vector<std::function<void()>> catching_up_;
-  std::size_t covered_by_beat_ = 0;  // of those, how many the beat under way will satisfy
+  std::size_t covered_by_heartbeat_ = 0;  // how many of those the heartbeat in flight will satisfy
   bool is_stopping_ = false;
 };
 

@@ -5,8 +5,9 @@
 
 namespace sluice::cluster {
 
-// Waits, on a connection of its own, for the other nodes' notes, and for word that an account has changed
-// at which this node has waiters. Without it they would hear of a release only at the next beat.
+// Reads two Redis streams on its own connection: the other nodes' messages, and notifications that an account
+// on which this node has waiters has changed. Without those, a waiter would learn of a release only at the
+// next heartbeat.
 class RedisSubscriber {
  public:
   RedisSubscriber(const config::RedisSettings& settings, limits::NodeId node, std::string own_signature,
@@ -18,18 +19,18 @@ class RedisSubscriber {
  private:
   net::Task<> listen();
   void set_clock(const Reply& time);
-  void take_in(const Reply& streams);
+  void read_streams(const Reply& streams);
   void on_message(const std::string& id, const std::string& signature, const std::string& bytes) const;
 
   const MemberCallbacks& callbacks_;
-  std::string notes_key_;
+  std::string messages_key_;
   std::string inbox_key_;
   std::string own_signature_;
   net::Waiter waiter_;
   RedisConnection redis_;
-  // A node that starts reads all the notes that Redis has kept.
-  std::string last_note_ = "0";
-  std::string last_nudge_;
+  // "0" makes a node that starts read all the messages that Redis has kept.
+  std::string last_message_id_ = "0";
+  std::string last_wakeup_id_;
   Duration clock_offset_{};
 };
 

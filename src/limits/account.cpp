@@ -43,7 +43,7 @@ std::optional<Overdraft> overdraft_of(const Claim& claim, const Scope& scope) {
   return overdraws ? std::optional(Overdraft{scope.allowance->over_budget_usd}) : std::nullopt;
 }
 
-void SharedPart::forget_past_months(Day today) {
+void ClusterState::forget_past_months(Day today) {
   std::erase_if(spends, [&](const NodeSpend& other) {
     return other.spend.day < first_of_month(today) || other.spend == Spend{other.spend.day};
   });
@@ -103,11 +103,11 @@ BucketDebts Account::cost_of(std::int64_t request_count, Tokens token_count) con
 }
 
 RefillIntervals Account::intervals() const {
-  const auto pace_of = [](const Rate& rate) {
+  const auto interval_of = [](const Rate& rate) {
     return static_cast<double>(rate.period.count()) / static_cast<double>(rate.count);
   };
-  return {limits.rate ? pace_of(*limits.rate) : 0,
-          limits.tokens_per_minute ? pace_of(token_shape(limits).rate) : 0};
+  return {limits.rate ? interval_of(*limits.rate) : 0,
+          limits.tokens_per_minute ? interval_of(token_shape(limits).rate) : 0};
 }
 
 Holding Account::holding() const {
@@ -117,11 +117,11 @@ Holding Account::holding() const {
   return own;
 }
 
-Spend Account::whole_spend(Day today) const {
+Spend Account::total_spend(Day today) const {
   Spend whole = spend;
   whole.move_to(today);
-  if (!shared) return whole;
-  for (auto [node, other] : shared->spends) {
+  if (!cluster) return whole;
+  for (auto [node, other] : cluster->spends) {
     other.move_to(today);
     whole.today += other.today;
     whole.this_month += other.this_month;
@@ -132,14 +132,14 @@ Spend Account::whole_spend(Day today) const {
   return whole;
 }
 
-Charge Account::whole_reserved() const {
-  if (!shared) return reserved;
-  return {reserved.money + shared->others.reserved.money, reserved.tokens + shared->others.reserved.tokens};
+Charge Account::total_reserved() const {
+  if (!cluster) return reserved;
+  return {reserved.money + cluster->others.reserved.money, reserved.tokens + cluster->others.reserved.tokens};
 }
 
-bool Account::is_blank(Moment now) {
-  if (shared) shared->forget_past_months(now.day);
-  if (shared && (shared->is_touched || !shared->spends.empty())) return false;
+bool Account::is_idle(Moment now) {
+  if (cluster) cluster->forget_past_months(now.day);
+  if (cluster && (cluster->is_changed || !cluster->spends.empty())) return false;
   spend.move_to(now.day);
   const bool has_spent =
       spend.this_month != Money() || spend.tokens_today > 0 || spend.granted_this_month != Money();
@@ -153,14 +153,14 @@ std::vector<Gauge> Account::gauges(TimePoint now) const {
   };
   if (limits.rate) add_bucket("rate", requests, request_shape(limits));
   if (limits.tokens_per_minute) add_bucket("tokens_per_minute", tokens, token_shape(limits));
-  const std::int64_t taken = in_flight + (shared ? shared->others.slots : 0);
+  const std::int64_t taken = in_flight + (cluster ? cluster->others.slots : 0);
   if (const auto slots = limits.concurrency) all.push_back({name, "concurrency", *slots, *slots - taken});
   return all;
 }
 
 BlockingLimit Account::describe(GateKind kind, Tokens input) const {
   BlockingLimit blocking_limit = describe_limit(*this, kind, input);
-  if (shared && shared->cluster_admission.refuses_all()) {
+  if (cluster && cluster->cluster_admission.refuses_all()) {
     blocking_limit.description = "Redis is away, and cluster.redis.on_failure is refuse";
   } else if (weight() > 1) {
     if (kind == GateKind::budget) blocking_limit.description = "the budget of " + name + " is running low";

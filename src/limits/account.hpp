@@ -11,7 +11,7 @@ namespace sluice::limits {
 
 enum class GateKind : std::uint8_t { slots, requests, tokens, budget };
 
-// One limit of one account, and those waiting for it.
+// One limit of one account, and the queue of requests that wait for it.
 struct Gate {
   Account& account;
   GateKind kind;
@@ -24,31 +24,32 @@ Bucket::Shape request_shape(const Limits& limits);
 Bucket::Shape token_shape(const Limits& limits);
 std::optional<Overdraft> overdraft_of(const Claim& claim, const Scope& scope);
 
-// What an account has only in a cluster.
-struct SharedPart {
-  explicit SharedPart(const ClusterAdmission& own_sharing) : cluster_admission(own_sharing) {}
+// The state that an account has only in a cluster.
+struct ClusterState {
+  explicit ClusterState(const ClusterAdmission& admission) : cluster_admission(admission) {}
 
   void forget_past_months(Day today);
 
   const ClusterAdmission& cluster_admission;
   Holding others;
   std::vector<NodeSpend> spends;  // one for each other node that has spent this month
-  Spend spent_alone;              // by this node, since it lost touch
-  BucketDebts drawn;              // by settlements that are yet to be stated
-  std::optional<std::pair<Holding, Spend>> stated;
-  std::size_t proposals = 0;  // that await a ruling
-  bool is_touched = false;
-  bool needs_restating = false;
+  Spend spent_standalone;         // by this node, since it lost Redis
+  BucketDebts added_debt;         // from settlements that have not been reported yet
+  std::optional<std::pair<Holding, Spend>> reported;
+  std::size_t proposals = 0;  // that await a decision
+  bool is_changed = false;
+  bool needs_full_report = false;
 };
 
-// The live state of one scope. It outlasts any config: `limits` are those of the newest one seen.
+// The live state of one scope. It survives reloads: `limits` are those of the newest config seen.
 struct Account {
   explicit Account(std::string scope_name) : name(std::move(scope_name)) {}
 
   Gate& gate(GateKind kind) { return gates.at(static_cast<std::size_t>(kind)); }
   bool has(GateKind kind) const;
   bool has_waiters() const;
-  // When a request with so much input can pass: `never` if that takes a release. Not for the budget.
+  // When a request with this much input can pass the gate, or `never` if it has to wait for a release. Not
+  // for the budget's gate.
   TimePoint opens_at(GateKind kind, Tokens input) const;
 
   void set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now);
@@ -57,17 +58,17 @@ struct Account {
   void reserve(const Charge& charge);
   void unreserve(const Charge& charge);
 
-  // This node's own use counts so many times over; see ClusterAdmission.
-  std::int64_t weight() const { return shared ? shared->cluster_admission.weight() : 1; }
+  // The factor by which this node's own usage counts; see ClusterAdmission::weight().
+  std::int64_t weight() const { return cluster ? cluster->cluster_admission.weight() : 1; }
   BucketDebts cost_of(std::int64_t request_count, Tokens token_count) const;
   RefillIntervals intervals() const;
   Holding holding() const;
-  // Of all nodes, as last heard.
-  Spend whole_spend(Day today) const;
-  Charge whole_reserved() const;
+  // Summed over all nodes, as last reported.
+  Spend total_spend(Day today) const;
+  Charge total_reserved() const;
 
-  // Forgetting it would change nothing.
-  bool is_blank(Moment now);
+  // Whether the account holds no state, so that deleting it changes nothing.
+  bool is_idle(Moment now);
   std::vector<Gauge> gauges(TimePoint now) const;
   BlockingLimit describe(GateKind kind, Tokens input) const;
 
@@ -80,7 +81,7 @@ struct Account {
   Bucket tokens;
   Spend spend;
   Charge reserved;
-  std::unique_ptr<SharedPart> shared;
+  std::unique_ptr<ClusterState> cluster;
   std::array<Gate, 4> gates{{{*this, GateKind::slots},
                              {*this, GateKind::requests},
                              {*this, GateKind::tokens},

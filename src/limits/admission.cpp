@@ -9,14 +9,10 @@ namespace {
 
 std::vector<Balance> balances_for(const Claim& claim, const Scope& scope, Account& account, Day day) {
   account.spend.move_to(day);
-  return balances(account.limits, account.whole_spend(day), overdraft_of(claim, scope));
+  return balances(account.limits, account.total_spend(day), overdraft_of(claim, scope));
 }
 
 }  // namespace
-
-Admission::Admission(std::size_t most_waiting) : most_waiting_(most_waiting) {}
-
-Admission::~Admission() = default;
 
 void Admission::ask(Claim& claim, std::size_t accepted, Moment now) {
   advance(now);
@@ -40,21 +36,21 @@ bool Admission::is_over_budget(Claim& claim, Moment now) {
 void Admission::open_accounts(Claim& claim, Moment now) {
   if (claim.arrival_ == 0) {
     claim.arrival_ = ++arrivals_;
-    claim.caller_uses_ = open_accounts(claim.caller, claim.generation, now);
+    claim.caller_accounts_ = accounts_.open(claim.caller, claim.generation, now);
   }
   for (const Option& option : claim.options) {
-    claim.option_uses_.push_back(open_accounts(option.scopes, claim.generation, now));
+    claim.option_accounts_.push_back(accounts_.open(option.scopes, claim.generation, now));
   }
 }
 
-void Admission::consider(Claim& claim, Moment now, bool is_newcomer) {
+void Admission::consider(Claim& claim, Moment now, bool is_new_request) {
   std::vector<Gate*> closed;
   for (std::size_t option = 0; option < claim.accepted_; ++option) {
     if (find_shortfall(claim, option, now)) {
       decide(claim, Verdict::over_budget, option);
       return;
     }
-    Gate* gate = first_closed_gate(claim, option, now, is_newcomer);
+    Gate* gate = first_closed_gate(claim, option, now, is_new_request);
     if (gate == nullptr) {
       grant(claim, option, now);
       const bool needs_decision =
@@ -77,8 +73,8 @@ void Admission::consider(Claim& claim, Moment now, bool is_newcomer) {
 }
 
 bool Admission::find_shortfall(Claim& claim, std::size_t option, Moment now) {
-  for (const auto* uses : {&claim.caller_uses_, &claim.option_uses_[option]}) {
-    for (const auto& [scope, account] : *uses) {
+  for (const auto* refs : {&claim.caller_accounts_, &claim.option_accounts_[option]}) {
+    for (const auto& [scope, account] : *refs) {
       for (const Balance& balance : balances_for(claim, *scope, *account, now.day)) {
         const std::int64_t needed = balance.share_of(claim.options[option].worst_case);
         if (needed <= balance.left()) continue;
@@ -90,26 +86,26 @@ bool Admission::find_shortfall(Claim& claim, std::size_t option, Moment now) {
   return false;
 }
 
-// A newcomer may not pass a queue, even if it would fit: small requests would starve a large one.
+// A new request may not overtake a queue even if it would fit, or small requests would starve a large one.
 Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Moment now,
-                                   bool is_newcomer) const {
+                                   bool is_new_request) const {
   const Charge& worst = claim.options[option].worst_case;
-  const auto is_closed = [&](const Claim::Use& use, const Gate& gate) {
-    if (is_newcomer && gate.queue) return true;
-    if (cluster_admission_ != nullptr && cluster_admission_->closes(gate, claim, use, worst, now))
+  const auto is_closed = [&](const AccountRef& ref, const Gate& gate) {
+    if (is_new_request && gate.queue) return true;
+    if (cluster_admission_ != nullptr && cluster_admission_->is_closed_by_peers(gate, claim, ref, worst, now))
       return true;
-    if (gate.kind != GateKind::budget) return use.account->opens_at(gate.kind, claim.input) > now.time;
+    if (gate.kind != GateKind::budget) return ref.account->opens_at(gate.kind, claim.input) > now.time;
     return std::ranges::any_of(
-        balances_for(claim, *use.scope, *use.account, now.day), [&](const Balance& balance) {
+        balances_for(claim, *ref.scope, *ref.account, now.day), [&](const Balance& balance) {
           const std::int64_t needed = balance.share_of(worst);
-          return needed > 0 && needed > balance.left() - balance.share_of(use.account->reserved);
+          return needed > 0 && needed > balance.left() - balance.share_of(ref.account->reserved);
         });
   };
-  for (const auto* uses : {&claim.caller_uses_, &claim.option_uses_[option]}) {
-    const bool only_budget = uses == &claim.caller_uses_ && claim.holds_caller_;
-    for (const Claim::Use& use : *uses) {
-      for (Gate& gate : use.account->gates) {
-        if ((!only_budget || gate.kind == GateKind::budget) && is_closed(use, gate)) return &gate;
+  for (const auto* refs : {&claim.caller_accounts_, &claim.option_accounts_[option]}) {
+    const bool only_budget = refs == &claim.caller_accounts_ && claim.holds_caller_;
+    for (const AccountRef& ref : *refs) {
+      for (Gate& gate : ref.account->gates) {
+        if ((!only_budget || gate.kind == GateKind::budget) && is_closed(ref, gate)) return &gate;
       }
     }
   }
@@ -118,10 +114,10 @@ Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Momen
 
 void Admission::grant(Claim& claim, std::size_t option, Moment now) {
   claim.caller_is_new_ = !std::exchange(claim.holds_caller_, true);
-  for (const auto* uses : {&claim.caller_uses_, &claim.option_uses_[option]}) {
-    for (const auto& [scope, account] : *uses) {
+  for (const auto* refs : {&claim.caller_accounts_, &claim.option_accounts_[option]}) {
+    for (const auto& [scope, account] : *refs) {
       account->reserve(claim.options[option].worst_case);
-      if (uses == &claim.caller_uses_ && !claim.caller_is_new_) continue;
+      if (refs == &claim.caller_accounts_ && !claim.caller_is_new_) continue;
       ++account->in_flight;
       account->take_request(1, now.time);
       account->take_tokens(claim.input, now.time);
@@ -171,41 +167,42 @@ void Admission::withdraw(Claim& claim, Moment now) {
 }
 
 // With nothing `used`, the grant is undone as if it had never been made.
-void Admission::put_back(Claim& claim, const std::optional<Charge>& used, Moment now) {
+void Admission::return_grant(Claim& claim, const std::optional<Charge>& used, Moment now) {
   const Charge charge = used.value_or(Charge{});
-  // `took` says whether this grant drew on the account's buckets, or only reserved.
-  const auto settle_with = [&](const Claim::Use& use, bool took) {
-    Account& account = *use.account;
+  // `took` is true if this grant drew on the account's buckets, and false if it only reserved budget.
+  const auto settle_with = [&](const AccountRef& ref, bool took) {
+    Account& account = *ref.account;
     const std::int64_t requests = took && !used ? -1 : 0;
     const Tokens tokens = charge.tokens - (took ? claim.input : 0);
     account.unreserve(claim.options[claim.option_].worst_case);
     account.spend.move_to(now.day);
-    if (use.scope->limits->has_budget()) account.spend.add(charge);
+    if (ref.scope->limits->has_budget()) account.spend.add(charge);
     account.take_tokens(tokens, now.time);
     if (requests != 0) account.take_request(requests, now.time);
     if (cluster_admission_ != nullptr && claim.verdict_ == Verdict::granted)
-      cluster_admission_->note_settlement(account, charge, account.cost_of(requests, tokens), now.day);
+      cluster_admission_->record_settlement(account, charge, account.cost_of(requests, tokens), now.day);
     for (Gate& gate : account.gates) mark_dirty(gate);
   };
-  for (const Claim::Use& use : claim.caller_uses_) {
-    settle_with(use, claim.caller_is_new_);
-    if (claim.caller_is_new_ && !used) --use.account->in_flight;
+  for (const AccountRef& ref : claim.caller_accounts_) {
+    settle_with(ref, claim.caller_is_new_);
+    if (claim.caller_is_new_ && !used) --ref.account->in_flight;
   }
-  for (const Claim::Use& use : claim.option_uses_[claim.option_]) {
-    settle_with(use, true);
-    --use.account->in_flight;
+  for (const AccountRef& ref : claim.option_accounts_[claim.option_]) {
+    settle_with(ref, true);
+    --ref.account->in_flight;
   }
   if (claim.caller_is_new_ && !used) claim.holds_caller_ = false;
 }
 
 void Admission::close_proposal(Claim& claim, bool accepted, Moment now) {
-  cluster_admission_->forget(claim);
-  if (!accepted) put_back(claim, std::nullopt, now);
+  cluster_admission_->remove_proposal(claim);
+  if (!accepted) return_grant(claim, std::nullopt, now);
   claim.verdict_ = accepted ? Verdict::granted : Verdict::none;
   if (accepted && claim.on_verdict) claim.on_verdict();
 }
 
-// It was ahead of all who wait, and stays so.
+// Considers a claim again after its proposal failed. It was ahead of all waiting requests, and keeps that
+// place.
 void Admission::reconsider(Claim& refused, Moment now) {
   refused.was_refused_ = true;
   consider(refused, now, false);
@@ -216,23 +213,24 @@ void Admission::reconsider(Claim& refused, Moment now) {
 
 void Admission::release(Claim& claim, const std::optional<Charge>& used, Moment now) {
   if (claim.verdict_ == Verdict::proposed) close_proposal(claim, false, now);
-  if (claim.verdict_ == Verdict::granted) put_back(claim, used, now);
+  if (claim.verdict_ == Verdict::granted) return_grant(claim, used, now);
   claim.turn_ = 0;
   decide(claim, Verdict::none, 0);
   serve_queues(now);
-  for (const auto& uses : std::exchange(claim.option_uses_, {})) {
-    for (const Claim::Use& use : uses) --use.account->claims;
+  for (const auto& refs : std::exchange(claim.option_accounts_, {})) {
+    for (const AccountRef& ref : refs) --ref.account->claims;
   }
 }
 
 void Admission::leave(Claim& claim, Moment now) {
   withdraw(claim, now);
-  for (const auto& [scope, account] : std::exchange(claim.caller_uses_, {})) {
+  for (const auto& [scope, account] : std::exchange(claim.caller_accounts_, {})) {
     --account->claims;
     if (claim.holds_caller_) --account->in_flight;
     mark_dirty(account->gate(GateKind::slots));
   }
   claim.holds_caller_ = false;
+  claim.arrival_ = 0;
   serve_queues(now);
 }
 
@@ -245,9 +243,47 @@ void Admission::advance(Moment now) {
   serve_queues(now);
 }
 
-// Whatever changes an account stirs one of its gates.
+void Admission::restore(const std::string& scope, const Spend& spend) {
+  accounts_.find_or_add(scope).spend = spend;
+}
+
+void Admission::reconfigure(const config::Config& config, std::uint64_t generation, Moment now) {
+  accounts_.configure(config, generation, now.time);
+  for (const auto& [name, account] : accounts_) {
+    for (Gate& gate : account->gates) mark_dirty(gate);
+  }
+  serve_queues(now);
+}
+
+void Admission::recount(const std::string& scope, Spend spend, Moment now) {
+  Spend& kept = accounts_.find_or_add(scope).spend;
+  kept.move_to(now.day);
+  spend.move_to(now.day);
+  spend.granted_today = kept.granted_today;
+  spend.granted_this_month = kept.granted_this_month;
+  kept = spend;
+}
+
+void Admission::charge(const std::string& scope, const Charge& used, Moment now) {
+  Account& account = accounts_.find_or_add(scope);
+  account.spend.move_to(now.day);
+  account.spend.add(used);
+  mark_dirty(account.gate(GateKind::budget));
+  serve_queues(now);
+}
+
+void Admission::set_granted(const std::string& scope, Money today, Money this_month, Moment now) {
+  Account& account = accounts_.find_or_add(scope);
+  account.spend.move_to(now.day);
+  account.spend.granted_today = today;
+  account.spend.granted_this_month = this_month;
+  mark_dirty(account.gate(GateKind::budget));
+  serve_queues(now);
+}
+
+// Every change to an account calls this for one of its gates, so this is also where the cluster learns of it.
 void Admission::mark_dirty(Gate& gate) {
-  if (cluster_admission_ != nullptr) cluster_admission_->touch(gate.account);
+  if (cluster_admission_ != nullptr) cluster_admission_->mark_changed(gate.account);
   if (gate.queue && !std::exchange(gate.is_dirty, true)) dirty_gates_.push_back(&gate);
 }
 
@@ -262,13 +298,13 @@ void Admission::serve_queues(Moment now) {
     dirty_gates_.erase(next);
     gate.is_dirty = false;
     if (!gate.queue) continue;
-    // If it leaves this queue, that stirs the gate again for the one behind it.
+    // If the claim leaves this queue, the gate is marked dirty again for the next claim.
     Claim& first = gate.queue->front();
-    if (cluster_admission_ != nullptr) cluster_admission_->give_turn(first, now);
+    if (cluster_admission_ != nullptr) cluster_admission_->assign_turn(first, now);
     consider(first, now, false);
     if (!gate.queue || gate.is_dirty) continue;
-    // A gate that only other nodes keep closed is stirred by news of them. Nothing announces the midnight
-    // that renews a budget, so those gates are tried again each second.
+    // A gate that only other nodes keep closed needs no timer: their next report marks it dirty. No event
+    // marks the midnight that renews a budget, so a budget's gate is retried every second.
     const TimePoint opens_at = gate.kind == GateKind::budget
                                    ? std::chrono::floor<std::chrono::seconds>(now.time) + 1s
                                    : gate.account.opens_at(gate.kind, first.input);

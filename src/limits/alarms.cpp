@@ -12,9 +12,9 @@ constexpr Duration longest_period = 32 * 24h;
 Alarm about_budget(std::string_view scope, const Balance& balance, Day today, std::string_view stage,
                    std::string_view detail) {
   const std::string renewal = format_day(renewal_of(balance.kind, today));
-  const std::string news = fmt::format("The {} budget of {} {}", name_of(balance.kind), scope, stage);
-  return {Alarm::Topic::budget, fmt::format("{} {} {}", news, balance.ceiling, renewal),
-          fmt::format("{}: {} of {} is used{}. It renews on {}.", news, balance.display(balance.spent),
+  const std::string headline = fmt::format("The {} budget of {} {}", name_of(balance.kind), scope, stage);
+  return {Alarm::Topic::budget, fmt::format("{} {} {}", headline, balance.ceiling, renewal),
+          fmt::format("{}: {} of {} is used{}. It renews on {}.", headline, balance.display(balance.spent),
                       balance.display(balance.ceiling), detail, renewal),
           longest_period};
 }
@@ -32,35 +32,36 @@ Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64
                       ", and a request could take " + balance.display(needed));
 }
 
-std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& fault,
+std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& error,
                                           std::optional<Duration> down_for,
                                           const config::AlertSettings& settings) {
   const config::Provider& provider = *model.provider;
-  const auto about = [&](const std::string& news, const std::string& detail) {
-    return Alarm{Alarm::Topic::provider, news, news + detail, settings.repeat_after};
+  const auto about = [&](const std::string& headline, const std::string& detail) {
+    return Alarm{Alarm::Topic::provider, headline, headline + detail, settings.repeat_after};
   };
-  if (fault.kind == ProviderErrorKind::key_refused) {
+  if (error.kind == ProviderErrorKind::key_refused) {
     return about(fmt::format("The provider {} refused Sluice's key", provider.name),
-                 fmt::format(" ({}). Fix {}.", fault.cause, provider.key_setting));
+                 fmt::format(" ({}). Fix {}.", error.cause, provider.key_setting));
   }
-  if (fault.kind == ProviderErrorKind::no_credit) {
+  if (error.kind == ProviderErrorKind::no_credit) {
     return about(fmt::format("The account at the provider {} has no credit", provider.name),
-                 fmt::format(" ({}). Top it up, or change {}.", fault.cause, provider.key_setting));
+                 fmt::format(" ({}). Top it up, or change {}.", error.cause, provider.key_setting));
   }
-  if (fault.kind == ProviderErrorKind::cancelled || !down_for || *down_for < settings.model_down_for)
+  if (error.kind == ProviderErrorKind::cancelled || !down_for || *down_for < settings.model_down_for)
     return std::nullopt;
   return about(fmt::format("The model {} at {} has been down", model.name, provider.name),
-               fmt::format(" for {} ({}).", format_duration(*down_for), fault.cause));
+               fmt::format(" for {} ({}).", format_duration(*down_for), error.cause));
 }
 
 Alarm loop_alarm(const Caller& caller, std::int64_t repeats, bool stopped,
                  const config::AlertSettings& settings) {
-  const std::string news =
+  const std::string headline =
       fmt::format("The conversation {} of {} in {} ({}) {}", caller.agent, caller.user, caller.workspace,
                   caller.persona, stopped ? "was stopped in a loop" : "is in a loop");
-  return {Alarm::Topic::loop, news,
-          fmt::format("{}: it made the same tool call with the same result {} times running.", news, repeats),
-          settings.repeat_after};
+  return {
+      Alarm::Topic::loop, headline,
+      fmt::format("{}: it made the same tool call with the same result {} times running.", headline, repeats),
+      settings.repeat_after};
 }
 
 bool AlarmFilter::admits(const Alarm& alarm, TimePoint now) {

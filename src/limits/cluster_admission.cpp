@@ -4,45 +4,47 @@
 
 #include "account.hpp"
 
-// A request's way through a shared Admission: what stops it, its proposal, and the ruling.
 namespace sluice::limits {
 namespace {
 
-// Thirty years of microseconds.
-constexpr Turn low_priority_handicap = 1'000'000'000'000'000;
+// Thirty years in microseconds, which puts a low-priority request behind all others.
+constexpr Turn low_priority_offset = 1'000'000'000'000'000;
 
 }  // namespace
 
 ClusterAdmission::ClusterAdmission(Admission& admission, Options options)
-    : admission_(admission), options_(options) {
+    : admission_(admission),
+      options_(options),
+      sync_(admission.accounts_, options.node, options.adds_grants) {
   admission_.cluster_admission_ = this;
-  for (const auto& entry : admission_.accounts_) entry.second->shared = std::make_unique<SharedPart>(*this);
+  admission_.accounts_.join_cluster(*this);
 }
 
-// A request's turn is the time at which it first headed a queue, so busy nodes alternate. Turns are in one
-// order at all limits, so two nodes never wait for each other.
+// A request's turn is the time at which it first reached the head of a queue, so busy nodes alternate. All
+// limits order turns alike, so two nodes never deadlock.
 Turn ClusterAdmission::turn_of(const Claim& claim, Moment now) const {
   if (claim.turn_ != 0) return claim.turn_;
   const auto time =
       std::chrono::floor<std::chrono::microseconds>(now.time.time_since_epoch() + clock_offset_);
-  return time.count() + (claim.low_priority ? low_priority_handicap : 0);
+  return time.count() + (claim.low_priority ? low_priority_offset : 0);
 }
 
-void ClusterAdmission::give_turn(Claim& claim, Moment now) const {
+void ClusterAdmission::assign_turn(Claim& claim, Moment now) const {
   claim.turn_ = turn_of(claim, now);
 }
 
-// Whether the other nodes close a gate that this node's own use leaves open.
-bool ClusterAdmission::closes(const Gate& gate, const Claim& claim, const Claim::Use& use,
-                              const Charge& worst, Moment now) const {
-  Account& account = *use.account;
+// Whether the other nodes' usage closes a gate that this node's own usage leaves open.
+bool ClusterAdmission::is_closed_by_peers(const Gate& gate, const Claim& claim, const AccountRef& ref,
+                                          const Charge& worst, Moment now) const {
+  Account& account = *ref.account;
   if (refuses_all()) return account.has(gate.kind);
-  // Only a node with waiters is told of releases. An older view must not hold a request back.
+  // Only a node with waiters is notified of releases. Any other node's view may be stale, and must not block
+  // a request.
   if (!is_standalone_ && !claim.was_refused_ && !account.has_waiters()) return false;
 
-  const Holding& others = account.shared->others;
-  const Turn rival = others.first_waiters.at(static_cast<std::size_t>(gate.kind));
-  if (!is_standalone_ && rival != 0 && rival < turn_of(claim, now)) return true;
+  const Holding& others = account.cluster->others;
+  const Turn peer_turn = others.first_waiters.at(static_cast<std::size_t>(gate.kind));
+  if (!is_standalone_ && peer_turn != 0 && peer_turn < turn_of(claim, now)) return true;
   if (!account.has(gate.kind)) return false;
   if (gate.kind == GateKind::slots) {
     const std::int64_t slots = *account.limits.concurrency;
@@ -51,50 +53,50 @@ bool ClusterAdmission::closes(const Gate& gate, const Claim& claim, const Claim:
   }
   if (gate.kind != GateKind::budget) return false;
 
-  Spend& spent_alone = account.shared->spent_alone;
-  spent_alone.move_to(now.day);
-  const auto all = balances(account.limits, account.whole_spend(now.day), overdraft_of(claim, *use.scope));
+  Spend& spent_standalone = account.cluster->spent_standalone;
+  spent_standalone.move_to(now.day);
+  const auto all = balances(account.limits, account.total_spend(now.day), overdraft_of(claim, *ref.scope));
   return std::ranges::any_of(all, [&](const Balance& balance) {
     if (balance.share_of(worst) == 0) return false;
     const WideInteger own = WideInteger{balance.share_of(worst)} + balance.share_of(account.reserved);
-    const WideInteger elsewhere = is_standalone_ ? (own + balance.share_of(spent_alone)) * (nodes_ - 1)
+    const WideInteger elsewhere = is_standalone_ ? (own + balance.share_of(spent_standalone)) * (nodes_ - 1)
                                                  : balance.share_of(others.reserved);
     return own + elsewhere > balance.left();
   });
 }
 
 bool ClusterAdmission::needs_decision(const Claim& claim, std::size_t option) const {
-  return !is_standalone_ && !(claim.caller_uses_.empty() && claim.option_uses_[option].empty());
+  return !is_standalone_ && !(claim.caller_accounts_.empty() && claim.option_accounts_[option].empty());
 }
 
-// For a claim that has just taken its option here.
+// The claim must already hold its option on this node.
 void ClusterAdmission::propose(Claim& claim, Moment now) {
   const std::size_t option = claim.option_;
   const Charge& worst = claim.options[option].worst_case;
   Proposal proposal{.id = ++proposals_made_, .turn = turn_of(claim, now)};
-  for (const Claim::Use& use : claim.caller_uses_)
-    proposal.parts.push_back(part_for(claim, use, worst, !claim.caller_is_new_, now));
-  for (const Claim::Use& use : claim.option_uses_[option])
-    proposal.parts.push_back(part_for(claim, use, worst, false, now));
+  for (const AccountRef& ref : claim.caller_accounts_)
+    proposal.parts.push_back(part_for(claim, ref, worst, !claim.caller_is_new_, now));
+  for (const AccountRef& ref : claim.option_accounts_[option])
+    proposal.parts.push_back(part_for(claim, ref, worst, false, now));
 
-  for (const auto* uses : {&claim.caller_uses_, &claim.option_uses_[option]}) {
-    for (const Claim::Use& use : *uses) ++use.account->shared->proposals;
+  for (const auto* refs : {&claim.caller_accounts_, &claim.option_accounts_[option]}) {
+    for (const AccountRef& ref : *refs) ++ref.account->cluster->proposals;
   }
   claim.turn_ = proposal.turn;
   claim.proposal_ = proposal.id;
   proposed_[proposal.id] = &claim;
   unsent_.push_back(std::move(proposal));
-  has_fresh_news_ = true;
+  has_new_proposal_ = true;
 }
 
-Proposal::Part ClusterAdmission::part_for(const Claim& claim, const Claim::Use& use, const Charge& worst,
+Proposal::Part ClusterAdmission::part_for(const Claim& claim, const AccountRef& ref, const Charge& worst,
                                           bool only_budget, Moment now) {
-  Account& account = *use.account;
+  Account& account = *ref.account;
   account.spend.move_to(now.day);
   Proposal::Part part{{account.name, account.holding(), account.spend, account.intervals()},
                       {.only_budget = only_budget}};
   Conditions& conditions = part.conditions;
-  for (const Balance& own : balances(account.limits, account.spend, overdraft_of(claim, *use.scope))) {
+  for (const Balance& own : balances(account.limits, account.spend, overdraft_of(claim, *ref.scope))) {
     if (own.share_of(worst) == 0) continue;
     conditions.most_committed.at(static_cast<std::size_t>(own.kind)) =
         own.ceiling - own.spent - own.share_of(account.reserved);
@@ -102,18 +104,27 @@ Proposal::Part ClusterAdmission::part_for(const Claim& claim, const Claim::Use& 
   if (only_budget) return part;
 
   const Limits& limits = account.limits;
-  part.report.drawn = account.cost_of(1, claim.input);
+  part.report.added_debt = account.cost_of(1, claim.input);
   if (limits.concurrency) conditions.most_slots = *limits.concurrency - account.in_flight;
   if (limits.rate) conditions.most_request_debt = request_shape(limits).most_debt_for(1);
   if (limits.tokens_per_minute) conditions.most_token_debt = token_shape(limits).most_debt_for(claim.input);
   return part;
 }
 
-void ClusterAdmission::forget(Claim& proposed) {
+void ClusterAdmission::remove_proposal(Claim& proposed) {
   proposed_.erase(proposed.proposal_);
-  for (const auto* uses : {&proposed.caller_uses_, &proposed.option_uses_[proposed.option_]}) {
-    for (const Claim::Use& use : *uses) --use.account->shared->proposals;
+  for (const auto* refs : {&proposed.caller_accounts_, &proposed.option_accounts_[proposed.option_]}) {
+    for (const AccountRef& ref : *refs) --ref.account->cluster->proposals;
   }
+}
+
+std::vector<Proposal> ClusterAdmission::take_proposals() {
+  for (const Proposal& proposal : unsent_) {
+    for (const Proposal::Part& part : proposal.parts) sync_.mark_proposed(part.report);
+  }
+  // The caller is flushing already.
+  take_flush_request();
+  return std::exchange(unsent_, {});
 }
 
 void ClusterAdmission::apply_decision(std::uint64_t proposal, bool accepted,
@@ -122,45 +133,53 @@ void ClusterAdmission::apply_decision(std::uint64_t proposal, bool accepted,
   Claim* const claim = found == proposed_.end() ? nullptr : found->second;
   if (claim != nullptr) admission_.close_proposal(*claim, accepted, now);
   for (const AccountView& view : views) {
-    apply_views(view, now);
-    // The statement went with the proposal, and fell with it.
-    if (!accepted) reread(view.scope);
+    apply_view(view, now);
+    // The report was part of the rejected proposal, so it has to be sent again.
+    if (!accepted) refresh(view.scope);
   }
   if (claim != nullptr && !accepted) admission_.reconsider(*claim, now);
   admission_.serve_queues(now);
 }
 
-void ClusterAdmission::note_settlement(Account& account, const Charge& used, const BucketDebts& drawn,
-                                       Day today) const {
-  SharedPart& shared = *account.shared;
+void ClusterAdmission::apply_views(std::span<const AccountView> views, Moment now) {
+  has_views_ = true;
+  for (const AccountView& view : views) apply_view(view, now);
+  admission_.serve_queues(now);
+}
+
+void ClusterAdmission::apply_view(const AccountView& view, Moment now) {
+  Account* const account = sync_.apply_view(view, is_standalone_, now);
+  if (account == nullptr || !account->has_waiters()) return;
+  for (Gate& gate : account->gates) admission_.mark_dirty(gate);
+}
+
+void ClusterAdmission::record_settlement(Account& account, const Charge& used, const BucketDebts& added_debt,
+                                         Day today) const {
+  ClusterState& cluster = *account.cluster;
   if (is_standalone_) {
-    shared.spent_alone.move_to(today);
-    shared.spent_alone.add(used);
+    cluster.spent_standalone.move_to(today);
+    cluster.spent_standalone.add(used);
   } else {
-    shared.drawn = {shared.drawn.requests + drawn.requests, shared.drawn.tokens + drawn.tokens};
+    cluster.added_debt = {cluster.added_debt.requests + added_debt.requests,
+                          cluster.added_debt.tokens + added_debt.tokens};
   }
 }
 
 void ClusterAdmission::enter_standalone(std::int64_t nodes, Moment now) {
-  is_linked_ = false;
+  sync_.on_disconnected();
   nodes_ = nodes;
   unsent_.clear();
-  touched_.clear();
-  unrestated_ = 0;
-  std::vector<Claim*> unruled;
+  std::vector<Claim*> undecided;
   while (!proposed_.empty()) {
-    unruled.push_back(proposed_.begin()->second);
-    admission_.close_proposal(*unruled.back(), false, now);
+    undecided.push_back(proposed_.begin()->second);
+    admission_.close_proposal(*undecided.back(), false, now);
   }
-  const bool was_alone = std::exchange(is_standalone_, true);
-  for (const auto& [name, account] : admission_.accounts_) {
-    SharedPart& shared = *account->shared;
-    shared.is_touched = shared.needs_restating = false;
-    shared.drawn = {};
-    // Knowing nothing of the others, it takes them to have spent as much as it has.
-    if (!was_alone) shared.spent_alone = has_heard_ ? Spend{} : account->spend;
+  if (!std::exchange(is_standalone_, true)) {
+    // A node that has never had a view of the others assumes that each has spent as much as it has.
+    for (const auto& [name, account] : admission_.accounts_)
+      account->cluster->spent_standalone = has_views_ ? Spend{} : account->spend;
   }
-  for (Claim* claim : unruled) admission_.reconsider(*claim, now);
+  for (Claim* claim : undecided) admission_.reconsider(*claim, now);
   mark_all_dirty(now);
 }
 

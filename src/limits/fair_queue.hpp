@@ -6,13 +6,13 @@
 #include <string>
 #include <unordered_map>
 
-#include "sluice/limits/admission.hpp"
+#include "sluice/limits/claim.hpp"
 
 namespace sluice::limits {
 
-// Named queues that take turns. An empty one leaves the round; a new one joins at its end.
+// Named queues, served round-robin. An empty queue is removed, and a new one joins at the end.
 template <class Queue>
-class Turns {
+class RoundRobin {
  public:
   bool empty() const { return round_.empty(); }
   const Queue& current() const { return round_.front().second; }
@@ -45,8 +45,8 @@ class Turns {
   std::unordered_map<std::string_view, typename Round::iterator> index_;
 };
 
-// Users take turns; within a user, workspaces do; within those, the earliest request goes first.
-// Low priority comes after all that.
+// Round-robin over users, then over a user's workspaces, then first come, first served. Low-priority requests
+// go after all others.
 class FairQueue {
  public:
   bool empty() const { return classes_[0].empty() && classes_[1].empty(); }
@@ -54,7 +54,7 @@ class FairQueue {
 
   void add(Claim& claim) { users_of(claim)[claim.user][claim.workspace].emplace(claim.arrival(), &claim); }
 
-  // For a claim whose turn came to nothing.
+  // Moves a claim's user and workspace back to the front, after the cluster rejected its proposal.
   void give_turn_back(const Claim& claim) {
     users_of(claim).move_to_front(claim.user);
     users_of(claim)[claim.user].move_to_front(claim.workspace);
@@ -68,11 +68,11 @@ class FairQueue {
   }
 
  private:
-  using Workspaces = Turns<std::map<std::uint64_t, Claim*>>;
+  using Workspaces = RoundRobin<std::map<std::uint64_t, Claim*>>;
 
-  Turns<Workspaces>& users_of(const Claim& claim) { return classes_[claim.low_priority ? 1 : 0]; }
+  RoundRobin<Workspaces>& users_of(const Claim& claim) { return classes_[claim.low_priority ? 1 : 0]; }
 
-  std::array<Turns<Workspaces>, 2> classes_;
+  std::array<RoundRobin<Workspaces>, 2> classes_;
 };
 
 }  // namespace sluice::limits

@@ -16,7 +16,7 @@ std::size_t pool_size(const config::Model& model) {
   return std::max<std::size_t>(1, model.provider->keys.size());
 }
 
-std::optional<std::size_t> place_of(Health::KeyId id, const config::Model& model) {
+std::optional<std::size_t> index_of(Health::KeyId id, const config::Model& model) {
   for (std::size_t key = 0; key < pool_size(model); ++key) {
     if (Health::id_of(model, key) == id) return key;
   }
@@ -69,14 +69,14 @@ std::optional<Health::Permit> Health::begin(const config::Model& model, std::uin
   ModelState& state = state_of(model);
   state.retries = std::min(most_retries_saved, state.retries + retries_per_call);
   state.probing = state.open_until.has_value();
-  std::erase_if(state.troubled_keys, [now](const auto& entry) {
+  std::erase_if(state.impaired_keys, [now](const auto& entry) {
     return std::max(entry.second.rests_until, entry.second.demoted_until) <= now;
   });
   Permit permit{.is_probe = state.probing};
   if (pool_size(model) > 1) {
     const std::uint64_t at_provider = stable_hash(model.provider->name, conversation);
     const auto id = key_of_conversation_.get(at_provider);
-    const auto kept = id ? place_of(*id, model) : std::nullopt;
+    const auto kept = id ? index_of(*id, model) : std::nullopt;
     permit.key = best_key(state, model, kept ? *kept : state.next_key++, now);
     key_of_conversation_.put(at_provider, id_of(model, permit.key));
     if (kept != permit.key) permit.moved_conversation = at_provider;
@@ -86,44 +86,43 @@ std::optional<Health::Permit> Health::begin(const config::Model& model, std::uin
 
 Health::Effect Health::answered(const config::Model& model, Permit permit) {
   ModelState& state = state_of(model);
-  if (!state.troubled_keys.empty()) state.troubled_keys[id_of(model, permit.key)].demoted_until = {};
+  if (!state.impaired_keys.empty()) state.impaired_keys[id_of(model, permit.key)].demoted_until = {};
   state.failures = 0;
   state.probing = false;
   return {std::exchange(state.open_until, std::nullopt) ? Change::breaker_closed : Change::none};
 }
 
-Health::Effect Health::failed(const config::Model& model, Permit permit, const ProviderError& fault,
+Health::Effect Health::failed(const config::Model& model, Permit permit, const ProviderError& error,
                               const BreakerPolicy* breaker, TimePoint now) {
   ModelState& state = state_of(model);
-  KeyState& key = state.troubled_keys[id_of(model, permit.key)];
+  KeyState& key = state.impaired_keys[id_of(model, permit.key)];
   if (permit.is_probe) state.probing = false;
-  Effect consequence;
-  if (fault.kind == ProviderErrorKind::throttled) {
-    consequence.rest = std::min(fault.retry_after.value_or(unstated_rest), longest_rest);
-    key.rests_until = std::max(key.rests_until, now + consequence.rest);
-  } else if (fault.kind == ProviderErrorKind::key_refused || fault.kind == ProviderErrorKind::no_credit) {
-    if (std::exchange(key.demoted_until, now + demotion) <= now) consequence.change = Change::demoted;
-  } else if (fault.kind == ProviderErrorKind::unknown_model) {
-    if (key.demoted_until <= now) consequence.change = Change::demoted;
+  Effect effect;
+  if (error.kind == ProviderErrorKind::throttled) {
+    effect.rest = std::min(error.retry_after.value_or(unstated_rest), longest_rest);
+    key.rests_until = std::max(key.rests_until, now + effect.rest);
+  } else if (error.kind == ProviderErrorKind::key_refused || error.kind == ProviderErrorKind::no_credit) {
+    if (std::exchange(key.demoted_until, now + demotion) <= now) effect.change = Change::demoted;
+  } else if (error.kind == ProviderErrorKind::unknown_model) {
+    if (key.demoted_until <= now) effect.change = Change::demoted;
     for (std::size_t each = 0; each < pool_size(model); ++each)
-      state.troubled_keys[id_of(model, each)].demoted_until = now + demotion;
+      state.impaired_keys[id_of(model, each)].demoted_until = now + demotion;
   } else if (breaker != nullptr &&
              (permit.is_probe || (!state.open_until && ++state.failures >= breaker->failures))) {
     if (!state.open_until) {
-      consequence.change = Change::breaker_opened;
+      effect.change = Change::breaker_opened;
       state.opened_at = now;
     }
     state.open_until = now + breaker->open_for;
   }
   for (std::size_t other = 0; other < pool_size(model); ++other)
-    consequence.has_another_key |=
-        other != permit.key && state_of_key(state, model, other).demoted_until <= now;
-  return consequence;
+    effect.has_another_key |= other != permit.key && state_of_key(state, model, other).demoted_until <= now;
+  return effect;
 }
 
 void Health::rest(const config::Model& model, KeyId key, TimePoint until) {
-  if (!place_of(key, model)) return;
-  TimePoint& rests_until = state_of(model).troubled_keys[key].rests_until;
+  if (!index_of(key, model)) return;
+  TimePoint& rests_until = state_of(model).impaired_keys[key].rests_until;
   rests_until = std::max(rests_until, until);
 }
 
@@ -133,7 +132,7 @@ void Health::keep_key(std::uint64_t moved_conversation, KeyId key) {
 
 void Health::lift_demotions() {
   for (auto& [name, state] : models_) {
-    for (auto& [id, key] : state.troubled_keys) key.demoted_until = {};
+    for (auto& [id, key] : state.impaired_keys) key.demoted_until = {};
   }
 }
 
@@ -146,17 +145,17 @@ Health::ModelState& Health::state_of(const config::Model& model) {
 }
 
 Health::KeyState Health::state_of_key(const ModelState& state, const config::Model& model, std::size_t key) {
-  if (state.troubled_keys.empty()) return {};
-  const auto found = state.troubled_keys.find(id_of(model, key));
-  return found == state.troubled_keys.end() ? KeyState{} : found->second;
+  if (state.impaired_keys.empty()) return {};
+  const auto found = state.impaired_keys.find(id_of(model, key));
+  return found == state.impaired_keys.end() ? KeyState{} : found->second;
 }
 
-// A good key that rests is worth more than one that was refused; then the one that is back soonest.
+// Prefers a key that is resting to one that was refused, and then the key that is ready soonest.
 std::size_t Health::best_key(const ModelState& state, const config::Model& model, std::size_t preferred,
                              TimePoint now) {
   const auto rank = [&](std::size_t key) {
-    const KeyState trouble = state_of_key(state, model, key);
-    return std::pair(trouble.demoted_until > now, std::max(now, trouble.rests_until));
+    const KeyState status = state_of_key(state, model, key);
+    return std::pair(status.demoted_until > now, std::max(now, status.rests_until));
   };
   const std::size_t count = pool_size(model);
   std::size_t best = preferred % count;

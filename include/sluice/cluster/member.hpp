@@ -10,28 +10,28 @@
 
 namespace sluice::cluster {
 
-// What a member needs of its node. Both are called on the member's thread.
+// What a Member needs from its node. Both are called on the Member's thread.
 struct MemberCallbacks {
   // Runs the work under the lock of the node's Admission.
   std::function<void(const std::function<void(limits::ClusterAdmission&, limits::Moment)>&)> with_admission;
-  // For each note of another process, with the time at which it was written.
+  // Called for each message from another process, with the time at which it was written.
   std::function<void(const PeerMessage&, TimePoint)> on_message;
 };
 
 struct Status {
   std::int64_t nodes = 1;            // as last known, this one included
-  std::optional<std::string> error;  // why this node is on its own, while it is
+  std::optional<std::string> error;  // why this node is standalone; unset while Redis is reachable
   TimePoint standalone_since;
   std::int64_t outages = 0;
   std::int64_t proposals = 0;  // each is one round trip that a request waited for
   std::int64_t refused_proposals = 0;
 };
 
-// The same for as long as the node's ledger lasts, and small enough for a Lua number.
+// Stable for the lifetime of the node's ledger, and small enough for a Lua number to hold exactly.
 limits::NodeId node_number(std::string_view ledger_id);
 
-// One node's dealings with Redis, on a thread of their own, so that a busy loop never looks like a slow
-// Redis. Every method may be called from any thread.
+// One node's membership of the cluster. It talks to Redis on its own thread, so that a busy event loop is
+// never mistaken for a slow Redis. Every method may be called from any thread.
 class Member {
  public:
   // Throws if the CA file cannot be used. Nothing happens until start().
@@ -39,15 +39,15 @@ class Member {
          MemberCallbacks callbacks);
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
-  // Reports what is still unreported, and leaves the cluster.
+  // Sends the pending reports, and leaves the cluster.
   ~Member();
 
   void start();
-  // To be called whenever the ClusterAdmission has fresh news.
+  // Call it whenever ClusterAdmission::take_flush_request() returns true.
   void request_flush();
-  void broadcast(PeerMessage note);
-  // Calls `done`, on any thread, once Redis has all that this node knew and this node all that Redis did;
-  // or as soon as it is clear that Redis is away. It must not use the Admission.
+  void broadcast(PeerMessage message);
+  // Calls `done`, on any thread, once this node and Redis have exchanged all that each knew at the time of
+  // the call, or as soon as Redis proves unreachable. `done` must not use the Admission.
   void catch_up(const std::function<void()>& done);
   Status status() const;
 

@@ -6,7 +6,7 @@
 
 namespace sluice::cluster {
 
-// Something small that one node has learned and the others can use. It may be lost, and nobody waits for it.
+// A small fact that one node broadcasts to the others. Delivery is best effort, and nothing waits for it.
 struct PeerMessage {
   static constexpr std::size_t longest_text = 1024;
 

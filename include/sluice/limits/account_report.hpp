@@ -7,15 +7,15 @@
 
 #include "sluice/limits/budget.hpp"
 
-// What the nodes of a cluster tell each other about an account. A node states its whole part each time,
-// never a change to it, so a statement that is lost or repeated miscounts nothing.
+// The messages that a cluster's nodes exchange about an account. A node always reports its totals, never a
+// change to them, so a lost or repeated report miscounts nothing.
 namespace sluice::limits {
 
 using NodeId = std::int64_t;
-// A request's place in line among the nodes; the lower goes first. 0 stands for nobody.
+// A request's position in the queue across nodes; the lowest goes first. 0 means that no request waits.
 using Turn = std::int64_t;
 
-// What lasts only as long as a node does.
+// What a node holds on an account. It is released when the node's lease ends.
 struct Holding {
   std::int64_t slots = 0;
   Charge reserved;
@@ -32,8 +32,8 @@ struct BucketDebts {
   bool operator==(const BucketDebts&) const = default;
 };
 
-// The nanoseconds in which each bucket earns one unit, or 0 if it is not limited. A debt means something only
-// at its pace, and a reload changes that on one node after another.
+// The nanoseconds that each bucket takes to refill one unit, or 0 if it has no limit. A debt is meaningful
+// only with its interval, and a reload changes the interval on the nodes at different times.
 struct RefillIntervals {
   double requests = 0;
   double tokens = 0;
@@ -44,29 +44,30 @@ struct NodeSpend {
   Spend spend;
 };
 
-// This node's part of an account.
+// This node's share of an account.
 struct AccountReport {
   std::string scope;
   Holding holding;
   Spend spend;
   RefillIntervals intervals;
-  // The buckets are common property. These are added to their debts, which are then raised to the second.
-  BucketDebts drawn;
-  BucketDebts least;
-  std::vector<NodeSpend> remembered;  // the other nodes' spend, for a cluster that may have lost it
+  // The nodes share the buckets. The cluster adds `added_debt` to their debts, then raises each to at least
+  // `minimum_debt`.
+  BucketDebts added_debt;
+  BucketDebts minimum_debt;
+  std::vector<NodeSpend> peer_spends;  // the other nodes' spend, in case Redis has lost it
 };
 
-// What must be true of the other nodes for a statement to be accepted. Each bound that is unset is met.
+// What the other nodes' usage must satisfy for a proposal to be accepted. An unset bound always holds.
 struct Conditions {
   bool only_budget = false;  // the request already holds this account's other limits
   std::optional<std::int64_t> most_slots;
   std::optional<Duration> most_request_debt;
   std::optional<Duration> most_token_debt;
-  // By BudgetKind: the most that they may have spent and reserved, less their grants.
+  // By BudgetKind: the most that the other nodes may have spent and reserved, less their grants.
   std::array<std::optional<std::int64_t>, 3> most_committed;
 };
 
-// A grant that this node would make, for the cluster to accept whole or not at all.
+// A grant that this node wants to make. The cluster accepts all of its parts or none.
 struct Proposal {
   struct Part {
     AccountReport report;
@@ -78,10 +79,10 @@ struct Proposal {
   std::vector<Part> parts;
 };
 
-// The rest of an account, as the cluster has it.
+// An account as the cluster has it.
 struct AccountView {
   std::string scope;
-  Holding others;  // summed over the living, with the earliest of their waiters
+  Holding others;  // summed over the other live nodes, with the earliest waiter at each gate
   BucketDebts debts;
   RefillIntervals intervals;
   std::vector<NodeSpend> spends;  // of every node, this one and dead ones included

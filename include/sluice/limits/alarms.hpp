@@ -13,35 +13,36 @@
 
 namespace sluice::limits {
 
-// Something that an operator should hear of.
+// An event to report to the operator.
 struct Alarm {
   enum class Topic : std::uint8_t { budget, provider, loop };
 
   Topic topic = Topic::budget;
-  std::string subject;  // alarms with the same one are the same news
+  std::string subject;  // alarms with the same subject are repeats
   std::string text;
   Duration repeat_after{};
 };
 
-// From 80% on. Each stage is news once in a budget's period, and again after the budget is raised.
+// From 80% of a budget on. Each stage is reported once in a budget's period, and again if the budget is
+// raised.
 std::optional<Alarm> budget_alarm(std::string_view scope, const Balance& balance, Day today);
 // For a request that the budget could not afford.
 Alarm shortfall_alarm(std::string_view scope, const Balance& balance, std::int64_t needed, Day today);
 // `down_for` is how long the model's breaker has been open, if it is.
-std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& fault,
+std::optional<Alarm> provider_error_alarm(const config::Model& model, const ProviderError& error,
                                           std::optional<Duration> down_for,
                                           const config::AlertSettings& settings);
-// News once for each conversation, and again if it is stopped.
+// Reported once for each conversation, and again if the conversation is stopped.
 Alarm loop_alarm(const Caller& caller, std::int64_t repeats, bool stopped,
                  const config::AlertSettings& settings);
 
-// Holds back repeats and floods. Callers choose their workspaces' names, so each topic has an allowance
-// of its own. Not thread-safe; time is an argument.
+// Suppresses repeats and floods. Callers choose their workspaces' names and so could flood one topic; each
+// topic therefore has its own rate limit. Not thread-safe; time is an argument.
 class AlarmFilter {
  public:
   static constexpr Bucket::Shape allowance{{2, 1min}, 10};
 
-  // One that is held back for a flood is still news when it next comes.
+  // An alarm that the rate limit suppressed does not count as sent, so it may pass when it is next raised.
   bool admits(const Alarm& alarm, TimePoint now);
 
  private:

@@ -19,7 +19,7 @@ class Bucket {
       return Duration(static_cast<std::int64_t>(
           std::clamp<WideInteger>(nanos, -longest_duration.count(), longest_duration.count())));
     }
-    // The most time that it may need to fill, and still admit so much.
+    // The largest debt (the time until the bucket is full) at which it still admits `amount`.
     Duration most_debt_for(std::int64_t amount) const {
       return std::max(Duration::zero(), time_to_earn(capacity) - time_to_earn(amount));
     }
@@ -29,12 +29,12 @@ class Bucket {
     return full_at_ - shape.most_debt_for(amount);
   }
 
-  // A negative amount gives back.
+  // A negative amount is a refund.
   void take(const Shape& shape, std::int64_t amount, TimePoint now) {
     full_at_ = std::min(std::max(full_at_, now) + shape.time_to_earn(amount), now + longest_duration);
   }
 
-  // What was taken is still missing, but comes back at the new rate.
+  // Changes the rate. The missing amount stays the same, and refills at the new rate.
   void reshape(const Shape& from, const Shape& to, TimePoint now) {
     if (is_full(now) || from.rate == to.rate) return;
     const auto seconds_each = [](const Rate& rate) {

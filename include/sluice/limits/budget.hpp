@@ -17,7 +17,7 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
-// One scope's use of its budgets, which starts again as days and months do.
+// What one scope has used of its budgets. The totals reset with each day and month.
 struct Spend {
   Day day;
   Money today;
@@ -26,7 +26,8 @@ struct Spend {
   Money granted_today;
   Money granted_this_month;
 
-  // A clock that is set back renews nothing.
+  // Resets the totals of periods that have ended. An earlier day changes nothing, in case the clock was set
+  // back.
   void move_to(Day now);
   void add(const Charge& charge);
   bool operator==(const Spend&) const = default;

@@ -10,25 +10,26 @@
 
 namespace sluice::limits {
 
-// Rests, breakers and key pools: what one request learns about a model, for all the others.
-// Not thread-safe; time is an argument.
+// What requests have learned about each model, shared with all others: rests after throttling, circuit
+// breakers and key pools. Not thread-safe; time is an argument.
 class Health {
  public:
   static constexpr Duration unstated_rest = 1s;
   static constexpr Duration longest_rest = 15min;
   static constexpr Duration demotion = 5min;
-  // Unlisted names are the callers' to choose. Past this many, the healthy ones are forgotten.
+  // Callers can invent the names of unlisted models, so the map is bounded: past this size, healthy models
+  // are dropped.
   static constexpr std::size_t most_models = 10'000;
 
   // A key is known by its hash, since a reload or another node may have the pool in another order.
   enum class KeyId : std::uint64_t {};
   static KeyId id_of(const config::Model& model, std::size_t key);
 
-  // Leave to make one call. Each is reported exactly once.
+  // Permission for one call to a model. Report its result exactly once, through answered() or failed().
   struct Permit {
     std::size_t key = 0;  // in the provider's pool
     bool is_probe = false;
-    std::optional<std::uint64_t> moved_conversation;  // one that has a new key with this pass
+    std::optional<std::uint64_t> moved_conversation;  // set if this permit gave the conversation a new key
   };
 
   enum class Change : std::uint8_t { none, breaker_opened, breaker_closed, demoted };
@@ -39,24 +40,24 @@ class Health {
   };
 
   routing::Standing standing(const config::Model& model, TimePoint now) const;
-  // When its breaker opened, if it has not answered since.
+  // When the model's breaker opened, if the model has not answered since.
   std::optional<TimePoint> down_since(const config::Model& model) const;
 
   // Retries share an allowance, so that they cannot multiply the load on a model that is failing.
   bool may_retry(const config::Model& model, TimePoint now);
 
-  // None if the model is not ready. A conversation keeps its key while it can, since its prompt cache is
-  // there.
+  // Returns nothing if the model is not ready. A conversation keeps its key where possible, because the
+  // provider's prompt cache belongs to the key.
   std::optional<Permit> begin(const config::Model& model, std::uint64_t conversation, TimePoint now);
 
   Effect answered(const config::Model& model, Permit permit);
-  // `breaker` is null for a fault that says nothing about the model's health.
-  Effect failed(const config::Model& model, Permit permit, const ProviderError& fault,
+  // `breaker` is null for an error that says nothing about the model's health.
+  Effect failed(const config::Model& model, Permit permit, const ProviderError& error,
                 const BreakerPolicy* breaker, TimePoint now);
-  // What another node has learned.
+  // These two apply what another node has learned.
   void rest(const config::Model& model, KeyId key, TimePoint until);
   void keep_key(std::uint64_t moved_conversation, KeyId key);
-  // For when the config may have been mended.
+  // Call it on a reload, which may have fixed a key or a model's name.
   void lift_demotions();
 
  private:
@@ -67,7 +68,8 @@ class Health {
     TimePoint demoted_until;
   };
   struct ModelState {
-    std::unordered_map<KeyId, KeyState> troubled_keys;  // each until its rest and its demotion are over
+    // An entry is removed once its rest and its demotion have ended.
+    std::unordered_map<KeyId, KeyState> impaired_keys;
     std::size_t next_key = 0;
     std::int64_t failures = 0;  // in a row
     std::optional<TimePoint> open_until;

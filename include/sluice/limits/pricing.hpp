@@ -7,7 +7,8 @@
 
 namespace sluice::limits {
 
-// The estimated input, and output up to the cap: with none, the model's, or else 32,768 tokens.
+// The estimated input, plus output up to the cap. With no cap, the model's maximum output is assumed, or else
+// 32,768 tokens.
 Usage worst_usage(const dialect::RequestSummary& request, const config::Route* route,
                   const config::Model& model);
 Charge worst_case(const dialect::RequestSummary& request, const config::Route* route,

@@ -20,7 +20,7 @@ struct Scope {
   const config::Allowance* allowance = nullptr;  // for a route, workspace, user or key
 };
 
-// Only those with a limit set.
+// Each returns only the scopes that have a limit.
 std::vector<Scope> scopes_of(const config::Model& model);
 std::vector<Scope> scopes_of(const config::McpServer& server);
 std::vector<Scope> scopes_of(const config::Config& config, const Caller& caller, const config::Route* route,
@@ -33,7 +33,7 @@ std::string workspace_account(const config::Config& config, const Caller& caller
 const Limits* limits_named(const config::Config& config, std::string_view scope_name);
 // Every scope with limits that the config names itself.
 std::vector<std::string> named_scopes(const config::Config& config);
-// The limits of those, and of "workspace:*" and "user:*".
+// The limits of named_scopes(), and of "workspace:*" and "user:*".
 std::map<std::string, Limits> configured_limits(const config::Config& config);
 
 }  // namespace sluice::limits

@@ -10,7 +10,7 @@
 namespace sluice::limits {
 namespace {
 
-class Admitting : public testing::Test {
+class AdmissionTest : public testing::Test {
  protected:
   Claim& ask(std::vector<Scope> caller, std::vector<Scope> model, std::string_view user = "u",
              std::string_view workspace = "w", Charge worst = {dollars(1), 100}) {
@@ -29,7 +29,7 @@ class Admitting : public testing::Test {
     admission.leave(claim, now);
   }
 
-  void permit(Duration time) {
+  void advance_by(Duration time) {
     now.time += time;
     admission.advance(now);
   }
@@ -39,34 +39,34 @@ class Admitting : public testing::Test {
   std::list<Claim> claims;
 };
 
-TEST_F(Admitting, ABucketRefillsExactly) {
+TEST_F(AdmissionTest, ABucketRefillsExactly) {
   const Limits limits{.rate = Rate{2, 1s}, .burst = 1};
   const Scope model{"model:m", &limits};
   EXPECT_EQ(ask({}, {model}).verdict(), Verdict::granted);
   const Claim& second = ask({}, {model});
   EXPECT_EQ(admission.next_refill(), now.time + 500ms);
-  permit(499ms);
+  advance_by(499ms);
   EXPECT_EQ(second.verdict(), Verdict::waiting);
-  permit(1ms);
+  advance_by(1ms);
   EXPECT_EQ(second.verdict(), Verdict::granted);
   EXPECT_EQ(admission.next_refill(), never);
 }
 
-TEST_F(Admitting, AFullTokenBucketAdmitsAnythingAndSmallRequestsDoNotStarveALargeOne) {
+TEST_F(AdmissionTest, AFullTokenBucketAdmitsAnythingAndSmallRequestsDoNotStarveALargeOne) {
   const Limits limits{.tokens_per_minute = 600};
   const Scope model{"model:m", &limits};
   EXPECT_EQ(ask({}, {model}, "u", "w", {{}, 900}).verdict(), Verdict::granted);
   const Claim& large = ask({}, {model}, "u", "w", {{}, 500});
-  permit(40s);
+  advance_by(40s);
   const Claim& small = ask({}, {model}, "u", "w", {{}, 10});
   EXPECT_EQ(small.verdict(), Verdict::waiting);
-  permit(40s);
+  advance_by(40s);
   EXPECT_EQ(large.verdict(), Verdict::granted);
-  permit(1s);
+  advance_by(1s);
   EXPECT_EQ(small.verdict(), Verdict::granted);
 }
 
-TEST_F(Admitting, AWaiterHoldsNothingAndDelaysOnlyThoseWhoNeedItsLimit) {
+TEST_F(AdmissionTest, AWaiterHoldsNothingAndDelaysOnlyThoseWhoNeedItsLimit) {
   const Limits one{.concurrency = 1};
   const Limits two{.concurrency = 2};
   const Scope workspace{"workspace:w", &two};
@@ -75,7 +75,7 @@ TEST_F(Admitting, AWaiterHoldsNothingAndDelaysOnlyThoseWhoNeedItsLimit) {
   EXPECT_EQ(ask({workspace}, {{"model:free", &one}}).verdict(), Verdict::granted);
 }
 
-TEST_F(Admitting, ALaterAttemptKeepsItsCallersSlotAndDoesNotQueueForIt) {
+TEST_F(AdmissionTest, ALaterAttemptKeepsItsCallersSlotAndDoesNotQueueForIt) {
   const Limits one{.concurrency = 1};
   Claim& first = ask({{"workspace:w", &one}}, {});
   const Claim& second = ask({{"workspace:w", &one}}, {});
@@ -87,7 +87,25 @@ TEST_F(Admitting, ALaterAttemptKeepsItsCallersSlotAndDoesNotQueueForIt) {
   EXPECT_EQ(second.verdict(), Verdict::granted);
 }
 
-TEST_F(Admitting, UsersTakeTurnsAndWithinOneItsWorkspacesDo) {
+TEST_F(AdmissionTest, AClaimThatLeftAndAsksAgainIsUnderItsCallersLimits) {
+  const Limits limits{.concurrency = 1, .daily_usd = dollars(2)};
+  const Scope user{"user:u", &limits};
+  Claim& returning = ask({user}, {});
+  finish(returning, {dollars(1), 100});
+
+  Claim& other = ask({user}, {});
+  admission.ask(returning, 1, now);
+  EXPECT_EQ(returning.verdict(), Verdict::waiting);
+  finish(other);
+  ASSERT_EQ(returning.verdict(), Verdict::granted);
+  finish(returning, {dollars(1), 100});
+  EXPECT_EQ(admission.totals_of("user:u", now.day).spend.today, dollars(2));
+
+  admission.ask(returning, 1, now);
+  EXPECT_EQ(returning.verdict(), Verdict::over_budget);
+}
+
+TEST_F(AdmissionTest, UsersTakeTurnsAndWithinOneItsWorkspacesDo) {
   const Limits one{.concurrency = 1};
   std::string order;
   for (const std::string_view name : {"a1", "a1", "a1", "a2", "a3", "b1", "b1"})
@@ -101,7 +119,7 @@ TEST_F(Admitting, UsersTakeTurnsAndWithinOneItsWorkspacesDo) {
   EXPECT_EQ(order, "a1 a1 b1 a2 b1 a3 a1 ");
 }
 
-TEST_F(Admitting, BudgetsAndGrantsRenewWithTheDayAndTheMonth) {
+TEST_F(AdmissionTest, BudgetsAndGrantsRenewWithTheDayAndTheMonth) {
   const Limits limits{.daily_usd = dollars(1), .monthly_usd = dollars(2)};
   const auto spend = [&] {
     Claim& claim = ask({{"user:u", &limits}}, {});
@@ -122,23 +140,23 @@ TEST_F(Admitting, BudgetsAndGrantsRenewWithTheDayAndTheMonth) {
   EXPECT_EQ(spend(), "spent");
 }
 
-TEST_F(Admitting, MidnightLetsThroughWhoeverWaitsAtABudget) {
+TEST_F(AdmissionTest, MidnightLetsThroughWhoeverWaitsAtABudget) {
   const Limits limits{.daily_usd = dollars(2)};
   const Scope user{"user:u", &limits};
   finish(ask({user}, {}), {dollars(1), 100});
   EXPECT_EQ(ask({user}, {}).verdict(), Verdict::granted);
   const Claim& waiter = ask({user}, {});
-  permit(5s);
+  advance_by(5s);
   EXPECT_EQ(waiter.verdict(), Verdict::waiting);
 
   now.day += std::chrono::days(1);
   ASSERT_LE(admission.next_refill(), now.time + 1s);
-  permit(1s);
+  advance_by(1s);
   EXPECT_EQ(waiter.verdict(), Verdict::granted);
   EXPECT_EQ(admission.next_refill(), never);
 }
 
-TEST_F(Admitting, PastTheBoundNewNamesShareAnAccountAndKnownOnesKeepTheirSpend) {
+TEST_F(AdmissionTest, PastTheBoundNewNamesShareAnAccountAndKnownOnesKeepTheirSpend) {
   const Limits limits{.daily_usd = dollars(1)};
   const auto spend = [&](std::size_t number) {
     Claim& claim = ask({{"workspace:" + std::to_string(number), &limits}}, {});
@@ -151,12 +169,12 @@ TEST_F(Admitting, PastTheBoundNewNamesShareAnAccountAndKnownOnesKeepTheirSpend) 
   EXPECT_EQ(spend(Admission::most_accounts + 1), Verdict::over_budget);
   EXPECT_EQ(spend(0), Verdict::over_budget);
   now.day = first_of_next_month(now.day);
-  permit(2s);
+  advance_by(2s);
   EXPECT_EQ(spend(Admission::most_accounts + 1), Verdict::granted);
   EXPECT_EQ(spend(Admission::most_accounts + 2), Verdict::granted);
 }
 
-TEST_F(Admitting, RandomTrafficPassesNoLimitAndStrandsNobody) {
+TEST_F(AdmissionTest, RandomTrafficPassesNoLimitAndStrandsNobody) {
   const Limits workspace{.concurrency = 2};
   const Limits model{.rate = Rate{50, 1s}, .burst = 3, .concurrency = 3};
   const Limits provider{.tokens_per_minute = 60'000, .daily_usd = dollars(400)};
@@ -180,7 +198,7 @@ TEST_F(Admitting, RandomTrafficPassesNoLimitAndStrandsNobody) {
       finish(*some, {dollars(1), 100});
       claims.erase(some);
     }
-    permit(1ms * (random() % 20));
+    advance_by(1ms * (random() % 20));
     ASSERT_LE(running([&](const Claim& c) { return c.workspace == name; }), 2);
     ASSERT_LE(running([](const Claim& c) { return c.options[0].scopes[0].name == "model:0"; }), 3);
     ASSERT_LE(spent + running([](const Claim&) { return true; }), 400);

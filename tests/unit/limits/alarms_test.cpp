@@ -12,7 +12,7 @@ Alarm budget_at(std::int64_t spent, Day day = today, const std::string& scope = 
   return budget_alarm(scope, {BudgetKind::daily_tokens, 100, spent}, day).value();
 }
 
-TEST(Alarms, EachStageOfABudgetIsNewsOnceInItsPeriod) {
+TEST(Alarms, EachStageOfABudgetIsReportedOnceInItsPeriod) {
   AlarmFilter filter;
   EXPECT_FALSE(budget_alarm("user:ann", {BudgetKind::daily_tokens, 100, 79}, today));
   EXPECT_TRUE(filter.admits(budget_at(80), start));

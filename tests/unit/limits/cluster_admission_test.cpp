@@ -10,9 +10,9 @@ namespace sluice::limits {
 namespace {
 
 // One node, with the test as the rest of its cluster.
-class Shared : public testing::Test {
+class ClusterNode : public testing::Test {
  protected:
-  explicit Shared(bool adds_grants = true)
+  explicit ClusterNode(bool adds_grants = true)
       : cluster_admission(admission, {.node = 1, .adds_grants = adds_grants}) {
     cluster_admission.on_connected();
   }
@@ -43,20 +43,20 @@ class Shared : public testing::Test {
   std::list<Claim> claims;
 };
 
-TEST_F(Shared, AProposalAsksOfTheOthersWhatThisNodeLeaves) {
+TEST_F(ClusterNode, AProposalAsksOfTheOthersWhatThisNodeLeaves) {
   limits = {.rate = Rate{10, 1s}, .concurrency = 6, .daily_usd = dollars(5)};
   ask();
   EXPECT_EQ(ask().verdict(), Verdict::proposed);
   const auto [report, conditions] = cluster_admission.take_proposals().at(1).parts.at(0);
   EXPECT_EQ(report.holding, (Holding{2, {dollars(2), 200}}));
-  EXPECT_EQ(report.drawn, (BucketDebts{100ms}));
+  EXPECT_EQ(report.added_debt, (BucketDebts{100ms}));
   EXPECT_EQ(conditions.most_slots, 4);
   EXPECT_EQ(conditions.most_request_debt, 900ms);
   EXPECT_EQ(conditions.most_committed[0], dollars(3).nanos());
   EXPECT_TRUE(reports().empty());
 }
 
-TEST_F(Shared, ARefusedRequestWaitsForNewsAndKeepsItsTurn) {
+TEST_F(ClusterNode, ARefusedRequestWaitsForANewViewAndKeepsItsTurn) {
   limits = {.concurrency = 1};
   const Claim& first = ask("ann");
   const Claim& second = ask("bob");
@@ -73,20 +73,20 @@ TEST_F(Shared, ARefusedRequestWaitsForNewsAndKeepsItsTurn) {
   EXPECT_EQ(second.verdict(), Verdict::waiting);
 }
 
-TEST_F(Shared, AViewThatMayBeOldHoldsNobodyBack) {
+TEST_F(ClusterNode, AViewThatMayBeOldHoldsNobodyBack) {
   limits = {.concurrency = 1};
   apply_views({.others = {1}});
   EXPECT_EQ(ask().verdict(), Verdict::proposed);
 }
 
-TEST_F(Shared, ARequestThatLeavesBeforeItsRulingIsTakenBack) {
+TEST_F(ClusterNode, ARequestThatLeavesBeforeItsDecisionIsTakenBack) {
   limits = {.concurrency = 1};
   admission.leave(ask(), now);
   apply_decision(true, {});
   EXPECT_EQ(reports().at(0).holding, Holding{});
 }
 
-TEST_F(Shared, ARefusalByABucketIsAWaitOnItsTimer) {
+TEST_F(ClusterNode, ARefusalByABucketIsAWaitOnItsTimer) {
   limits = {.rate = Rate{1, 1s}};
   const Claim& claim = ask();
   apply_decision(false, {.debts = {400ms}});
@@ -96,14 +96,14 @@ TEST_F(Shared, ARefusalByABucketIsAWaitOnItsTimer) {
   EXPECT_EQ(claim.verdict(), Verdict::proposed);
 }
 
-TEST_F(Shared, ADebtAtAnotherPaceIsTheSameNumberOfRequests) {
+TEST_F(ClusterNode, ADebtAtAnotherRateIsTheSameNumberOfRequests) {
   limits = {.rate = Rate{1, 1s}};
   ask();
   apply_decision(false, {.debts = {60s}, .intervals = {60e9}});
   EXPECT_EQ(admission.next_refill(), now.time + 1s);
 }
 
-TEST_F(Shared, OthersTotalsNeverFallAndRenewWithTheDayAndTheMonth) {
+TEST_F(ClusterNode, OthersTotalsNeverFallAndRenewWithTheDayAndTheMonth) {
   apply_views({.spends = {{2, {now.day, dollars(3), dollars(7)}}}});
   apply_views({.spends = {{2, {now.day, dollars(1), dollars(5)}}, {3, {now.day, dollars(1), dollars(1)}}}});
   const auto spent_after = [&](int days) {
@@ -115,7 +115,7 @@ TEST_F(Shared, OthersTotalsNeverFallAndRenewWithTheDayAndTheMonth) {
   EXPECT_EQ(spent_after(2), std::pair(Money(), Money()));
 }
 
-TEST_F(Shared, SpendThatItsLedgerLostIsTakenFromTheCluster) {
+TEST_F(ClusterNode, SpendThatItsLedgerLostIsTakenFromTheCluster) {
   limits = {.daily_usd = dollars(10)};
   apply_views({.spends = {{1, {now.day, dollars(3), dollars(3)}}}});
   Claim& claim = ask();
@@ -124,7 +124,7 @@ TEST_F(Shared, SpendThatItsLedgerLostIsTakenFromTheCluster) {
   EXPECT_EQ(reports().at(0).spend.today, dollars(4));
 }
 
-TEST_F(Shared, OpenProposalsAreDecidedOnItsShareWhenItLosesTouch) {
+TEST_F(ClusterNode, OpenProposalsAreDecidedOnItsShareWhenItLosesRedis) {
   limits = {.concurrency = 5};
   for (int i = 0; i < 3; ++i) ask();
   cluster_admission.enter_standalone(2, now);
@@ -137,12 +137,12 @@ TEST_F(Shared, OpenProposalsAreDecidedOnItsShareWhenItLosesTouch) {
   EXPECT_EQ(claims.back().verdict(), Verdict::proposed);
 }
 
-class SharedWithOneLedger : public Shared {
+class ClusterNodeWithSharedLedger : public ClusterNode {
  protected:
-  SharedWithOneLedger() : Shared(false) {}
+  ClusterNodeWithSharedLedger() : ClusterNode(false) {}
 };
 
-TEST_F(SharedWithOneLedger, AGrantThatEveryNodeKnowsCountsOnce) {
+TEST_F(ClusterNodeWithSharedLedger, AGrantThatEveryNodeKnowsCountsOnce) {
   admission.set_granted("model:m", dollars(5), dollars(5), now);
   apply_views({.spends = {{2, {now.day, dollars(1), dollars(1), 0, dollars(5), dollars(5)}}}});
   EXPECT_EQ(admission.totals_of("model:m", now.day).spend.granted_today, dollars(5));
