@@ -6,7 +6,7 @@
 
 #include "json_of.hpp"
 #include "sluice/admin/key_terms.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::admin {
 namespace {

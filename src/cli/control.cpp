@@ -7,9 +7,10 @@
 
 #include "commands.hpp"
 #include "sluice/config/cluster.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/store/replicator.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {

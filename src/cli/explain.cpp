@@ -13,6 +13,7 @@
 #include "sluice/routing/identity.hpp"
 #include "sluice/routing/plan.hpp"
 #include "sluice/store/ledger_client.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "commands.hpp"
 #include "control.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 

@@ -5,7 +5,7 @@
 #include "control.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -7,7 +7,8 @@
 #include <string_view>
 
 #include "sluice/config/load.hpp"
-#include "sluice/net/loop.hpp"
+#include "sluice/net/loop_group.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::cli {
 

@@ -7,6 +7,8 @@
 #include <csignal>
 
 #include "sluice/net/contain.hpp"
+#include "sluice/net/signal_watch.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sluice/config/config.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/net/server.hpp"
 #include "sluice/telemetry/log.hpp"
 

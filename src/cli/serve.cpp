@@ -12,6 +12,7 @@
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/gateway.hpp"
 #include "sluice/mock/simulator.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/routing/plan.hpp"
 
 namespace sluice::cli {

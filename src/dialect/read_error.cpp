@@ -4,6 +4,7 @@
 
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/wire/json_document.hpp"
 #include "sluice/wire/retry_after.hpp"
 
 namespace sluice::dialect {

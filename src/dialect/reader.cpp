@@ -5,6 +5,7 @@
 #include "reasoning_restore.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::dialect {
 

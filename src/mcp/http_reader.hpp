@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sluice/net/call.hpp"
 #include "sluice/wire/sse.hpp"
 #include "transport.hpp"
 

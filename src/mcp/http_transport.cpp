@@ -3,6 +3,7 @@
 #include "http_reader.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/backoff.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::mcp {
 namespace {

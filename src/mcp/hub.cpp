@@ -3,6 +3,8 @@
 #include <future>
 
 #include "server.hpp"
+#include "sluice/net/loop_group.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::mcp {
 namespace {

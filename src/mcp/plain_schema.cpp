@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sluice/core/text.hpp"
+#include "sluice/wire/json_document.hpp"
 #include "sluice/wire/splice.hpp"
 
 namespace sluice::mcp {

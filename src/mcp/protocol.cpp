@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "sluice/core/text.hpp"
+#include "sluice/wire/surrogates.hpp"
 
 namespace sluice::mcp {
 namespace {

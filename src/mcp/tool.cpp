@@ -8,6 +8,7 @@
 #include "plain_schema.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/protocol.hpp"
+#include "sluice/wire/json_document.hpp"
 #include "sluice/wire/splice.hpp"
 
 namespace sluice::mcp {

@@ -9,6 +9,7 @@
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 #include "sluice/mock/prompt.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::mock {
 namespace {

@@ -1,5 +1,7 @@
 #include "sluice/net/waiter.hpp"
 
+#include <utility>
+
 namespace sluice::net {
 
 Waiter::Waiter(Loop& loop) : loop_(loop), timer_(loop, [this] { resume(Wake::timed_out); }) {}
@@ -13,18 +15,7 @@ Task<bool> Waiter::sleep_until(TimePoint time) {
 
 void Waiter::cancel() {
   cancelled_ = true;
-  if (also_cancelled_ != nullptr) also_cancelled_->cancelled_ = true;
-  // One coroutine uses both waiters, so it sleeps on one at most. Once resumed, it may destroy both.
-  if (sleeper_) {
-    resume(Wake::cancelled);
-  } else if (also_cancelled_ != nullptr) {
-    also_cancelled_->resume(Wake::cancelled);
-  }
-}
-
-void Waiter::cancel_also(Waiter* other) {
-  also_cancelled_ = other;
-  if (other != nullptr && cancelled_) other->cancelled_ = true;
+  resume(Wake::cancelled);
 }
 
 std::function<void()> Waiter::remote_signal() {

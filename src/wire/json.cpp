@@ -1,7 +1,5 @@
 #include "sluice/wire/json.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "sluice/core/text.hpp"
@@ -45,16 +43,6 @@ std::optional<std::int64_t> Json::integer() const {
 bool Json::spells_escaped(Escaped text, std::string_view word) {
   return text.bytes.size() <= word.size() * 6 && text.bytes.find('\\') != std::string_view::npos &&
          unescape(text) == word;
-}
-
-std::string describe(JsonError error) {
-  switch (error) {
-    case JsonError::not_utf8: return "is not valid UTF-8";
-    case JsonError::too_deep: return fmt::format("nests deeper than {} levels", JsonDocument::max_depth);
-    case JsonError::too_many_values: return fmt::format("has over {} values", JsonDocument::max_values);
-    case JsonError::malformed: break;
-  }
-  return "is not a valid JSON object (it may be cut short, or have a comment, a trailing comma or NaN)";
 }
 
 }  // namespace sluice::wire

@@ -1,7 +1,8 @@
+#include "sluice/wire/surrogates.hpp"
+
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
-#include "sluice/wire/json.hpp"
 
 namespace sluice::wire {
 namespace {

@@ -17,7 +17,8 @@
 #include "agent_body.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/writer.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/net/server.hpp"
 
 namespace sluice::bench {

@@ -1,5 +1,6 @@
 #include "dialects.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::fuzz {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "fuzz.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/wire/json_document.hpp"
 #include "sluice/wire/splice.hpp"
 
 namespace sluice::fuzz {

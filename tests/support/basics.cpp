@@ -4,6 +4,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "sluice/wire/json_document.hpp"
+
 namespace sluice::test {
 
 testing::AssertionResult has(std::string_view text, std::string_view part) {

@@ -10,7 +10,7 @@
 
 #include "sluice/core/text.hpp"
 #include "sluice/core/time.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::test {
 

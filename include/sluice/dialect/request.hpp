@@ -9,7 +9,7 @@
 #include "sluice/core/dialect.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/core/usage.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::dialect {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "sluice/core/json_value.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::mcp {
 

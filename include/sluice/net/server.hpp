@@ -6,7 +6,7 @@
 
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
-#include "sluice/net/loop.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/net/tls.hpp"
 
 namespace sluice::net {

@@ -7,6 +7,7 @@
 
 #include "sluice/net/loop.hpp"
 #include "sluice/net/task.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::net {
 
@@ -38,8 +39,6 @@ class Waiter {
   // These two resume the sleeping coroutine at once, and it may destroy the caller. Call them last.
   void signal() { resume(Wake::signalled); }
   void cancel();  // permanent: later waits return at once
-  // Makes cancel() cancel `other` too, for a coroutine that sleeps on either. Null removes the link.
-  void cancel_also(Waiter* other);
 
   bool cancelled() const { return cancelled_; }
   Loop& loop() const { return loop_; }
@@ -54,7 +53,6 @@ class Waiter {
   Timer timer_;
   std::coroutine_handle<> sleeper_;
   std::shared_ptr<Waiter*> self_;
-  Waiter* also_cancelled_ = nullptr;
   Wake wake_ = Wake::signalled;
   bool cancelled_ = false;
 };

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "provider_line.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::cli {
 

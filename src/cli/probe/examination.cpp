@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -11,6 +11,7 @@
 #include "examination.hpp"
 #include "sluice/config/load.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/net/loop_group.hpp"
 
 namespace sluice::cli {
 namespace {

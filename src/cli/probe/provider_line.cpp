@@ -6,6 +6,7 @@
 
 #include "sluice/core/json_value.hpp"
 #include "sluice/dialect/errors.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "sluice/core/provider_error.hpp"
 #include "sluice/dialect/exchange.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::cli {
 

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "sluice/core/text.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/json_document.hpp"
+#include "sluice/wire/surrogates.hpp"
 
 namespace sluice::dialect {
 namespace {

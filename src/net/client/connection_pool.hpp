@@ -5,6 +5,7 @@
 
 #include "../message_reader.hpp"
 #include "sluice/net/origin.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::net {
 

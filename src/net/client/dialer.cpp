@@ -7,6 +7,7 @@
 
 #include "proxy.hpp"
 #include "round_trip.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::net {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
 
 // Calls through an HTTP proxy: TLS goes in a CONNECT tunnel, and a plain request is handed over whole.
 namespace sluice::net {

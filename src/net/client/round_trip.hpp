@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "../message_reader.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
 
 namespace sluice::net {
 

@@ -10,6 +10,7 @@
 #include "../loop_core.hpp"
 #include "../socket.hpp"
 #include "sluice/net/contain.hpp"
+#include "sluice/net/timer.hpp"
 #include "spawn.hpp"
 
 namespace sluice::net {

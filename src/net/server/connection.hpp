@@ -6,6 +6,7 @@
 #include "response_writer.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
+#include "sluice/net/timer.hpp"
 
 namespace sluice::net {
 

@@ -12,6 +12,7 @@
 #include "../client/resolver.hpp"
 #include "connection.hpp"
 #include "sluice/net/contain.hpp"
+#include "sluice/net/timer.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::net {

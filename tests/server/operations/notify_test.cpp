@@ -5,6 +5,8 @@
 
 #include <csignal>
 
+#include "sluice/net/loop_group.hpp"
+#include "sluice/net/timer.hpp"
 #include "support/gateway_test.hpp"
 
 namespace sluice::test {

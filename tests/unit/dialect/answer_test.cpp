@@ -3,6 +3,7 @@
 
 #include "bench.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::test {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "sluice/config/load.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::test {
 namespace {

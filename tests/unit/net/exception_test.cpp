@@ -5,7 +5,8 @@
 #include <stdexcept>
 #include <thread>
 
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/net/server.hpp"
 #include "sluice/telemetry/log.hpp"
 #include "support/certificate.hpp"

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "../../../src/wire/json_string.hpp"
+#include "sluice/wire/json_document.hpp"
 #include "sluice/wire/splice.hpp"
 #include "support/basics.hpp"
 

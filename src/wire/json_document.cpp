@@ -1,3 +1,6 @@
+#include "sluice/wire/json_document.hpp"
+
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <bit>
@@ -7,7 +10,7 @@
 
 #include "json_string.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/wire/json.hpp"
+#include "sluice/wire/surrogates.hpp"
 
 namespace sluice::wire {
 namespace {
@@ -145,6 +148,16 @@ std::size_t size_of_mark(const Buffer& text) {
 }
 
 }  // namespace
+
+std::string describe(JsonError error) {
+  switch (error) {
+    case JsonError::not_utf8: return "is not valid UTF-8";
+    case JsonError::too_deep: return fmt::format("nests deeper than {} levels", JsonDocument::max_depth);
+    case JsonError::too_many_values: return fmt::format("has over {} values", JsonDocument::max_values);
+    case JsonError::malformed: break;
+  }
+  return "is not a valid JSON object (it may be cut short, or have a comment, a trailing comma or NaN)";
+}
 
 Result<JsonDocument, JsonError> JsonDocument::scan(const Buffer& text) {
   const std::string_view view = text.view().substr(size_of_mark(text));
