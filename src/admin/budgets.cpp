@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "json_of.hpp"
 #include "sluice/admin/readings.hpp"
@@ -12,7 +13,8 @@ namespace {
 constexpr std::size_t most_budgets_shown = 200;
 constexpr std::size_t most_own_workspaces = 200;
 
-std::optional<WallTime> run_out(const limits::Balance& balance, WallTime start, WallTime end, WallTime now) {
+std::optional<WallTime> exhaustion_time(const limits::Balance& balance, WallTime start, WallTime end,
+                                        WallTime now) {
   if (balance.left() == 0) return now;
   if (balance.spent == 0) return std::nullopt;
   const WideInteger lasts =
@@ -37,7 +39,7 @@ JsonValue budget_json(const Budget& budget) {
 }
 
 // Budgets that will run out soonest come first, and then those that are most used.
-bool is_more_pressing(const Budget& a, const Budget& b) {
+bool is_more_urgent(const Budget& a, const Budget& b) {
   const auto rank = [](const Budget& budget) {
     const auto used = static_cast<double>(budget.balance.spent) /
                       static_cast<double>(std::max<std::int64_t>(1, budget.balance.ceiling));
@@ -52,21 +54,21 @@ Duration elapsed_for_pace(WallTime start, WallTime end, WallTime now) {
   return std::max<Duration>(now - start, (end - start) / 24);
 }
 
-std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> tabs,
+std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> accounts,
                                WallTime now) {
   const Calendar& calendar = config.calendar;
   const Day today = calendar.day_of(now);
   std::vector<Budget> budgets;
-  for (limits::AccountTotals tab : tabs) {
-    const Limits* limits = limits::limits_named(config, tab.scope);
+  for (limits::AccountTotals account : accounts) {
+    const Limits* limits = limits::limits_named(config, account.scope);
     if (limits == nullptr) continue;
-    tab.spend.move_to(today);
-    for (const limits::Balance& balance : limits::balances(*limits, tab.spend, std::nullopt)) {
+    account.spend.move_to(today);
+    for (const limits::Balance& balance : limits::balances(*limits, account.spend, std::nullopt)) {
       const bool is_monthly = balance.kind == limits::BudgetKind::monthly_usd;
       const WallTime start = calendar.start_of(is_monthly ? first_of_month(today) : today);
       const WallTime end = calendar.start_of(limits::renewal_of(balance.kind, today));
-      budgets.push_back(
-          {tab.scope, balance, balance.share_of(tab.reserved), end, run_out(balance, start, end, now)});
+      budgets.push_back({account.scope, balance, balance.share_of(account.reserved), end,
+                         exhaustion_time(balance, start, end, now)});
     }
   }
   return budgets;
@@ -76,11 +78,11 @@ std::string budgets_json(const Sources& sources, std::vector<limits::AccountTota
   const auto named = limits::named_scopes(sources.config);
   std::set<std::string> unused(named.begin(), named.end());
   unused.insert({"workspace:*", "user:*"});
-  for (const limits::AccountTotals& tab : active_totals) unused.erase(tab.scope);
+  for (const limits::AccountTotals& account : active_totals) unused.erase(account.scope);
   for (const std::string& scope : unused) active_totals.push_back({scope});
 
   std::vector<Budget> budgets = budgets_of(sources.config, active_totals, sources.now);
-  std::ranges::sort(budgets, is_more_pressing);
+  std::ranges::sort(budgets, is_more_urgent);
   const auto shown = std::span(budgets).first(std::min(budgets.size(), most_budgets_shown));
   return JsonValue::object({{"total", budgets.size()}, {"budgets", JsonValue::array(shown, budget_json)}})
       .text();
@@ -105,13 +107,14 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
   const store::Figures month = sources.ledger.report_unmerged(query, add).total;
 
   // A header can name any workspace, so only the key's own workspace, or its user's share of one, is shown.
-  std::vector<limits::AccountTotals> tabs{totals_of("key:" + key_name), totals_of("user:" + user)};
+  std::vector<limits::AccountTotals> accounts{totals_of("key:" + key_name), totals_of("user:" + user)};
   if (key != nullptr && !key->workspace.empty()) {
-    tabs.push_back(totals_of("workspace:" + key->workspace));
+    accounts.push_back(totals_of("workspace:" + key->workspace));
   } else {
     for (const std::string& workspace : workspaces) {
       limits::AccountTotals copy = totals_of("workspace:" + workspace + '@' + user);
-      if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0) tabs.push_back(std::move(copy));
+      if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0)
+        accounts.push_back(std::move(copy));
     }
   }
   return JsonValue::object(
@@ -119,7 +122,7 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
               {"user", user},
               {"today", json_of(today)},
               {"this_month", json_of(month)},
-              {"budgets", JsonValue::array(budgets_of(sources.config, tabs, sources.now), budget_json)}})
+              {"budgets", JsonValue::array(budgets_of(sources.config, accounts, sources.now), budget_json)}})
       .text();
 }
 

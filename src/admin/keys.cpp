@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "json_of.hpp"
 #include "sluice/admin/key_terms.hpp"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "json_of.hpp"
 #include "sluice/admin/readings.hpp"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "json_of.hpp"
 #include "sluice/admin/keys.hpp"
@@ -24,10 +25,10 @@ JsonValue currency(const std::optional<config::Currency>& second) {
 
 }  // namespace
 
-std::string overview_json(const Sources& sources, const config::Key* visitor,
+std::string overview_json(const Sources& sources, const config::Key* caller_key,
                           const std::optional<std::string>& ledger_error) {
-  return JsonValue::object({{"key", visitor == nullptr ? JsonValue(nullptr) : JsonValue(visitor->name)},
-                            {"may_change_keys", may_change_keys(sources.config, visitor)},
+  return JsonValue::object({{"key", caller_key == nullptr ? JsonValue(nullptr) : JsonValue(caller_key->name)},
+                            {"may_change_keys", may_change_keys(sources.config, caller_key)},
                             {"today", sources.today()},
                             {"has_traffic", sources.ledger.has_traffic()},
                             {"models", routing::usable_names(sources.config, nullptr)},

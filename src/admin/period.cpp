@@ -9,15 +9,15 @@ namespace {
 
 using std::chrono::days;
 
-[[noreturn]] void complain(const PeriodTerms& terms, std::string_view complaint) {
-  throw BadInput(fmt::format("{}{}", terms.option_prefix, complaint));
+[[noreturn]] void reject(const PeriodTerms& terms, std::string_view message) {
+  throw BadInput(fmt::format("{}{}", terms.option_prefix, message));
 }
 
 Period read_month(const PeriodTerms& terms) {
   if (!terms.since.empty() || !terms.until.empty())
-    complain(terms, "month: give it without a first or last day");
+    reject(terms, "month: give it without a first or last day");
   const auto first = parse_day(fmt::format("{}-01", terms.month));
-  if (!first) complain(terms, "month: expected a month such as 2026-11");
+  if (!first) reject(terms, "month: expected a month such as 2026-11");
   return {.since = first, .until = first_of_next_month(*first) - days(1)};
 }
 
@@ -28,7 +28,7 @@ Period read_period(const PeriodTerms& terms, const Calendar& calendar, WallTime 
   Period period;
   if (!terms.until.empty()) {
     period.until = parse_day(terms.until);
-    if (!period.until) complain(terms, "until: expected a date such as 2026-11-30");
+    if (!period.until) reject(terms, "until: expected a date such as 2026-11-30");
     if (terms.since.empty()) return period;
   }
   const std::string_view since = terms.since.empty() ? terms.usual_span : terms.since;
@@ -40,11 +40,10 @@ Period read_period(const PeriodTerms& terms, const Calendar& calendar, WallTime 
     period.since_time = now - *span;
   } else {
     period.since = parse_day(since);
-    if (!period.since)
-      complain(terms, "since: expected a span such as 7d or 2h, or a date such as 2026-11-01");
+    if (!period.since) reject(terms, "since: expected a span such as 7d or 2h, or a date such as 2026-11-01");
   }
   if (period.since && period.until && *period.since > *period.until)
-    complain(terms, fmt::format("since is after {}until", terms.option_prefix));
+    reject(terms, fmt::format("since is after {}until", terms.option_prefix));
   return period;
 }
 

@@ -11,14 +11,14 @@
 namespace sluice::admin {
 namespace {
 
-[[noreturn]] void complain(const ReportTerms& terms, std::string_view complaint) {
-  throw BadInput(fmt::format("{}{}", terms.option_prefix, complaint));
+[[noreturn]] void reject(const ReportTerms& terms, std::string_view message) {
+  throw BadInput(fmt::format("{}{}", terms.option_prefix, message));
 }
 
 void read_keys(const ReportTerms& terms, store::ReportQuery& query) {
-  const std::string complaint = fmt::format("{}by: unknown key", terms.option_prefix);
+  const std::string error_prefix = fmt::format("{}by: unknown key", terms.option_prefix);
   for (const std::string& name : terms.by) {
-    const auto key = static_cast<store::ReportKey>(one_of(trim(name), store::report_key_names, complaint));
+    const auto key = static_cast<store::ReportKey>(one_of(trim(name), store::report_key_names, error_prefix));
     if (!query.groups_by(key)) query.by.push_back(key);
   }
   if (query.by.empty()) query.by.push_back(store::ReportKey::model);
@@ -27,11 +27,11 @@ void read_keys(const ReportTerms& terms, store::ReportQuery& query) {
 config::ModelPtr baseline_model(const config::Config& config, const ReportTerms& terms) {
   auto model = config.catalogue.find(terms.baseline);
   if (!model) {
-    complain(terms, fmt::format(R"(baseline: unknown model "{}"; the closest are: {})", terms.baseline,
-                                join(closest(terms.baseline, config.catalogue.model_names(), 3))));
+    reject(terms, fmt::format(R"(baseline: unknown model "{}"; the closest are: {})", terms.baseline,
+                              join(closest(terms.baseline, config.catalogue.model_names(), 3))));
   }
   if (!model->price)
-    complain(terms, fmt::format("baseline: {0} has no price; set models.{0}.price", model->name));
+    reject(terms, fmt::format("baseline: {0} has no price; set models.{0}.price", model->name));
   return model;
 }
 

@@ -30,7 +30,7 @@ std::string dollars(Money money) {
   return "$" + with_thousands(money.display().substr(1));
 }
 
-// The marks go in front, to keep the digits in line.
+// The marks ">" and "~" go before the number, so that the digits stay aligned.
 std::string cost_cell(const store::Figures& figures, std::optional<Money> per_usd = std::nullopt) {
   const auto cost = figures.cost();
   if (!cost) return "unknown";

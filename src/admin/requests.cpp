@@ -58,7 +58,7 @@ JsonValue attempt_json(const AttemptRecord& attempt) {
                             {"cost_usd", attempt.cost}});
 }
 
-// As in a report, unknown only if nothing in it has a price.
+// As in a report, the cost is unknown only if none of the tokens used has a price.
 std::optional<Money> cost_of(const RequestRecord& request) {
   Money cost;
   bool any_unpriced = false;

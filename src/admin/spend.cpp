@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_map>
 
 #include "json_of.hpp"
@@ -159,7 +160,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
 
   JsonValue by = JsonValue::object();
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
-    by = std::move(by).with({{name_of(report.query.by[i]), std::move(breakdowns[i]).json()}});
+    by.add(name_of(report.query.by[i]), std::move(breakdowns[i]).json());
   const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
   return today_and_this_month(sources, since, daily)
       .with({{"days", dates},

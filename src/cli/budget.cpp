@@ -21,7 +21,8 @@ namespace {
 using admin::Budget;
 using store::LedgerClient;
 
-// Every budget that the config names or that has been used. Under "*", also the one each new name gets.
+// Every budget that the config names or that has been used. "workspace:*" and "user:*" stand for the budget
+// that each new name gets.
 gateway::SpendByScope read_spend(const config::Config& config, LedgerClient& ledger, Day today) {
   auto spend = gateway::budgeted_spend(config, ledger.spend(today), today);
   gateway::add_grants(spend, ledger.access(today).grants, today);
@@ -31,7 +32,7 @@ gateway::SpendByScope read_spend(const config::Config& config, LedgerClient& led
 }
 
 // Only the daemon talks to Redis.
-std::vector<limits::AccountTotals> read_shared_tabs(const config::Config& config) {
+std::vector<limits::AccountTotals> read_cluster_totals(const config::Config& config) {
   if (!config.cluster || !config.cluster->redis) return {};
   const auto answer = ask_daemon(config.data_dir, gateway::cluster_budgets_path);
   auto budgets = answer ? gateway::read_cluster_budgets(answer->body) : std::nullopt;
@@ -83,8 +84,8 @@ void print_json(const std::vector<Budget>& budgets, const Calendar& calendar) {
   std::cout << JsonValue::object({{"budgets", JsonValue::array(budgets, describe)}}).text() << '\n';
 }
 
-// "workspace:api" means one user's own copy of it, where that is the only one in use.
-std::string meant_scope(const gateway::SpendByScope& spend, const std::string& scope) {
+// "workspace:api" resolves to "workspace:api@USER" if only that user's copy is in use.
+std::string resolve_scope(const gateway::SpendByScope& spend, const std::string& scope) {
   std::vector<std::string> in_use;
   std::vector<std::string> copies;
   for (const auto& entry : spend) {
@@ -115,17 +116,21 @@ void list_budgets(const Common& common, const std::string& format) {
   LedgerClient ledger(config.data_dir, config.calendar, LedgerClient::Intent::read);
   const Day today = config.calendar.day_of(WallClock::now());
   auto spend = read_spend(config, ledger, today);
-  for (const limits::AccountTotals& tab : read_shared_tabs(config)) {
-    spend[tab.scope] = tab.spend;
-    reserved[tab.scope] = tab.reserved;
+  for (const limits::AccountTotals& account : read_cluster_totals(config)) {
+    spend[account.scope] = account.spend;
+    reserved[account.scope] = account.reserved;
   }
   for (const auto& entry : reserved) spend.try_emplace(entry.first);
 
-  std::vector<limits::AccountTotals> tabs;
-  tabs.reserve(spend.size());
-  for (const auto& [scope, used] : spend) tabs.push_back({scope, used, reserved[scope]});
-  const std::vector<Budget> budgets = admin::budgets_of(config, tabs, WallClock::now());
-  (format == "json" ? print_json : print_table)(budgets, config.calendar);
+  std::vector<limits::AccountTotals> accounts;
+  accounts.reserve(spend.size());
+  for (const auto& [scope, used] : spend) accounts.push_back({scope, used, reserved[scope]});
+  const std::vector<Budget> budgets = admin::budgets_of(config, accounts, WallClock::now());
+  if (format == "json") {
+    print_json(budgets, config.calendar);
+  } else {
+    print_table(budgets, config.calendar);
+  }
 }
 
 void grant_budget(const Common& common, const std::string& scope, const std::string& amount) {
@@ -143,11 +148,12 @@ void grant_budget(const Common& common, const std::string& scope, const std::str
   LedgerClient ledger(config.data_dir, config.calendar, LedgerClient::Intent::write);
   const Day today = config.calendar.day_of(WallClock::now());
   auto spend = read_spend(config, ledger, today);
-  for (const limits::AccountTotals& tab : read_shared_tabs(config)) spend[tab.scope] = tab.spend;
-  const std::string meant = meant_scope(spend, scope);
-  ledger.grant({meant, *money, today});
+  for (const limits::AccountTotals& account : read_cluster_totals(config))
+    spend[account.scope] = account.spend;
+  const std::string resolved = resolve_scope(spend, scope);
+  ledger.grant({resolved, *money, today});
   announce_change(ledger, config.data_dir);
-  std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), meant);
+  std::cout << fmt::format("Added {} to {} until its budget renews.\n", money->display(), resolved);
 }
 
 }  // namespace sluice::cli

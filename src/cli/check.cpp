@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "control.hpp"
+#include "ledger.hpp"
 #include "probe/probe.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/tls.hpp"
@@ -42,8 +42,7 @@ void check_exposure(const config::Config& config, bool has_keys) {
   if (has_keys || config.allow_anonymous || config::is_loopback(config.listen.host)) return;
   throw UsageError(fmt::format(
       "Sluice will not listen on {} with no keys: anyone who reaches it could spend your providers' credit. "
-      "Create "
-      "one with `sluice keys create NAME`, list one under `keys`, or set `allow_anonymous: true`.",
+      "Create one with `sluice keys create NAME`, list one under `keys`, or set `allow_anonymous: true`.",
       config.listen.str()));
 }
 
@@ -56,7 +55,7 @@ std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config
   }
 }
 
-// An agent that is started from this shell sees the same variables, and few bypass a proxy unasked.
+// An agent started from this shell sees the same proxy variables, and most use the proxy even for loopback.
 void warn_of_proxied_clients(const config::Config& config) {
   const auto& proxy = config.tls ? config.proxies.for_https : config.proxies.for_http;
   const std::string host = config::is_loopback(config.listen.host) ? config.listen.host : "127.0.0.1";
@@ -76,7 +75,7 @@ void check(const Common& common, bool with_probe) {
   listener_tls(config);
   check_postgres(config);
   if (config.keys.empty() && !config.allow_anonymous && !config::is_loopback(config.listen.host)) {
-    // A node that has yet to join brings keys of its own.
+    // A node that has not joined the cluster yet may have keys only in its own ledger.
     store::LedgerClient own(config.data_dir, config.calendar, store::LedgerClient::Intent::read);
     check_exposure(config, !own.keys().empty() || !known_keys(config).empty());
   }

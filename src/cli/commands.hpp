@@ -11,7 +11,7 @@
 
 namespace sluice::cli {
 
-// A wrong call or config, which exits with 2, as admin::BadInput does. Any other exception exits with 1.
+// Invalid arguments or an invalid config. This and admin::BadInput exit with 2, any other exception with 1.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -30,7 +30,7 @@ config::HostPort listen_address(const std::string& text);
 void check_exposure(const config::Config& config, bool has_keys);
 // Null for plain HTTP. Throws if the certificate or its key cannot be used.
 std::shared_ptr<const net::TlsContext> listener_tls(const config::Config& config);
-// On standard error, if a proxy variable would take a client's requests away from Sluice.
+// On standard error, if a proxy variable would send a local client's requests to the proxy.
 void warn_of_proxied_clients(const config::Config& config);
 
 void init(const Common& common);

@@ -1,22 +1,16 @@
 #include "control.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <iostream>
 
-#include "commands.hpp"
-#include "sluice/config/cluster.hpp"
+#include "control_socket.hpp"
 #include "sluice/net/call.hpp"
 #include "sluice/net/loop_group.hpp"
-#include "sluice/store/replicator.hpp"
 #include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {
 
-constexpr std::size_t longest_socket_path = 100;
-constexpr Duration patience = 10s;
+constexpr Duration answer_timeout = 10s;
 
 net::Task<> ask(net::Loop& loop, net::Client& client, std::string path, std::string target,
                 std::optional<DaemonAnswer>& answer) {
@@ -28,8 +22,8 @@ net::Task<> ask(net::Loop& loop, net::Client& client, std::string path, std::str
                            .target = target,
                            .host = "sluice",
                            .headers = no_headers,
-                           .connect_timeout = patience,
-                           .deadline = Clock::now() + patience};
+                           .connect_timeout = answer_timeout,
+                           .deadline = Clock::now() + answer_timeout};
   const auto error = co_await call.send(request);
   if (!error || error->kind != net::CallError::Kind::no_connection) answer.emplace();
   bool is_intact = !error;
@@ -48,17 +42,6 @@ std::runtime_error no_answer(const std::filesystem::path& data_dir) {
 
 }  // namespace
 
-ControlSocket::ControlSocket(const std::filesystem::path& data_dir)
-    : path_(std::filesystem::absolute(data_dir / "control.sock")) {
-  if (path_.size() <= longest_socket_path) return;
-  folder_ = ::open(data_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
-  path_ = "/proc/self/fd/" + std::to_string(folder_) + "/control.sock";
-}
-
-ControlSocket::~ControlSocket() {
-  if (folder_ >= 0) ::close(folder_);
-}
-
 std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, std::string_view target) {
   const ControlSocket socket(data_dir);
   net::LoopGroup loops(1);
@@ -67,31 +50,6 @@ std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, st
   net::spawn(ask(loops[0], client, socket.path(), std::string(target), answer), [&loops] { loops.stop(); });
   loops.run();
   return answer;
-}
-
-std::string postgres_url(const config::Config& config) {
-  return config.cluster ? config.cluster->postgres : "";
-}
-
-void check_postgres(const config::Config& config) {
-  try {
-    if (const std::string url = postgres_url(config); !url.empty()) store::check_postgres_url(url);
-  } catch (const store::StoreError& error) {
-    throw UsageError(error.what());
-  }
-}
-
-store::LedgerClient open_ledger(const config::Config& config, store::LedgerClient::Intent intent) {
-  return {config.data_dir, config.calendar, intent, postgres_url(config)};
-}
-
-std::vector<store::IssuedKey> known_keys(const config::Config& config) {
-  try {
-    return open_ledger(config, store::LedgerClient::Intent::read).keys();
-  } catch (const store::PostgresUnavailable& error) {
-    std::cerr << "warning: going by the keys that this node last knew. " << error.what() << '\n';
-    return store::LedgerClient(config.data_dir, config.calendar, store::LedgerClient::Intent::read).keys();
-  }
 }
 
 std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <iostream>
+#include <system_error>
 
 #include "commands.hpp"
 #include "shell.hpp"
@@ -14,11 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Where the other commands will look first.
+// The first place where the other commands look for a config.
 fs::path starter_path(const Common& common) {
   if (!common.config_file.empty()) return common.config_file;
-  const auto named = common.environment.find("SLUICE_CONFIG");
-  const std::string_view path = named == common.environment.end() ? "" : trim(named->second);
+  const std::string_view path = config::variable(common.environment, "SLUICE_CONFIG");
   return path.empty() ? "sluice.yaml" : path;
 }
 
@@ -31,7 +31,7 @@ std::runtime_error cannot_write(const fs::path& path, int error) {
                                         path.string(), std::generic_category().message(error)));
 }
 
-// Mode "x" fails on whatever is there, a dangling link included, with no gap between looking and creating.
+// Mode "x" creates the file atomically, and fails if anything has that name, even a dangling link.
 void write_new_file(const fs::path& path, std::string_view text) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);

@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "ledger.hpp"
 #include "sluice/admin/key_terms.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/core/text_table.hpp"
@@ -45,17 +46,18 @@ void revoke_in(LedgerClient ledger, const config::Config& config, const std::str
   announce_change(ledger, config.data_dir);
 }
 
-// A leaked key must not have to wait for PostgreSQL. It is still a failure, since other nodes take the key.
+// A leaked key is revoked locally while PostgreSQL is down. The command still fails, since other nodes go on
+// accepting the key.
 [[noreturn]] void revoke_on_this_node(const config::Config& config, const std::string& name,
-                                      const store::PostgresUnavailable& away) {
+                                      const store::PostgresUnavailable& error) {
   const auto keys = LedgerClient(config.data_dir, config.calendar, LedgerClient::Intent::read).keys();
   if (std::ranges::none_of(keys, [&](const auto& key) { return key.name == name && !key.revoked; }))
-    throw away;
+    throw error;
   revoke_in({config.data_dir, config.calendar, LedgerClient::Intent::write}, config, name);
   throw std::runtime_error(fmt::format(
       R"(the key "{}" is revoked on this node only. The others follow once PostgreSQL is back; to stop it )"
       "sooner, run this on each of them. {}",
-      name, away.what()));
+      name, error.what()));
 }
 
 }  // namespace
@@ -94,8 +96,8 @@ void revoke_key(const Common& common, const std::string& name) {
   }
   try {
     revoke_in(open_ledger(config, LedgerClient::Intent::write), config, name);
-  } catch (const store::PostgresUnavailable& away) {
-    revoke_on_this_node(config, name, away);
+  } catch (const store::PostgresUnavailable& error) {
+    revoke_on_this_node(config, name, error);
   }
   std::cout << fmt::format("The key \"{}\" is revoked.\n", name);
 }

@@ -10,7 +10,7 @@
 namespace sluice::cli {
 namespace {
 
-// Configs that name no data_dir share one, so the daemon there may be running on another.
+// All configs without a data_dir share the default one, so the daemon there may have a different config.
 std::string identity_of(const config::Config& config) {
   std::error_code ignored;
   const auto file = config.file.empty() ? config.file : std::filesystem::canonical(config.file, ignored);

@@ -12,7 +12,8 @@ inline constexpr std::string_view launch_path = "/launch";
 
 std::string describe_launch(const config::Config& config);
 
-// The config as the daemon that runs on it sees it, without secrets; with no such daemon, as this shell does.
+// The config without secrets, loaded with the running daemon's address and key variables. If no daemon runs
+// on this config, this shell's variables are used.
 config::Config load_launched_config(const Common& common);
 
 // "http://127.0.0.1:8787": where a client on this machine reaches Sluice.

@@ -6,12 +6,14 @@
 #include <iostream>
 
 #include "control.hpp"
+#include "ledger.hpp"
 #include "sluice/replay/replay.hpp"
 
 namespace sluice::cli {
 namespace {
 
-// Silent for a short run. A terminal gets one line that is rewritten and then erased; a log, a line at times.
+// Silent for a short run. A terminal gets one line that is rewritten and finally erased. Anything else gets
+// a new line every two seconds.
 class ProgressLine {
  public:
   ProgressLine() = default;

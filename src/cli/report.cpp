@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "control.hpp"
+#include "ledger.hpp"
 
 namespace sluice::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
+#include <tuple>
 
 #include "commands.hpp"
 #include "completion.hpp"
@@ -16,8 +17,8 @@
 namespace sluice::cli {
 namespace {
 
-constexpr int failed = 1;
-constexpr int wrong_call = 2;
+constexpr int exit_failure = 1;
+constexpr int exit_usage = 2;
 
 config::Environment read_environment() {
   config::Environment environment;
@@ -63,7 +64,7 @@ class CommandLine {
       app_.parse(argument_count, arguments);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() != 0 && app_.get_subcommands().empty()) std::cerr << app_.help();
-      return app_.exit(error) == 0 ? 0 : wrong_call;
+      return app_.exit(error) == 0 ? 0 : exit_usage;
     }
     return 0;
   }
@@ -196,13 +197,13 @@ int run(int argument_count, char** arguments) {
     return status;
   } catch (const UsageError& error) {
     std::cerr << error.what() << '\n';
-    return wrong_call;
+    return exit_usage;
   } catch (const admin::BadInput& error) {
     std::cerr << error.what() << '\n';
-    return wrong_call;
+    return exit_usage;
   } catch (const std::exception& error) {
     std::cerr << "sluice: " << error.what() << '\n';
-    return failed;
+    return exit_failure;
   }
 }
 

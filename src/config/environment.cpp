@@ -1,10 +1,11 @@
-#include "environment.hpp"
+#include "sluice/config/environment.hpp"
 
 #include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "sluice/core/text.hpp"
 

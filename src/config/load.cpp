@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "environment.hpp"
 #include "read/readers.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/config/small_file.hpp"
 #include "sluice/core/text.hpp"
 
@@ -40,7 +40,11 @@ void read_config(const Node& node, Config& config) {
   read_reporting(root, config);
   read_recognition(root["recognition"], config.recognition);
   const bool is_builtin = as_boolean(root["builtin_catalogue"]).value_or(false);
-  (is_builtin ? use_builtin_catalogue : read_own_catalogue)(root, config);
+  if (is_builtin) {
+    use_builtin_catalogue(root, config);
+  } else {
+    read_own_catalogue(root, config);
+  }
   {
     Section defaults(root["defaults"]);
     read_policy(defaults, config.defaults);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "environment.hpp"
 #include "read/readers.hpp"
+#include "sluice/config/environment.hpp"
 
 namespace sluice::config {
 namespace {

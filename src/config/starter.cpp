@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "environment.hpp"
 #include "read/readers.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/config/small_file.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"

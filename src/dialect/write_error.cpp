@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include "responses/responses.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/dialect/errors.hpp"
 
 namespace sluice::dialect {
@@ -36,18 +35,22 @@ std::string_view google_status(int status) {
 }  // namespace
 
 std::string error_body(Dialect client, const Failure& failure) {
-  const std::string message = quote(failure.message);
   if (client == Dialect::gemini) {
-    return fmt::format(R"({{"error":{{"code":{},"message":{},"status":"{}"}}}})", failure.status(), message,
-                       google_status(failure.status()));
+    const JsonValue error = JsonValue::object({{"code", failure.status()},
+                                               {"message", failure.message},
+                                               {"status", google_status(failure.status())}});
+    return JsonValue::object({{"error", error}}).text();
   }
-  const std::string type = quote(error_type(failure));
   if (client == Dialect::anthropic) {
-    return fmt::format(R"({{"type":"error","error":{{"type":{},"code":"{}","message":{}}}}})", type,
-                       name_of(failure.code), message);
+    const JsonValue error = JsonValue::object(
+        {{"type", error_type(failure)}, {"code", name_of(failure.code)}, {"message", failure.message}});
+    return JsonValue::object({{"type", "error"}, {"error", error}}).text();
   }
-  return fmt::format(R"({{"error":{{"message":{},"type":{},"param":null,"code":"{}"}}}})", message, type,
-                     name_of(failure.code));
+  const JsonValue error = JsonValue::object({{"message", failure.message},
+                                             {"type", error_type(failure)},
+                                             {"param", nullptr},
+                                             {"code", name_of(failure.code)}});
+  return JsonValue::object({{"error", error}}).text();
 }
 
 std::string error_event(Dialect client, const Failure& failure) {

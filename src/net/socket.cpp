@@ -7,10 +7,13 @@
 #include <openssl/x509v3.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <climits>
 #include <cstring>
+#include <system_error>
+#include <tuple>
 
 #include "loop_core.hpp"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "owned_descriptor.hpp"
-#include "sluice/config/network.hpp"
+#include "sluice/config/ip_address.hpp"
 #include "sluice/net/loop.hpp"
 #include "sluice/net/tls.hpp"
 

@@ -1,5 +1,6 @@
 #include "sluice/telemetry/log.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/logger.h>
 #include <spdlog/pattern_formatter.h>
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sluice/core/random.hpp"
 
 namespace sluice::telemetry {

@@ -12,13 +12,13 @@ struct Budget {
   limits::Balance balance;
   std::int64_t reserved = 0;
   WallTime renews;
-  std::optional<WallTime> runs_out;  // at its period's pace so far, if that is before it renews
+  std::optional<WallTime> runs_out;  // at the current spending rate; unset if it renews first
 
   std::int64_t left() const { return std::max<std::int64_t>(0, balance.left() - reserved); }
 };
 
 // The budgets that the config sets for these scopes.
-std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> tabs,
+std::vector<Budget> budgets_of(const config::Config& config, std::span<const limits::AccountTotals> accounts,
                                WallTime now);
 
 // The elapsed part of a period, for a spending rate. It has a minimum, since a rate over a few minutes is

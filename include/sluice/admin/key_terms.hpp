@@ -3,7 +3,7 @@
 #include "sluice/config/config.hpp"
 #include "sluice/store/access.hpp"
 
-// What `sluice keys create` and POST /admin/keys both ask of a key. Each check throws BadInput.
+// The checks that `sluice keys create` and POST /admin/keys share. Each check throws BadInput.
 namespace sluice::admin {
 
 void check_name(std::string_view name, std::string_view field, bool is_required);

@@ -7,7 +7,7 @@
 #include "sluice/routing/fallback.hpp"
 
 // The response bodies that docs/admin.md describes. They wait for SQLite, so no event loop may call them. A
-// `query` is that of the URL; one that is wrong throws BadInput.
+// `query` is the URL's query string. An invalid one throws BadInput.
 namespace sluice::admin {
 
 struct Sources {
@@ -18,7 +18,7 @@ struct Sources {
   Day today() const { return config.calendar.day_of(now); }
 };
 
-std::string overview_json(const Sources& sources, const config::Key* visitor,
+std::string overview_json(const Sources& sources, const config::Key* caller_key,
                           const std::optional<std::string>& ledger_error);
 
 // From the parameters of /admin/report.

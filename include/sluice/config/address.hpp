@@ -27,7 +27,7 @@ struct BaseUrl {
   HostPort address;
   std::string path;  // without a trailing slash
   std::string query;
-  bool pasted_endpoint = false;  // it ended in an endpoint, so `path` is known to be complete
+  bool pasted_endpoint = false;  // the URL ended in an endpoint, so `path` needs no version added
 
   // The request target for an endpoint such as "/chat/completions", which may have a query of its own.
   std::string target(Dialect dialect, std::string_view endpoint) const;

@@ -22,7 +22,7 @@ struct RedisServer {
 struct RedisSettings {
   enum class OnFailure : std::uint8_t { serve, refuse };
 
-  RedisServer server;  // blank for a command that needs no secrets
+  RedisServer server;  // empty for a command that needs no secrets
   std::string prefix = "sluice";
   Duration timeout = 250ms;
   Duration lease = 10s;

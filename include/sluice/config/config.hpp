@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -8,8 +9,9 @@
 #include <vector>
 
 #include "sluice/config/agents.hpp"
-#include "sluice/config/models.hpp"
-#include "sluice/config/network.hpp"
+#include "sluice/config/catalogue.hpp"
+#include "sluice/config/ip_address.hpp"
+#include "sluice/config/proxies.hpp"
 #include "sluice/config/reporting.hpp"
 #include "sluice/core/calendar.hpp"
 
@@ -118,6 +120,11 @@ struct ServerLimits {
   Duration client_idle_timeout = 180s;
   Duration client_timeout = 60s;
   Duration drain_timeout = 25s;
+};
+
+struct ListenerTls {
+  std::string cert_file;
+  std::string key_file;
 };
 
 struct LogSettings {

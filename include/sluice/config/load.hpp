@@ -1,17 +1,15 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sluice/config/config.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/core/result.hpp"
 
 namespace sluice::config {
-
-using Environment = std::map<std::string, std::string, std::less<>>;
 
 struct LoadOptions {
   Environment environment;

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "sluice/config/network.hpp"
+#include "sluice/config/proxies.hpp"
 #include "sluice/core/headers.hpp"
 #include "sluice/core/limits.hpp"
 
@@ -18,7 +18,7 @@ namespace sluice::config {
 struct Command {
   std::string program;  // a path from `folder`, or a name to look for in the environment's PATH
   std::vector<std::string> arguments;
-  std::map<std::string, std::string> environment;  // all of it
+  std::map<std::string, std::string> environment;  // the whole environment; nothing else is inherited
   std::filesystem::path folder;
 
   bool operator==(const Command&) const = default;

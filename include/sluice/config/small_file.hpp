@@ -12,7 +12,7 @@ struct FileError {
 };
 
 // The text of a file of at most 8 MiB, with LF line endings and no byte-order mark. A file whose mark names
-// UTF-16 or UTF-32 is converted to UTF-8, less any code unit that is no character. The bytes of any other
+// UTF-16 or UTF-32 is converted to UTF-8, and invalid code units are dropped. The bytes of any other
 // file are kept, valid UTF-8 or not.
 Result<std::string, FileError> read_small_file(const std::filesystem::path& file);
 

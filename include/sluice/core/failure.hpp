@@ -43,7 +43,7 @@ struct ProviderReply {
   std::string body;  // empty when the client speaks another dialect
 };
 
-// Why a request gets no answer, as its client is told.
+// The error that a client receives instead of an answer.
 struct Failure {
   // The limit behind a 429, for the x-ratelimit-* headers.
   struct Limit {

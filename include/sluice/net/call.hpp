@@ -58,7 +58,7 @@ class Call {
   bool was_sent() const { return was_sent_; }
   const MessageHead& response() const;
 
-  // What one read brought, valid until the caller next waits. Empty at the body's end.
+  // The next bytes of the body, valid until the caller next waits. Empty at the body's end.
   Task<Result<std::string_view, CallError>> read(TimePoint deadline);
   bool is_done() const;
   // From now on the call sleeps on `waiter`, which must be on the same loop. Use it only while no send() or

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "sluice/config/network.hpp"
+#include "sluice/config/ip_address.hpp"
 #include "sluice/core/buffer.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/net/memory_claim.hpp"

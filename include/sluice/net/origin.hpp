@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sluice/config/address.hpp"
-#include "sluice/config/network.hpp"
+#include "sluice/config/proxies.hpp"
 #include "sluice/net/tls.hpp"
 
 namespace sluice::net {

@@ -14,7 +14,7 @@ class Resolver;
 class Socket;
 
 // Bytes to and from a server that does not speak HTTP. Reading and writing do what they can at once; when
-// one falls short, the waiter is signalled once it is worth trying again. Each error is a phrase for a log.
+// one would block, the waiter is signalled once it is worth trying again. Each error is a phrase for a log.
 class Stream {
  public:
   explicit Stream(Waiter& waiter);

@@ -25,7 +25,7 @@ class JsonDocument {
 
   // Scans in place, skipping a leading byte order mark.
   static Result<JsonDocument, JsonError> scan(const Buffer& text);
-  // The same, and mends half surrogate pairs on the way.
+  // The same, and replaces unpaired surrogates as mend_surrogates does.
   static Result<JsonDocument, JsonError> scan_and_mend(Buffer& text);
   // For small texts without padding: scans a copy, but points into `text`.
   static Result<JsonDocument, JsonError> scan(std::string_view text);

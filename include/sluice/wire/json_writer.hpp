@@ -8,7 +8,7 @@
 
 namespace sluice::wire {
 
-// Writes JSON onto a Rope, and adds the commas. Keys are taken as they are, without escaping.
+// Writes a translated request onto a Rope, and adds the commas. Keys are taken as they are, without escaping.
 class JsonWriter {
  public:
   // Text that lies inside `lasting`, which must outlive the rope, is referred to. All else is copied.

@@ -15,7 +15,7 @@ namespace {
 struct Client {
   std::string_view name;
   std::string_view title;
-  void (*write_settings)(const Connection&, Sheet&);
+  void (*write_settings)(const Connection&, Instructions&);
   bool calls_from_the_internet = false;
 };
 
@@ -32,20 +32,20 @@ constexpr auto known_clients = std::to_array<Client>({
     {"curl", "curl", clients::curl},
 });
 
-void add_key_step(const Common& common, const Client& client, const Connection& to, Sheet& sheet) {
+void add_key_step(const Common& common, const Client& client, const Connection& to, Instructions& out) {
   const std::string create =
       fmt::format("keys create {}{}", client.name, to.has_tools ? " --scopes inference,mcp" : "");
-  sheet.step(
+  out.step(
       fmt::format("Run this on Sluice's machine for a key{}, and keep it: it is shown once. If you have one, "
                   "put it in {} instead.",
                   to.has_tools ? " (tools need the scope mcp)" : "", key_variable),
       fmt::format("export {0}=\"$({1})\"\necho \"${0}\"\n", key_variable, sluice_command(common, create)));
 }
 
-void add_other_models(const Connection& to, Sheet& sheet) {
+void add_other_models(const Connection& to, Instructions& out) {
   std::vector<std::string> others;
   for (const OfferedModel& model : std::span(to.models).subspan(1)) others.push_back(model.name);
-  if (!others.empty()) sheet.note("Other models, for --model: " + join(others));
+  if (!others.empty()) out.note("Other models, for --model: " + join(others));
 }
 
 }  // namespace
@@ -67,16 +67,16 @@ void connect(const Common& common, const ConnectOptions& options) {
   to.needs_key |= client->calls_from_the_internet;
   if (to.is_local) warn_of_proxied_clients(config);
 
-  Sheet sheet;
-  sheet.note(fmt::format("{}, through Sluice at {}", client->title, to.origin));
-  if (is_demo) sheet.note("No provider key was found, so the only model is a simulated one.");
+  Instructions out;
+  out.note(fmt::format("{}, through Sluice at {}", client->title, to.origin));
+  if (is_demo) out.note("No provider key was found, so the only model is a simulated one.");
   if (to.is_local && options.url.empty() && (config.tls || !config::is_loopback(config.listen.host)))
-    sheet.note(
+    out.note(
         "For another machine, or to match a certificate's name, give this command that address as --url.");
-  if (to.needs_key) add_key_step(common, *client, to, sheet);
-  client->write_settings(to, sheet);
-  add_other_models(to, sheet);
-  std::cout << sheet.text();
+  if (to.needs_key) add_key_step(common, *client, to, out);
+  client->write_settings(to, out);
+  add_other_models(to, out);
+  std::cout << out.text();
 }
 
 }  // namespace sluice::cli

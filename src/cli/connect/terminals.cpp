@@ -9,7 +9,7 @@
 namespace sluice::cli::clients {
 namespace {
 
-// opencode keeps this much of the window free for the answer, and takes no window without it.
+// opencode keeps this much of the window free for the answer, and requires it whenever a window is given.
 Tokens opencode_output(Tokens window, std::optional<Tokens> model_cap) {
   constexpr Tokens most_it_asks_for = 32000;
   return std::min({model_cap.value_or(most_it_asks_for), most_it_asks_for, window / 4});
@@ -42,7 +42,7 @@ std::string opencode_mcp(const Connection& to, const std::string& key) {
 }  // namespace
 
 // Subagents and background work ask for a tier by its own name, which this config may not serve.
-void claude_code(const Connection& to, Sheet& sheet) {
+void claude_code(const Connection& to, Instructions& out) {
   std::string exports = fmt::format(R"(export ANTHROPIC_BASE_URL={0}
 export ANTHROPIC_AUTH_TOKEN={1}
 export ANTHROPIC_MODEL={2}
@@ -53,23 +53,23 @@ export ANTHROPIC_DEFAULT_HAIKU_MODEL={2}
                                     shell_word(to.origin), key_in_shell(to), shell_word(to.model().name));
   if (const auto window = to.model().context_window)
     exports += fmt::format("export CLAUDE_CODE_MAX_CONTEXT_TOKENS={}\n", *window);
-  sheet.step("Run this, then start claude in the same shell:", exports);
-  sheet.note(R"(To keep these settings, put them under "env" in ~/.claude/settings.json.)");
+  out.step("Run this, then start claude in the same shell:", exports);
+  out.note(R"(To keep these settings, put them under "env" in ~/.claude/settings.json.)");
   if (!to.has_tools) return;
-  sheet.step("Run this once, for the tools:",
-             fmt::format("claude mcp add --scope user --transport http sluice {}{}\n",
-                         shell_word(to.mcp_url()), key_option(to)));
+  out.step("Run this once, for the tools:",
+           fmt::format("claude mcp add --scope user --transport http sluice {}{}\n", shell_word(to.mcp_url()),
+                       key_option(to)));
 }
 
-// In TOML, a key that follows a table belongs to it: hence the two places.
-void codex(const Connection& to, Sheet& sheet) {
+// In TOML, a key that follows a table belongs to it. So the keys go at the file's top, the tables at its end.
+void codex(const Connection& to, Instructions& out) {
   const auto key_line = [&](std::string_view setting) {
     return to.needs_key ? fmt::format("{} = {}\n", setting, literal(key_variable)) : "";
   };
   std::string keys = fmt::format("model_provider = \"sluice\"\nmodel = {}\n", literal(to.model().name));
   if (const auto window = to.model().context_window)
     keys += fmt::format("model_context_window = {}\n", *window);
-  sheet.step("Put at the top of ~/.codex/config.toml, in place of any such lines:", keys);
+  out.step("Put at the top of ~/.codex/config.toml, in place of any such lines:", keys);
 
   std::string tables = fmt::format(R"([model_providers.sluice]
 name = "Sluice"
@@ -81,13 +81,13 @@ wire_api = "responses"
     tables += fmt::format("\n[mcp_servers.sluice]\nurl = {}\n{}", literal(to.mcp_url()),
                           key_line("bearer_token_env_var"));
   }
-  sheet.step("Put at the end of ~/.codex/config.toml, then start codex:", tables);
+  out.step("Put at the end of ~/.codex/config.toml, then start codex:", tables);
 }
 
-void opencode(const Connection& to, Sheet& sheet) {
+void opencode(const Connection& to, Instructions& out) {
   const std::string key = to.needs_key ? fmt::format("{{env:{}}}", key_variable) : key_to_type(to);
-  sheet.step("Merge into ~/.config/opencode/opencode.json, then start opencode:",
-             fmt::format(R"({{
+  out.step("Merge into ~/.config/opencode/opencode.json, then start opencode:",
+           fmt::format(R"({{
   "model": {},
   "provider": {{
     "sluice": {{
@@ -101,23 +101,22 @@ void opencode(const Connection& to, Sheet& sheet) {
   }}{}
 }}
 )",
-                         literal("sluice/" + to.model().name), literal(to.api_url()), key,
-                         opencode_models(to), opencode_mcp(to, key)));
+                       literal("sluice/" + to.model().name), literal(to.api_url()), key, opencode_models(to),
+                       opencode_mcp(to, key)));
 }
 
-void aider(const Connection& to, Sheet& sheet) {
+void aider(const Connection& to, Instructions& out) {
   const std::string model = "openai/" + to.model().name;
   if (const auto window = to.model().context_window) {
-    sheet.step(
-        "Merge into ~/.aider.model.metadata.json, so that Aider knows the model's window:",
-        fmt::format(R"({{{}: {{"max_input_tokens": {}, "litellm_provider": "openai", "mode": "chat"}}}})"
-                    "\n",
-                    literal(model), *window));
+    out.step("Merge into ~/.aider.model.metadata.json, so that Aider knows the model's window:",
+             fmt::format(R"({{{}: {{"max_input_tokens": {}, "litellm_provider": "openai", "mode": "chat"}}}})"
+                         "\n",
+                         literal(model), *window));
   }
-  sheet.step("Run this in your project:",
-             fmt::format("aider --model {} --openai-api-base {} --openai-api-key {}\n", shell_word(model),
-                         shell_word(to.api_url()), key_in_shell(to)));
-  if (to.has_tools) sheet.note("Aider has no MCP client, so it cannot use Sluice's tools.");
+  out.step("Run this in your project:",
+           fmt::format("aider --model {} --openai-api-base {} --openai-api-key {}\n", shell_word(model),
+                       shell_word(to.api_url()), key_in_shell(to)));
+  if (to.has_tools) out.note("Aider has no MCP client, so it cannot use Sluice's tools.");
 }
 
 }  // namespace sluice::cli::clients

@@ -18,10 +18,11 @@ Finding bad_address(const config::Provider& provider, std::string detail) {
   return {Verdict::failed, Part::connection, std::move(detail), setting_of(provider, "base_url")};
 }
 
-Finding bad_key(const config::Provider& provider, const ProviderError& fault) {
+Finding bad_key(const config::Provider& provider, const ProviderError& provider_error) {
   std::string_view problem = provider.keys.empty() ? "the provider wants one" : "refused";
-  if (fault.kind == ProviderErrorKind::no_credit) problem = "its account has no credit left";
-  return {Verdict::failed, Part::key, fmt::format("{} ({})", problem, fault.cause), provider.key_setting};
+  if (provider_error.kind == ProviderErrorKind::no_credit) problem = "its account has no credit left";
+  return {Verdict::failed, Part::key, fmt::format("{} ({})", problem, provider_error.cause),
+          provider.key_setting};
 }
 
 Finding redirected(const config::Provider& provider, int status) {
@@ -29,12 +30,13 @@ Finding redirected(const config::Provider& provider, int status) {
                                            provider.url.tls ? "" : "; try https"));
 }
 
-// With the provider's own words, which may echo a secret.
-std::string account_of(const config::Config& config, const ProviderError& fault) {
-  std::string words = fault.message;
+// Quotes the provider's message, which is redacted because it may echo a secret.
+std::string describe_error(const config::Config& config, const ProviderError& provider_error) {
+  std::string words = provider_error.message;
   redact_secrets(words, config.secrets);
-  return words.empty() ? fault.cause
-                       : fmt::format(R"({}: "{}")", fault.cause, printable(words, longest_quotation));
+  return words.empty()
+             ? provider_error.cause
+             : fmt::format(R"({}: "{}")", provider_error.cause, printable(words, longest_quotation));
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ std::optional<Finding> diagnose_list(const config::Provider& provider, const Out
   if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
   // A key that may not list models gets a 403, and may still be good for using them.
   if (outcome.is(ProviderErrorKind::key_refused) && outcome.status != 403)
-    return bad_key(provider, *outcome.fault);
+    return bad_key(provider, *outcome.provider_error);
   return std::nullopt;
 }
 
@@ -61,32 +63,35 @@ Finding diagnose(const config::Config& config, const Candidate& candidate, const
   const config::Provider& provider = *candidate.model->provider;
   if (outcome.error) return diagnose(provider, *outcome.error);
   if (outcome.status / 100 == 3) return redirected(provider, outcome.status);
-  const ProviderError& fault = *outcome.fault;
+  const ProviderError& provider_error = *outcome.provider_error;
   if (outcome.status == 403) {
-    return {Verdict::failed, Part::permission, fmt::format("the key may not use it ({})", fault.cause),
+    return {Verdict::failed, Part::permission,
+            fmt::format("the key may not use it ({})", provider_error.cause),
             candidate.setting + " or " + provider.key_setting};
   }
-  if (fault.kind == ProviderErrorKind::key_refused || fault.kind == ProviderErrorKind::no_credit)
-    return bad_key(provider, fault);
-  if (fault.kind == ProviderErrorKind::throttled)
+  if (provider_error.kind == ProviderErrorKind::key_refused ||
+      provider_error.kind == ProviderErrorKind::no_credit)
+    return bad_key(provider, provider_error);
+  if (provider_error.kind == ProviderErrorKind::throttled)
     return {Verdict::warning, Part::model,
-            fmt::format("not confirmed: throttled ({}); try again", fault.cause)};
+            fmt::format("not confirmed: throttled ({}); try again", provider_error.cause)};
   if (outcome.status >= 500) {
-    return {Verdict::failed, Part::model, "the provider is failing: " + account_of(config, fault),
+    return {Verdict::failed, Part::model,
+            "the provider is failing: " + describe_error(config, provider_error),
             setting_of(provider, "base_url")};
   }
 
-  const bool is_about_a_model = contains(to_lower(outcome.body), "model") && !fault.message.empty();
+  const bool is_about_a_model = contains(to_lower(outcome.body), "model") && !provider_error.message.empty();
   const bool is_no_api = outcome.status == 404 || outcome.status == 405 || outcome.status / 100 == 2;
   if (is_no_api && !is_about_a_model && !has_list) {
-    Finding finding = bad_address(provider, fmt::format("no such API is there ({})", fault.cause));
+    Finding finding = bad_address(provider, fmt::format("no such API is there ({})", provider_error.cause));
     finding.setting += " or " + setting_of(provider, "dialect");
     return finding;
   }
   return {Verdict::failed, Part::model,
-          fault.kind == ProviderErrorKind::unknown_model
-              ? fmt::format("the provider does not know it ({})", fault.cause)
-              : "refused: " + account_of(config, fault),
+          provider_error.kind == ProviderErrorKind::unknown_model
+              ? fmt::format("the provider does not know it ({})", provider_error.cause)
+              : "refused: " + describe_error(config, provider_error),
           candidate.setting};
 }
 

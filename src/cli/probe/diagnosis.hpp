@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "provider_line.hpp"
+#include "provider_client.hpp"
 #include "sluice/net/call.hpp"
 
 namespace sluice::cli {
@@ -26,12 +26,12 @@ struct Candidate {
   std::string setting;
 };
 
-// Each puts an outcome that is not ok into words, and finds what is to blame.
+// Each describes a failed outcome, and names the setting that is likely to be wrong.
 Finding diagnose(const config::Provider& provider, const net::CallError& error);
-// `has_list` says that the provider has shown its base_url to be right.
+// `has_list` is true if the provider listed its models, which proves that its base_url is right.
 Finding diagnose(const config::Config& config, const Candidate& candidate, const Outcome& outcome,
                  bool has_list);
-// A 401, or a redirect: of the answers to a list, those that need no second opinion.
+// Returns a finding only if the request for the list failed conclusively: no response, a 401 or a redirect.
 std::optional<Finding> diagnose_list(const config::Provider& provider, const Outcome& outcome);
 
 }  // namespace sluice::cli

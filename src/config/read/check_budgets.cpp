@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "readers.hpp"
 #include "sluice/core/text.hpp"
@@ -136,8 +137,8 @@ class BudgetCheck {
       if (!short_of_money && cap * calls <= limits.daily_tokens.value_or(cap * calls)) continue;
       config_.warnings.push_back(
           fmt::format("{}: this budget is small beside what {} calls at once to {} reserve ({} for {} output "
-                      "tokens each), so "
-                      "requests may wait or be refused early; set max_output_tokens on their route",
+                      "tokens each), so requests may wait or be refused early; set max_output_tokens on "
+                      "their route",
                       node.path(), calls, model->name,
                       short_of_money ? worst.display() : fmt::format("{} tokens", cap * calls), cap));
       return;

@@ -1,13 +1,10 @@
 #include "sluice/config/cluster.hpp"
 
-#include <fmt/format.h>
-
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 
-#include "../environment.hpp"
 #include "readers.hpp"
-#include "sluice/config/small_file.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/core/text.hpp"
 
 // Each URL may hold a password, so no message quotes one.
@@ -41,7 +38,7 @@ Result<RedisServer, std::string> parse_redis_url(std::string_view text) {
                      .database = *database};
 }
 
-void keep_secret(std::string password, Config& config) {
+void add_secret(std::string password, Config& config) {
   if (!password.empty()) config.secrets.push_back(std::move(password));
 }
 
@@ -51,18 +48,14 @@ void read_redis_url(const Node& node, RedisServer& server, Config& config) {
   auto parsed = parse_redis_url(*text);
   if (!parsed) return node.error(parsed.error());
   server = std::move(*parsed);
-  keep_secret(server.password, config);
+  add_secret(server.password, config);
 }
 
 void read_ca_file(const Node& node, RedisServer& server) {
   const auto file = as_file_path(node);
   if (!file || server.address.host.empty()) return;
   if (!server.tls) return node.error("this is for TLS; begin the url with rediss://");
-  const auto text = read_small_file(*file);
-  if (!text || !contains(*text, "-----BEGIN ")) {
-    node.error(fmt::format("cannot read PEM certificates from {}: {}", file->string(),
-                           text ? "it has none" : text.error().reason));
-  }
+  check_pem_file(node, *file);
   server.ca_file = file->string();
 }
 
@@ -84,22 +77,22 @@ RedisSettings read_redis(const Node& node, Config& config) {
 }
 
 // libpq takes more forms than a URL parser does: several hosts, or "host=db password=x".
-void keep_postgres_passwords(std::string_view text, Config& config) {
+void add_postgres_passwords(std::string_view text, Config& config) {
   if (const auto scheme_end = text.find("://"); scheme_end != std::string_view::npos) {
     const std::string_view rest = text.substr(scheme_end + 3);
     const auto at = rest.find_first_of("@/");
     const auto colon = rest.find(':');
     if (at != std::string_view::npos && rest[at] == '@' && colon < at) {
       const std::string_view written = rest.substr(colon + 1, at - colon - 1);
-      keep_secret(std::string(written), config);
+      add_secret(std::string(written), config);
       if (const auto url = boost::urls::parse_uri(text); url && url->password() != written)
-        keep_secret(url->password(), config);
+        add_secret(url->password(), config);
     }
   }
   constexpr std::string_view option = "password=";
   if (const auto found = text.find(option); found != std::string_view::npos) {
     const std::string_view rest = text.substr(found + option.size());
-    keep_secret(std::string(rest.substr(0, rest.find_first_of("& "))), config);
+    add_secret(std::string(rest.substr(0, rest.find_first_of("& "))), config);
   }
 }
 
@@ -112,7 +105,7 @@ std::string read_postgres(const Node& node, Config& config) {
     return "";
   }
   std::string url = node.text().value_or("");
-  keep_postgres_passwords(url, config);
+  add_postgres_passwords(url, config);
   return url;
 }
 

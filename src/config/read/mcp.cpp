@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "../environment.hpp"
 #include "readers.hpp"
-#include "sluice/config/small_file.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::config {
@@ -102,11 +101,7 @@ McpEndpoint read_endpoint(Section& section, McpServer& server, const Proxies& pr
 
   const Node ca_file = section["ca_file"];
   if (const auto file = as_file_path(ca_file); file && ca_file.document().options().needs_secrets) {
-    const auto text = read_small_file(*file);
-    if (!text || !contains(*text, "-----BEGIN ")) {
-      ca_file.error(fmt::format("cannot read PEM certificates from {}: {}", file->string(),
-                                text ? "it has none" : text.error().reason));
-    }
+    check_pem_file(ca_file, *file);
     endpoint.ca_file = file->string();
   }
   return endpoint;
@@ -175,24 +170,6 @@ void read_mcp_servers(const Node& node, Config& config) {
   if (settings.servers.empty()) return;
   for (const Key& key : config.keys) warn_of_useless_tools(key, settings, config);
   config.mcp = std::make_shared<McpSettings>(std::move(settings));
-}
-
-bool McpEndpoint::operator==(const McpEndpoint& other) const {
-  return url.tls == other.url.tls && url.address == other.url.address && url.path == other.url.path &&
-         url.query == other.url.query && headers.lines() == other.headers.lines() &&
-         ca_file == other.ca_file && proxy == other.proxy;
-}
-
-const McpServer* McpSettings::find(std::string_view name) const {
-  const auto found = std::ranges::find(servers, name, &McpServer::name);
-  return found == servers.end() ? nullptr : found->get();
-}
-
-std::vector<std::string> McpSettings::names() const {
-  std::vector<std::string> all;
-  all.reserve(servers.size());
-  for (const auto& server : servers) all.push_back(server->name);
-  return all;
 }
 
 }  // namespace sluice::config

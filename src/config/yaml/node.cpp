@@ -4,10 +4,11 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
-#include "../environment.hpp"
+#include "sluice/config/environment.hpp"
 #include "sluice/config/yaml/document.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"

@@ -2,7 +2,7 @@
 
 #include "sluice/net/call.hpp"
 
-// Calls through an HTTP proxy: TLS goes in a CONNECT tunnel, and a plain request is handed over whole.
+// Calls through an HTTP proxy: TLS goes in a CONNECT tunnel, and a plain request is sent to the proxy itself.
 namespace sluice::net {
 
 std::string proxy_header_lines(const config::Proxy& proxy);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/net/contain.hpp"
 
 namespace sluice::net {
@@ -48,10 +49,16 @@ struct Resolver::Entry : std::enable_shared_from_this<Entry> {
     return std::nullopt;
   }
 
-  std::optional<Addresses> finished(Waiter& waiter, bool giving_up) {
+  // Nothing while the lookup that `waiter` awaits is still running.
+  std::optional<Addresses> result_for(Waiter& waiter) {
     const std::scoped_lock lock(mutex);
-    if (giving_up) wakers.erase(&waiter);
-    return wakers.contains(&waiter) || giving_up ? std::nullopt : std::optional(result);
+    if (wakers.contains(&waiter)) return std::nullopt;
+    return result;
+  }
+
+  void unsubscribe(Waiter& waiter) {
+    const std::scoped_lock lock(mutex);
+    wakers.erase(&waiter);
   }
 
   void finish(Addresses found) {
@@ -74,10 +81,12 @@ Task<Addresses> Resolver::resolve(const config::HostPort& address, Waiter& waite
   if (auto literal = look_up(address, AI_NUMERICHOST)) co_return literal;
   const auto entry = entry_for(address);
   auto found = entry->known_or_start(address, waiter, lookups_);
+  if (found) co_return std::move(*found);
+  const ScopeExit unsubscribe([&] { entry->unsubscribe(waiter); });
   while (!found) {
     const Wake wake = co_await waiter.wait(deadline);
-    found = entry->finished(waiter, wake != Wake::signalled);
     if (wake != Wake::signalled) co_return std::string("the name server did not answer in time");
+    found = entry->result_for(waiter);
   }
   co_return std::move(*found);
 }

@@ -17,7 +17,7 @@ namespace sluice::net {
 // At least one address, or why there is none.
 using Addresses = Result<std::vector<SocketAddress>, std::string>;
 
-// Blocks.
+// Blocks the calling thread.
 Addresses look_up_now(const config::HostPort& address);
 
 // Looks names up off the loops, and remembers the answers. A lookup cannot be cancelled, so each has its own

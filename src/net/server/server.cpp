@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 #include <stdexcept>
+#include <system_error>
 
 #include "../client/resolver.hpp"
 #include "connection.hpp"

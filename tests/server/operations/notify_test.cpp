@@ -1,10 +1,10 @@
-#include "cli/notify.hpp"
 
 #include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "cli/daemon/watchdog.hpp"
 #include "sluice/net/loop_group.hpp"
 #include "sluice/net/timer.hpp"
 #include "support/gateway_test.hpp"

@@ -1,6 +1,7 @@
-#include "sluice/config/network.hpp"
-
 #include <gtest/gtest.h>
+
+#include "sluice/config/ip_address.hpp"
+#include "sluice/config/proxies.hpp"
 
 namespace sluice::config {
 namespace {

@@ -40,7 +40,7 @@ class Node {
   std::vector<Node> entries() const;
   Node absent_child(std::string_view key) const;
 
-  // With its variables expanded. Nothing if it is absent; a value that is no scalar is also an error.
+  // With its variables expanded. Nothing if it is absent; a map or a list is an error.
   std::optional<std::string> text() const;
   std::optional<std::vector<std::string>> texts() const;
   std::vector<std::string> texts_or_none() const { return texts().value_or(std::vector<std::string>{}); }

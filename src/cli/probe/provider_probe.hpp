@@ -9,17 +9,17 @@
 
 namespace sluice::cli {
 
-// Checks one provider's connection, then each key, then each model. It asks free questions first, and
-// pays for a trial only where they settle nothing.
-class Examination {
+// Checks one provider's connection, then each key, then each model. It makes free requests first, and a
+// billed one only if those are inconclusive.
+class ProviderProbe {
  public:
   struct Row {
     std::string subject;
     Finding finding;
   };
 
-  Examination(const config::Config& config, const std::shared_ptr<const config::Provider>& provider,
-              net::Client& client, net::Loop& loop);
+  ProviderProbe(const config::Config& config, const std::shared_ptr<const config::Provider>& provider,
+                net::Client& client, net::Loop& loop);
 
   net::Task<> run();
 
@@ -40,11 +40,11 @@ class Examination {
   const config::Config& config_;
   const config::Provider& provider_;
   std::vector<Candidate> candidates_;
-  ProviderLine line_;
+  ProviderClient client_;
   std::optional<std::vector<std::string>> listed_;
   std::optional<bool> list_is_public_;
   std::optional<std::string> usable_key_;      // the first that did not fail; the models are checked with it
-  std::map<const Candidate*, Finding> tried_;  // with that key, so that no model is paid for twice
+  std::map<const Candidate*, Finding> tried_;  // results with that key, so no model is billed twice
   std::vector<Row> rows_;
   std::size_t paid_trials_ = 0;
 };

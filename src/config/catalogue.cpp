@@ -1,4 +1,4 @@
-#include "sluice/config/models.hpp"
+#include "sluice/config/catalogue.hpp"
 
 #include <algorithm>
 

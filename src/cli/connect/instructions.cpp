@@ -1,4 +1,4 @@
-#include "sheet.hpp"
+#include "instructions.hpp"
 
 #include <fmt/format.h>
 
@@ -12,12 +12,12 @@ namespace sluice::cli {
 namespace {
 
 constexpr std::size_t line_width = 96;
-// Clients insist on a key even where Sluice takes any.
+// Clients require a key even if Sluice needs none.
 constexpr std::string_view dummy_key = "unused";
 
 }  // namespace
 
-void Sheet::note(std::string_view prose) {
+void Instructions::note(std::string_view prose) {
   if (!text_.empty()) text_ += '\n';
   std::string line = "#";
   for (const std::string_view word : split_list(prose, ' ')) {
@@ -27,12 +27,12 @@ void Sheet::note(std::string_view prose) {
   text_ += line + '\n';
 }
 
-void Sheet::step(std::string_view where, std::string_view text) {
+void Instructions::step(std::string_view where, std::string_view text) {
   note(where);
   text_ += text;
 }
 
-void Sheet::form(std::string_view where, const std::vector<Field>& fields) {
+void Instructions::form(std::string_view where, const std::vector<Field>& fields) {
   std::size_t widest = 0;
   for (const Field& field : fields) widest = std::max(widest, field.label.size());
   note(where);

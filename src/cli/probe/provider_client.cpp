@@ -1,4 +1,4 @@
-#include "provider_line.hpp"
+#include "provider_client.hpp"
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ std::string trial_body(const std::string& model, Operation operation) {
   JsonValue body = JsonValue::object({{"model", model}});
   if (operation == Operation::embed) return body.add("input", "Hi").text();
   body.add("messages", JsonValue::array({JsonValue::object({{"role", "user"}, {"content", "Hi"}})}));
-  if (operation == Operation::converse) body.add("max_tokens", ProviderLine::trial_tokens);
+  if (operation == Operation::converse) body.add("max_tokens", ProviderClient::trial_tokens);
   return body.text();
 }
 
@@ -58,16 +58,16 @@ net::Origin origin_of(const config::Config& config, const config::Provider& prov
 
 }  // namespace
 
-ProviderLine::ProviderLine(const config::Config& config,
-                           const std::shared_ptr<const config::Provider>& provider, net::Client& client,
-                           net::Loop& loop)
+ProviderClient::ProviderClient(const config::Config& config,
+                               const std::shared_ptr<const config::Provider>& provider, net::Client& client,
+                               net::Loop& loop)
     : config_(config),
       any_model_(any_model_at(config, provider)),
       origin_(origin_of(config, *provider)),
-      client_(client),
+      http_client_(client),
       waiter_(loop) {}
 
-net::Task<Outcome> ProviderLine::list_models(std::string_view key, std::vector<std::string>& names) {
+net::Task<Outcome> ProviderClient::list_models(std::string_view key, std::vector<std::string>& names) {
   Outcome outcome = co_await get(list_endpoint(any_model_.dialects.front()), key);
   if (!outcome.is_ok()) co_return outcome;
   const auto document = wire::JsonDocument::scan(outcome.body);
@@ -76,32 +76,33 @@ net::Task<Outcome> ProviderLine::list_models(std::string_view key, std::vector<s
   if (list.is_array()) {
     for (const wire::Json entry : list) add_names(entry, names);
   } else {
-    outcome.fault = ProviderError{.cause = "a 200 that is no list of models"};
+    outcome.provider_error = ProviderError{.cause = "a 200 that is no list of models"};
   }
   co_return outcome;
 }
 
-net::Task<bool> ProviderLine::describes(std::string_view key) {
+net::Task<bool> ProviderClient::describes(std::string_view key) {
   const Outcome outcome = co_await get("/key", key);
   const auto document = wire::JsonDocument::scan(outcome.body);
   co_return outcome.is_ok() && document && document->root()["data"].is_object();
 }
 
-net::Task<Outcome> ProviderLine::try_model(const config::Model& model, std::string_view key,
-                                           Operation operation) {
-  const auto outgoing = shape(model, key, operation);
-  if (!outgoing) co_return Outcome{.fault = outgoing.error()};
+net::Task<Outcome> ProviderClient::try_model(const config::Model& model, std::string_view key,
+                                             Operation operation) {
+  const auto outgoing = build_request(model, key, operation);
+  if (!outgoing) co_return Outcome{.provider_error = outgoing.error()};
   Outcome outcome =
       co_await send("POST", *outgoing, std::min(config_.defaults.response_timeout, longest_trial));
   if (!outcome.is_ok()) co_return outcome;
   const auto document = wire::JsonDocument::scan(outcome.body);
   outgoing->converter->on_whole(document ? document->root() : wire::Json{});
-  outcome.fault = outgoing->converter->progress().error;
+  outcome.provider_error = outgoing->converter->progress().error;
   co_return outcome;
 }
 
-Result<dialect::Outgoing, ProviderError> ProviderLine::shape(const config::Model& model, std::string_view key,
-                                                             Operation operation) {
+Result<dialect::Outgoing, ProviderError> ProviderClient::build_request(const config::Model& model,
+                                                                       std::string_view key,
+                                                                       Operation operation) {
   const Dialect spoken = operation == Operation::count_tokens ? Dialect::anthropic : Dialect::openai;
   auto request = dialect::read_request({spoken, operation}, Buffer(trial_body(model.name, operation)));
   if (!request)
@@ -110,18 +111,18 @@ Result<dialect::Outgoing, ProviderError> ProviderLine::shape(const config::Model
   return dialect::prepare(*request_, {}, {.model = model, .key = key, .now = WallClock::now()});
 }
 
-net::Task<Outcome> ProviderLine::get(std::string_view endpoint, std::string_view key) {
-  auto outgoing = shape(any_model_, key, Operation::converse);
-  if (!outgoing) co_return Outcome{.fault = outgoing.error()};
+net::Task<Outcome> ProviderClient::get(std::string_view endpoint, std::string_view key) {
+  auto outgoing = build_request(any_model_, key, Operation::converse);
+  if (!outgoing) co_return Outcome{.provider_error = outgoing.error()};
   outgoing->target = any_model_.provider->url.target(outgoing->dialect, endpoint);
   outgoing->body = {};
   co_return co_await send("GET", *outgoing, std::min(config_.defaults.response_timeout, longest_lookup));
 }
 
-net::Task<Outcome> ProviderLine::send(std::string_view method, const dialect::Outgoing& outgoing,
-                                      Duration timeout) {
+net::Task<Outcome> ProviderClient::send(std::string_view method, const dialect::Outgoing& outgoing,
+                                        Duration timeout) {
   const std::string host = any_model_.provider->url.host_header();
-  net::Call call(client_, waiter_);
+  net::Call call(http_client_, waiter_);
   net::CallRequest request{.origin = origin_,
                            .method = method,
                            .target = outgoing.target,
@@ -150,7 +151,7 @@ net::Task<Outcome> ProviderLine::send(std::string_view method, const dialect::Ou
   }
   outcome.status = call.response().status;
   if (outcome.status / 100 != 2) {
-    outcome.fault =
+    outcome.provider_error =
         dialect::read_error_response(outcome.status, call.response().headers, outcome.body, WallClock::now());
   }
   co_return outcome;

@@ -10,26 +10,26 @@
 
 namespace sluice::cli {
 
-// What came of one question to a provider.
+// The result of one request to a provider.
 struct Outcome {
   std::optional<net::CallError> error;  // no whole response came
   int status = 0;
-  std::optional<ProviderError> fault;  // the response was a refusal, or not what was asked for
+  std::optional<ProviderError> provider_error;  // an error response, or an unexpected one
   std::string body;
 
-  bool is_ok() const { return !error && !fault; }
-  bool is(ProviderErrorKind kind) const { return fault && fault->kind == kind; }
+  bool is_ok() const { return !error && !provider_error; }
+  bool is(ProviderErrorKind kind) const { return provider_error && provider_error->kind == kind; }
 };
 
-// Asks one provider one question at a time. The daemon's own code shapes each, so the URL, the key's header
-// and the quirks are those that real traffic will meet.
-class ProviderLine {
+// Sends the probe's requests to one provider, one at a time. The daemon's own code builds them, so they have
+// the same URL, key header and quirks as real traffic.
+class ProviderClient {
  public:
   // The lowest cap that every dialect takes.
   static constexpr Tokens trial_tokens = 16;
 
-  ProviderLine(const config::Config& config, const std::shared_ptr<const config::Provider>& provider,
-               net::Client& client, net::Loop& loop);
+  ProviderClient(const config::Config& config, const std::shared_ptr<const config::Provider>& provider,
+                 net::Client& client, net::Loop& loop);
 
   const net::Origin& origin() const { return origin_; }
 
@@ -42,17 +42,17 @@ class ProviderLine {
                                dialect::Operation operation);
 
  private:
-  Result<dialect::Outgoing, ProviderError> shape(const config::Model& model, std::string_view key,
-                                                 dialect::Operation operation);
+  Result<dialect::Outgoing, ProviderError> build_request(const config::Model& model, std::string_view key,
+                                                         dialect::Operation operation);
   net::Task<Outcome> get(std::string_view endpoint, std::string_view key);
   net::Task<Outcome> send(std::string_view method, const dialect::Outgoing& outgoing, Duration timeout);
 
   const config::Config& config_;
-  config::Model any_model_;  // stands in where a question is about no model
+  config::Model any_model_;  // for requests that name no model
   net::Origin origin_;
-  net::Client& client_;
+  net::Client& http_client_;
   net::Waiter waiter_;
-  std::optional<dialect::Request> request_;  // the last one shaped, to which its Outgoing refers
+  std::optional<dialect::Request> request_;  // the last one built; its Outgoing refers to it
 };
 
 }  // namespace sluice::cli

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "sluice/net/contain.hpp"
 #include "sluice/net/signal_watch.hpp"
@@ -13,7 +14,7 @@
 namespace sluice::cli {
 namespace {
 
-// Ctrl-C comes from a person who is waiting, and an agent retries what is cut off.
+// After Ctrl-C a person is waiting, so the drain is short. Agents retry the requests that it cuts off.
 constexpr Duration longest_drain_after_interrupt = 2s;
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "examination.hpp"
+#include "provider_probe.hpp"
 
 #include <fmt/format.h>
 
@@ -42,15 +42,15 @@ Finding passed(Part part, std::string detail) {
 
 }  // namespace
 
-Examination::Examination(const config::Config& config,
-                         const std::shared_ptr<const config::Provider>& provider, net::Client& client,
-                         net::Loop& loop)
+ProviderProbe::ProviderProbe(const config::Config& config,
+                             const std::shared_ptr<const config::Provider>& provider, net::Client& client,
+                             net::Loop& loop)
     : config_(config),
       provider_(*provider),
       candidates_(candidates_at(config, *provider)),
-      line_(config, provider, client, loop) {}
+      client_(config, provider, client, loop) {}
 
-net::Task<> Examination::run() {
+net::Task<> ProviderProbe::run() {
   const std::vector<std::string> keys = provider_.keys.empty() ? std::vector<std::string>(1) : provider_.keys;
   rows_.push_back({"connection", connected()});
   for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -72,9 +72,9 @@ net::Task<> Examination::run() {
   }
 }
 
-net::Task<Finding> Examination::check_key(std::string_view key) {
+net::Task<Finding> ProviderProbe::check_key(std::string_view key) {
   std::vector<std::string> names;
-  const Outcome list = co_await line_.list_models(key, names);
+  const Outcome list = co_await client_.list_models(key, names);
   if (auto finding = diagnose_list(provider_, list)) co_return std::move(*finding);
   if (!list.is_ok()) co_return co_await check_key_by_trial(key);
   if (!listed_) listed_ = std::move(names);
@@ -83,17 +83,17 @@ net::Task<Finding> Examination::check_key(std::string_view key) {
   // A list that anyone may read says nothing about a key.
   if (!list_is_public_) {
     std::vector<std::string> ignored;
-    const Outcome without_key = co_await line_.list_models("", ignored);
+    const Outcome without_key = co_await client_.list_models("", ignored);
     list_is_public_ = without_key.is_ok();
   }
   bool is_accepted = !*list_is_public_;
-  if (!is_accepted) is_accepted = co_await line_.describes(key);
+  if (!is_accepted) is_accepted = co_await client_.describes(key);
   if (is_accepted) co_return passed(Part::key, "accepted");
   co_return co_await check_key_by_trial(key);
 }
 
-// One answer proves the key, and one refusal of it disproves it. A model that is wrong does neither.
-net::Task<Finding> Examination::check_key_by_trial(std::string_view key) {
+// Tries the models until one answers or the key is refused. An error about a model says nothing of the key.
+net::Task<Finding> ProviderProbe::check_key_by_trial(std::string_view key) {
   std::size_t forbidden = 0;
   for (const Candidate& candidate : candidates_) {
     Finding finding = co_await try_model(candidate, key);
@@ -110,22 +110,22 @@ net::Task<Finding> Examination::check_key_by_trial(std::string_view key) {
                                         : "not confirmed: no model answered"};
 }
 
-net::Task<Finding> Examination::check_model(const Candidate& candidate) {
+net::Task<Finding> ProviderProbe::check_model(const Candidate& candidate) {
   if (const auto tried = tried_.find(&candidate); tried != tried_.end()) co_return tried->second;
   if (is_listed(candidate)) co_return passed(Part::model, "listed");
   co_return co_await try_model(candidate, *usable_key_);
 }
 
-// Lists leave out aliases and deployments, and some servers answer to any name: only a trial can tell.
-net::Task<Finding> Examination::try_model(const Candidate& candidate, std::string_view key) {
+// Lists leave out aliases and deployments, and some servers accept any name. So an unlisted model is tried.
+net::Task<Finding> ProviderProbe::try_model(const Candidate& candidate, std::string_view key) {
   const config::Model& model = *candidate.model;
   if (speaks(model, Dialect::anthropic)) {
-    const Outcome count = co_await line_.try_model(model, key, Operation::count_tokens);
+    const Outcome count = co_await client_.try_model(model, key, Operation::count_tokens);
     if (count.is_ok()) co_return passed(Part::model, "counts tokens");
   }
-  Outcome outcome = co_await line_.try_model(model, key, Operation::converse);
+  Outcome outcome = co_await client_.try_model(model, key, Operation::converse);
   if (outcome.is(ProviderErrorKind::rejected) && speaks(model, Dialect::openai)) {
-    Outcome embedding = co_await line_.try_model(model, key, Operation::embed);
+    Outcome embedding = co_await client_.try_model(model, key, Operation::embed);
     if (embedding.is_ok()) outcome = std::move(embedding);
   }
   const bool was_abandoned = outcome.error && outcome.error->kind == net::CallError::Kind::timed_out;
@@ -140,18 +140,18 @@ net::Task<Finding> Examination::try_model(const Candidate& candidate, std::strin
   co_return finding;
 }
 
-bool Examination::is_listed(const Candidate& candidate) const {
+bool ProviderProbe::is_listed(const Candidate& candidate) const {
   return listed_ && std::ranges::count(*listed_, candidate.model->upstream_name) > 0;
 }
 
-Finding Examination::connected() const {
-  const net::Origin& origin = line_.origin();
+Finding ProviderProbe::connected() const {
+  const net::Origin& origin = client_.origin();
   std::string detail = origin.tls ? "reached, and its TLS certificate is trusted" : "reached, without TLS";
   if (origin.proxy) detail += ", through the proxy in " + origin.proxy->variable;
   return passed(Part::connection, std::move(detail));
 }
 
-std::string Examination::key_subject(std::size_t index) const {
+std::string ProviderProbe::key_subject(std::size_t index) const {
   return provider_.keys.size() > 1 ? fmt::format("key {} of {}", index + 1, provider_.keys.size()) : "key";
 }
 

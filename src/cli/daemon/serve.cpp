@@ -2,18 +2,22 @@
 
 #include <iostream>
 
-#include "commands.hpp"
-#include "control.hpp"
-#include "launch.hpp"
-#include "notify.hpp"
+#include "../commands.hpp"
+#include "../control_socket.hpp"
+#include "../launch.hpp"
+#include "../ledger.hpp"
+#include "notifier.hpp"
 #include "process.hpp"
-#include "reload.hpp"
-#include "sighup.hpp"
+#include "reloader.hpp"
+#include "sighup_watcher.hpp"
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/gateway/gateway.hpp"
 #include "sluice/mock/simulator.hpp"
 #include "sluice/net/loop_group.hpp"
 #include "sluice/routing/plan.hpp"
+#include "sluice/store/replicator.hpp"
+#include "watchdog.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -53,24 +57,21 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
       models.empty() ? "the model's name" : models.front(), join(client_names()),
       requires_key ? " (it asks for a key with the scope admin)" : "");
   std::cout << text << std::flush;
-  std::cout.clear();  // whoever started the daemon may not be listening
+  std::cout.clear();  // standard output may be closed, which is no error for a daemon
 }
 
-// A new node that cannot read the cluster's keys has no wrong config, and should be started again.
-void check_exposure(const config::Config& config, bool has_keys, const store::Replicator* replicator) {
+// If a new node cannot read the cluster's keys, its config is not at fault. It exits with 1 rather than 2, so
+// that its supervisor starts it again.
+void check_node_exposure(const config::Config& config, bool has_keys, const store::Replicator* replicator) {
   try {
-    cli::check_exposure(config, has_keys);
+    check_exposure(config, has_keys);
   } catch (const UsageError&) {
-    const auto trouble = replicator != nullptr ? replicator->error() : std::nullopt;
-    if (!trouble) throw;
+    const auto error = replicator != nullptr ? replicator->error() : std::nullopt;
+    if (!error) throw;
     throw std::runtime_error(fmt::format("this node knows no key yet, so it will not listen on {}. {}",
-                                         config.listen.str(), *trouble));
+                                         config.listen.str(), *error));
   }
 }
-
-struct Dismiss {
-  void operator()(store::Replicator* replicator) const { replicator->detach_clients(); }
-};
 
 }  // namespace
 
@@ -97,8 +98,11 @@ void serve(const Common& common, const std::string& listen) {
   if (demo) config::add_demo_model(*config, *demo);
 
   gateway::Gateway gateway(config, loops, ledger);
-  const std::unique_ptr<store::Replicator, Dismiss> before_the_gateway_goes(ledger.replicator());
-  check_exposure(*config, gateway.requires_key(), ledger.replicator());
+  // The replicator's thread calls the gateway, so it must stop doing so before the gateway is destroyed.
+  const ScopeExit detach_gateway([&] {
+    if (ledger.replicator() != nullptr) ledger.replicator()->detach_clients();
+  });
+  check_node_exposure(*config, gateway.requires_key(), ledger.replicator());
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
   server.use_tls(listener_tls(*config));
@@ -114,7 +118,7 @@ void serve(const Common& common, const std::string& listen) {
   const Notifier systemd(common.environment);
   const Watchdog watchdog(common.environment, loops, systemd);
   const std::string status = "Listening on " + config->listen.str();
-  const SighupWatcher hang_ups([&] {
+  const SighupWatcher sighup_watcher([&] {
     systemd.reloading();
     reloader.reload();
     systemd.ready(status);

@@ -1,36 +1,20 @@
-#include "notify.hpp"
+#include "notifier.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstddef>
 #include <system_error>
 
-#include "sluice/core/text.hpp"
+#include "sluice/core/time.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::cli {
 namespace {
 
-using std::chrono::microseconds;
-
-// Leaves room for one ping to be lost and the next to be late.
-constexpr int pings_per_timeout = 3;
 constexpr timeval longest_send{.tv_sec = 1};
-
-std::string_view variable(const config::Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? std::string_view{} : found->second;
-}
-
-std::optional<Duration> ping_interval(const config::Environment& environment) {
-  const std::string_view watched = variable(environment, "WATCHDOG_PID");
-  if (!watched.empty() && parse_integer(watched) != ::getpid()) return std::nullopt;
-  const microseconds timeout(parse_integer(variable(environment, "WATCHDOG_USEC")).value_or(0));
-  if (timeout <= 0us || timeout > duration_cast<microseconds>(longest_duration)) return std::nullopt;
-  return Duration(timeout) / pings_per_timeout;
-}
 
 void warn_unreachable(std::string_view cause) {
   telemetry::Line(telemetry::Level::warn, "cannot notify systemd; correct NOTIFY_SOCKET, or unset it")
@@ -40,7 +24,7 @@ void warn_unreachable(std::string_view cause) {
 }  // namespace
 
 Notifier::Notifier(const config::Environment& environment) {
-  const std::string_view name = variable(environment, "NOTIFY_SOCKET");
+  const std::string_view name = config::variable(environment, "NOTIFY_SOCKET");
   if (name.empty()) return;
   const bool is_abstract = name.starts_with('@');
   if ((!is_abstract && !name.starts_with('/')) || name.size() >= sizeof address_.sun_path) {
@@ -69,14 +53,14 @@ void Notifier::ready(std::string_view status) const {
 void Notifier::reloading() const {
   // The steady clock is CLOCK_MONOTONIC.
   announce(fmt::format("RELOADING=1\nMONOTONIC_USEC={}\nSTATUS=Reloading the config",
-                       duration_cast<microseconds>(Clock::now().time_since_epoch()).count()));
+                       duration_cast<std::chrono::microseconds>(Clock::now().time_since_epoch()).count()));
 }
 
 void Notifier::stopping() const {
   announce("STOPPING=1\nSTATUS=Finishing open requests");
 }
 
-// Unlike a change of state, a ping is not worth holding up a loop for: another follows.
+// A ping never blocks its loop. If it is lost, another follows soon.
 void Notifier::alive() const {
   send("WATCHDOG=1", MSG_DONTWAIT);
 }
@@ -92,25 +76,6 @@ bool Notifier::send(std::string_view message, int flags) const {
     if (errno != EINTR) return false;
   }
   return true;
-}
-
-Watchdog::Watchdog(const config::Environment& environment, net::LoopGroup& loops, const Notifier& notifier)
-    : loops_(loops),
-      notifier_(notifier),
-      interval_(ping_interval(environment)),
-      next_round_(loops[0], [this] { pass_to(0); }) {
-  if (interval_) next_round_.set(Clock::now() + *interval_);
-}
-
-void Watchdog::pass_to(std::size_t index) {
-  if (index < loops_.size()) {
-    loops_[index].post([this, index] { pass_to(index + 1); });
-    return;
-  }
-  loops_[0].post([this] {
-    notifier_.alive();
-    next_round_.set(Clock::now() + *interval_);
-  });
 }
 
 }  // namespace sluice::cli

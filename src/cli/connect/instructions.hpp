@@ -10,7 +10,7 @@ namespace sluice::cli {
 
 // Instructions for one client. Prose is written as comments and nothing else is indented, so that a step
 // can be pasted with its heading into a shell, TOML, YAML or Python.
-class Sheet {
+class Instructions {
  public:
   struct Field {
     std::string_view label;
@@ -31,9 +31,9 @@ class Sheet {
 
 inline constexpr std::string_view key_variable = "SLUICE_API_KEY";
 
-// The key, for a place that cannot read a variable: a placeholder, or a dummy where Sluice takes any.
+// The key, for a place that cannot read a variable: a placeholder, or a dummy if Sluice needs no key.
 std::string key_to_type(const Connection& connection);
-// The same as a shell's word, which can.
+// The key as a shell word: a reference to the variable, or the dummy.
 std::string key_in_shell(const Connection& connection);
 // The --header by which a command sends the key, with a space before it; empty if none is needed.
 std::string key_option(const Connection& connection);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands.hpp"
+#include "../commands.hpp"
 #include "sluice/gateway/gateway.hpp"
 #include "sluice/net/server.hpp"
 
@@ -9,8 +9,8 @@ namespace sluice::cli {
 // Reads the daemon's config file again.
 class Reloader {
  public:
-  // `listen` is the command line's; `started_with` has the address as it was asked for, not as bound.
-  // `demo` is where the simulated provider listens, if the daemon started with no other.
+  // `listen` is the value of --listen. `started_with` has the requested address, not the bound one.
+  // `demo` is where the simulated provider listens, if the daemon started with no real provider.
   Reloader(Common common, std::string listen, config::Config started_with,
            std::optional<config::HostPort> demo, gateway::Gateway& gateway, net::Server& server);
 

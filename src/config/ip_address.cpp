@@ -1,8 +1,9 @@
+#include "sluice/config/ip_address.hpp"
+
 #include <arpa/inet.h>
 
 #include <algorithm>
 
-#include "sluice/config/network.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::config {

@@ -1,4 +1,4 @@
-#include "reload.hpp"
+#include "reloader.hpp"
 
 #include "process.hpp"
 #include "sluice/config/restart.hpp"

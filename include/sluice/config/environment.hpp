@@ -1,11 +1,15 @@
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "sluice/config/load.hpp"
+#include "sluice/core/result.hpp"
 
 namespace sluice::config {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
 
 struct ExpansionError {
   std::string message;
@@ -17,7 +21,7 @@ Result<std::string, ExpansionError> expand_variables(std::string_view text, cons
 // Adds the NAME=value lines of a .env file, where the environment lacks the name.
 void add_dotenv(std::string_view text, Environment& environment);
 
-// Without outer spaces; empty if it is not set.
+// A variable's value without outer spaces; empty if it is not set.
 std::string_view variable(const Environment& environment, std::string_view name);
 
 // $XDG_..., or `fallback` under the home folder.
