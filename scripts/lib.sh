@@ -83,7 +83,7 @@ unpack_boost() {
 # another version is in the way, the newer one is unpacked into the cache, and CMake is pointed there.
 need_boost() {
   command -v dpkg-query >/dev/null || return 0
-  local version packages displaced unpacked
+  local version packages unpacked
   version=$({ dpkg-query -W -f '${db:Status-Status} ${Package}\n' 'libboost-url*-dev' 2>/dev/null || true; } |
     sed -n 's/^installed //p' | pick_boost)
   [[ -z $version ]] || return 0
@@ -96,13 +96,11 @@ need_boost() {
     version=$(apt-cache search --names-only '^libboost-url1' | pick_boost)
     [[ -n $version ]] || fail "Sluice needs Boost 1.81 or later: Debian 12, Ubuntu 24.04 or newer."
     packages=("libboost$version-dev" "libboost-url$version-dev")
-    displaced=$(packages_displaced_by "${packages[@]}")
-    if [[ -z $displaced ]]; then
+    if apt-get install --simulate --no-install-recommends --no-remove "${packages[@]}" &>/dev/null; then
       need "${packages[@]}"
       return
     fi
-    echo "Installing Boost $version would remove: $displaced" >&2
-    echo "Those stay installed. Boost $version is unpacked into $unpacked instead." >&2
+    echo "Boost $version conflicts with installed packages. They stay, and it is unpacked into $unpacked." >&2
     unpack_boost "$unpacked" "${packages[@]}"
   fi
   export CMAKE_PREFIX_PATH=$unpacked/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
@@ -162,14 +160,61 @@ need_npm_packages() {
   node_modules=$folder/node_modules
 }
 
-# Runs Node.js with an empty environment, in a network namespace that has only loopback.
-run_isolated_node() {
+has_node() {
+  local version
+  version=$(node --version 2>/dev/null) || return 1
+  version=${version#v}
+  ((${version%%.*} >= $1))
+}
+
+# need_node MAJOR: puts that version of Node.js, or a later one, on PATH. Debian 12 has 18.
+need_node() {
+  if (($1 <= 18)) && ! command -v node >/dev/null; then need nodejs; fi
+  ! has_node "$1" || return 0
+  PATH=$cache/node/bin:$PATH
+  ! has_node "$1" || return 0
+  command -v micromamba >/dev/null || fail "This needs Node.js $1 or later. Install it, or micromamba."
+  echo "Installing with micromamba, into $cache/node: nodejs 24" >&2
+  micromamba create -y -q -p "$cache/node" -c conda-forge nodejs=24 >&2
+  hash -r
+}
+
+# Builds the release binary, unless SLUICE_BINARY names one.
+need_sluice() {
   [[ -n ${SLUICE_BINARY:-} ]] || build_release
+  SLUICE_BINARY=${SLUICE_BINARY:-$root/build/release/sluice}
+  [[ -f $SLUICE_BINARY && -x $SLUICE_BINARY ]] || fail "SLUICE_BINARY is not a program: $SLUICE_BINARY"
+  SLUICE_BINARY=$(realpath "$SLUICE_BINARY")
+}
+
+# need_sluice_with PRESET TARGET...: builds Sluice and these programs of the tests, unless SLUICE_BINARY names one.
+need_sluice_with() {
+  local preset=$1 target
+  shift
+  if [[ -z ${SLUICE_BINARY:-} ]]; then
+    need_test_tools
+    for target in sluice "$@"; do build "$preset" "$target" -DSLUICE_TESTS=ON; done
+    SLUICE_BINARY=$root/build/$preset/sluice
+  fi
+  need_sluice
+}
+
+# run_e2e 'SUITE...' [OPTION OF NODE'S TEST RUNNER]...
+# Replaces this shell with those suites of tests/e2e, in a network namespace that has only loopback. Of this
+# shell's variables, they get SLUICE_BINARY and those named SLUICE_E2E_*.
+run_e2e() {
+  local suites name variables=() launcher=() reporter=(--test-reporter=spec)
+  read -ra suites <<<"$1"
+  shift
   need iproute2 util-linux
-  command -v node >/dev/null || need nodejs
+  need_node 18
+  [[ " $*" != *" --test-reporter"[=\ ]* ]] || reporter=()
+  for name in SLUICE_BINARY "${!SLUICE_E2E_@}"; do variables+=("$name=${!name:-}"); done
+  variables+=(SLUICE_E2E_NODE_MODULES="${node_modules:-}"
+    PATH="${node_modules:+$node_modules/.bin:}$(dirname "$(command -v node)"):/usr/sbin:/usr/bin:/sbin:/bin")
+  # Older sanitizers cannot start under the wider address randomisation of newer kernels.
+  if grep -qsa '__[at]san_init' "${SLUICE_BINARY:-}" && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   ulimit -n "$(ulimit -Hn)"
-  # shellcheck disable=SC2016  # for the inner shell
-  exec unshare --map-root-user --net env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin \
-    SLUICE_BINARY="$(realpath "${SLUICE_BINARY:-$root/build/release/sluice}")" \
-    sh -c 'ip link set lo up && exec "$@"' sh "$(command -v node)" "$@"
+  exec "${launcher[@]}" unshare --map-root-user --net env -i "${variables[@]}" \
+    sh -c 'ip link set lo up && exec "$@"' sh node "${reporter[@]}" "$@" "$root/tests/e2e/run.cjs" "${suites[@]}"
 }

@@ -1,13 +1,14 @@
 // Agents of every dialect take turns and call a tool, while providers fail, clients hang up and the config
 // is reloaded. Each turn has a tag, which its answer and its tool call must carry exactly once.
-// usage: node soak.cjs MINUTES
+// Run it with scripts/soak.
 
 const assert = require("node:assert/strict");
 const { setTimeout: pause } = require("node:timers/promises");
-const { Daemon, serve } = require("./daemon.cjs");
-const { clients, providers, readAnswer } = require("./dialects.cjs");
 
-const minutes = Number(process.argv[2]);
+const { querySluice, requiredVariable, scenario, serve, startGateway } = require("../harness/index.cjs");
+const { clients, providers, readAnswer } = require("./streams.cjs");
+
+const minutes = Number(requiredVariable("SLUICE_E2E_MINUTES"));
 const agents = 24;
 const samples = 30;
 const ends = Date.now() + minutes * 60_000;
@@ -75,6 +76,8 @@ function configOf(provider, tools) {
   const each = (entry) => dialects.map(entry).join(", ");
   const others = (name) => dialects.filter((other) => other !== name);
   return `
+threads: 2
+data_dir: data
 log: {level: warn}
 providers: {${each((name) => `${name}: {base_url: "${provider}/${name}/v1", dialect: ${name}, api_key: [key-one, key-two]}`)}}
 models: {${each((name) => `${name}: {provider: ${name}, fallback: [${others(name)}], price: {input: 3, output: 15}, limits: {concurrency: ${3 + below(6)}}}`)}}
@@ -88,7 +91,7 @@ mcp_servers: {tools: {url: "${tools}/mcp", limits: {concurrency: ${2 + below(4)}
 }
 
 // Like an agent, it asks again after an error event. Returns the answer, unless it hung up.
-async function takeTurn(daemon, tag) {
+async function takeTurn(gateway, tag) {
   const client = pick(Object.values(clients));
   const task = pick(["live", "whole", "hedged"]);
   const history = "some code\n".repeat(below(20) === 0 ? 30_000 : below(1000));
@@ -100,7 +103,7 @@ async function takeTurn(daemon, tag) {
   const headers = { "X-Task": task, "X-Workspace": `workspace-${below(5)}` };
   for (;;) {
     const signal = below(50) === 0 ? AbortSignal.timeout(below(60)) : undefined;
-    const response = await daemon.ask(client.route, body, { headers, signal });
+    const response = await gateway.call(client.route, { body, headers, signal });
     if (response.status === 0 && signal?.aborted) {
       ++tally.hangUps;
       return undefined;
@@ -117,14 +120,14 @@ async function takeTurn(daemon, tag) {
   }
 }
 
-async function work(daemon) {
+async function work(gateway) {
   while (Date.now() < ends) {
     const tag = `tag-${++tally.turns}`;
-    const answer = await takeTurn(daemon, tag);
+    const answer = await takeTurn(gateway, tag);
     if (!answer) continue;
     runsOfTag.set(tag, 0);
     const call = `{"mcp_server":"tools","tool":"count","arguments":${answer.call}}`;
-    const response = await daemon.ask("/v1/mcp/invoke", call);
+    const response = await gateway.call("/v1/mcp/invoke", { body: call });
     assert.equal(JSON.parse(response.body).content?.[0].text, tag, response.body);
     assert.equal(runsOfTag.get(tag), 1, `the tool's runs for ${tag}`);
     runsOfTag.delete(tag);
@@ -133,18 +136,20 @@ async function work(daemon) {
   }
 }
 
-async function keepReloading(daemon, config) {
-  for (await pause(2000); Date.now() < ends; await pause(2000)) {
-    daemon.configure(config()).child.kill("SIGHUP");
+async function keepReloading(box, gateway, config) {
+  const interval = () => pause(2000, undefined, { signal: box.signal });
+  for (await interval(); Date.now() < ends; await interval()) {
+    box.write("sluice.yaml", config());
+    gateway.process.signal("SIGHUP");
     ++tally.reloads;
   }
 }
 
-async function watch(daemon) {
+async function watch(box, gateway) {
   const seen = [];
   while (seen.length < samples) {
-    await pause((ends - Date.now()) / (samples - seen.length));
-    seen.push({ memory: daemon.mebibytes(), descriptors: daemon.descriptors() });
+    await pause(Math.max(0, ends - Date.now()) / (samples - seen.length), undefined, { signal: box.signal });
+    seen.push({ memory: gateway.process.mebibytes(), descriptors: gateway.process.descriptors() });
     console.log(
       `${tally.answers} answers: ${seen.at(-1).memory.toFixed(1)} MiB, ${seen.at(-1).descriptors} descriptors`,
     );
@@ -160,33 +165,31 @@ function expectFlat(seen, measure) {
   if (minutes >= 15) assert(last <= middle * 1.1, `${measure} grew`);
 }
 
-function expectRecorded(daemon) {
-  const { rows } = JSON.parse(daemon.run("report", "--by", "task", "--format", "json"));
+async function expectRecorded(box, gateway) {
+  const { rows } = await querySluice(box, ["report", "--by", "task"]);
   const sum = (list, field) => list.reduce((total, row) => total + row[field], 0);
   const turns = rows.filter((row) => row.task !== "tool");
   assert.equal(sum(rows, "requests") - sum(turns, "requests"), tally.toolCalls, "tool calls in the ledger");
   // A client that hung up may not have been heard at all.
   const unexplained = sum(turns, "requests") - tally.answers - tally.errorEvents;
   assert(unexplained >= 0 && unexplained <= tally.hangUps, `the ledger is off by ${unexplained} requests`);
-  const { budgets } = JSON.parse(daemon.run("budget", "list", "--format", "json"));
+  const { budgets } = await querySluice(box, ["budget", "list"]);
   assert(budgets.length > 0 && budgets.every((budget) => budget.reserved === 0), "a reservation is left");
-  assert.doesNotMatch(daemon.log(), /reload refused|failed inside Sluice/);
+  assert.doesNotMatch(gateway.log(), /reload refused|failed inside Sluice/);
 }
 
-async function main() {
-  assert(minutes > 0, "usage: scripts/soak MINUTES");
-  const [provider, tools] = [await serve(provide), await serve(runTool)];
-  const config = () => configOf(provider, tools);
-  const daemon = await new Daemon().configure(config()).start();
-  process.on("exit", () => daemon.child.kill("SIGKILL"));
-  const workers = Array.from({ length: agents }, () => work(daemon));
-  const [seen] = await Promise.all([watch(daemon), keepReloading(daemon, config), ...workers]);
-  console.log(JSON.stringify({ ...tally }));
-  expectRecorded(daemon);
-  expectFlat(seen, "memory");
-  expectFlat(seen, "descriptors");
-  await daemon.stop();
-  console.log("No answer or tool call was lost or doubled.");
-}
-
-main();
+scenario(
+  "no answer or tool call is lost or doubled",
+  { seconds: minutes * 60 + 120 },
+  async (box, context) => {
+    const [provider, tools] = [await serve(box, provide), await serve(box, runTool)];
+    const config = () => configOf(provider, tools);
+    const gateway = await startGateway(box, { config: config() });
+    const workers = Array.from({ length: agents }, () => work(gateway));
+    const [seen] = await Promise.all([watch(box, gateway), keepReloading(box, gateway, config), ...workers]);
+    context.diagnostic(JSON.stringify({ ...tally }));
+    await expectRecorded(box, gateway);
+    expectFlat(seen, "memory");
+    expectFlat(seen, "descriptors");
+  },
+);

@@ -1,15 +1,13 @@
 // A server of the revision 2026-07-28 only, made with the official SDK, which checks what Sluice sends.
-// usage: node mcp_modern_server.cjs [--http]    PACKAGES names the folder that holds node_modules.
-// @ts-check
-"use strict";
+// usage: node mcp_modern_server.cjs [--http]    SLUICE_E2E_NODE_MODULES names the folder with the SDK.
 
 const { createServer } = require("node:http");
-const { createRequire } = require("node:module");
 const { buffer } = require("node:stream/consumers");
 
-const fromPackages = createRequire(`${process.env.PACKAGES}/`);
-const { McpServer, createMcpHandler, fromJsonSchema } = fromPackages("@modelcontextprotocol/server");
-const { serveStdio } = fromPackages("@modelcontextprotocol/server/stdio");
+const { requirePackage } = require("../harness/environment.cjs");
+
+const { McpServer, createMcpHandler, fromJsonSchema } = requirePackage("@modelcontextprotocol/server");
+const { serveStdio } = requirePackage("@modelcontextprotocol/server/stdio");
 
 /** @type {(text: string) => object} */
 const saying = (text) => ({ content: [{ type: "text", text }] });
@@ -42,7 +40,9 @@ function serveHttp() {
   const server = createServer(async (incoming, outgoing) => {
     const headers = /** @type {Record<string, string>} */ (incoming.headers);
     const body = incoming.method === "POST" ? (await buffer(incoming)).toString() : undefined;
-    const response = await handler.fetch(new Request("http://127.0.0.1/", { method: incoming.method, headers, body }));
+    const response = await handler.fetch(
+      new Request("http://127.0.0.1/", { method: incoming.method, headers, body }),
+    );
     outgoing.writeHead(response.status, Object.fromEntries(response.headers));
     for await (const piece of response.body ?? []) outgoing.write(piece);
     outgoing.end();

@@ -2,45 +2,36 @@
 
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
-const { after, before, test } = require("node:test");
 
-const { Gateway, launchBrowser } = require("./gateway.cjs");
+const { querySluice, runSluice, scenario } = require("../harness/index.cjs");
+const { launchBrowser, setUpTeam, startTeam } = require("./team.cjs");
 
 const markup = "<img src=x onerror=alert(1)>";
 const dollars = (amount) => amount.toLocaleString("en-US", { style: "currency", currency: "USD" });
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser.close());
-
 /** Whatever the test, the page must log no error but those expected, open no alert and call no other host. */
 function pageTest(title, { rows = 0, expectedErrors = /$^/, ...options }, body) {
-  test(title, async () => {
-    const gateway = new Gateway();
+  scenario(title, {}, async (box) => {
+    await setUpTeam(box, rows);
+    const { gateway, ask } = await startTeam(box);
+    const browser = await launchBrowser(box);
     const context = await browser.newContext({ timezoneId: "UTC", ...options });
-    try {
-      if (rows > 0) gateway.simulate(rows);
-      await gateway.start();
-      const page = await context.newPage();
-      const troubles = [];
-      page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
-      page.on("pageerror", (error) => troubles.push(error.message));
-      page.on("dialog", (dialog) => troubles.push(`alert: ${dialog.message()}`) && dialog.dismiss());
-      page.on("request", (request) => request.url().includes(gateway.url) || troubles.push(request.url()));
-      const region = (name) => page.getByRole("region", { name, exact: true });
-      const open = async (place, heading) => {
-        await page.goto(`${gateway.url}/#${place}`);
-        await page.getByRole("heading", { name: heading, level: 1 }).waitFor();
-      };
-      await body({ gateway, page, region, open });
-      assert.deepEqual(
-        troubles.filter((trouble) => !expectedErrors.test(trouble)),
-        [],
-      );
-    } finally {
-      await context.close();
-      await gateway.stop();
-    }
+    const page = await context.newPage();
+    const troubles = [];
+    page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
+    page.on("pageerror", (error) => troubles.push(error.message));
+    page.on("dialog", (dialog) => troubles.push(`alert: ${dialog.message()}`) && dialog.dismiss());
+    page.on("request", (request) => request.url().includes(gateway.url) || troubles.push(request.url()));
+    const region = (name) => page.getByRole("region", { name, exact: true });
+    const open = async (place, heading) => {
+      await page.goto(`${gateway.url}/#${place}`);
+      await page.getByRole("heading", { name: heading, level: 1 }).waitFor();
+    };
+    await body({ box, gateway, ask, page, region, open });
+    assert.deepEqual(
+      troubles.filter((trouble) => !expectedErrors.test(trouble)),
+      [],
+    );
   });
 }
 
@@ -52,32 +43,30 @@ const cellsOf = (region) =>
 pageTest(
   "the totals and the export equal those of sluice report",
   { rows: 3000 },
-  async ({ gateway, page, region, open }) => {
-    await gateway.ask("stumble", { "X-Persona": "cline" });
-    const report = (...words) => JSON.parse(gateway.sluice("report", "--format", "json", ...words));
+  async ({ box, ask, page, region, open }) => {
+    await ask("stumble", { "X-Persona": "cline" });
+    const report = (...words) => querySluice(box, ["report", ...words]);
     const figure = (name) => region(name).locator(".value").textContent();
     await open("spend", "Spend");
 
-    const { total } = report("--baseline", "claude-sonnet-4.5");
+    const { total } = await report("--baseline", "claude-sonnet-4.5");
     assert.ok(total.cost_usd > 1);
     assert.equal(await figure("Last 30 days"), dollars(total.cost_usd));
     assert.equal(await figure("Saved"), dollars(total.baseline_usd - total.cost_usd));
-    assert.equal(await figure("Today"), dollars(report("--since", "1d").total.cost_usd));
+    assert.equal(await figure("Today"), dollars((await report("--since", "1d")).total.cost_usd));
     assert.equal(
       await figure("This month"),
-      dollars(report("--month", new Date().toISOString().slice(0, 7)).total.cost_usd),
+      dollars((await report("--month", new Date().toISOString().slice(0, 7))).total.cost_usd),
     );
     for (const key of ["model", "persona", "workspace", "user"]) {
       const shown = (await cellsOf(region(`By ${key}`))).slice(0, 4).map((cells) => [cells[0], cells.at(-1)]);
       assert.deepEqual(
         shown,
-        report("--by", key)
-          .rows.slice(0, 4)
-          .map((row) => [row[key], dollars(row.cost_usd)]),
+        (await report("--by", key)).rows.slice(0, 4).map((row) => [row[key], dollars(row.cost_usd)]),
       );
     }
     await region("By model").getByRole("link", { name: "Tool calls" }).waitFor();
-    const expired = report("--by", "cache_miss").rows.find((row) => row.cache_miss === "expired");
+    const expired = (await report("--by", "cache_miss")).rows.find((row) => row.cache_miss === "expired");
     const misses = await cellsOf(region("Cache misses"));
     assert.equal(
       misses.find(([cause]) => cause.startsWith("Expired")).at(-1),
@@ -89,14 +78,14 @@ pageTest(
     assert.equal(dollars(plotted.reduce((sum, cost) => sum + cost)), dollars(total.cost_usd));
 
     await page.getByLabel("Period").selectOption("7d");
-    assert.equal(await figure("Last 7 days"), dollars(report("--since", "7d").total.cost_usd));
+    assert.equal(await figure("Last 7 days"), dollars((await report("--since", "7d")).total.cost_usd));
     const [download] = await Promise.all([
       page.waitForEvent("download"),
       page.getByText("Export CSV").click(),
     ]);
     assert.equal(
       fs.readFileSync(await download.path(), "utf8"),
-      gateway.sluice(
+      await runSluice(box, [
         "report",
         "--since",
         "7d",
@@ -104,7 +93,7 @@ pageTest(
         "day,model,persona,workspace,user",
         "--format",
         "csv",
-      ),
+      ]),
     );
   },
 );
@@ -112,10 +101,10 @@ pageTest(
 pageTest(
   "a name made of markup stays text in every view",
   { viewport: { width: 360, height: 740 } },
-  async ({ gateway, page, region, open }) => {
+  async ({ ask, page, region, open }) => {
     const hostile = { "X-Workspace": markup, "X-Forwarded-User": "w".repeat(128), "X-Persona": markup };
-    await gateway.ask("hello", hostile);
-    await gateway.ask("linger", hostile);
+    await ask("hello", hostile);
+    await ask("linger", hostile);
     const showsAsText = async (where) => {
       await where.getByText(markup, { exact: true }).first().waitFor();
       assert.equal(await page.locator("main img, dialog img").count(), 0);
@@ -139,13 +128,13 @@ pageTest(
 pageTest(
   "a new gateway shows how to connect, until the first request",
   {},
-  async ({ gateway, page, open }) => {
+  async ({ gateway, ask, page, open }) => {
     await open("", "Connect an agent");
     assert.match(
       await page.locator("pre").textContent(),
       new RegExp(`^ANTHROPIC_BASE_URL=${gateway.url} .* --model auto$`),
     );
-    await gateway.ask("hello");
+    await ask("hello");
     await page.getByRole("heading", { name: "Spend" }).waitFor();
   },
 );
@@ -153,7 +142,7 @@ pageTest(
 pageTest(
   "a key made here works, and the first keeps its maker signed in",
   {},
-  async ({ gateway, page, open }) => {
+  async ({ ask, page, open }) => {
     const create = async (name) => {
       await page.getByRole("button", { name: "Create a key" }).click();
       await page.getByLabel("Name", { exact: true }).fill(name);
@@ -163,7 +152,7 @@ pageTest(
       await page.getByRole("link", { name }).waitFor();
       return key;
     };
-    const statusWith = async (key) => (await gateway.ask("hello", { Authorization: `Bearer ${key}` })).status;
+    const statusWith = async (key) => (await ask("hello", { Authorization: `Bearer ${key}` })).statusCode;
     await open("keys", "Keys");
     const owner = await create("owner");
     const agent = await create(markup);
@@ -184,9 +173,9 @@ pageTest(
 pageTest(
   "refusals and outages are explained",
   { expectedErrors: /^Failed to load resource/ },
-  async ({ gateway, page, open }) => {
-    const agent = gateway.sluice("keys", "create", "agent").trim();
-    const owner = gateway.sluice("keys", "create", "owner", "--scopes", "admin").trim();
+  async ({ box, gateway, page, open }) => {
+    const agent = (await runSluice(box, ["keys", "create", "agent"])).trim();
+    const owner = (await runSluice(box, ["keys", "create", "owner", "--scopes", "admin"])).trim();
     const signIn = async (key, outcome) => {
       await page.getByLabel("Admin key").fill(key);
       await page.keyboard.press("Enter");
@@ -212,9 +201,9 @@ pageTest(
 pageTest(
   "Live says who is using up a model, and what the others wait for",
   {},
-  async ({ gateway, region, open }) => {
-    const linger = (workspace) => gateway.ask("linger", { "X-Workspace": workspace }, "claude-sonnet-4.5");
-    await gateway.ask("throttle", { "X-Task": "plan" });
+  async ({ ask, region, open }) => {
+    const linger = (workspace) => ask("linger", { "X-Workspace": workspace }, "claude-sonnet-4.5");
+    await ask("throttle", { "X-Task": "plan" });
     await open("live", "Live");
     await Promise.all(["infra", "search", "search", "search"].map(linger));
     linger("infra").catch(() => "it ends with the test");
@@ -232,12 +221,12 @@ pageTest(
 pageTest(
   "a request opens by keyboard to its attempts and its route",
   { rows: 3000 },
-  async ({ gateway, page, region, open }) => {
-    const answer = await gateway.ask("stumble", { "X-Persona": "cline-plan" });
+  async ({ gateway, ask, page, region, open }) => {
+    const answer = await ask("stumble", { "X-Persona": "cline-plan" });
     await open("requests", "Requests");
     await page.getByText("Show older").click();
     await region("Requests").locator("tbody tr").nth(99).waitFor();
-    await page.getByLabel("Search").fill(answer.headers.get("x-request-id"));
+    await page.getByLabel("Search").fill(answer.headers["x-request-id"]);
     await page.keyboard.press("Enter");
     await region("Requests").locator("tbody tr").nth(1).waitFor({ state: "detached" });
     while (!(await page.evaluate("document.activeElement.closest('tr') !== null")))

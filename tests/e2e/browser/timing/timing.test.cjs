@@ -1,11 +1,11 @@
 // Times each view on a simulated month, and what an open dashboard adds to a request.
 // Run it with `scripts/check-dashboard time`. It fails if a view takes a second.
 
-const fs = require("node:fs");
-const path = require("node:path");
+const assert = require("node:assert/strict");
 const { setTimeout: sleep } = require("node:timers/promises");
 
-const { Gateway, launchBrowser } = require("./gateway.cjs");
+const { builtProgram, requiredVariable, runSluice, scenario } = require("../../harness/index.cjs");
+const { launchBrowser, setUpTeam, startTeam } = require("../team.cjs");
 
 const views = {
   spend: "canvas",
@@ -16,10 +16,12 @@ const views = {
   "requests?text=nowhere": "footer",
   keys: ".empty",
 };
-const middle = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const middle = (numbers) => [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
 
-async function timeViews(gateway) {
-  const browser = await launchBrowser();
+/** Returns the views that took a second or more. */
+async function timeViews(box, gateway) {
+  const browser = await launchBrowser(box);
+  const slowViews = [];
   for (const [place, selector] of Object.entries(views)) {
     const times = [];
     while (times.length < 5) {
@@ -35,30 +37,35 @@ async function timeViews(gateway) {
     console.log(
       `#${place}: ${middle(times)} ms to load and draw; the slowest of 5, ${Math.max(...times)} ms`,
     );
-    if (middle(times) >= 1000) process.exitCode = 1;
+    if (middle(times) >= 1000) slowViews.push(place);
   }
   await browser.close();
+  return slowViews;
 }
 
 // The page's calls are made from here, so that no browser competes for the cores.
-async function latencyBeside(gateway, readings, pauseMs) {
+async function latencyBeside(box, gateway, readings, pauseMs) {
   let isOver = false;
   const read = async () => {
     for (; !isOver && readings.length > 0; await sleep(pauseMs))
-      for (const name of readings) await (await fetch(`${gateway.url}/admin/${name}`)).arrayBuffer();
+      for (const name of readings) assert.equal((await gateway.call(`/admin/${name}`)).status, 200);
   };
   const reader = read();
-  const printed = await gateway.load("latency", new URL(gateway.url).port, "request.json", "500", "4");
+  const printed = await box.run([
+    builtProgram("load"),
+    "latency",
+    String(gateway.port),
+    "request.json",
+    "500",
+    "4",
+  ]);
   isOver = true;
   await reader;
   return printed.trim().split(/\s+/).map(Number);
 }
 
-async function timeRequests(gateway) {
-  fs.writeFileSync(
-    path.join(gateway.folder, "request.json"),
-    await gateway.load("body", "4096", "deepseek-v3.2"),
-  );
+async function timeRequests(box, gateway) {
+  box.write("request.json", await box.run([builtProgram("load"), "body", "4096", "deepseek-v3.2"]));
   const cases = [
     { title: "no dashboard", readings: [], runs: [] },
     { title: "Live open", readings: ["overview", "live"], pauseMs: 1000, runs: [] },
@@ -71,24 +78,18 @@ async function timeRequests(gateway) {
   ];
   for (let round = 0; round < 3; ++round)
     for (const { readings, pauseMs, runs } of cases)
-      runs.push(await latencyBeside(gateway, readings, pauseMs));
+      runs.push(await latencyBeside(box, gateway, readings, pauseMs));
   for (const { title, runs } of cases) {
     const [median, p99] = [0, 1].map((figure) => middle(runs.map((run) => run[figure])));
     console.log(`a request, ${title}: median ${median} us, 99th percentile ${p99} us`);
   }
 }
 
-async function main() {
-  const gateway = new Gateway();
-  try {
-    console.log(gateway.simulate(process.argv[2]).trim());
-    gateway.sluice("budget", "grant", "provider:relay", "1000000"); // so much traffic has spent its budget
-    await gateway.start();
-    await timeViews(gateway);
-    await timeRequests(gateway);
-  } finally {
-    await gateway.stop();
-  }
-}
-
-main();
+scenario("each view of a simulated month is drawn within a second", { seconds: 3600 }, async (box) => {
+  console.log((await setUpTeam(box, Number(requiredVariable("SLUICE_E2E_ROWS")))).trim());
+  await runSluice(box, ["budget", "grant", "provider:relay", "1000000"]); // so much traffic has spent its budget
+  const { gateway } = await startTeam(box);
+  const slowViews = await timeViews(box, gateway);
+  await timeRequests(box, gateway);
+  assert.deepEqual(slowViews, []);
+});
