@@ -32,8 +32,9 @@ constexpr auto descriptions = std::to_array<Description>({
     {"upstream_rejected", 400},
     {"loop_detected", 400},
     {"tool_not_found", 404},
+    {"internal_error", 500},
 });
-static_assert(descriptions.size() == static_cast<std::size_t>(ErrorCode::tool_not_found) + 1);
+static_assert(descriptions.size() == static_cast<std::size_t>(ErrorCode::internal_error) + 1);
 
 }  // namespace
 

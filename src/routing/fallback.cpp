@@ -22,15 +22,15 @@ Fallback::Fallback(config::Chain chain, const config::Policy& policy, TimePoint 
     : chain_(std::move(chain)), policy_(&policy), arrived_(arrived), entries_(chain_.size()) {}
 
 bool Fallback::is_retry(std::size_t model) const {
-  return entries_[model].last_fault == ProviderErrorKind::unavailable;
+  return entries_[model].last_error == ProviderErrorKind::unavailable;
 }
 
 Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now, Duration wait_left,
                               double jitter) {
-  if (rejected_for_good_ || (!attempts_.empty() && now > last_start())) return GiveUp{};
+  if (rejection_is_final_ || (!history_.empty() && now > last_start())) return GiveUp{};
   Try ready;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
-    // A back-off is Sluice's own courtesy, so it yields to max_wait rather than cost the retry.
+    // A back-off that would pass max_wait is shortened, so that the retry still happens.
     entries_[i].not_before = std::min(entries_[i].not_before, now + wait_left);
     if (entries_[i].out) continue;
     const TimePoint back_at = standings[i].state == State::being_probed
@@ -42,14 +42,14 @@ Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now
       ready.reconsider_at = std::min(ready.reconsider_at, back_at);
     }
   }
-  if (ready.models.empty()) return rest(standings, now, wait_left, jitter);
+  if (ready.models.empty()) return sleep_or_give_up(standings, now, wait_left, jitter);
   std::ranges::sort(ready.models, {}, [&](std::size_t i) {
     return std::tuple(has_waited_ ? 0 : entries_[i].pass, standings[i].demoted, i != preferred_, i);
   });
   return ready;
 }
 
-Fallback::Step Fallback::rest(std::span<const Standing> standings, TimePoint now, Duration wait_left,
+Fallback::Step Fallback::sleep_or_give_up(std::span<const Standing> standings, TimePoint now, Duration wait_left,
                               double jitter) const {
   TimePoint earliest = never;
   bool probing = false;
@@ -67,23 +67,23 @@ Fallback::Step Fallback::rest(std::span<const Standing> standings, TimePoint now
   return GiveUp{};
 }
 
-void Fallback::record(std::size_t model, ProviderError fault, Circumstances circumstances, TimePoint now,
+void Fallback::record(std::size_t model, ProviderError error, Circumstances circumstances, TimePoint now,
                       double jitter) {
   Entry& entry = entries_[model];
-  const ProviderErrorKind kind = fault.kind;
-  entry.last_fault = kind;
+  const ProviderErrorKind kind = error.kind;
+  entry.last_error = kind;
   has_waited_ = false;
-  attempts_.push_back({model, std::move(fault), circumstances.translated});
+  history_.add({chain_[model].get(), std::move(error), circumstances.translated});
 
-  const bool about_the_key = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::key_refused ||
+  const bool is_about_the_key = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::key_refused ||
                              kind == ProviderErrorKind::no_credit;
-  if (about_the_key && circumstances.has_another_key &&
+  if (is_about_the_key && circumstances.has_another_key &&
       ++entry.keys_tried < chain_[model]->provider->keys.size())
     return;
   if (kind == ProviderErrorKind::stale_connection && !std::exchange(entry.met_stale_connection, true)) return;
 
-  const bool may_pass = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::unavailable;
-  entry.out = !may_pass || entry.pass == policy_->retries;
+  const bool is_temporary = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::unavailable;
+  entry.out = !is_temporary || entry.pass == policy_->retries;
   entry.keys_tried = 0;
   if (kind == ProviderErrorKind::unavailable) {
     entry.not_before =
@@ -91,7 +91,7 @@ void Fallback::record(std::size_t model, ProviderError fault, Circumstances circ
   }
   ++entry.pass;
 
-  if (kind == ProviderErrorKind::rejected) rejected_for_good_ = model == 0 && !circumstances.translated;
+  if (kind == ProviderErrorKind::rejected) rejection_is_final_ = model == 0 && !circumstances.translated;
   if (const auto window = chain_[model]->context_window; window && kind == ProviderErrorKind::overflow) {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (chain_[i]->context_window.value_or(most_tokens) <= *window) drop(i);
@@ -99,17 +99,31 @@ void Fallback::record(std::size_t model, ProviderError fault, Circumstances circ
   }
 }
 
-void Fallback::drop_over_budget(std::size_t model, Failure refusal) {
+void Fallback::drop_unsupported(std::size_t model, std::string reason) {
+  record(model, {.kind = ProviderErrorKind::unsupported, .cause = std::move(reason)}, {}, arrived_, 0);
+}
+
+void Fallback::drop_over_budget(std::size_t model) {
   entries_[model].out = true;
-  entries_[model].over_budget = std::move(refusal);
+  entries_[model].over_budget = true;
 }
 
 bool Fallback::is_over_budget() const {
-  const auto unaffordable = [](const Entry& entry) { return entry.over_budget.has_value(); };
-  return std::ranges::any_of(entries_, unaffordable) &&
-         std::ranges::all_of(entries_, [&](const Entry& entry) {
-           return unaffordable(entry) || entry.last_fault == ProviderErrorKind::unsupported;
+  return std::ranges::any_of(entries_, &Entry::over_budget) &&
+         std::ranges::all_of(entries_, [](const Entry& entry) {
+           return entry.over_budget || entry.last_error == ProviderErrorKind::unsupported;
          });
+}
+
+Failure Fallback::give_up(std::span<const Standing> standings, TimePoint now,
+                          std::optional<Failure> over_budget) const {
+  if (rejection_is_final_) return history_.last_rejection();
+  std::vector<AttemptHistory::PausedModel> paused;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (standings[i].state != State::ready && !entries_[i].over_budget)
+      paused.push_back({chain_[i].get(), standings[i]});
+  }
+  return history_.explain(paused, now, std::move(over_budget));
 }
 
 }  // namespace sluice::routing

@@ -31,6 +31,7 @@ enum class ErrorCode : std::uint8_t {
   upstream_rejected,
   loop_detected,
   tool_not_found,
+  internal_error,
 };
 
 std::string_view name_of(ErrorCode code);

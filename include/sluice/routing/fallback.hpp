@@ -6,30 +6,21 @@
 #include <vector>
 
 #include "sluice/config/config.hpp"
-#include "sluice/core/provider_error.hpp"
+#include "sluice/routing/attempt_history.hpp"
 
 namespace sluice::routing {
 
-// What all callers have learnt about a model.
-struct Standing {
-  enum class State : std::uint8_t { ready, resting, breaker_open, being_probed };
-
-  State state = State::ready;
-  TimePoint ready_at;    // when resting or open
-  bool demoted = false;  // its key or name was refused lately, so it goes last
-};
-
-// One request's way along its chain: what to try next, and what to say when nothing is left.
+// The order in which one request tries the models of a chain, with its retries and back-offs.
 // Models are named by their position in the chain.
 class Fallback {
  public:
   struct Try {
     std::vector<std::size_t> models;  // the best first
-    TimePoint reconsider_at = never;  // when another model may be back, should these keep it waiting
+    TimePoint reconsider_at = never;  // if still queued then, ask again: another model may be ready
   };
   struct Sleep {
     TimePoint until;
-    bool for_probe = false;  // a probe's end may be reason to wake early
+    bool for_probe = false;  // wake early if a breaker's probe ends
   };
   struct GiveUp {};
   using Step = std::variant<Try, Sleep, GiveUp>;
@@ -52,21 +43,21 @@ class Fallback {
     bool translated = false;
     bool has_another_key = false;
   };
-  void record(std::size_t model, ProviderError fault, Circumstances circumstances, TimePoint now,
+  void record(std::size_t model, ProviderError error, Circumstances circumstances, TimePoint now,
               double jitter);
-  // The models of the last Try kept the request waiting, so those that failed before need not yield to them.
+  // The models of the last Try kept the request waiting. So the next Try does not put failed models last.
   void note_wait() { has_waited_ = true; }
   bool is_out(std::size_t model) const { return entries_[model].out; }
   void drop(std::size_t model) { entries_[model].out = true; }
-  void drop_over_budget(std::size_t model, Failure refusal);
+  // For a model that cannot serve this request. The client is told the reason if no other model can either.
+  void drop_unsupported(std::size_t model, std::string reason);
+  void drop_over_budget(std::size_t model);
   // No model of the chain could be afforded.
   bool is_over_budget() const;
 
-  // The error that the client can best act on.
-  Failure give_up(std::span<const Standing> standings, TimePoint now) const;
-  std::optional<Failure> overflow() const;
-  // "a: HTTP 529; b: no output in 20s"
-  std::string history(bool with_provider_words = true) const;
+  // The error that the client can best act on. `over_budget` is used if no model could even be called.
+  Failure give_up(std::span<const Standing> standings, TimePoint now, std::optional<Failure> over_budget) const;
+  std::optional<Failure> overflow() const { return history_.overflow(); }
 
  private:
   struct Entry {
@@ -75,27 +66,19 @@ class Fallback {
     TimePoint not_before;
     bool out = false;
     bool met_stale_connection = false;
-    std::optional<ProviderErrorKind> last_fault;
-    std::optional<Failure> over_budget;
-  };
-  struct FailedAttempt {
-    std::size_t model;
-    ProviderError fault;
-    bool translated;
+    std::optional<ProviderErrorKind> last_error;
+    bool over_budget = false;
   };
 
-  Step rest(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
-  const FailedAttempt* first_of(ProviderErrorKind kind) const;
-  std::optional<Failure> passing_failure(std::span<const Standing> standings, TimePoint now) const;
-  Failure rejection(const FailedAttempt& attempt) const;
+  Step sleep_or_give_up(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
 
   config::Chain chain_;
   const config::Policy* policy_;
   TimePoint arrived_;
   std::vector<Entry> entries_;
-  std::vector<FailedAttempt> attempts_;
+  AttemptHistory history_;
   std::size_t preferred_ = 0;
-  bool rejected_for_good_ = false;
+  bool rejection_is_final_ = false;
   bool has_waited_ = false;
 };
 

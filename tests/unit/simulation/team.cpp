@@ -245,7 +245,7 @@ class Simulation {
         begin_call(flight);
         continue;
       }
-      flight.fallback->drop_over_budget(flight.position(), {});
+      flight.fallback->drop_over_budget(flight.position());
       admission_->withdraw(flight.claim, moment());
       choose(flight);
     }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sluice/core/time.hpp"
+
+namespace sluice::routing {
+
+// What all callers have learnt about a model.
+struct Standing {
+  enum class State : std::uint8_t { ready, resting, breaker_open, being_probed };
+
+  State state = State::ready;
+  TimePoint ready_at;    // when resting or open
+  bool demoted = false;  // its key or name was refused lately, so it goes last
+};
+
+}  // namespace sluice::routing
