@@ -39,7 +39,7 @@ sluice_module(mcp PUBLIC sluice_net sluice_wire PRIVATE sluice_telemetry)
 sluice_module(admin PUBLIC sluice_limits sluice_store PRIVATE sluice_telemetry)
 include(admin/page.cmake)
 sluice_module(gateway PUBLIC sluice_limits sluice_net sluice_store
-              PRIVATE sluice_admin sluice_cluster sluice_mcp sluice_telemetry nlohmann_json::nlohmann_json)
+              PRIVATE sluice_admin sluice_cluster sluice_mcp sluice_telemetry)
 sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net)
 sluice_module(cli PRIVATE sluice_admin sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11)

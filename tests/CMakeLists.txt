@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 

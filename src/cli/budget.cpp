@@ -40,9 +40,9 @@ std::vector<limits::AccountTotals> read_cluster_totals(const config::Config& con
     std::cerr << "warning: no daemon on this data_dir shares its limits, so these figures are the ledger's\n";
     return {};
   }
-  if (budgets->trouble)
-    std::cerr << "warning: Redis is away (" << *budgets->trouble << "), so other nodes are as last known\n";
-  return std::move(budgets->tabs);
+  if (budgets->error)
+    std::cerr << "warning: Redis is away (" << *budgets->error << "), so other nodes are as last known\n";
+  return std::move(budgets->totals);
 }
 
 void print_table(const std::vector<Budget>& budgets, const Calendar& calendar) {

@@ -1,15 +1,30 @@
 #pragma once
 
-#include "services.hpp"
+#include "gateway/accounting/admitter.hpp"
+#include "gateway/snapshot_store.hpp"
+#include "sluice/store/ledger.hpp"
 
 namespace sluice::gateway {
 
-// Puts these issued keys and grants in force, unless ones that were read later are. From the first call on,
-// so is each change that a cluster makes to them.
-void apply_access(Services& services, const store::Access& access);
+// Puts the ledger's issued keys and grants in force: at the start, when asked, and when a cluster changes
+// them.
+class AccessUpdater {
+ public:
+  AccessUpdater(store::Ledger& ledger, SnapshotStore& snapshots, Admitter& admitter);
+  AccessUpdater(const AccessUpdater&) = delete;
+  AccessUpdater& operator=(const AccessUpdater&) = delete;
 
-// Has the ledger store all that was recorded, and puts its keys and grants in force. False if it could not
-// within a few seconds.
-net::Task<bool> refresh(Services& services, net::Waiter& waiter);
+  // Does nothing if keys that were read later are already in force. Any thread may call it.
+  void apply(const store::Access& access);
+
+  // Has the ledger store all that was recorded, then applies its keys and grants. False if that took more
+  // than a few seconds.
+  net::Task<bool> refresh(net::Waiter& waiter);
+
+ private:
+  store::Ledger& ledger_;
+  SnapshotStore& snapshots_;
+  Admitter& admitter_;
+};
 
 }  // namespace sluice::gateway

@@ -1,54 +1,111 @@
 #include "sluice/gateway/gateway.hpp"
 
-#include "budgets.hpp"
-#include "desk.hpp"
-#include "refresh.hpp"
-#include "services.hpp"
+#include "gateway/endpoints/admin/admin_handler.hpp"
+#include "gateway/endpoints/control_handler.hpp"
+#include "gateway/endpoints/health_handler.hpp"
+#include "gateway/endpoints/mcp/mcp_handler.hpp"
+#include "gateway/endpoints/metrics_handler.hpp"
+#include "gateway/endpoints/models_handler.hpp"
+#include "gateway/http/preflight_handler.hpp"
+#include "gateway/http/router.hpp"
+#include "gateway/inference/inference_handler.hpp"
+#include "gateway/observe/readings.hpp"
 
 namespace sluice::gateway {
 
-Gateway::Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger)
-    : services_(std::make_unique<Services>(config, loops, ledger)) {
-  const Day today = config->calendar.day_of(WallClock::now());
-  restore_spend(services_->admitter, *config, ledger.spend(today), today);
-  services_->reporters.expect_names_of(*config);
-  services_->set_snapshot(Snapshot(std::move(config)));
-  apply_access(*services_, ledger.access(today));
-  if (const config::Config& first = services_->snapshot()->config(); first.cluster && first.cluster->redis)
-    services_->cluster = std::make_unique<ClusterLink>(*services_, first);
-  desks_.push_back(open_admin_desk(*services_, loops));
-  desks_.push_back(open_tool_desk(*services_, loops));
-  std::erase(desks_, nullptr);
+// Each part is given the few others that it uses, so each comes after those. Only this file sees them all.
+struct Gateway::Parts {
+  Parts(const std::shared_ptr<const config::Config>& first, net::LoopGroup& loops, store::Ledger& own_ledger)
+      : ledger(own_ledger),
+        snapshots(Snapshot(first)),
+        admitter(loops[0], *first, ledger),
+        migration(first, admitter, ledger),
+        reporters(*first, admitter, health),
+        inference(loops, first->data_dir, accounting, health, conversations) {}
+
+  Readings readings();
+
+  store::Ledger& ledger;
+  SnapshotStore snapshots;
+  std::atomic<bool> last_reload_failed = false;
+
+  Admitter admitter;
+  BudgetMigration migration;
+  AccessUpdater access{ledger, snapshots, admitter};
+  ModelHealth health;
+  LiveRequests live{admitter};
+  ConversationStore conversations;
+  Reporters reporters;
+  std::unique_ptr<ClusterLink> cluster =
+      ClusterLink::join_if_configured(snapshots, admitter, health, conversations);
+  RequestScope::Dependencies accounting{ledger, admitter, migration, live, reporters};
+
+  HealthHandler health_checks{ledger, cluster.get()};
+  PreflightHandler preflights;
+  InferenceHandler inference;
+  McpHandler mcp{snapshots, accounting};
+  MetricsHandler metrics{reporters.metrics, [this] { return readings(); }};
+  AdminHandler admin{snapshots, {ledger, admitter, health, live, access, cluster.get()}};
+  ModelsHandler models;
+  ControlHandler control{health_checks, access, admitter, cluster.get()};
+
+  // The route table. The first handler that serves a request gets it.
+  Router router{reporters.metrics,
+                {&health_checks, &preflights, &inference, &metrics, &admin, &mcp, &models}};
+};
+
+Readings Gateway::Parts::readings() {
+  const std::shared_ptr<const Snapshot> snapshot = snapshots.current();
+  Readings all;
+  add_readings(all, reporters);
+  add_readings(all, ledger);
+  add_reload_readings(all, snapshot->generation(), last_reload_failed);
+  add_readings(all, admitter);
+  add_readings(all, health, snapshot->config().catalogue.models());
+  add_readings(all, mcp.hub());
+  add_readings(all, cluster.get());
+  return all;
 }
+
+Gateway::Gateway(const std::shared_ptr<const config::Config>& config, net::LoopGroup& loops,
+                 store::Ledger& ledger)
+    : parts_(std::make_unique<Parts>(config, loops, ledger)) {}
 
 Gateway::~Gateway() = default;
 
-bool Gateway::requires_key() const {
-  return services_->snapshot()->requires_key();
+net::Task<> Gateway::handle(net::Exchange& exchange) {
+  return parts_->router.handle(parts_->snapshots.current(), exchange);
 }
 
-bool Gateway::has_issued_keys() const {
-  return services_->snapshot()->access()->any_key_issued;
+net::Task<> Gateway::handle_control(net::Exchange& exchange) {
+  return parts_->control.handle(exchange);
 }
 
 void Gateway::reload(const std::shared_ptr<const config::Config>& config) {
-  const Snapshot next(config, services_->snapshot()->generation() + 1);
-  services_->handover.move_to(config, next.generation());
-  services_->health.lift_demotions();
-  services_->reporters.expect_names_of(*config);
-  services_->reporters.last_reload_failed = false;
-  for (const auto& desk : desks_) desk->reload(config);
-  const std::scoped_lock lock(services_->succession);
-  services_->set_snapshot(next.with_issued_keys(services_->snapshot()->access()));
+  const Snapshot next(config, parts_->snapshots.current()->generation() + 1);
+  parts_->migration.move_to(config, next.generation());
+  parts_->health.lift_demotions();
+  parts_->reporters.expect_names_of(*config);
+  parts_->last_reload_failed = false;
+  parts_->mcp.reload(*config);
+  parts_->snapshots.update([&](const Snapshot& current) { return next.with_issued_keys(current.access()); });
 }
 
 void Gateway::note_failed_reload() {
-  services_->reporters.last_reload_failed = true;
+  parts_->last_reload_failed = true;
+}
+
+bool Gateway::requires_key() const {
+  return parts_->snapshots.current()->requires_key();
+}
+
+bool Gateway::has_issued_keys() const {
+  return parts_->snapshots.current()->access()->any_key_issued;
 }
 
 void Gateway::begin_drain() {
-  services_->draining = true;
-  for (const auto& desk : desks_) desk->begin_drain();
+  parts_->health_checks.begin_drain();
+  parts_->mcp.begin_drain();
 }
 
 }  // namespace sluice::gateway

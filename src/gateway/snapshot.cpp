@@ -1,4 +1,4 @@
-#include "snapshot.hpp"
+#include "gateway/snapshot.hpp"
 
 #include "sluice/core/redact.hpp"
 #include "sluice/gateway/issued_key.hpp"
@@ -7,17 +7,17 @@
 namespace sluice::gateway {
 namespace {
 
-MailboxPtr collector_of(const config::Config& config) {
+PostTargetPtr collector_of(const config::Config& config) {
   if (!config.traces) return nullptr;
-  auto collector = std::make_shared<Mailbox>("traces.endpoint", config.traces->collector, config.proxies);
+  auto collector = std::make_shared<PostTarget>("traces.endpoint", config.traces->collector, config.proxies);
   collector->batch_start = telemetry::export_request_start(config.traces->service_name);
   collector->batch_end = telemetry::export_request_end;
   return collector;
 }
 
-MailboxPtr webhook_of(const config::Config& config) {
+PostTargetPtr webhook_of(const config::Config& config) {
   if (!config.alerts) return nullptr;
-  return std::make_shared<Mailbox>("alerts.webhook", config.alerts->webhook, config.proxies);
+  return std::make_shared<PostTarget>("alerts.webhook", config.alerts->webhook, config.proxies);
 }
 
 }  // namespace
@@ -66,9 +66,9 @@ void Snapshot::redact(std::string& text) const {
   redact_secrets(text, config_->secrets);
 }
 
-void Snapshot::redact(ProviderError& fault) const {
-  for (std::string* text : {&fault.cause, &fault.message, &fault.type}) redact(*text);
-  if (fault.reply) redact(fault.reply->body);
+void Snapshot::redact(ProviderError& error) const {
+  for (std::string* text : {&error.cause, &error.message, &error.type}) redact(*text);
+  if (error.reply) redact(error.reply->body);
 }
 
 }  // namespace sluice::gateway

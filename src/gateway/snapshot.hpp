@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "courier.hpp"
+#include "gateway/observe/background_poster.hpp"
 #include "sluice/config/config.hpp"
 #include "sluice/core/provider_error.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/origin.hpp"
 #include "sluice/store/access.hpp"
 
 namespace sluice::gateway {
@@ -30,8 +30,8 @@ class Snapshot {
     return destinations_.at(&provider);
   }
   // Null unless the config has `traces`, or `alerts`.
-  const MailboxPtr& collector() const { return collector_; }
-  const MailboxPtr& webhook() const { return webhook_; }
+  const PostTargetPtr& collector() const { return collector_; }
+  const PostTargetPtr& webhook() const { return webhook_; }
 
   bool requires_key() const { return requires_key_; }
   // Compares digests, so the time it takes says nothing about any key.
@@ -39,7 +39,7 @@ class Snapshot {
 
   // Replaces every configured secret.
   void redact(std::string& text) const;
-  void redact(ProviderError& fault) const;
+  void redact(ProviderError& error) const;
 
  private:
   void add_configured_keys();
@@ -48,8 +48,8 @@ class Snapshot {
   std::uint64_t generation_;
   std::shared_ptr<const store::Access> access_;
   std::map<const config::Provider*, Destination> destinations_;
-  MailboxPtr collector_;
-  MailboxPtr webhook_;
+  PostTargetPtr collector_;
+  PostTargetPtr webhook_;
   std::map<store::KeyDigest, config::Key> keys_;
   bool requires_key_ = false;
 };

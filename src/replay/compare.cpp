@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "conveyor.hpp"
+#include "batch_queue.hpp"
 #include "simulation.hpp"
 #include "sluice/replay/replay.hpp"
 
@@ -35,7 +35,7 @@ Comparison compare(store::LedgerClient& ledger, const Calendar& calendar, const 
   Simulation simulation(std::move(policy), ledger.keys());
   simulation.open_budgets(first, ledger.spend_before(first), ledger.grants(first_of_month(first), last));
 
-  Conveyor rows([&](const RequestRecord& request) {
+  BatchQueue rows([&](const RequestRecord& request) {
     if (request.dialect == "mcp") return;
     if (day_of(request) < first) {
       simulation.remember(request);

@@ -27,11 +27,11 @@ void Simulation::open_budgets(Day first, std::span<const store::Spend> spend,
 
 void Simulation::remember(const RequestRecord& request) {
   run_until(simulated(request.arrived));
-  world_.hindsight.note(request);
+  world_.health.note(request);
   if (request.attempts.empty()) return;
   const auto plan = world_.planner.plan(request);
-  if (plan && world_.hindsight.has_fallen_from(request, plan->chain.front()->name))
-    world_.hindsight.note_answer(request, *plan, request.attempts.back().model, world_.now.time);
+  if (plan && world_.health.has_fallen_back_from(request, plan->chain.front()->name))
+    world_.health.note_answer(request, *plan, request.attempts.back().model, world_.now.time);
 }
 
 void Simulation::charge_as_recorded(const RequestRecord& request) {
@@ -54,7 +54,7 @@ void Simulation::charge_as_recorded(const RequestRecord& request) {
 
 void Simulation::replay(const RequestRecord& request) {
   run_until(simulated(request.arrived));
-  world_.hindsight.note(request);
+  world_.health.note(request);
   world_.comparison.actual.add(request);
   if (!request.attempts.empty() && request.demand.operation.empty()) ++world_.comparison.without_demand;
 
@@ -65,14 +65,14 @@ void Simulation::replay(const RequestRecord& request) {
   }
   const Slot slot{asked_at(request), ++arrivals_};
   if (spare_entries_.empty()) spare_entries_.push_back(std::make_unique<Entry>());
-  Entry& entry = *agenda_.emplace(slot, std::move(spare_entries_.back())).first->second;
+  Entry& entry = *schedule_.emplace(slot, std::move(spare_entries_.back())).first->second;
   spare_entries_.pop_back();
   entry.slot = slot;
-  entry.flight.emplace(world_, request, [this, &entry] { wake(entry); });
+  entry.request.emplace(world_, request, [this, &entry] { wake(entry); });
 }
 
 Comparison Simulation::finish() {
-  while (!agenda_.empty()) run_until(agenda_.begin()->first.first);
+  while (!schedule_.empty()) run_until(schedule_.begin()->first.first);
   return std::move(world_.comparison);
 }
 
@@ -80,7 +80,8 @@ void Simulation::run_until(TimePoint end) {
   while (true) {
     const TimePoint grant = next_grant();
     const TimePoint refill = world_.admission.next_refill();
-    const TimePoint next = std::min({grant, refill, agenda_.empty() ? never : agenda_.begin()->first.first});
+    const TimePoint next =
+        std::min({grant, refill, schedule_.empty() ? never : schedule_.begin()->first.first});
     set_clock(std::min(next, end));
     if (next > end) return;
     if (next == grant) {
@@ -88,7 +89,7 @@ void Simulation::run_until(TimePoint end) {
     } else if (next == refill) {
       world_.admission.advance(world_.now);
     } else {
-      step_first_flight();
+      step_first_request();
     }
   }
 }
@@ -96,7 +97,7 @@ void Simulation::run_until(TimePoint end) {
 void Simulation::set_clock(TimePoint time) {
   if (time <= world_.now.time) return;
   world_.now = {time, world_.planner.config().calendar.day_of(on_the_wall(time))};
-  world_.hindsight.advance(time);
+  world_.health.advance(time);
 }
 
 // One whose time is not known counts from the start of its day.
@@ -116,26 +117,26 @@ void Simulation::apply_grant() {
   grants_.pop_front();
 }
 
-void Simulation::step_first_flight() {
-  auto node = agenda_.extract(agenda_.begin());
+void Simulation::step_first_request() {
+  auto node = schedule_.extract(schedule_.begin());
   Entry& entry = *node.mapped();
-  const std::optional<TimePoint> due = entry.flight->step();
+  const std::optional<TimePoint> due = entry.request->step();
   if (!due) {
-    entry.flight.reset();
+    entry.request.reset();
     spare_entries_.push_back(std::move(node.mapped()));
     return;
   }
   entry.slot.first = *due;
   node.key() = entry.slot;
-  agenda_.insert(std::move(node));
+  schedule_.insert(std::move(node));
 }
 
 void Simulation::wake(Entry& entry) {
-  auto node = agenda_.extract(entry.slot);
+  auto node = schedule_.extract(entry.slot);
   if (!node) return;  // it is the one that is running
   entry.slot.first = world_.now.time;
   node.key() = entry.slot;
-  agenda_.insert(std::move(node));
+  schedule_.insert(std::move(node));
 }
 
 }  // namespace sluice::replay

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "flight.hpp"
+#include "simulated_request.hpp"
 #include "sluice/gateway/accounts.hpp"
 
 namespace sluice::replay {
@@ -26,23 +26,24 @@ class Simulation {
   Comparison finish();
 
  private:
-  // When a flight is next due. Of those due together, the one that arrived first goes first.
+  // When a request is next due. Of those due together, the one that arrived first goes first.
   using Slot = std::pair<TimePoint, std::uint64_t>;
   struct Entry {
     Slot slot;
-    std::optional<Flight> flight;
+    std::optional<SimulatedRequest> request;
   };
 
   void run_until(TimePoint end);
   void set_clock(TimePoint time);
   TimePoint next_grant() const;
   void apply_grant();
-  void step_first_flight();
+  void step_first_request();
   void wake(Entry& entry);
 
   World world_;
-  std::map<Slot, std::unique_ptr<Entry>> agenda_;
-  // A flight is too large for malloc's quick lists. There are never more than were once in flight together.
+  std::map<Slot, std::unique_ptr<Entry>> schedule_;
+  // Entries are reused, since they are too large for malloc's fast path. There are never more than were once
+  // in progress together.
   std::vector<std::unique_ptr<Entry>> spare_entries_;
   std::uint64_t arrivals_ = 0;
   std::deque<store::TimedGrant> grants_;  // still to be made

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hindsight.hpp"
+#include "inferred_health.hpp"
 #include "planner.hpp"
 #include "sluice/limits/admission.hpp"
 #include "sluice/replay/comparison.hpp"
@@ -12,15 +12,17 @@ struct World {
   World(config::Config policy, const std::vector<store::IssuedKey>& issued)
       : planner(std::move(policy), issued), admission(planner.config().server.max_waiting) {}
 
-  // Nothing has gone otherwise than in its row for so long that queues and buckets have forgotten it.
-  bool agrees_with_ledger() const { return now.time > strayed_at + 5min; }
+  // True if every request has gone as its row says for five minutes, by when an earlier difference no longer
+  // shows in queues and buckets.
+  bool agrees_with_ledger() const { return now.time > diverged_at + 5min; }
 
   Planner planner;
   limits::Admission admission;
-  Hindsight hindsight;
+  InferredHealth health;
   limits::Moment now;
-  TimePoint strayed_at;
+  TimePoint diverged_at;
   Comparison comparison;
+  std::vector<routing::Standing> standings;  // scratch space, to save an allocation for each choice
 };
 
 }  // namespace sluice::replay

@@ -1,58 +1,55 @@
-#include <fmt/format.h>
-
 #include <ostream>
 
 #include "assumptions.hpp"
-#include "sluice/core/escape.hpp"
-#include "sluice/core/text.hpp"
+#include "sluice/core/json_value.hpp"
 
 namespace sluice::replay {
 namespace {
 
-std::string members_of(const store::Figures& figures) {
-  const auto cost = figures.cost();
-  return fmt::format(R"("requests": {}, "input_tokens": {}, "cached_tokens": {}, "output_tokens": {}, )"
-                     R"("unpriced_tokens": {}, "cost_usd": {})",
-                     figures.requests, figures.input, figures.cached, figures.output, figures.unpriced_tokens,
-                     cost ? cost->exact() : "null");
+JsonValue figures_json(const store::Figures& figures) {
+  return JsonValue::object({{"requests", figures.requests},
+                            {"input_tokens", figures.input},
+                            {"cached_tokens", figures.cached},
+                            {"output_tokens", figures.output},
+                            {"unpriced_tokens", figures.unpriced_tokens},
+                            {"cost_usd", figures.cost()}});
 }
 
-std::string rows_of(std::string_view key, const Named<store::Figures>& groups) {
-  std::vector<std::string> rows;
+JsonValue groups_json(std::string_view key, const Named<store::Figures>& groups) {
+  JsonValue rows = JsonValue::array();
   for (const auto& [name, figures] : groups)
-    rows.push_back(fmt::format("\n    {{\"{}\": {}, {}}}", key, quote(name), members_of(figures)));
-  return '[' + join(rows, ",") + ']';
+    rows.push_back(JsonValue::object({{key, name}}).add_members_of(figures_json(figures)));
+  return rows;
 }
 
-std::string object_of(const Named<std::int64_t>& counts) {
-  std::vector<std::string> members;
-  for (const auto& [name, count] : counts) members.push_back(fmt::format("{}: {}", quote(name), count));
-  return '{' + join(members) + '}';
+JsonValue counts_json(const Named<std::int64_t>& counts) {
+  JsonValue object = JsonValue::object();
+  for (const auto& [name, count] : counts) object.add(name, count);
+  return object;
 }
 
-std::string members_of(const Tally& tally) {
-  return fmt::format(R"({},
-  "refused": {}, "delayed": {}, "wait_ms": {}, "longest_wait_ms": {}, "outcomes": {},
-  "routes": {},
-  "models": {})",
-                     members_of(tally.total), tally.refused(), tally.delayed, to_milliseconds(tally.waited),
-                     to_milliseconds(tally.longest_wait), object_of(tally.outcomes),
-                     rows_of("route", tally.routes), rows_of("model", tally.models));
+JsonValue tally_json(const Tally& tally) {
+  return figures_json(tally.total)
+      .with({{"refused", tally.refused()},
+             {"delayed", tally.delayed},
+             {"wait_ms", to_milliseconds(tally.waited)},
+             {"longest_wait_ms", to_milliseconds(tally.longest_wait)},
+             {"outcomes", counts_json(tally.outcomes)},
+             {"routes", groups_json("route", tally.routes)},
+             {"models", groups_json("model", tally.models)}});
 }
 
 }  // namespace
 
 void write_json(std::ostream& out, const Comparison& comparison) {
-  std::vector<std::string> assumptions = assumptions_of(comparison);
-  for (std::string& sentence : assumptions) sentence = "\n  " + quote(sentence);
-  out << fmt::format(R"({{"actual": {{{}}},
-"replayed": {{{},
-  "moved": {}, "cold_cache_usd": {}, "refused_by": {}}},
-"assumptions": [{}]}}
-)",
-                     members_of(comparison.actual), members_of(comparison.replayed), comparison.moved,
-                     comparison.cold_cache_cost.exact(), object_of(comparison.refused_by),
-                     join(assumptions, ","));
+  const JsonValue replayed = tally_json(comparison.replayed)
+                                 .with({{"moved", comparison.moved},
+                                        {"cold_cache_usd", comparison.cold_cache_cost},
+                                        {"refused_by", counts_json(comparison.refused_by)}});
+  const JsonValue report = JsonValue::object({{"actual", tally_json(comparison.actual)},
+                                              {"replayed", replayed},
+                                              {"assumptions", assumptions_of(comparison)}});
+  out << report.indented() << '\n';
 }
 
 }  // namespace sluice::replay

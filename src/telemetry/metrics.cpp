@@ -94,6 +94,18 @@ prometheus::MetricFamily family_of(const Reading& reading, const std::map<Labels
   return family;
 }
 
+// The attempt whose failure led to this one, or null. Attempts are listed as they ended, so a hedge may come
+// before the attempt that it ran beside. A hedge follows no failure.
+const AttemptRecord* failure_before(const AttemptRecord& attempt,
+                                    const std::vector<AttemptRecord>& attempts) {
+  if (attempt.hedge) return nullptr;
+  const AttemptRecord* last = nullptr;
+  for (const AttemptRecord& other : attempts) {
+    if (other.started < attempt.started) last = &other;
+  }
+  return last;
+}
+
 }  // namespace
 
 struct Metrics::State {
@@ -148,9 +160,10 @@ void Metrics::count_request(const RequestRecord& request) {
   series.wait.Observe(to_seconds(request.waited));
   series.duration.Observe(to_seconds(request.took));
   if (request.first_output) series.first_output.Observe(to_seconds(*request.first_output));
-  for (std::size_t i = 1; i < attempts.size(); ++i) {
-    if (attempts[i - 1].model != attempts[i].model)
-      state_->fallbacks.at({attempts[i - 1].model, attempts[i].model})->Increment();
+  for (const AttemptRecord& attempt : attempts) {
+    const AttemptRecord* const failed = failure_before(attempt, attempts);
+    if (failed != nullptr && failed->model != attempt.model)
+      state_->fallbacks.at({failed->model, attempt.model})->Increment();
   }
 }
 

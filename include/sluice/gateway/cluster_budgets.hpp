@@ -8,8 +8,8 @@ namespace sluice::gateway {
 inline constexpr std::string_view cluster_budgets_path = "/cluster/budgets";
 
 struct ClusterBudgets {
-  std::vector<limits::AccountTotals> tabs;  // of all nodes together
-  std::optional<std::string> trouble;       // why the others' part is only as last known
+  std::vector<limits::AccountTotals> totals;  // of all nodes together
+  std::optional<std::string> error;  // set while Redis is away, and the other nodes' part may be out of date
 };
 
 std::string write_json(const ClusterBudgets& budgets);

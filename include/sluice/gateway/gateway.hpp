@@ -1,22 +1,19 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "sluice/config/config.hpp"
 #include "sluice/net/exchange.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/store/ledger.hpp"
 
 namespace sluice::gateway {
-
-class Desk;
-struct Services;
 
 // Everything behind Sluice's HTTP routes. Construct it before the loops run; it reads the keys and the
 // spend that the ledger holds.
 class Gateway {
  public:
-  Gateway(std::shared_ptr<const config::Config> config, net::LoopGroup& loops, store::Ledger& ledger);
+  Gateway(const std::shared_ptr<const config::Config>& config, net::LoopGroup& loops, store::Ledger& ledger);
   Gateway(const Gateway&) = delete;
   Gateway& operator=(const Gateway&) = delete;
   ~Gateway();
@@ -35,14 +32,12 @@ class Gateway {
 
   bool requires_key() const;
   bool has_issued_keys() const;
-  // Makes /readyz fail.
+  // Makes /readyz fail, and ends the streams that only wait for news.
   void begin_drain();
 
  private:
-  Desk* desk_for(std::string_view path) const;
-
-  std::unique_ptr<Services> services_;
-  std::vector<std::unique_ptr<Desk>> desks_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace sluice::gateway

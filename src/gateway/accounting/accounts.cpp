@@ -15,7 +15,7 @@ SpendByScope budgeted_spend(const config::Config& config, std::span<const store:
     store::Spent spent = entry.total;
     if (entry.scope.starts_with(prefix) &&
         !config.workspaces.named.contains(entry.scope.substr(prefix.size()))) {
-      // A workspace that the config names is shared by all its users. Any other's inferred use is per user.
+      // Requests whose workspace was inferred count per user, unless the config names that workspace.
       const std::string name = entry.scope.substr(prefix.size());
       const auto is_copy = [&](const auto& named) { return name.starts_with(named.first + '@'); };
       if (entry.is_users_copy && std::ranges::any_of(config.workspaces.named, is_copy)) continue;

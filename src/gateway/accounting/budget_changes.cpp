@@ -1,4 +1,4 @@
-#include "budget_changes.hpp"
+#include "gateway/accounting/budget_changes.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,9 @@
 namespace sluice::gateway {
 namespace {
 
-// A workspace that the config names takes in what would otherwise go to each user's own copy of it.
-// Beside such a workspace, a name like "api@ann" counts only the requests that spell it out.
+// Which requests a budget counts. An inferred workspace such as "api" is normally counted per user, as
+// "api@ann". If the config names "api", that budget counts those requests (with_copies), and "api@ann" counts
+// only requests that give that very name (only_spelled_out).
 enum class Counting : std::uint8_t { none, alone, with_copies, only_spelled_out };
 
 Counting counting_of(const config::Config& config, std::string_view scope) {

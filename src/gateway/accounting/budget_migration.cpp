@@ -1,8 +1,8 @@
-#include "handover.hpp"
+#include "gateway/accounting/budget_migration.hpp"
 
 #include <stdexcept>
 
-#include "budget_changes.hpp"
+#include "gateway/accounting/budget_changes.hpp"
 #include "sluice/gateway/accounts.hpp"
 
 namespace sluice::gateway {
@@ -11,16 +11,16 @@ namespace {
 using limits::Admission;
 using limits::Moment;
 
-constexpr Duration ledger_patience = 10s;
+constexpr Duration ledger_timeout = 10s;
 
 }  // namespace
 
-Handover::Handover(ConfigPtr first, Admitter& admitter, store::Ledger& ledger)
+BudgetMigration::BudgetMigration(ConfigPtr first, Admitter& admitter, store::Ledger& ledger)
     : admitter_(admitter), ledger_(ledger), latest_(first.get()), current_(std::move(first)) {}
 
-void Handover::move_to(const ConfigPtr& next, std::uint64_t generation) {
+void BudgetMigration::move_to(const ConfigPtr& next, std::uint64_t generation) {
   const bool adds_budgets = adds_a_budget(*current_, *next);
-  if (adds_budgets) announce(next);
+  if (adds_budgets) begin_holding(next);
   const auto count = adds_budgets ? count_spend() : std::nullopt;
 
   const std::scoped_lock lock(mutex_);
@@ -43,18 +43,18 @@ void Handover::move_to(const ConfigPtr& next, std::uint64_t generation) {
 }
 
 // From here on, every record that the ledger's count might miss is also held.
-void Handover::announce(const ConfigPtr& next) {
+void BudgetMigration::begin_holding(const ConfigPtr& next) {
   const std::scoped_lock lock(mutex_);
   next_ = next;
   latest_ = next.get();
 }
 
-std::optional<store::SpendCount> Handover::count_spend() {
+std::optional<store::SpendCount> BudgetMigration::count_spend() {
   auto count = ledger_.count_spend();
-  return count.wait_for(ledger_patience) == std::future_status::ready ? count.get() : std::nullopt;
+  return count.wait_for(ledger_timeout) == std::future_status::ready ? count.get() : std::nullopt;
 }
 
-void Handover::start_new_budgets(const store::SpendCount& count, Admission& admission, Moment now) {
+void BudgetMigration::start_new_budgets(const store::SpendCount& count, Admission& admission, Moment now) {
   SpendByScope spend = budgeted_spend(*next_, count.scopes, count.day);
   std::erase_if(spend, [&](const auto& entry) { return !is_new_budget(*current_, *next_, entry.first); });
   for (const LateCharge& late : held_) {
@@ -66,7 +66,8 @@ void Handover::start_new_budgets(const store::SpendCount& count, Admission& admi
   counted_up_to_ = count.last_serial;
 }
 
-void Handover::charge_late(const config::Config& own, const RequestRecord& request, std::uint64_t serial) {
+void BudgetMigration::charge_late(const config::Config& own, const RequestRecord& request,
+                                  std::uint64_t serial) {
   const std::scoped_lock lock(mutex_);
   if (serial <= counted_up_to_) return;
   const ChargesByScope settled = budgeted_charges(own, request);

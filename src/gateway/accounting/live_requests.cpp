@@ -1,43 +1,46 @@
-#include "traffic.hpp"
+#include "gateway/accounting/live_requests.hpp"
+
+#include <algorithm>
 
 namespace sluice::gateway {
 
-Traffic::Entry::Entry(Traffic& traffic, const RequestRecord& record, const limits::Claim& claim,
-                      std::string_view model)
-    : traffic_(traffic), record_(record), claim_(claim), model_(model) {
-  const std::scoped_lock lock(traffic_.mutex_);
-  place_ = traffic_.entries_.insert(traffic_.entries_.end(), this);
+LiveRequests::Entry::Entry(LiveRequests& list, const RequestRecord& record, std::string_view model)
+    : list_(list), record_(record), model_(model) {
+  const std::scoped_lock lock(list_.mutex_);
+  place_ = list_.entries_.insert(list_.entries_.end(), this);
 }
 
-Traffic::Entry::~Entry() {
-  const std::scoped_lock lock(traffic_.mutex_);
-  traffic_.entries_.erase(place_);
+LiveRequests::Entry::~Entry() {
+  const std::scoped_lock lock(list_.mutex_);
+  list_.entries_.erase(place_);
 }
 
-void Traffic::Entry::set(Phase phase, std::string_view model) {
-  const std::scoped_lock lock(traffic_.mutex_);
+void LiveRequests::Entry::set(Phase phase, std::string_view model, const limits::Claim* queued_claim) {
+  const std::scoped_lock lock(list_.mutex_);
   phase_ = phase;
   model_ = model;
+  queued_claim_ = queued_claim;
 }
 
-Traffic::Look Traffic::look(Admitter& admitter, std::size_t most) const {
+LiveRequests::Listing LiveRequests::list(std::size_t most) const {
   const WallTime now = WallClock::now();
   const std::scoped_lock lock(mutex_);
-  Look look{.total = entries_.size()};
-  look.oldest.reserve(std::min(most, entries_.size()));
+  Listing listing{.total = entries_.size()};
+  listing.oldest.reserve(std::min(most, entries_.size()));
   for (const Entry* entry : entries_) {
-    if (look.oldest.size() == most) break;
+    if (listing.oldest.size() == most) break;
     const RequestRecord& record = entry->record_;
-    Sighting& sighting =
-        look.oldest.emplace_back(Sighting{record.id, now - record.arrived, record.caller, record.route,
-                                          std::string(entry->model_), entry->phase_});
-    if (entry->phase_ != Phase::queued) continue;
-    admitter.with([&](limits::Admission&, limits::Moment) {
-      if (entry->claim_.verdict() == limits::Verdict::waiting)
-        sighting.blocking_limit = limits::Admission::blocking_limit(entry->claim_);
+    Summary& summary =
+        listing.oldest.emplace_back(Summary{record.id, now - record.arrived, record.caller, record.route,
+                                            std::string(entry->model_), entry->phase_});
+    const limits::Claim* const claim = entry->queued_claim_;
+    if (claim == nullptr) continue;
+    admitter_.with([&](limits::Admission&, limits::Moment) {
+      if (claim->verdict() == limits::Verdict::waiting)
+        summary.blocking_limit = limits::Admission::blocking_limit(*claim);
     });
   }
-  return look;
+  return listing;
 }
 
 }  // namespace sluice::gateway

@@ -2,14 +2,16 @@
 
 #include <list>
 #include <mutex>
+#include <optional>
 #include <vector>
 
-#include "admitter.hpp"
+#include "gateway/accounting/admitter.hpp"
+#include "sluice/core/record.hpp"
 
 namespace sluice::gateway {
 
-// The requests under way, on all loops, for whoever wants to look.
-class Traffic {
+// The requests in progress on all loops, for the dashboard.
+class LiveRequests {
  public:
   enum class Phase : std::uint8_t {
     queued,     // at one of Sluice's limits
@@ -18,47 +20,51 @@ class Traffic {
     answering,  // output has come
   };
 
-  struct Sighting {
+  struct Summary {
     std::string id;
     Duration age{};
     Caller caller;
     std::string route;
-    std::string model;  // the one it is calling, or would most like to
+    std::string model;  // the one that it is calling, or its first choice
     Phase phase = Phase::queued;
     std::optional<limits::BlockingLimit> blocking_limit;  // while it is queued
   };
 
-  struct Look {
-    std::vector<Sighting> oldest;
+  struct Listing {
+    std::vector<Summary> oldest;
     std::size_t total = 0;
   };
 
-  // Lists one request while it lives. What it is given must outlive it, and the record's id, caller and
-  // route must not change.
+  // Lists one request for as long as it exists. Other threads read the record's id, caller and route, so
+  // those must not change.
   class Entry {
    public:
-    Entry(Traffic& traffic, const RequestRecord& record, const limits::Claim& claim, std::string_view model);
+    Entry(LiveRequests& list, const RequestRecord& record, std::string_view model);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
 
-    void set(Phase phase, std::string_view model);
+    // The model's name and the claim must stay valid until the next call.
+    void set(Phase phase, std::string_view model, const limits::Claim* queued_claim = nullptr);
 
    private:
-    friend class Traffic;
+    friend class LiveRequests;
 
-    Traffic& traffic_;
+    LiveRequests& list_;
     const RequestRecord& record_;
-    const limits::Claim& claim_;
+    const limits::Claim* queued_claim_ = nullptr;
     std::string_view model_;
     Phase phase_ = Phase::queued;
     std::list<const Entry*>::iterator place_;
   };
 
-  // Requests wait while it copies, hence `most`.
-  Look look(Admitter& admitter, std::size_t most) const;
+  explicit LiveRequests(Admitter& admitter) : admitter_(admitter) {}
+
+  // Requests wait while it copies, so keep `most` small.
+  Listing list(std::size_t most) const;
 
  private:
+  Admitter& admitter_;
   mutable std::mutex mutex_;  // taken before the admitter's
   std::list<const Entry*> entries_;
 };

@@ -1,8 +1,8 @@
-#include "health_board.hpp"
+#include "gateway/accounting/model_health.hpp"
 
 #include <fmt/format.h>
 
-#include "notes.hpp"
+#include "sluice/net/contain.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
@@ -27,46 +27,47 @@ std::string advice(const config::Model& model, std::size_t key, ProviderErrorKin
 
 }  // namespace
 
-HealthBoard::Pass::~Pass() {
-  if (board_ != nullptr) failed({.kind = ProviderErrorKind::cancelled}, nullptr);
+ModelHealth::Permit::~Permit() {
+  if (owner_ == nullptr) return;
+  net::contain("ending a call", [this] { failed({.kind = ProviderErrorKind::cancelled}, nullptr); });
 }
 
-std::string_view HealthBoard::Pass::provider_key() const {
+std::string_view ModelHealth::Permit::provider_key() const {
   const auto& keys = model_->provider->keys;
-  return keys.empty() ? std::string_view{} : keys[pass_.key];
+  return keys.empty() ? std::string_view{} : keys[permit_.key];
 }
 
-void HealthBoard::Pass::answered() {
-  HealthBoard& board = *std::exchange(board_, nullptr);
-  const std::scoped_lock lock(board.mutex_);
-  const Change change = board.health_.answered(*model_, pass_).change;
+void ModelHealth::Permit::answered() {
+  ModelHealth& owner = *std::exchange(owner_, nullptr);
+  const std::scoped_lock lock(owner.mutex_);
+  const Change change = owner.health_.answered(*model_, permit_).change;
   if (change == Change::breaker_closed) {
-    board.end_probe();
+    owner.end_probe();
     telemetry::Line(Level::info, "breaker closed: the model answers again").add("model", model_->name);
   }
 }
 
-bool HealthBoard::Pass::failed(const ProviderError& fault, const BreakerPolicy* breaker) {
-  HealthBoard& board = *std::exchange(board_, nullptr);
-  const std::scoped_lock lock(board.mutex_);
-  const auto consequence = board.health_.failed(*model_, pass_, fault, breaker, Clock::now());
-  if (pass_.is_probe) board.end_probe();
-  if (board.tell_ && consequence.rest > Duration::zero())
-    board.tell_(rest_note(*model_, Health::id_of(*model_, pass_.key), consequence.rest));
-  report(consequence.change, fault);
+bool ModelHealth::Permit::failed(const ProviderError& error, const BreakerPolicy* breaker) {
+  ModelHealth& owner = *std::exchange(owner_, nullptr);
+  const std::scoped_lock lock(owner.mutex_);
+  const auto consequence = owner.health_.failed(*model_, permit_, error, breaker, Clock::now());
+  if (permit_.is_probe) owner.end_probe();
+  if (owner.broadcast_ && consequence.rest > Duration::zero())
+    owner.broadcast_(rest_message(*model_, Health::id_of(*model_, permit_.key), consequence.rest));
+  report(consequence.change, error);
   return consequence.has_another_key;
 }
 
-void HealthBoard::Pass::report(Change change, const ProviderError& fault) const {
+void ModelHealth::Permit::report(Change change, const ProviderError& error) const {
   if (change == Change::none) return;
   const bool demoted = change == Change::demoted;
-  telemetry::Line(demoted ? Level::error : Level::warn, demoted ? advice(*model_, pass_.key, fault.kind)
+  telemetry::Line(demoted ? Level::error : Level::warn, demoted ? advice(*model_, permit_.key, error.kind)
                                                                 : "breaker opened: the model keeps failing")
       .add("model", model_->name)
-      .add("cause", fault.cause);
+      .add("cause", error.cause);
 }
 
-HealthBoard::View HealthBoard::view(const config::Chain& chain) {
+ModelHealth::View ModelHealth::view(const config::Chain& chain) {
   View view;
   view.standings.reserve(chain.size());
   const std::scoped_lock lock(mutex_);
@@ -76,50 +77,50 @@ HealthBoard::View HealthBoard::view(const config::Chain& chain) {
   return view;
 }
 
-std::optional<Duration> HealthBoard::down_for(const config::Model& model) {
+std::optional<Duration> ModelHealth::down_for(const config::Model& model) {
   const std::scoped_lock lock(mutex_);
   const auto since = health_.down_since(model);
   return since ? std::optional(Clock::now() - *since) : std::nullopt;
 }
 
-bool HealthBoard::may_retry(const config::Model& model) {
+bool ModelHealth::may_retry(const config::Model& model) {
   const std::scoped_lock lock(mutex_);
   return health_.may_retry(model, Clock::now());
 }
 
-std::optional<HealthBoard::Pass> HealthBoard::begin(const config::ModelPtr& model,
-                                                    std::uint64_t conversation) {
+std::optional<ModelHealth::Permit> ModelHealth::begin(const config::ModelPtr& model,
+                                                      std::uint64_t conversation) {
   const std::scoped_lock lock(mutex_);
-  const auto pass = health_.begin(*model, conversation, Clock::now());
-  if (!pass) return std::nullopt;
-  if (tell_ && pass->moved_conversation)
-    tell_(key_note(*pass->moved_conversation, Health::id_of(*model, pass->key)));
-  return std::optional<Pass>(std::in_place, *this, model, *pass);
+  const auto permit = health_.begin(*model, conversation, Clock::now());
+  if (!permit) return std::nullopt;
+  if (broadcast_ && permit->moved_conversation)
+    broadcast_(key_message(*permit->moved_conversation, Health::id_of(*model, permit->key)));
+  return std::optional<Permit>(std::in_place, *this, model, *permit);
 }
 
-void HealthBoard::lift_demotions() {
+void ModelHealth::lift_demotions() {
   const std::scoped_lock lock(mutex_);
   health_.lift_demotions();
 }
 
-void HealthBoard::rest(const config::Model& model, Health::KeyId key, TimePoint until) {
+void ModelHealth::rest(const config::Model& model, Health::KeyId key, TimePoint until) {
   const std::scoped_lock lock(mutex_);
   health_.rest(model, key, until);
 }
 
-void HealthBoard::keep_key(std::uint64_t moved_conversation, Health::KeyId key) {
+void ModelHealth::keep_key(std::uint64_t moved_conversation, Health::KeyId key) {
   const std::scoped_lock lock(mutex_);
   health_.keep_key(moved_conversation, key);
 }
 
-bool HealthBoard::watch_probes(const View& seen, net::Waiter& waiter) {
+bool ModelHealth::watch_probes(const View& seen, net::Waiter& waiter) {
   const std::scoped_lock lock(mutex_);
   if (probes_ended_ != seen.probes_ended) return false;
   if (watchers_.size() < most_watchers) watchers_.push_back(waiter.remote_signal());
   return true;
 }
 
-void HealthBoard::end_probe() {
+void ModelHealth::end_probe() {
   ++probes_ended_;
   for (const auto& wake : std::exchange(watchers_, {})) wake();
 }

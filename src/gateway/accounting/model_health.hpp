@@ -1,15 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
+#include <optional>
+#include <vector>
 
-#include "sluice/cluster/peer_message.hpp"
+#include "gateway/cluster/messages.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/net/waiter.hpp"
 
 namespace sluice::gateway {
 
-// The models' health for all loops: a short lock, the clock, and the log lines that an operator needs.
-class HealthBoard {
+// Makes limits::Health usable from all loops: it adds a lock, the clock, and the log lines that an operator
+// needs.
+class ModelHealth {
  public:
   struct View {
     std::vector<routing::Standing> standings;
@@ -17,38 +21,41 @@ class HealthBoard {
     std::uint64_t probes_ended = 0;
   };
 
-  // Leave to make one call. If it is dropped unreported, the call says nothing about the model.
-  class Pass {
+  // Permission for one call to a model. Report the call's result through it; a call that is not reported says
+  // nothing about the model.
+  class Permit {
    public:
-    Pass(HealthBoard& board, config::ModelPtr model, limits::Health::Permit pass)
-        : board_(&board), model_(std::move(model)), pass_(pass) {}
-    Pass(Pass&& other) noexcept
-        : board_(std::exchange(other.board_, nullptr)), model_(std::move(other.model_)), pass_(other.pass_) {}
-    Pass& operator=(Pass&&) = delete;
-    ~Pass();
+    Permit(ModelHealth& owner, config::ModelPtr model, limits::Health::Permit permit)
+        : owner_(&owner), model_(std::move(model)), permit_(permit) {}
+    Permit(Permit&& other) noexcept
+        : owner_(std::exchange(other.owner_, nullptr)),
+          model_(std::move(other.model_)),
+          permit_(other.permit_) {}
+    Permit& operator=(Permit&&) = delete;
+    ~Permit();
 
     std::string_view provider_key() const;
     void answered();
     // Returns whether the provider's pool has another key worth trying.
-    bool failed(const ProviderError& fault, const BreakerPolicy* breaker);
+    bool failed(const ProviderError& error, const BreakerPolicy* breaker);
 
    private:
-    void report(limits::Health::Change change, const ProviderError& fault) const;
+    void report(limits::Health::Change change, const ProviderError& error) const;
 
-    HealthBoard* board_;
+    ModelHealth* owner_;
     config::ModelPtr model_;
-    limits::Health::Permit pass_;
+    limits::Health::Permit permit_;
   };
 
   View view(const config::Chain& chain);
   // How long its breaker has been open, if it is.
   std::optional<Duration> down_for(const config::Model& model);
   bool may_retry(const config::Model& model);
-  std::optional<Pass> begin(const config::ModelPtr& model, std::uint64_t conversation);
+  std::optional<Permit> begin(const config::ModelPtr& model, std::uint64_t conversation);
   void lift_demotions();
 
-  // In a cluster, rests and conversations' keys go to the other nodes, and theirs come in.
-  void share(std::function<void(cluster::PeerMessage)> tell) { tell_ = std::move(tell); }
+  // In a cluster, rests and conversations' keys are broadcast. rest() and keep_key() take other nodes' news.
+  void join_cluster(Broadcast broadcast) { broadcast_ = std::move(broadcast); }
   void rest(const config::Model& model, limits::Health::KeyId key, TimePoint until);
   void keep_key(std::uint64_t moved_conversation, limits::Health::KeyId key);
 
@@ -60,7 +67,7 @@ class HealthBoard {
 
   void end_probe();
 
-  std::function<void(cluster::PeerMessage)> tell_;
+  Broadcast broadcast_;
   std::mutex mutex_;
   limits::Health health_;
   std::uint64_t probes_ended_ = 0;

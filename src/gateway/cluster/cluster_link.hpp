@@ -1,39 +1,47 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
+#include "gateway/accounting/admitter.hpp"
+#include "gateway/accounting/model_health.hpp"
+#include "gateway/inference/conversation_store.hpp"
+#include "gateway/snapshot_store.hpp"
 #include "sluice/cluster/member.hpp"
-#include "sluice/config/config.hpp"
-#include "sluice/net/waiter.hpp"
-#include "sluice/telemetry/metrics.hpp"
+#include "sluice/core/json_value.hpp"
+#include "sluice/gateway/cluster_budgets.hpp"
 
 namespace sluice::gateway {
 
-struct Services;
-
-// Joins a node's services to the others', through cluster.redis. Make it once the spend is restored, and
-// before the loops run.
+// Shares this node's limits, model health and conversations with the other nodes, through cluster.redis.
 class ClusterLink {
  public:
-  ClusterLink(Services& services, const config::Config& config);
+  // Null without cluster.redis. Call it after the spend and the grants are restored, and before the loops
+  // run.
+  static std::unique_ptr<ClusterLink> join_if_configured(SnapshotStore& snapshots, Admitter& admitter,
+                                                         ModelHealth& health,
+                                                         ConversationStore& conversations);
+
+  ClusterLink(const config::RedisSettings& redis, limits::ClusterAdmission::Options options,
+              Admitter& admitter, cluster::MemberCallbacks callbacks);
   ClusterLink(const ClusterLink&) = delete;
   ClusterLink& operator=(const ClusterLink&) = delete;
   ~ClusterLink();
 
-  void tell(cluster::PeerMessage note) { member_.broadcast(std::move(note)); }
-  // Until this node and Redis know the same, unless Redis is away.
+  // Waits until this node and Redis know the same, unless Redis is away.
   net::Task<> catch_up(net::Waiter& waiter);
 
-  bool is_standalone() const { return member_.status().error.has_value(); }
+  cluster::Status status() const { return member_.status(); }
   // Why requests under a limit are refused, while they are.
   std::optional<std::string> refusal() const;
-  std::vector<telemetry::Reading> readings() const;
   // For the dashboard.
-  std::string status_json() const;
-  // For `sluice budget`: see ClusterBudgets.
-  std::string budgets_json() const;
+  JsonValue status_json() const;
+  // For `sluice budget`.
+  ClusterBudgets budgets() const;
 
  private:
-  Services& services_;
-  limits::ClusterAdmission::Options terms_;
+  Admitter& admitter_;
+  limits::ClusterAdmission::Options options_;
   cluster::Member member_;
 };
 

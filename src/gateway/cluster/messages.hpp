@@ -1,30 +1,40 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "sluice/cluster/peer_message.hpp"
+#include "sluice/config/config.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/routing/turn.hpp"
 
-// What the nodes of a cluster tell each other of providers and conversations: hashes, counts and names,
-// and never what was said.
 namespace sluice::gateway {
 
-struct Services;
+// What the nodes of a cluster tell each other about providers and conversations. Messages hold hashes, counts
+// and names, and never a conversation's text.
 
-// A trail, and the names under which it is found.
-struct NamedTrail {
+class ConversationStore;
+class ModelHealth;
+
+// Sends a message to the other nodes. It is empty on a single node.
+using Broadcast = std::function<void(cluster::PeerMessage)>;
+
+// A conversation's state, and the keys under which it is stored.
+struct KeyedState {
   std::uint64_t name = 0;
   std::uint64_t name_and_opening = 0;
   bool is_opening = false;
-  routing::ConversationState trail;
+  routing::ConversationState state;
 };
 
-cluster::PeerMessage rest_note(const config::Model& model, limits::Health::KeyId key, Duration rest);
-cluster::PeerMessage key_note(std::uint64_t moved_conversation, limits::Health::KeyId key);
-cluster::PeerMessage workspace_note(std::uint64_t conversation, std::string workspace);
-cluster::PeerMessage overflow_note(std::uint64_t conversation, std::uint64_t content_hash);
-cluster::PeerMessage trail_note(const NamedTrail& named, TimePoint now);
+cluster::PeerMessage rest_message(const config::Model& model, limits::Health::KeyId key, Duration rest);
+cluster::PeerMessage key_message(std::uint64_t moved_conversation, limits::Health::KeyId key);
+cluster::PeerMessage workspace_message(std::uint64_t conversation, std::string workspace);
+cluster::PeerMessage overflow_message(std::uint64_t conversation, std::uint64_t content_hash);
+cluster::PeerMessage state_message(const KeyedState& keyed, TimePoint now);
 
-// A note of a kind or shape that this version does not know is ignored.
-void hear(Services& services, const cluster::PeerMessage& note, TimePoint written);
+// Applies another node's message. One of a kind or shape that this version does not know is ignored.
+void import_message(const cluster::PeerMessage& message, TimePoint written, const config::Config& config,
+                    ModelHealth& health, ConversationStore& conversations);
 
 }  // namespace sluice::gateway

@@ -1,4 +1,4 @@
-#include "access.hpp"
+#include "gateway/http/authentication.hpp"
 
 #include <fmt/format.h>
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "forwarded.hpp"
+#include "gateway/http/forwarded.hpp"
+#include "gateway/snapshot.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/net/message.hpp"
-#include "snapshot.hpp"
 
 namespace sluice::gateway {
 
@@ -13,7 +13,8 @@ namespace sluice::gateway {
 std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net::MessageHead& request,
                                              const Forwarded& forwarded);
 
-// For /admin, which neither allow_anonymous nor allowed_origins opens to a foreign page.
+// For /admin, which only the dashboard may call from a browser, whatever allow_anonymous and allowed_origins
+// say.
 std::optional<Failure> check_own_page(const Snapshot& snapshot, const net::MessageHead& request,
                                       const Forwarded& forwarded);
 
@@ -27,7 +28,7 @@ Result<const config::Key*> recognise(const Snapshot& snapshot, const net::Messag
 Result<const config::Key*> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
                                         config::KeyScope scope, std::string_view key_header = "x-api-key");
 
-// A page may post the other types to any address without asking first.
+// Only JSON is accepted, because a browser lets any page post the other types without a preflight.
 std::optional<Failure> check_content_type(const net::MessageHead& request);
 
 }  // namespace sluice::gateway

@@ -1,4 +1,4 @@
-#include "forwarded.hpp"
+#include "gateway/http/forwarded.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 namespace sluice::gateway {
 namespace {
 
-// Each proxy adds to the end, of the same line or as a new one; what comes first may be the client's
-// invention.
+// Each proxy appends its value, to the same line or as a new line. The client may have made up the first
+// ones.
 std::vector<std::string_view> nearest_first(const Headers& headers, std::string_view name) {
   std::vector<std::string_view> values;
   for (std::size_t i = 0; i < headers.size(); ++i) {

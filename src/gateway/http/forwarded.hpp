@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "sluice/config/network.hpp"
+#include "sluice/config/ip_address.hpp"
 #include "sluice/core/headers.hpp"
 
 namespace sluice::gateway {

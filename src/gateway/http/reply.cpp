@@ -1,4 +1,4 @@
-#include "reply.hpp"
+#include "gateway/http/reply.hpp"
 
 #include <algorithm>
 
@@ -31,15 +31,19 @@ void Reply::send_events(std::string_view events) {
 }
 
 void Reply::write(std::string_view events) {
+  state_ = State::writing;
   begin_stream();
   exchange_.write(events);
+  state_ = State::open;
   exchange_.set_alarm(Clock::now() + keepalive_interval_);
 }
 
 void Reply::end_stream(std::string_view last_events) {
+  state_ = State::writing;
   begin_stream();
   exchange_.set_alarm(never);
   exchange_.end_stream(last_events);
+  state_ = State::complete;
 }
 
 void Reply::begin_stream() {
@@ -50,10 +54,16 @@ void Reply::begin_stream() {
   exchange_.begin_stream(200, std::exchange(headers_, {}));
 }
 
-void Reply::send_json(int status, std::string_view body) {
-  if (!headers_.has("content-type")) headers_.add("Content-Type", "application/json");
+void Reply::send(int status, std::string_view body) {
+  state_ = State::writing;
   exchange_.set_alarm(never);
   exchange_.respond(status, headers_, body);
+  state_ = State::complete;
+}
+
+void Reply::send_json(int status, std::string_view body) {
+  if (!headers_.has("content-type")) headers_.add("Content-Type", "application/json");
+  send(status, body);
 }
 
 void Reply::refuse(const Failure& failure) {
@@ -69,6 +79,14 @@ void Reply::refuse(const Failure& failure) {
     send_json(failure.status(), failure.reply->body);
   } else {
     send_json(failure.status(), dialect::error_body(dialect_, failure));
+  }
+}
+
+void Reply::end_after_exception(const Failure& failure) {
+  if (state_ == State::open) {
+    refuse(failure);
+  } else if (state_ == State::writing) {
+    exchange_.abort();
   }
 }
 

@@ -21,10 +21,17 @@ class Reply {
 
   void send_events(std::string_view events);
   void end_stream(std::string_view last_events);
+  void send(int status, std::string_view body);
   void send_json(int status, std::string_view body);
+  // An error status, or an error event if the stream has begun.
   void refuse(const Failure& failure);
+  // Refuses, unless the reply is already complete. If the exception interrupted a write, nobody knows what
+  // the client has had, so the connection is reset instead.
+  void end_after_exception(const Failure& failure);
 
  private:
+  enum class State : std::uint8_t { open, writing, complete };
+
   void begin_stream();
   void write(std::string_view events);
   void add_retry_headers(const Failure& failure);
@@ -35,6 +42,7 @@ class Reply {
   Headers headers_;
   Duration keepalive_interval_{};
   bool has_begun_ = false;
+  State state_ = State::open;
   dialect::StreamStage stage_ = dialect::StreamStage::before_answer;
 };
 

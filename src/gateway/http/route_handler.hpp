@@ -1,47 +1,47 @@
 #pragma once
 
-#include <memory>
 #include <optional>
+#include <string_view>
 
-#include "reply.hpp"
-#include "snapshot.hpp"
+#include "gateway/http/forwarded.hpp"
+#include "gateway/http/reply.hpp"
+#include "gateway/snapshot.hpp"
+#include "sluice/dialect/request.hpp"
 
 namespace sluice::gateway {
 
-struct Services;
-
-// A request whose body is not read yet. A desk gets it with Host and Origin accepted, but its key unchecked.
-struct Visit {
+// A request whose body has not been read, and whose key has not been checked.
+struct RequestContext {
   const Snapshot& snapshot;
   net::Exchange& exchange;
   Reply& reply;
-  std::string_view path;    // without /v1
-  std::string_view client;  // its address, where trusted_proxies is set
+  std::string_view path;                      // without /v1
+  std::optional<dialect::Endpoint> endpoint;  // set if the path is one for models
+  const Forwarded& forwarded;
+
+  const net::MessageHead& head() const { return exchange.request(); }
+  // HEAD counts as GET.
+  std::string_view method() const {
+    return head().method == "HEAD" ? std::string_view("GET") : head().method;
+  }
 };
 
-// A family of routes beside those for models. It is made before the loops run, and destroyed after they
-// have stopped.
-class Desk {
+// Why a handler did not take a request on. The router sends it, and the request gets no row in the ledger.
+using Rejection = std::optional<Failure>;
+
+// Serves a family of routes, on any loop.
+class RouteHandler {
  public:
-  Desk() = default;
-  Desk(const Desk&) = delete;
-  Desk& operator=(const Desk&) = delete;
-  virtual ~Desk() = default;
+  RouteHandler() = default;
+  RouteHandler(const RouteHandler&) = delete;
+  RouteHandler& operator=(const RouteHandler&) = delete;
+  virtual ~RouteHandler() = default;
 
-  virtual bool serves(std::string_view path) const = 0;
-  // On any loop. It answers, or returns the reason for which the visitor is turned away.
-  virtual net::Task<std::optional<Failure>> handle(const Visit& visit) = 0;
-  // Off the loops, just before requests get this config. It must not throw.
-  virtual void reload(const std::shared_ptr<const config::Config>& /*config*/) {}
-  virtual void begin_drain() {}
+  virtual bool serves(const RequestContext& context) const = 0;
+  // If false, the router checks Host and Origin before it calls handle().
+  virtual bool accepts_any_host() const { return false; }
+  // Sends a reply, or returns a rejection.
+  virtual net::Task<Rejection> handle(const RequestContext& context) = 0;
 };
-
-// The dashboard and its JSON.
-std::unique_ptr<Desk> open_admin_desk(Services& services, net::LoopGroup& loops);
-// The MCP relay.
-std::unique_ptr<Desk> open_tool_desk(Services& services, net::LoopGroup& loops);
-
-// Adds the Allow header.
-Failure wrong_method(Reply& reply, std::string_view allowed);
 
 }  // namespace sluice::gateway

@@ -1,23 +1,54 @@
 #pragma once
 
-#include "admitter.hpp"
-#include "attempt.hpp"
-#include "health_board.hpp"
+#include <memory>
+
+#include "gateway/accounting/model_health.hpp"
+#include "gateway/accounting/request_scope.hpp"
+#include "gateway/inference/attempt.hpp"
 
 namespace sluice::gateway {
 
-// An attempt with its grant and its request, until it has answered or failed.
-struct AdmittedAttempt {
-  std::size_t position = 0;  // in the chain
-  Lease& lease;
-  HealthBoard::Pass pass;
-  std::unique_ptr<Attempt> attempt;
-  dialect::Outgoing outgoing;
-  bool translated = false;
-  bool needs_new_connection = false;
-  std::string dropped;
+// An attempt, with its grant from admission and its permit from the model's health. It is recorded and
+// charged exactly once: by conclude(), or else by the destructor.
+class AdmittedAttempt {
+ public:
+  struct Grant {
+    std::size_t position = 0;  // of the model in the chain
+    // A hedge has a lease of its own. Any other attempt was granted on the scope's lease.
+    std::unique_ptr<Lease> hedge_lease;
+  };
 
-  net::Task<> start() { return attempt->start(std::move(outgoing), needs_new_connection); }
+  AdmittedAttempt(RequestScope& scope, Grant grant, ModelHealth::Permit permit, Attempt::Setting setting,
+                  dialect::Outgoing outgoing, net::Client& client, net::Waiter& waiter);
+  AdmittedAttempt(const AdmittedAttempt&) = delete;
+  AdmittedAttempt& operator=(const AdmittedAttempt&) = delete;
+  ~AdmittedAttempt();
+
+  Attempt& attempt() { return attempt_; }
+  const Attempt& attempt() const { return attempt_; }
+  std::size_t position() const { return grant_.position; }
+  ModelHealth::Permit& permit() { return permit_; }
+  // The names of what the model could not be given.
+  const std::string& dropped() const { return dropped_; }
+
+  // For a hedge that has won. Its lease replaces the scope's, which frees the slower attempt's slots; a retry
+  // then stays under the caller's limits.
+  void hand_lease_to_scope();
+  // What to charge if the process dies before this attempt ends.
+  AttemptRecord record_if_interrupted(const config::Route* route) const;
+  // Adds the attempt to the request's record, charges its cost, frees the model's slots, and reports it.
+  void conclude();
+
+ private:
+  RequestScope& scope_;
+  Grant grant_;
+  ModelHealth::Permit permit_;
+  std::string dropped_;
+  Attempt attempt_;
+  bool is_concluded_ = false;
 };
+
+// An attempt whose output the client will get.
+using Answer = std::unique_ptr<AdmittedAttempt>;
 
 }  // namespace sluice::gateway

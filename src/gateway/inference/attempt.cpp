@@ -1,10 +1,13 @@
-#include "attempt.hpp"
+#include "gateway/inference/attempt.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 #include "sluice/limits/pricing.hpp"
+#include "sluice/wire/json_document.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -16,7 +19,8 @@ constexpr std::size_t largest_error_body = std::size_t{1} << 20;
 constexpr Duration error_body_timeout = 2s;
 constexpr std::size_t largest_kept_output = 4096;
 
-// Local servers send events under all sorts of types, so only these two mean something else.
+// Local servers label event streams with all sorts of content types, so any type but these two is read as
+// events.
 bool is_one_document(const net::MessageHead& response) {
   const std::string type = to_lower(response.headers.get("content-type"));
   return contains(type, "json") || contains(type, "html");
@@ -24,11 +28,15 @@ bool is_one_document(const net::MessageHead& response) {
 
 }  // namespace
 
-Attempt::Attempt(Setting setting, net::Client& client, net::Waiter& waiter)
-    : setting_(std::move(setting)), call_(client, waiter) {}
+Attempt::Attempt(Setting setting, dialect::Outgoing outgoing, net::Client& client, net::Waiter& waiter)
+    : setting_(std::move(setting)),
+      call_(client, waiter),
+      converter_(std::move(outgoing.converter)),
+      is_translated_(outgoing.dialect != setting_.request.endpoint.dialect),
+      unsent_(std::move(outgoing)) {}
 
-net::Task<> Attempt::start(dialect::Outgoing outgoing, bool needs_new_connection) {
-  converter_ = std::move(outgoing.converter);
+net::Task<> Attempt::start() {
+  const dialect::Outgoing outgoing = std::move(unsent_);
   const Snapshot::Destination& destination = setting_.snapshot.destination(*model().provider);
   net::CallRequest request{.origin = destination.origin,
                            .target = outgoing.target,
@@ -37,27 +45,25 @@ net::Task<> Attempt::start(dialect::Outgoing outgoing, bool needs_new_connection
                            .body = outgoing.body.slices(),
                            .connect_timeout = setting_.policy.connect_timeout,
                            .deadline = deadline(),
-                           .needs_new_connection = needs_new_connection};
+                           .needs_new_connection = setting_.needs_new_connection};
   const auto error = co_await call_.send(request);
   if (error) {
-    fail(fault_from(*error));
+    fail(describe(*error));
     co_return;
   }
   if (call_.response().status / 100 != 2) {
-    co_await read_refusal();
+    co_await read_error_response();
     co_return;
   }
-  if (outgoing.dialect == setting_.request.endpoint.dialect) {
-    dialect::copy_response_headers(call_.response().headers, response_headers_);
-  }
+  if (!is_translated_) dialect::copy_response_headers(call_.response().headers, response_headers_);
   if (!setting_.request.stream || is_one_document(call_.response())) co_await read_whole_answer();
   while (!has_answer_ && !is_over_) co_await advance();
 }
 
-net::Task<> Attempt::hold() {
-  const std::size_t most_held = setting_.snapshot.config().server.max_response_size;
-  while (!is_over_ && output_.size() < most_held) co_await advance();
-  is_held_ = is_over_;
+net::Task<> Attempt::buffer_answer() {
+  const std::size_t most_buffered = setting_.snapshot.config().server.max_response_size;
+  while (!is_over_ && output_.size() < most_buffered) co_await advance();
+  is_buffered_ = is_over_;
 }
 
 net::Task<std::optional<net::CallError>> Attempt::read_whole_body(std::size_t limit, TimePoint deadline) {
@@ -72,7 +78,7 @@ net::Task<std::optional<net::CallError>> Attempt::read_whole_body(std::size_t li
 }
 
 // The status decides, however little of the body arrives.
-net::Task<> Attempt::read_refusal() {
+net::Task<> Attempt::read_error_response() {
   const auto error =
       co_await read_whole_body(largest_error_body, std::min(deadline(), Clock::now() + error_body_timeout));
   const net::MessageHead& response = call_.response();
@@ -85,7 +91,7 @@ net::Task<> Attempt::read_whole_answer() {
   const auto error =
       co_await read_whole_body(setting_.snapshot.config().server.max_response_size, deadline());
   if (error) {
-    fail(fault_from(*error));
+    fail(describe(*error));
     co_return;
   }
   call_.recycle();
@@ -113,19 +119,19 @@ net::Task<> Attempt::advance() {
   while (!is_over_) {
     const auto event = framer_.next();
     if (!event) break;
-    take(*event, false);
+    convert(*event, false);
   }
   const std::size_t limit = setting_.snapshot.config().server.max_event_size;
   const std::size_t held = has_answer_ ? 0 : output_.size();
   if (!is_over_ && framer_.unfinished_size() + held > limit)
     fail({.cause = "an event exceeds max_event_size"});
   if (!is_over_ && call_.is_done()) {
-    if (const auto rest = framer_.remainder()) take(*rest, true);
+    if (const auto rest = framer_.remainder()) convert(*rest, true);
     if (!is_over_) end_stream(std::nullopt);
   }
 }
 
-void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
+void Attempt::convert(const wire::SseEvent& event, bool is_unterminated) {
   if (event.raw.size() > setting_.snapshot.config().server.max_event_size) {
     fail({.cause = "an event exceeds max_event_size"});
     return;
@@ -154,23 +160,23 @@ void Attempt::take(const wire::SseEvent& event, bool is_unterminated) {
 
 void Attempt::end_stream(const std::optional<net::CallError>& error) {
   if (!error) call_.recycle();
-  // After a finish only usage and the end marker are lost, but a whole answer has those too.
-  const bool lost_its_end = is_held_ && error && error->kind == Kind::broken;
+  // A break after the finish loses only usage and the end marker. A buffered answer promises those too.
+  const bool lost_its_end = is_buffered_ && error && error->kind == Kind::broken;
   if (progress().error) {
     fail(*progress().error);
   } else if (converter_->is_complete() && !lost_its_end) {
     is_over_ = true;
-    converter_->on_complete(conclude().usage, output_);
+    converter_->on_complete(record().usage, output_);
   } else if (error) {
-    fail(fault_from(*error));
+    fail(describe(*error));
   } else {
     fail({.cause = has_answer_ ? "the stream ended with no finish" : "a 200 that ended with no output"});
   }
 }
 
-void Attempt::fail(ProviderError fault) {
-  setting_.snapshot.redact(fault);
-  fault_ = std::move(fault);
+void Attempt::fail(ProviderError error) {
+  setting_.snapshot.redact(error);
+  error_ = std::move(error);
   whole_body_ = {};
   is_over_ = true;
 }
@@ -179,12 +185,16 @@ void Attempt::cancel() {
   end_stream(net::CallError{Kind::cancelled});
 }
 
-void Attempt::lose() {
-  if (!fault_ || fault_->kind == ProviderErrorKind::cancelled)
+void Attempt::cancel_as_loser() {
+  if (!error_ || error_->kind == ProviderErrorKind::cancelled)
     fail({.kind = ProviderErrorKind::cancelled, .cause = "cancelled: another model answered first"});
 }
 
-ProviderError Attempt::fault_from(const net::CallError& error) const {
+void Attempt::abandon() {
+  if (!is_over_) fail({.kind = ProviderErrorKind::cancelled, .cause = "cancelled: internal error"});
+}
+
+ProviderError Attempt::describe(const net::CallError& error) const {
   const std::string& provider = model().provider->name;
   switch (error.kind) {
     case Kind::no_connection:
@@ -216,7 +226,7 @@ TimePoint Attempt::deadline() const {
   return std::min(idle, last_output_ + std::max(policy.response_timeout, policy.idle_timeout));
 }
 
-void Attempt::excuse(Duration pause) {
+void Attempt::extend_deadline(Duration pause) {
   last_bytes_ += pause;
   last_output_ += pause;
 }
@@ -235,16 +245,16 @@ Usage Attempt::estimated_usage() const {
   return usage;
 }
 
-AttemptRecord Attempt::conclude() const {
+AttemptRecord Attempt::record() const {
   AttemptRecord record{.model = model().name,
                        .provider = model().provider->name,
-                       .outcome = fault_ ? fault_->cause : "ok",
+                       .outcome = error_ ? error_->cause : "ok",
                        .took = Clock::now() - started_,
                        .day = setting_.snapshot.config().calendar.day_of(WallClock::now()),
                        .hedge = setting_.is_hedge};
   // A provider bills for a call that Sluice walks away from, but not for one that it refuses or fails.
-  const bool abandoned = fault_ && (fault_->kind == ProviderErrorKind::timed_out ||
-                                    fault_->kind == ProviderErrorKind::cancelled);
+  const bool abandoned = error_ && (error_->kind == ProviderErrorKind::timed_out ||
+                                    error_->kind == ProviderErrorKind::cancelled);
   if (progress().usage && progress().usage_is_final) {
     record.usage = *progress().usage;
   } else if (has_answer_ || progress().usage || (abandoned && call_.was_sent())) {

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
+#include "gateway/snapshot.hpp"
 #include "sluice/core/record.hpp"
 #include "sluice/dialect/exchange.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/call.hpp"
 #include "sluice/wire/sse.hpp"
-#include "snapshot.hpp"
 
 namespace sluice::gateway {
 
 // One call to one model, streamed or not. It turns what the provider sends into output for the client,
-// and keeps the timeouts. Destroying it ends the call.
+// and enforces the timeouts. Destroying it ends the call.
 class Attempt {
  public:
   struct Setting {
@@ -18,33 +21,41 @@ class Attempt {
     const dialect::RequestSummary& request;
     config::ModelPtr model;
     std::string_view provider_key;
+    bool needs_new_connection = false;
     bool is_hedge = false;
   };
 
-  Attempt(Setting setting, net::Client& client, net::Waiter& waiter);
+  Attempt(Setting setting, dialect::Outgoing outgoing, net::Client& client, net::Waiter& waiter);
 
-  // Returns at the first output, or with the whole answer, or with a fault().
-  net::Task<> start(dialect::Outgoing outgoing, bool needs_new_connection);
-  // For delivery: whole. Reads on to the end, or until it holds max_response_size.
-  net::Task<> hold();
-  // Adds what one read brings to output(), until is_over().
+  // Sends the request. Returns at the first output, or with the whole answer, or with an error(). The
+  // client's request must live until then.
+  net::Task<> start();
+  // For delivery: whole. Reads on to the end, or until output() holds max_response_size.
+  net::Task<> buffer_answer();
+  // Adds what one read brings to output(). Call it until is_over().
   net::Task<> advance();
-  // Time spent waiting for a slow client is not the provider's silence.
-  void excuse(Duration pause);
+  // Later reads wait on this waiter, and end when it is cancelled. Call it only between reads.
+  void wait_on(net::Waiter& waiter) { call_.rebind(waiter); }
+  // Time spent waiting for a slow client does not count as the provider's silence.
+  void extend_deadline(Duration pause);
   void cancel();
   // Another attempt had output first.
-  void lose();
+  void cancel_as_loser();
+  // An exception ended its request. Does nothing if the attempt is over.
+  void abandon();
 
   bool has_answer() const { return has_answer_; }
-  // It broke while it was held, so the client need never know.
-  bool broke_unseen() const { return is_held_ && fault_; }
+  // The client has seen none of its output, so another attempt can replace it.
+  bool failed_while_buffered() const { return is_buffered_ && error_; }
   bool is_over() const { return is_over_; }
-  const std::optional<ProviderError>& fault() const { return fault_; }
+  const std::optional<ProviderError>& error() const { return error_; }
   const dialect::Progress& progress() const { return converter_->progress(); }
 
+  const dialect::RequestSummary& request() const { return setting_.request; }
   const config::Model& model() const { return *setting_.model; }
   std::string_view provider_key() const { return setting_.provider_key; }
   bool is_hedge() const { return setting_.is_hedge; }
+  bool is_translated() const { return is_translated_; }
   TimePoint started() const { return started_; }
   const Headers& response_headers() const { return response_headers_; }
   // Whole events, or a whole answer's body.
@@ -53,32 +64,35 @@ class Attempt {
   // Adds the error event that tells the client its stream broke.
   void add_error_event(const Failure& failure) { converter_->on_broken(failure, output_); }
 
-  AttemptRecord conclude() const;
+  // Its outcome, usage and cost, as of now.
+  AttemptRecord record() const;
 
  private:
   net::Task<std::optional<net::CallError>> read_whole_body(std::size_t limit, TimePoint deadline);
-  net::Task<> read_refusal();
+  net::Task<> read_error_response();
   net::Task<> read_whole_answer();
-  void take(const wire::SseEvent& event, bool is_unterminated);
+  void convert(const wire::SseEvent& event, bool is_unterminated);
   void end_stream(const std::optional<net::CallError>& error);
-  void fail(ProviderError fault);
-  ProviderError fault_from(const net::CallError& error) const;
+  void fail(ProviderError error);
+  ProviderError describe(const net::CallError& error) const;
   TimePoint deadline() const;
   Usage estimated_usage() const;
 
   Setting setting_;
   net::Call call_;
   std::unique_ptr<dialect::Converter> converter_;
+  bool is_translated_;
+  dialect::Outgoing unsent_;  // until start()
   wire::SseFramer framer_;
   Headers response_headers_;
   std::string output_;
   Buffer whole_body_;
-  std::optional<ProviderError> fault_;
+  std::optional<ProviderError> error_;
   TimePoint started_ = Clock::now();
   TimePoint last_bytes_;
   TimePoint last_output_;
   bool has_answer_ = false;
-  bool is_held_ = setting_.policy.delivery == config::Delivery::whole;
+  bool is_buffered_ = setting_.policy.delivery == config::Delivery::whole;
   bool is_over_ = false;
 };
 

@@ -1,131 +1,93 @@
-#include "inference.hpp"
-#include "sluice/core/random.hpp"
-#include "sluice/limits/pricing.hpp"
+#include "gateway/inference/attempt_factory.hpp"
 
-// One attempt: from its grant to its answer, or to what its failure teaches.
+#include <algorithm>
+
 namespace sluice::gateway {
 namespace {
 
-using routing::Fallback;
-
-// Of a request that a crash cuts off, nothing is known but its input. This much output is assumed.
-constexpr Tokens output_assumed_at_a_crash = 1000;
-
-constexpr std::size_t longest_dropped_list = 1024;
+constexpr Duration count_tokens_timeout = 10s;
 
 }  // namespace
 
-net::Task<> Inference::try_model(Fallback& fallback, std::size_t position) {
-  std::optional<AdmittedAttempt> admitted = prepare_attempt(fallback, position, lease_, exchange_.waiter());
-  if (!admitted) co_return;
-  note_in_flight({admitted->attempt.get()});
-  co_await admitted->start();
-  co_await judge(fallback, *admitted);
+AttemptFactory::AttemptFactory(net::LoopGroup& loops, const std::filesystem::path& data_dir,
+                               ModelHealth& health)
+    : health_(health),
+      client_(loops),
+      reasoning_log_(data_dir),
+      reasoning_([this](const ReasoningRecord& record) { reasoning_log_.append(record, WallClock::now()); }) {
+  const WallTime now = WallClock::now();
+  reasoning_log_.replay(now, [&](ReasoningRecord record) { reasoning_.restore(std::move(record), now); });
 }
 
-// Gives the grant back if the model cannot be called after all.
-std::optional<AdmittedAttempt> Inference::prepare_attempt(Fallback& fallback, std::size_t position,
-                                                          Lease& lease, net::Waiter& waiter) {
+std::unique_ptr<AdmittedAttempt> AttemptFactory::make(const PlannedRequest& planned,
+                                                      const dialect::Request& request, RequestScope& scope,
+                                                      routing::Fallback& fallback,
+                                                      AdmittedAttempt::Grant grant) {
+  const std::size_t position = grant.position;
   const config::ModelPtr& model = fallback.chain()[position];
-  const auto stand_down = [&] {
-    lease.give_back_unused();
-    return std::nullopt;
+  const auto refund = [&] {
+    (grant.hedge_lease ? *grant.hedge_lease : scope.lease()).refund();
+    return nullptr;
   };
-  if (fallback.is_retry(position) && !services_.health.may_retry(*model)) {
+  if (fallback.is_retry(position) && !health_.may_retry(*model)) {
     fallback.drop(position);
-    return stand_down();
+    return refund();
   }
-  // While this request queued, the model may have begun to rest.
-  auto pass = services_.health.begin(model, conversation_key());
-  if (!pass) return stand_down();
-  auto outgoing = dialect::prepare(pending_->request, exchange_.request().headers, target_for(*model, *pass));
+  // The model may have begun to rest while this request was queued.
+  std::optional<ModelHealth::Permit> permit = health_.begin(model, planned.conversation.key());
+  if (!permit) return refund();
+  auto outgoing = shape(planned, request, *model, permit->provider_key());
   if (!outgoing) {
     fallback.record(position, std::move(outgoing.error()), {}, Clock::now(), 0);
-    return stand_down();
+    return refund();
   }
 
-  listing_->set(Traffic::Phase::calling, model->name);
-  const Attempt::Setting setting{snapshot_, *plan_.policy,        summary_,
-                                 model,     pass->provider_key(), &lease != &lease_};
-  const bool translated = outgoing->dialect != summary_.endpoint.dialect;
-  std::string dropped = printable(join(outgoing->dropped), longest_dropped_list);
-  return AdmittedAttempt{.position = position,
-                         .lease = lease,
-                         .pass = std::move(*pass),
-                         .attempt = std::make_unique<Attempt>(setting, services_.client, waiter),
-                         .outgoing = std::move(*outgoing),
-                         .translated = translated,
-                         .needs_new_connection = fallback.needs_new_connection(position),
-                         .dropped = std::move(dropped)};
+  scope.set_phase(LiveRequests::Phase::calling, model->name);
+  Attempt::Setting setting{.snapshot = planned.context.snapshot,
+                           .policy = planned.policy(),
+                           .request = planned.summary,
+                           .model = model,
+                           .provider_key = permit->provider_key(),
+                           .needs_new_connection = fallback.needs_new_connection(position),
+                           .is_hedge = grant.hedge_lease != nullptr};
+  return std::make_unique<AdmittedAttempt>(scope, std::move(grant), std::move(*permit), std::move(setting),
+                                           std::move(*outgoing), client_, planned.waiter());
 }
 
-// Makes it the answer, or records its failure.
-net::Task<> Inference::judge(Fallback& fallback, AdmittedAttempt& admitted) {
-  Attempt& attempt = *admitted.attempt;
-  notes_.dropped = std::move(admitted.dropped);
-  if (attempt.has_answer()) {
-    listing_->set(Traffic::Phase::answering, attempt.model().name);
-    if (plan_.policy->delivery == config::Delivery::whole) co_await attempt.hold();
-  }
-  if (attempt.has_answer() && !attempt.broke_unseen()) {
-    admitted.pass.answered();
-    answering_lease_ = &admitted.lease;
-    attempt_ = std::move(admitted.attempt);
-    co_return;
-  }
-  // Health first, so that a waiter who gets this slot already knows of the fault.
-  const ProviderError& fault = attempt.fault().value();
-  const bool has_another_key = admitted.pass.failed(fault, breaker_for(fault));
-  fallback.record(admitted.position, fault, {admitted.translated, has_another_key}, Clock::now(),
-                  random_fraction());
-  conclude(attempt, admitted.lease);
+net::Task<std::optional<std::string>> AttemptFactory::count_tokens(const PlannedRequest& planned,
+                                                                   const dialect::Request& request) {
+  const config::ModelPtr& model = planned.plan.chain.front();
+  const std::optional<ModelHealth::Permit> permit = health_.begin(model, planned.conversation.key());
+  if (!permit) co_return std::nullopt;
+  auto outgoing = shape(planned, request, *model, permit->provider_key());
+  if (!outgoing) co_return std::nullopt;
+
+  config::Policy policy = planned.policy();
+  policy.response_timeout = std::min(policy.response_timeout, count_tokens_timeout);
+  Attempt attempt({planned.context.snapshot, policy, planned.summary, model}, std::move(*outgoing), client_,
+                  planned.waiter());
+  co_await attempt.start();
+  if (!attempt.has_answer()) co_return std::nullopt;
+  co_return std::string(attempt.output());
 }
 
-void Inference::note_in_flight(std::initializer_list<const Attempt*> attempts) {
-  record_.day = snapshot_.config().calendar.day_of(WallClock::now());
-  record_.outcome = "interrupted";
-  const std::size_t concluded = record_.attempts.size();
-  for (const Attempt* attempt : attempts) {
-    const config::Model& model = attempt->model();
-    AttemptRecord guess{.model = model.name,
-                        .provider = model.provider->name,
-                        .outcome = record_.outcome,
-                        .waited = attempt->is_hedge() ? Duration() : waited_for_attempt_,
-                        .day = record_.day,
-                        .usage = limits::worst_usage(summary_, plan_.route, model),
-                        .estimated = true,
-                        .started = attempt->started() - arrived_,
-                        .hedge = attempt->is_hedge()};
-    guess.usage.output = std::min(guess.usage.output, output_assumed_at_a_crash);
-    limits::apply_price(guess, model);
-    record_.attempts.push_back(std::move(guess));
-  }
-  services_.ledger.record_in_flight(record_);
-  record_.attempts.resize(concluded);
-}
-
-// A route that is in a hurry says nothing about the model's health for everyone else.
-const BreakerPolicy* Inference::breaker_for(const ProviderError& fault) const {
-  const config::Policy& policy = *plan_.policy;
-  const config::Policy& usual = snapshot_.config().defaults;
-  const bool shortened =
-      summary_.stream ? policy.timeout < usual.timeout : policy.response_timeout < usual.response_timeout;
-  const bool counts = fault.kind == ProviderErrorKind::unavailable ||
-                      (fault.kind == ProviderErrorKind::timed_out && !shortened);
-  return counts ? &policy.breaker : nullptr;
-}
-
-dialect::Target Inference::target_for(const config::Model& model, const HealthBoard::Pass& pass) const {
-  return {.model = model,
-          .route = plan_.route,
-          .key = pass.provider_key(),
-          .user = record_.caller.user,
-          .conversation = record_.caller.agent,
-          .client_target = exchange_.request().target,
-          .memory = &services_.reasoning,
-          .now = record_.arrived,
-          .cache_marks =
-              conversation_->turn().is_worth_caching() ? plan_.policy->cache_marks : std::optional(false)};
+Result<dialect::Outgoing, ProviderError> AttemptFactory::shape(const PlannedRequest& planned,
+                                                               const dialect::Request& request,
+                                                               const config::Model& model,
+                                                               std::string_view provider_key) {
+  const net::MessageHead& head = planned.context.head();
+  const bool is_worth_caching = planned.conversation.turn().is_worth_caching();
+  return dialect::prepare(
+      request, head.headers,
+      {.model = model,
+       .route = planned.plan.route,
+       .key = provider_key,
+       .user = planned.caller.user,
+       .conversation = planned.caller.agent,
+       .client_target = head.target,
+       .memory = &reasoning_,
+       .now = WallClock::now(),
+       .cache_marks = is_worth_caching ? planned.policy().cache_marks : std::optional(false)});
 }
 
 }  // namespace sluice::gateway

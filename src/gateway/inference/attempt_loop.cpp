@@ -1,167 +1,169 @@
-#include <algorithm>
+#include "gateway/inference/attempt_loop.hpp"
 
-#include "budgets.hpp"
-#include "inference.hpp"
-#include "refusals.hpp"
+#include "gateway/http/refusals.hpp"
+#include "gateway/inference/hedge.hpp"
 #include "sluice/core/random.hpp"
-#include "sluice/core/text.hpp"
-#include "sluice/limits/pricing.hpp"
 
 namespace sluice::gateway {
 namespace {
 
 using limits::Verdict;
 using routing::Fallback;
+using Phase = LiveRequests::Phase;
 
-bool has_money_budget(const std::vector<limits::Scope>& scopes) {
-  return std::ranges::any_of(scopes,
-                             [](const limits::Scope& scope) { return scope.limits->has_money_budget(); });
+// Null if this error says nothing about the model's health. A timeout does not if the route has shortened it.
+const BreakerPolicy* breaker_for(const ProviderError& error, const PlannedRequest& planned) {
+  const config::Policy& policy = planned.policy();
+  const config::Policy& usual = planned.context.snapshot.config().defaults;
+  const bool is_shortened = planned.summary.stream ? policy.timeout < usual.timeout
+                                                   : policy.response_timeout < usual.response_timeout;
+  const bool counts = error.kind == ProviderErrorKind::unavailable ||
+                      (error.kind == ProviderErrorKind::timed_out && !is_shortened);
+  return counts ? &policy.breaker : nullptr;
 }
 
 }  // namespace
 
-// Leaves attempt_ holding output, or says why no model gave any.
-net::Task<Inference::Refusal> Inference::first_answer() {
-  limits::Claim& claim = lease_.claim();
-  fill_claim(claim);
-  listing_.emplace(services_.traffic, record_, claim, plan_.chain.front()->name);
-
-  Fallback fallback(plan_.chain, *plan_.policy, arrived_);
-  fallback.prefer(conversation_->turn().first_choice(plan_.chain, *plan_.policy, arrived_));
-  if (plan_.policy->hedge_after)
-    with_hedge_allowance([&](auto& allowance) { allowance.count_request(plan_.policy->hedge_percent); });
-  Refusal refusal = co_await follow(fallback);
-  if (!refusal || !fallback.is_over_budget() || spent_allowance_ == nullptr) co_return refusal;
-
-  claim.on_overdraft = true;
-  notes_.over_budget = true;
-  Fallback cheaper(spent_allowance_->over_budget, *plan_.policy, arrived_);
-  co_return co_await follow(cheaper);
+AttemptLoop::AttemptLoop(const AttemptSource& source, RequestScope& scope, std::size_t preferred)
+    : source_(source),
+      scope_(scope),
+      policy_(source.planned.policy()),
+      waiter_(source.planned.waiter()),
+      selector_(source.planned.plan, source.planned.summary, scope.lease().claim().caller, scope.arrived()) {
+  selector_.fallback().prefer(preferred);
 }
 
-void Inference::fill_claim(limits::Claim& claim) const {
-  claim.user = record_.caller.user;
-  claim.workspace = record_.caller.workspace;
-  claim.low_priority = plan_.low_priority;
-  claim.generation = snapshot_.generation();
-  claim.caller = limits::scopes_of(snapshot_.config(), record_.caller, plan_.route, key_);
-  claim.input = summary_.estimated_input;
-}
+net::Task<Result<Answer>> AttemptLoop::run() {
+  if (policy_.hedge_after)
+    source_.hedge_allowances.count_request(scope_.record().route, policy_.hedge_percent);
+  while (!waiter_.cancelled()) {
+    const ModelHealth::View health = source_.health.view(selector_.chain());
+    const Duration wait_left = selector_.wait_left(scope_.record().waited);
+    const Fallback::Step step =
+        selector_.fallback().next(health.standings, health.at, wait_left, random_fraction());
 
-net::Task<Inference::Refusal> Inference::follow(Fallback& fallback) {
-  drop_unfit_models(fallback);
-  while (!attempt_) {
-    if (exchange_.waiter().cancelled()) co_return cancellation();
-    const HealthBoard::View health = services_.health.view(fallback.chain());
-    Fallback::Step step = fallback.next(health.standings, health.at, wait_left(), random_fraction());
-    if (auto* ready = std::get_if<Fallback::Try>(&step)) {
-      Refusal refusal = co_await admit_and_try(fallback, std::move(*ready));
-      if (refusal) co_return refusal;
+    if (const auto* const choice = std::get_if<Fallback::Try>(&step)) {
+      Result<Admitted> admitted = co_await admit(*choice);
+      if (!admitted) co_return std::move(admitted.error());
+      const Admitted position = *admitted;
+      if (!position) continue;
+      Answer answer = co_await call(*position);
+      if (answer) co_return std::move(answer);
+    } else if (drop_unaffordable_models()) {
       continue;
-    }
-    if (drop_unaffordable_models(fallback)) continue;
-    if (const auto* pause = std::get_if<Fallback::Sleep>(&step)) {
-      listing_->set(Traffic::Phase::sleeping, fallback.chain().front()->name);
+    } else if (const auto* const pause = std::get_if<Fallback::Sleep>(&step)) {
       co_await sleep(*pause, health);
+    } else if (selector_.move_to_over_budget_chain(scope_.lease().claim())) {
+      scope_.notes().over_budget = true;
     } else {
-      co_return fallback.give_up(health.standings, health.at);
+      const Calendar& calendar = source_.planned.context.snapshot.config().calendar;
+      co_return selector_.give_up(health.standings, {health.at, calendar.day_of(WallClock::now())}, calendar);
     }
   }
-  co_return std::nullopt;
+  co_return cancellation(source_.planned.context.exchange);
 }
 
-void Inference::drop_unfit_models(Fallback& fallback) {
-  for (std::size_t i = 0; i < fallback.chain().size(); ++i) {
-    const config::Model& model = *fallback.chain()[i];
-    std::string_view reason;
-    if (!dialect::provider_dialect(summary_.endpoint, model)) {
-      reason = "its provider's dialect has no such endpoint";
-    } else if (!model.price &&
-               (has_money_budget(lease_.claim().caller) || model.provider->limits.has_money_budget())) {
-      reason = "it has no price, and a budget applies";
-    }
-    if (!reason.empty())
-      fallback.record(i, {.kind = ProviderErrorKind::unsupported, .cause = std::string(reason)}, {}, arrived_,
-                      0);
-  }
-}
-
-net::Task<> Inference::sleep(Fallback::Sleep sleep, const HealthBoard::View& seen) {
-  if (sleep.for_probe && !services_.health.watch_probes(seen, exchange_.waiter())) co_return;
-  if (sleep.for_probe) {
-    co_await exchange_.waiter().wait(sleep.until);
-  } else {
-    co_await exchange_.waiter().sleep_until(sleep.until);
-  }
-  const Duration slept = Clock::now() - seen.at;
-  record_.waited += slept;
-  waited_for_attempt_ += slept;
-}
-
-// There is no use in waiting for a model to come back that could then not be paid for.
-bool Inference::drop_unaffordable_models(Fallback& fallback) {
-  bool dropped = false;
-  for (std::size_t i = 0; i < fallback.chain().size(); ++i) {
-    if (fallback.is_out(i)) continue;
-    lease_.claim().options = {option_for(*fallback.chain()[i])};
-    if (!lease_.is_over_budget()) continue;
-    drop_over_budget(fallback, i);
-    dropped = true;
-  }
-  return dropped;
-}
-
-void Inference::drop_over_budget(Fallback& fallback, std::size_t position) {
-  const limits::Shortfall& shortfall = lease_.claim().shortfall();
-  if (!lease_.claim().on_overdraft) observer_.could_not_afford(shortfall);
-  const config::Allowance* allowance = shortfall.scope.allowance;
-  if (allowance != nullptr && !allowance->over_budget.empty()) spent_allowance_ = allowance;
-  fallback.drop_over_budget(
-      position, budget_exceeded(shortfall, *fallback.chain()[position], snapshot_.config().calendar));
-}
-
-limits::Option Inference::option_for(const config::Model& model) const {
-  return {limits::scopes_of(model), limits::worst_case(summary_, plan_.route, model)};
-}
-
-net::Task<Inference::Refusal> Inference::admit_and_try(Fallback& fallback, Fallback::Try step) {
-  auto& options = lease_.claim().options;
-  options.clear();
-  for (const std::size_t position : step.models) options.push_back(option_for(*fallback.chain()[position]));
-  listing_->set(Traffic::Phase::queued, fallback.chain()[step.models.front()]->name);
+net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try& choice) {
+  Lease& lease = scope_.lease();
+  lease.claim().options = selector_.options_for(choice.models);
+  scope_.set_phase(Phase::queued, selector_.model(choice.models.front()).name);
   const TimePoint asked_at = Clock::now();
-  const Lease::Terms terms{.since = queued_since_.value_or(asked_at),
-                           .patience = plan_.policy->patience,
-                           .pause_at = step.reconsider_at,
-                           .give_up_at = std::min(asked_at + wait_left(), fallback.last_start())};
-  const Lease::Outcome outcome = co_await lease_.acquire(exchange_.waiter(), terms);
-  const Duration waited = Clock::now() - asked_at;
-  record_.waited += waited;
-  waited_for_attempt_ += waited;
-  queued_since_.reset();
+  const Lease::Terms terms{.since = std::exchange(queued_since_, std::nullopt).value_or(asked_at),
+                           .patience = policy_.patience,
+                           .pause_at = choice.reconsider_at,
+                           .give_up_at = selector_.give_up_at(asked_at, scope_.record().waited)};
+  const Lease::Outcome outcome = co_await lease.acquire(waiter_, terms);
+  scope_.record().waited += Clock::now() - asked_at;
 
-  if (exchange_.waiter().cancelled()) co_return cancellation();
-  if (outcome.verdict == Verdict::granted) {
-    const std::size_t position = step.models[outcome.option];
-    if (plan_.policy->hedge_after && fallback.chain().size() > 1) {
-      co_await race(fallback, position);
-    } else {
-      co_await try_model(fallback, position);
-    }
-  } else if (outcome.verdict == Verdict::over_budget) {
-    drop_over_budget(fallback, step.models[outcome.option]);
-  } else if (outcome.verdict == Verdict::waiting && outcome.paused) {
-    queued_since_ = terms.since;
-    fallback.note_wait();
-  } else if (outcome.is_cut_off) {
-    co_return fallback.overflow().value_or(redis_away());
-  } else {
-    co_return fallback.overflow().value_or(
-        outcome.verdict == Verdict::queue_full
-            ? queue_full()
-            : waited_too_long(Waiting::request, outcome.blocking_limit, record_.waited));
+  if (waiter_.cancelled()) co_return cancellation(source_.planned.context.exchange);
+  if (outcome.verdict == Verdict::granted) co_return Admitted(choice.models[outcome.option]);
+  if (outcome.verdict == Verdict::over_budget) {
+    drop_over_budget(choice.models[outcome.option], lease.claim().shortfall());
+    co_return Admitted();
   }
-  co_return std::nullopt;
+  if (outcome.verdict == Verdict::waiting && outcome.paused) {
+    queued_since_ = terms.since;
+    selector_.fallback().note_wait();
+    co_return Admitted();
+  }
+  co_return not_admitted(outcome);
+}
+
+// An earlier overflow comes first, since the agent can mend that by compacting.
+Failure AttemptLoop::not_admitted(const Lease::Outcome& outcome) const {
+  if (auto overflow = selector_.fallback().overflow()) return std::move(*overflow);
+  if (outcome.is_cut_off) return redis_away();
+  if (outcome.verdict == Verdict::queue_full) return queue_full();
+  return waited_too_long(Waiting::request, outcome.blocking_limit, scope_.record().waited);
+}
+
+net::Task<Answer> AttemptLoop::call(std::size_t position) {
+  std::unique_ptr<AdmittedAttempt> admitted =
+      source_.factory.make(source_.planned, source_.request, scope_, selector_.fallback(), {position});
+  if (!admitted) co_return nullptr;
+  scope_.record_in_flight(admitted->record_if_interrupted(source_.planned.plan.route));
+
+  if (!policy_.hedge_after || selector_.chain().size() == 1) {
+    co_await admitted->attempt().start();
+    co_return co_await accept_or_record(std::move(admitted));
+  }
+  Hedge hedge(source_, scope_, selector_);
+  hedge.start(std::move(admitted));
+  while (true) {
+    std::unique_ptr<AdmittedAttempt> result = co_await hedge.next_result();
+    if (!result) co_return nullptr;
+    Answer answer = co_await accept_or_record(std::move(result));
+    if (answer) co_return std::move(answer);
+  }
+}
+
+net::Task<Answer> AttemptLoop::accept_or_record(std::unique_ptr<AdmittedAttempt> admitted) {
+  Attempt& attempt = admitted->attempt();
+  scope_.notes().dropped = admitted->dropped();
+  if (attempt.has_answer()) {
+    scope_.set_phase(Phase::answering, attempt.model().name);
+    if (policy_.delivery == config::Delivery::whole) co_await attempt.buffer_answer();
+    if (!attempt.failed_while_buffered()) {
+      admitted->permit().answered();
+      co_return std::move(admitted);
+    }
+  }
+  // Health is told before the slot is freed, so that the request that gets the slot knows of the error.
+  const ProviderError& error = attempt.error().value();
+  const bool has_another_key = admitted->permit().failed(error, breaker_for(error, source_.planned));
+  selector_.fallback().record(admitted->position(), error, {attempt.is_translated(), has_another_key},
+                              Clock::now(), random_fraction());
+  admitted->conclude();
+  co_return nullptr;
+}
+
+net::Task<> AttemptLoop::sleep(Fallback::Sleep pause, const ModelHealth::View& seen) {
+  scope_.set_phase(Phase::sleeping, selector_.model(0).name);
+  if (!pause.for_probe) {
+    co_await waiter_.sleep_until(pause.until);
+  } else if (source_.health.watch_probes(seen, waiter_)) {
+    co_await waiter_.wait(pause.until);
+  }
+  scope_.record().waited += Clock::now() - seen.at;
+}
+
+// There is no use in waiting for a model that the request could not pay for afterwards.
+bool AttemptLoop::drop_unaffordable_models() {
+  bool has_dropped = false;
+  for (std::size_t position = 0; position < selector_.chain().size(); ++position) {
+    if (selector_.fallback().is_out(position)) continue;
+    if (const auto shortfall =
+            scope_.lease().shortfall_for(selector_.option_for(selector_.model(position)))) {
+      drop_over_budget(position, *shortfall);
+      has_dropped = true;
+    }
+  }
+  return has_dropped;
+}
+
+void AttemptLoop::drop_over_budget(std::size_t position, const limits::Shortfall& shortfall) {
+  if (!scope_.lease().claim().on_overdraft) scope_.observer().could_not_afford(shortfall);
+  selector_.drop_over_budget(position, shortfall);
 }
 
 }  // namespace sluice::gateway

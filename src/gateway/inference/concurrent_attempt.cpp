@@ -1,35 +1,32 @@
-#include "lane.hpp"
+#include "gateway/inference/concurrent_attempt.hpp"
 
 namespace sluice::gateway {
 
-Lane::~Lane() {
-  request_.cancel_also(nullptr);
-  cancel();
-}
+ConcurrentAttempt::ConcurrentAttempt(net::Waiter& request)
+    : request_(request), wake_request_(request.remote_signal()), own_waiter_(request.loop()) {}
 
-void Lane::start(AdmittedAttempt admitted) {
-  admitted_.emplace(std::move(admitted));
+void ConcurrentAttempt::start(std::unique_ptr<AdmittedAttempt> admitted) {
+  admitted_ = std::move(admitted);
+  admitted_->attempt().wait_on(own_waiter_);
   is_running_ = true;
   net::spawn(run());
 }
 
-net::Task<> Lane::run() {
+net::Task<> ConcurrentAttempt::run() {
   try {
-    co_await admitted_->start();
+    co_await admitted_->attempt().start();
   } catch (...) {
     exception_ = std::current_exception();
   }
   is_running_ = false;
-  // Posted, since the request may destroy this lane as soon as it wakes.
-  request_.remote_signal()();
+  // The signal is posted, since the request may destroy this object as soon as it wakes.
+  wake_request_();
 }
 
-AdmittedAttempt Lane::take() {
+std::unique_ptr<AdmittedAttempt> ConcurrentAttempt::take() {
   if (exception_) std::rethrow_exception(exception_);
-  AdmittedAttempt admitted = std::move(*admitted_);
-  admitted_.reset();
-  if (admitted.attempt->has_answer()) request_.cancel_also(&waiter_);
-  return admitted;
+  admitted_->attempt().wait_on(request_);
+  return std::move(admitted_);
 }
 
 }  // namespace sluice::gateway

@@ -1,48 +1,42 @@
 #pragma once
 
 #include <exception>
+#include <functional>
+#include <memory>
 
-#include "admitted_attempt.hpp"
+#include "gateway/inference/admitted_attempt.hpp"
 
 namespace sluice::gateway {
 
-// Runs one attempt beside its request's coroutine, which it signals at the first output or fault.
-class Lane {
+// Runs an attempt beside its request's coroutine, until the attempt has output or has failed. Then it signals
+// the request's waiter.
+class ConcurrentAttempt {
  public:
-  explicit Lane(net::Waiter& request) : request_(request), waiter_(request.loop()) {}
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
-  ~Lane();
+  explicit ConcurrentAttempt(net::Waiter& request);
+  ConcurrentAttempt(const ConcurrentAttempt&) = delete;
+  ConcurrentAttempt& operator=(const ConcurrentAttempt&) = delete;
+  ~ConcurrentAttempt() { cancel(); }
 
-  // The one to make its attempt with.
-  net::Waiter& waiter() { return waiter_; }
-  void start(AdmittedAttempt admitted);
-  // The attempt ends at once, with a fault.
-  void cancel() { waiter_.cancel(); }
+  void start(std::unique_ptr<AdmittedAttempt> admitted);
+  // A running attempt ends with an error before this returns.
+  void cancel() { own_waiter_.cancel(); }
 
-  // Null when the lane is empty.
-  const Attempt* attempt() const { return admitted_ ? admitted_->attempt.get() : nullptr; }
+  // Null before start() and after take().
+  const AdmittedAttempt* get() const { return admitted_.get(); }
   bool has_result() const { return admitted_ && !is_running_; }
-  // From here on the request's own coroutine may drive the attempt, and its hang-up ends it.
-  AdmittedAttempt take();
+  // Returns an attempt that has a result, for the request's own coroutine to go on with. If running it threw,
+  // this throws the same.
+  std::unique_ptr<AdmittedAttempt> take();
 
  private:
   net::Task<> run();
 
   net::Waiter& request_;
-  net::Waiter waiter_;
-  std::optional<AdmittedAttempt> admitted_;
+  std::function<void()> wake_request_;
+  net::Waiter own_waiter_;
+  std::unique_ptr<AdmittedAttempt> admitted_;
   std::exception_ptr exception_;
   bool is_running_ = false;
-};
-
-// It must outlive the attempts that ran in it.
-struct Race {
-  Race(net::Waiter& request, Admitter& admitter) : hedge_lease(admitter), first(request), hedge(request) {}
-
-  Lease hedge_lease;
-  Lane first;
-  Lane hedge;
 };
 
 }  // namespace sluice::gateway

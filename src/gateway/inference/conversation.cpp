@@ -1,31 +1,19 @@
-#include "conversation.hpp"
+#include "gateway/inference/conversation.hpp"
 
 namespace sluice::gateway {
 
-void keep(Memo<routing::ConversationState>& trails, const NamedTrail& named) {
-  trails.put(named.name_and_opening, named.trail);
-  if (!named.is_opening || !trails.get(named.name)) trails.put(named.name, named.trail);
-}
+Conversation::Conversation(ConversationStore& store, const dialect::Request& request, const Caller& caller)
+    : store_(store),
+      key_(conversation_key(caller)),
+      key_with_opening_(key_ + routing::opening_hash(request.pieces) + 1),
+      turn_(request, caller, store.state(key_, key_with_opening_)) {}
 
-Conversation::Conversation(Services& services, const dialect::Request& request, const Caller& caller,
-                           std::uint64_t name)
-    : services_(services),
-      name_(name),
-      name_and_opening_(name + routing::opening_hash(request.pieces) + 1),
-      turn_(request, caller, earlier_trail()) {}
-
-// Subagents and side requests may share a name, so the opening counts too. The name alone finds a
-// conversation whose opening was rewritten.
-std::optional<routing::ConversationState> Conversation::earlier_trail() const {
-  const auto own = services_.trails.get(name_and_opening_);
-  return own ? own : services_.trails.get(name_);
-}
-
-void Conversation::keep_trail() {
-  if (!turn_.state()) return;
-  const NamedTrail named{name_, name_and_opening_, turn_.is_opening(), *turn_.state()};
-  keep(services_.trails, named);
-  if (services_.cluster) services_.cluster->tell(trail_note(named, Clock::now()));
+CacheMiss Conversation::save_answer(const routing::Turn::Answer& answer, const config::Policy& policy) {
+  const TimePoint now = Clock::now();
+  CacheMiss miss = turn_.answered(answer, policy, now);
+  if (const auto& state = turn_.state())
+    store_.remember_state({key_, key_with_opening_, turn_.is_opening(), *state}, now);
+  return miss;
 }
 
 }  // namespace sluice::gateway

@@ -1,27 +1,25 @@
 #pragma once
 
-#include "notes.hpp"
-#include "services.hpp"
+#include "gateway/inference/conversation_store.hpp"
+#include "sluice/routing/turn.hpp"
 
 namespace sluice::gateway {
 
-void keep(Memo<routing::ConversationState>& trails, const NamedTrail& named);
-
-// One request's turn, with its conversation's trail fetched and kept.
+// One request as a turn of its conversation. It loads the state that the last turn left, and saves the next.
 class Conversation {
  public:
-  Conversation(Services& services, const dialect::Request& request, const Caller& caller, std::uint64_t name);
+  Conversation(ConversationStore& store, const dialect::Request& request, const Caller& caller);
 
+  std::uint64_t key() const { return key_; }
   routing::Turn& turn() { return turn_; }
   const routing::Turn& turn() const { return turn_; }
-  void keep_trail();
+  // Saves the state after this answer, and returns the cache miss that the answer shows, if any.
+  CacheMiss save_answer(const routing::Turn::Answer& answer, const config::Policy& policy);
 
  private:
-  std::optional<routing::ConversationState> earlier_trail() const;
-
-  Services& services_;
-  std::uint64_t name_;
-  std::uint64_t name_and_opening_;
+  ConversationStore& store_;
+  std::uint64_t key_;
+  std::uint64_t key_with_opening_;
   routing::Turn turn_;
 };
 

@@ -1,87 +1,89 @@
-#include "inference.hpp"
+#include "gateway/inference/hedge.hpp"
 
-// hedge_after: a slow model gets a rival, and the first to give output wins.
 namespace sluice::gateway {
 
-using routing::Fallback;
+Hedge::Hedge(const AttemptSource& source, RequestScope& scope, limits::ModelSelector& selector)
+    : source_(source),
+      scope_(scope),
+      selector_(selector),
+      first_(source.planned.waiter()),
+      second_(source.planned.waiter()) {}
 
-net::Task<> Inference::race(Fallback& fallback, std::size_t position) {
-  race_.reset();
-  race_ = std::make_unique<Race>(exchange_.waiter(), services_.admitter);
-  Lane& first = race_->first;
-  Lane& hedge = race_->hedge;
-  std::optional<AdmittedAttempt> admitted = prepare_attempt(fallback, position, lease_, first.waiter());
-  if (!admitted) co_return;
-  note_in_flight({admitted->attempt.get()});
-  first.start(std::move(*admitted));
-
-  TimePoint hedge_at = Clock::now() + *plan_.policy->hedge_after;
-  while (first.attempt() != nullptr || hedge.attempt() != nullptr) {
-    if (exchange_.waiter().cancelled()) {
-      first.cancel();
-      hedge.cancel();
-    }
-    if (first.has_result()) {
-      co_await award(fallback, first, hedge);
-    } else if (hedge.has_result()) {
-      co_await award(fallback, hedge, first);
-    } else if (Clock::now() >= hedge_at) {
-      hedge_at = never;
-      co_await start_hedge(fallback, position);
-    } else {
-      co_await exchange_.waiter().wait(hedge_at);
-    }
-  }
+void Hedge::start(std::unique_ptr<AdmittedAttempt> first) {
+  first_.start(std::move(first));
+  second_due_ = Clock::now() + source_.planned.policy().hedge_after.value();
 }
 
-// A hedge is admitted like a request of its own, but never waits: where a limit is reached, more load
-// would not help.
-net::Task<> Inference::start_hedge(Fallback& fallback, std::size_t slow) {
-  const HealthBoard::View health = services_.health.view(fallback.chain());
-  Fallback::Step step = fallback.next(health.standings, health.at, wait_left(), 0);
-  auto* ready = std::get_if<Fallback::Try>(&step);
-  if (ready == nullptr || health.at > fallback.last_start()) co_return;
-  std::erase(ready->models, slow);
-  bool allowed = false;
-  if (!ready->models.empty()) with_hedge_allowance([&](auto& allowance) { allowed = allowance.take(); });
-  if (!allowed) co_return;
+net::Task<std::unique_ptr<AdmittedAttempt>> Hedge::next_result() {
+  net::Waiter& waiter = source_.planned.waiter();
+  while (first_.get() != nullptr || second_.get() != nullptr) {
+    if (waiter.cancelled()) {
+      first_.cancel();
+      second_.cancel();
+    }
+    if (first_.has_result()) co_return take_result(first_, second_);
+    if (second_.has_result()) co_return take_result(second_, first_);
+    if (Clock::now() < second_due_) {
+      co_await waiter.wait(second_due_);
+    } else {
+      second_due_ = never;
+      co_await start_second();
+    }
+  }
+  co_return nullptr;
+}
 
-  Lease& lease = race_->hedge_lease;
-  fill_claim(lease.claim());
-  lease.claim().on_overdraft = lease_.claim().on_overdraft;
-  const Lease::Terms at_once{.since = health.at, .pause_at = never, .give_up_at = health.at};
-  for (const std::size_t position : ready->models) {
-    lease.claim().options = {option_for(*fallback.chain()[position])};
-    const Lease::Outcome outcome = co_await lease.acquire(exchange_.waiter(), at_once);
+// The second attempt is admitted like a request of its own. It never queues, since more load would not help
+// where a limit is reached.
+net::Task<> Hedge::start_second() {
+  const std::vector<std::size_t> candidates = other_ready_models();
+  const std::string& route = scope_.record().route;
+  if (candidates.empty() || !source_.hedge_allowances.take(route)) co_return;
+
+  const TimePoint now = Clock::now();
+  const Lease::Terms at_once{.since = now, .pause_at = never, .give_up_at = now};
+  for (const std::size_t position : candidates) {
+    std::unique_ptr<Lease> lease = scope_.make_hedge_lease();
+    lease->claim().options = {selector_.option_for(selector_.model(position))};
+    const Lease::Outcome outcome = co_await lease->acquire(source_.planned.waiter(), at_once);
     if (outcome.verdict != limits::Verdict::granted) continue;
-    // In a cluster the grant took a round trip, in which the first model may have answered.
-    if (race_->first.has_result()) break;
-    std::optional<AdmittedAttempt> admitted =
-        prepare_attempt(fallback, position, lease, race_->hedge.waiter());
-    if (!admitted) continue;
-    note_in_flight({race_->first.attempt(), admitted->attempt.get()});
-    race_->hedge.start(std::move(*admitted));
+    // In a cluster the grant took a round trip, in which the first attempt may have ended.
+    if (first_.has_result()) break;
+    std::unique_ptr<AdmittedAttempt> second = source_.factory.make(
+        source_.planned, source_.request, scope_, selector_.fallback(), {position, std::move(lease)});
+    if (!second) continue;
+    const config::Route* const plan_route = source_.planned.plan.route;
+    scope_.record_in_flight(first_.get()->record_if_interrupted(plan_route),
+                            second->record_if_interrupted(plan_route));
+    second_.start(std::move(second));
     co_return;
   }
-  lease.release();
-  with_hedge_allowance([](auto& allowance) { allowance.give_back(); });
+  source_.hedge_allowances.give_back(route);
 }
 
-// `ahead` has output, and the other is cancelled; or it has failed, and the other runs on.
-net::Task<> Inference::award(Fallback& fallback, Lane& ahead, Lane& other) {
-  if (ahead.attempt()->has_answer() && other.attempt() != nullptr) {
+std::vector<std::size_t> Hedge::other_ready_models() {
+  routing::Fallback& fallback = selector_.fallback();
+  const ModelHealth::View health = source_.health.view(selector_.chain());
+  routing::Fallback::Step step =
+      fallback.next(health.standings, health.at, selector_.wait_left(scope_.record().waited), 0);
+  auto* const ready = std::get_if<routing::Fallback::Try>(&step);
+  if (ready == nullptr || health.at > fallback.last_start()) return {};
+  std::erase(ready->models, first_.get()->position());
+  return std::move(ready->models);
+}
+
+// If `ahead` has failed, the other attempt runs on.
+std::unique_ptr<AdmittedAttempt> Hedge::take_result(ConcurrentAttempt& ahead, ConcurrentAttempt& other) {
+  if (!ahead.get()->attempt().has_answer()) return ahead.take();
+  if (other.get() != nullptr) {
     other.cancel();
-    const AdmittedAttempt loser = other.take();
-    loser.attempt->lose();
-    conclude(*loser.attempt, loser.lease);
-    if (loser.attempt->is_hedge()) loser.lease.release();
+    const std::unique_ptr<AdmittedAttempt> loser = other.take();
+    loser->attempt().cancel_as_loser();
+    loser->conclude();
   }
-  AdmittedAttempt admitted = ahead.take();
-  // A hedge has slots of its own, so the request's are not kept while its answer is held or relayed.
-  const bool is_hedge = admitted.attempt->is_hedge();
-  if (is_hedge && admitted.attempt->has_answer()) lease_.release();
-  co_await judge(fallback, admitted);
-  if (is_hedge && !attempt_) admitted.lease.release();
+  std::unique_ptr<AdmittedAttempt> winner = ahead.take();
+  winner->hand_lease_to_scope();
+  return winner;
 }
 
 }  // namespace sluice::gateway

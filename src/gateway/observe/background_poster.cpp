@@ -1,5 +1,10 @@
-#include "courier.hpp"
+#include "gateway/observe/background_poster.hpp"
 
+#include <thread>
+
+#include "sluice/net/call.hpp"
+#include "sluice/net/client.hpp"
+#include "sluice/net/loop_group.hpp"
 #include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
@@ -7,18 +12,19 @@ namespace {
 
 constexpr std::size_t full_batch = std::size_t{512} << 10;
 constexpr int most_tries = 3;
-constexpr Duration pause = 1s;
+constexpr Duration post_interval = 1s;
 constexpr Duration post_timeout = 10s;
-constexpr Duration last_chance = 1s;
+constexpr Duration shutdown_grace = 1s;
 
-struct Trouble {
+struct PostError {
   std::string cause;
-  bool may_pass = true;
+  bool is_temporary = true;
 };
 
 }  // namespace
 
-Mailbox::Mailbox(std::string own_setting, const config::Receiver& receiver, const config::Proxies& proxies)
+PostTarget::PostTarget(std::string own_setting, const config::Receiver& receiver,
+                       const config::Proxies& proxies)
     : setting(std::move(own_setting)),
       origin{receiver.url.address, receiver.url.tls ? net::TlsContext::for_client(receiver.ca_file) : nullptr,
              proxies.for_url(receiver.url)},
@@ -30,12 +36,12 @@ Mailbox::Mailbox(std::string own_setting, const config::Receiver& receiver, cons
 }
 
 // The thread and its loop. It sleeps while there is nothing to post.
-class Courier::Round {
+class BackgroundPoster::Worker {
  public:
-  explicit Round(Courier& courier) : courier_(courier) {}
-  Round(const Round&) = delete;
-  Round& operator=(const Round&) = delete;
-  ~Round() { stop_(); }
+  explicit Worker(BackgroundPoster& poster) : poster_(poster) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { stop_(); }
 
   void wake() const { wake_(); }
 
@@ -47,56 +53,57 @@ class Courier::Round {
 
   net::Task<> deliver_all() {
     while (!waiter_.cancelled()) {
-      const auto parcel = courier_.take();
-      if (!parcel && stopping_) break;
-      if (!parcel) {
+      const auto batch = poster_.take();
+      if (!batch && stopping_) break;
+      if (!batch) {
         co_await waiter_.wait(never);
         continue;
       }
-      co_await deliver(*parcel);
-      if (!parcel->to->batch_start.empty() && parcel->body.size() < full_batch) co_await rest();
+      co_await deliver(*batch);
+      if (!batch->to->batch_start.empty() && batch->body.size() < full_batch) co_await pause();
     }
     loops_.stop();
   }
 
-  net::Task<> deliver(const Parcel& parcel) {
-    auto trouble = co_await post(parcel, false);
-    for (int tries = 1; trouble && trouble->may_pass && tries < most_tries && !waiter_.cancelled(); ++tries) {
-      co_await rest();
-      trouble = co_await post(parcel, true);
+  net::Task<> deliver(const Batch& batch) {
+    auto failure = co_await post(batch, false);
+    for (int tries = 1; failure && failure->is_temporary && tries < most_tries && !waiter_.cancelled();
+         ++tries) {
+      co_await pause();
+      failure = co_await post(batch, true);
     }
-    const bool was_failing = std::exchange(is_failing_, trouble.has_value());
-    if (!trouble) co_return;
-    courier_.dropped_ += parcel.items;
+    const bool was_failing = std::exchange(is_failing_, failure.has_value());
+    if (!failure) co_return;
+    poster_.dropped_ += batch.items;
     if (was_failing) co_return;
-    telemetry::Line(telemetry::Level::warn, "cannot deliver; check " + parcel.to->setting)
-        .add("cause", trouble->cause);
+    telemetry::Line(telemetry::Level::warn, "cannot deliver; check " + batch.to->setting)
+        .add("cause", failure->cause);
   }
 
-  net::Task<std::optional<Trouble>> post(const Parcel& parcel, bool is_retry) {
+  net::Task<std::optional<PostError>> post(const Batch& batch, bool is_retry) {
     net::Call call(client_, waiter_);
-    net::CallRequest request{.origin = parcel.to->origin,
-                             .target = parcel.to->target,
-                             .host = parcel.to->host,
-                             .headers = parcel.to->headers,
+    net::CallRequest request{.origin = batch.to->origin,
+                             .target = batch.to->target,
+                             .host = batch.to->host,
+                             .headers = batch.to->headers,
                              .connect_timeout = post_timeout,
                              .deadline = Clock::now() + post_timeout,
                              .needs_new_connection = is_retry};
-    request.body.emplace_back(parcel.body);
+    request.body.emplace_back(batch.body);
     const auto error = co_await call.send(request);
-    if (error) co_return Trouble{error->reason.empty() ? "no answer in time" : error->reason};
+    if (error) co_return PostError{error->reason.empty() ? "no answer in time" : error->reason};
     const int status = call.response().status;
     call.recycle();
     if (status / 100 == 2) co_return std::nullopt;
-    co_return Trouble{"HTTP " + std::to_string(status), status == 429 || status >= 500};
+    co_return PostError{"HTTP " + std::to_string(status), status == 429 || status >= 500};
   }
 
-  net::Task<> rest() {
-    const TimePoint until = Clock::now() + pause;
+  net::Task<> pause() {
+    const TimePoint until = Clock::now() + post_interval;
     while (!stopping_ && Clock::now() < until) co_await waiter_.wait(until);
   }
 
-  Courier& courier_;
+  BackgroundPoster& poster_;
   net::LoopGroup loops_{1};
   net::Client client_{loops_};
   net::Waiter waiter_{loops_[0]};
@@ -106,39 +113,39 @@ class Courier::Round {
   std::function<void()> wake_ = waiter_.remote_signal();
   std::function<void()> stop_ = loops_[0].remote([this] {
     stopping_ = true;
-    give_up_.set(Clock::now() + last_chance);
+    give_up_.set(Clock::now() + shutdown_grace);
     waiter_.signal();
   });
   std::jthread thread_{[this] { run(); }};
 };
 
-Courier::Courier() = default;
+BackgroundPoster::BackgroundPoster() = default;
 
-Courier::~Courier() = default;
+BackgroundPoster::~BackgroundPoster() = default;
 
-void Courier::send(const MailboxPtr& to, std::string item) {
+void BackgroundPoster::send(const PostTargetPtr& to, std::string item) {
   const std::scoped_lock lock(mutex_);
   try {
-    if (!round_) round_ = std::make_unique<Round>(*this);
+    if (!worker_) worker_ = std::make_unique<Worker>(*this);
   } catch (const std::exception& error) {
     telemetry::Line(telemetry::Level::warn, "cannot start a thread for " + to->setting)
         .add("cause", error.what());
   }
-  if (!round_ || waiting_bytes_ + item.size() > most_waiting_bytes) {
+  if (!worker_ || waiting_bytes_ + item.size() > most_waiting_bytes) {
     ++dropped_;
     return;
   }
-  if (waiting_.empty()) round_->wake();
+  if (waiting_.empty()) worker_->wake();
   waiting_bytes_ += item.size();
   waiting_.push_back({to, std::move(item)});
 }
 
-std::optional<Courier::Parcel> Courier::take() {
-  std::vector<Parcel> taken;
+std::optional<BackgroundPoster::Batch> BackgroundPoster::take() {
+  std::vector<Batch> taken;
   {
     const std::scoped_lock lock(mutex_);
     std::size_t bytes = 0;
-    const auto joins = [&](const Parcel& next) {
+    const auto joins = [&](const Batch& next) {
       return taken.empty() || (next.to == taken[0].to && !next.to->batch_start.empty() && bytes < full_batch);
     };
     for (; !waiting_.empty() && joins(waiting_.front()); waiting_.pop_front()) {
@@ -148,8 +155,8 @@ std::optional<Courier::Parcel> Courier::take() {
     waiting_bytes_ -= bytes;
   }
   if (taken.empty()) return std::nullopt;
-  Parcel batch{taken[0].to, taken[0].to->batch_start, 0};
-  for (const Parcel& parcel : taken) batch.body.append(batch.items++ == 0 ? "" : ",").append(parcel.body);
+  Batch batch{taken[0].to, taken[0].to->batch_start, 0};
+  for (const Batch& item : taken) batch.body.append(batch.items++ == 0 ? "" : ",").append(item.body);
   batch.body += batch.to->batch_end;
   return batch;
 }

@@ -5,56 +5,56 @@
 #include <mutex>
 
 #include "sluice/config/config.hpp"
-#include "sluice/net/client.hpp"
+#include "sluice/net/origin.hpp"
 
 namespace sluice::gateway {
 
-// Where a Courier posts to, and how it wraps what it carries.
-struct Mailbox {
+// Where a BackgroundPoster posts to.
+struct PostTarget {
   // Throws if the receiver's ca_file cannot be read.
-  Mailbox(std::string own_setting, const config::Receiver& receiver, const config::Proxies& proxies);
+  PostTarget(std::string own_setting, const config::Receiver& receiver, const config::Proxies& proxies);
 
   std::string setting;  // what to fix when it fails
   net::Origin origin;
   std::string host;
   std::string target;
   Headers headers;
-  // With these, items are posted in batches: between the two, with commas, about once a second.
+  // If these are set, items are posted about once a second, separated by commas and enclosed by the two.
   std::string batch_start;
   std::string batch_end;
 };
-using MailboxPtr = std::shared_ptr<const Mailbox>;
+using PostTargetPtr = std::shared_ptr<const PostTarget>;
 
-// Posts JSON from a thread of its own, which starts with the first item. Sending never waits or fails:
-// what there is no room for, or what three tries cannot deliver, is dropped and counted.
-class Courier {
+// Posts JSON from a thread of its own, which starts with the first item. Sending never waits or fails.
+// An item is dropped and counted if the queue is full, or if three tries cannot deliver it.
+class BackgroundPoster {
  public:
   static constexpr std::size_t most_waiting_bytes = std::size_t{4} << 20;
 
-  Courier();
-  Courier(const Courier&) = delete;
-  Courier& operator=(const Courier&) = delete;
+  BackgroundPoster();
+  BackgroundPoster(const BackgroundPoster&) = delete;
+  BackgroundPoster& operator=(const BackgroundPoster&) = delete;
   // Gives what is still waiting a last second to leave.
-  ~Courier();
+  ~BackgroundPoster();
 
-  void send(const MailboxPtr& to, std::string item);
+  void send(const PostTargetPtr& to, std::string item);
   std::int64_t dropped() const { return dropped_; }
 
  private:
-  struct Parcel {
-    MailboxPtr to;
+  struct Batch {
+    PostTargetPtr to;
     std::string body;
     std::int64_t items = 1;
   };
-  class Round;
+  class Worker;
 
-  std::optional<Parcel> take();
+  std::optional<Batch> take();
 
   std::atomic<std::int64_t> dropped_ = 0;
   std::mutex mutex_;
-  std::deque<Parcel> waiting_;
+  std::deque<Batch> waiting_;
   std::size_t waiting_bytes_ = 0;
-  std::unique_ptr<Round> round_;
+  std::unique_ptr<Worker> worker_;
 };
 
 }  // namespace sluice::gateway

@@ -1,21 +1,36 @@
-#include "scrape.hpp"
+#include "gateway/observe/readings.hpp"
 
-#include <algorithm>
-#include <future>
+#include <map>
 
 namespace sluice::gateway {
 namespace {
 
 using telemetry::Reading;
 
-constexpr int most_scrapes_at_once = 4;
-
-template <class Number>
-Reading single(const char* name, const char* help, Number value) {
+Reading single(const char* name, const char* help, auto value) {
   return {name, help, {{.value = static_cast<double>(value)}}};
 }
 
-void read_admission(Admitter& admitter, std::vector<Reading>& readings) {
+}  // namespace
+
+void add_readings(Readings& readings, const Reporters& reporters) {
+  readings.insert(readings.end(),
+                  {single("sluice_open_requests", "Requests in progress, waiting ones included.",
+                          reporters.open_requests.load()),
+                   single("sluice_dropped_traces_total", "Traces that never reached the collector.",
+                          reporters.spans.dropped()),
+                   single("sluice_dropped_alerts_total", "Alerts that never reached the webhook.",
+                          reporters.alerts.dropped())});
+}
+
+void add_readings(Readings& readings, const store::Ledger& ledger) {
+  readings.insert(
+      readings.end(),
+      {single("sluice_ledger_failing", "1 while records cannot be stored.", ledger.error().has_value()),
+       single("sluice_ledger_lost_records_total", "Records that were never stored.", ledger.lost_records())});
+}
+
+void add_readings(Readings& readings, Admitter& admitter) {
   std::size_t waiting = 0;
   std::vector<std::pair<std::string, limits::Balance>> budgets;
   std::map<std::string, limits::Charge> reserved;
@@ -46,11 +61,11 @@ void read_admission(Admitter& admitter, std::vector<Reading>& readings) {
                    spent_usd, reserved_usd, limit_tokens, spent_tokens, reserved_tokens});
 }
 
-void read_health(HealthBoard& health, const config::Chain& models, std::vector<Reading>& readings) {
+void add_readings(Readings& readings, ModelHealth& health, const config::Chain& models) {
   Reading open{"sluice_breaker_open", "1 from when a model's breaker opens until the model answers."};
   Reading demoted{"sluice_model_demoted",
                   "1 while a model goes last, since its key or its name was refused."};
-  const HealthBoard::View view = health.view(models);
+  const ModelHealth::View view = health.view(models);
   for (std::size_t i = 0; i < models.size(); ++i) {
     const config::Model& model = *models[i];
     const auto add = [&](Reading& reading, bool is_so) {
@@ -63,68 +78,35 @@ void read_health(HealthBoard& health, const config::Chain& models, std::vector<R
   readings.insert(readings.end(), {open, demoted});
 }
 
-std::string scrape(Services& services, const Snapshot& snapshot) {
-  Reporters& reporters = services.reporters;
-  std::vector<Reading> readings{
-      single("sluice_open_requests", "Requests in progress, waiting ones included.",
-             reporters.open_requests.load()),
-      single("sluice_ledger_failing", "1 while records cannot be stored.",
-             services.ledger.error().has_value()),
-      single("sluice_ledger_lost_records_total", "Records that were never stored.",
-             services.ledger.lost_records()),
-      single("sluice_cluster_degraded", "1 while Redis is away, and this node is on its own.",
-             services.cluster && services.cluster->is_standalone()),
-      single("sluice_reloads_total", "Reloads that took effect.", snapshot.generation()),
-      single("sluice_last_reload_failed", "1 if the last reload was refused.",
-             reporters.last_reload_failed.load()),
-      single("sluice_dropped_traces_total", "Traces that never reached the collector.",
-             reporters.spans.dropped()),
-      single("sluice_dropped_alerts_total", "Alerts that never reached the webhook.",
-             reporters.webhook.dropped())};
-  read_admission(services.admitter, readings);
-  read_health(services.health, snapshot.config().catalogue.models(), readings);
-  std::ranges::move(reporters.read_tool_servers(), std::back_inserter(readings));
-  if (services.cluster) std::ranges::move(services.cluster->readings(), std::back_inserter(readings));
-  return reporters.metrics.expose(readings);
+void add_readings(Readings& readings, const mcp::Hub& hub) {
+  Reading failing{"sluice_mcp_servers_failing", "MCP servers whose last start failed.", {{}}};
+  Reading starts{"sluice_mcp_server_starts_total", "Starts of an MCP server, failed ones too."};
+  for (const mcp::ServerStatus& status : hub.statuses()) {
+    if (status.is_failing) ++failing.samples.front().value;
+    starts.samples.push_back({{{"server", status.name}}, static_cast<double>(status.starts)});
+  }
+  readings.insert(readings.end(), {failing, starts});
 }
 
-// One of the scrapes that may run at once.
-class Turn {
- public:
-  explicit Turn(std::atomic<int>& open) : open_(open), is_mine_(++open <= most_scrapes_at_once) {}
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { --open_; }
+void add_readings(Readings& readings, const ClusterLink* link) {
+  const cluster::Status status = link == nullptr ? cluster::Status{} : link->status();
+  readings.push_back(single("sluice_cluster_degraded", "1 while Redis is away, and this node is on its own.",
+                            status.error.has_value()));
+  if (link == nullptr) return;
+  readings.insert(
+      readings.end(),
+      {single("sluice_cluster_nodes", "Nodes that share the limits, as last known.", status.nodes),
+       single("sluice_cluster_outages_total", "Times that this node lost Redis.", status.outages),
+       single("sluice_cluster_round_trips_total", "Round trips to Redis that a request waited for.",
+              status.proposals),
+       single("sluice_cluster_refusals_total", "Round trips that found a limit taken by other nodes.",
+              status.refused_proposals)});
+}
 
-  bool is_mine() const { return is_mine_; }
-
- private:
-  std::atomic<int>& open_;
-  bool is_mine_;
-};
-
-}  // namespace
-
-net::Task<> answer_scrape(Services& services, const Snapshot& snapshot, net::Waiter& waiter, Reply& reply) {
-  const Turn turn(services.reporters.open_scrapes);
-  if (!turn.is_mine()) {
-    reply.refuse({.code = ErrorCode::overloaded,
-                  .message = "Too many scrapes are in progress. Try again.",
-                  .retry_after = 1s});
-    co_return;
-  }
-  std::packaged_task<std::string()> work([&] { return scrape(services, snapshot); });
-  std::future<std::string> text = work.get_future();
-  const std::jthread worker([&work, wake = waiter.remote_signal()] {
-    work();
-    wake();
-  });
-  while (text.wait_for(0s) != std::future_status::ready) {
-    const net::Wake wake = co_await waiter.wait(never);
-    if (wake == net::Wake::cancelled) co_return;
-  }
-  reply.headers().add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-  reply.send_json(200, text.get());
+void add_reload_readings(Readings& readings, std::uint64_t reloads, bool last_failed) {
+  readings.insert(readings.end(),
+                  {single("sluice_reloads_total", "Reloads that took effect.", reloads),
+                   single("sluice_last_reload_failed", "1 if the last reload was refused.", last_failed)});
 }
 
 }  // namespace sluice::gateway

@@ -1,21 +1,8 @@
-#include "reporters.hpp"
+#include "gateway/observe/reporters.hpp"
 
-#include "sluice/core/escape.hpp"
-#include "sluice/core/text.hpp"
 #include "sluice/limits/scopes.hpp"
 
 namespace sluice::gateway {
-
-void Webhook::raise(const MailboxPtr& to, const limits::Alarm& alarm) {
-  const std::scoped_lock lock(mutex_);
-  if (!filter_.admits(alarm, Clock::now())) return;
-  // A workspace named <!channel> must not call everyone.
-  std::string text = "Sluice: " + alarm.text;
-  replace_all(text, "&", "&amp;");
-  replace_all(text, "<", "&lt;");
-  replace_all(text, ">", "&gt;");
-  courier_.send(to, R"({"text":)" + quote(text) + '}');
-}
 
 void Reporters::expect_names_of(const config::Config& config) {
   metrics.expect("model", "none");

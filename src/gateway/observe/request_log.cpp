@@ -1,4 +1,4 @@
-#include "request_log.hpp"
+#include "gateway/observe/request_log.hpp"
 
 #include "sluice/telemetry/log.hpp"
 
@@ -32,10 +32,10 @@ void add_attempts(telemetry::Line& line, const std::vector<AttemptRecord>& attem
 
 }  // namespace
 
-void log_request(const RequestRecord& request, const LogNotes& notes) {
-  const bool is_trouble = request.status >= 500 || request.outcome == "truncated" || request.loop_repeats > 0;
+void log_request(const RequestRecord& request, const RequestNotes& notes) {
+  const bool is_warning = request.status >= 500 || request.outcome == "truncated" || request.loop_repeats > 0;
   const Caller& caller = request.caller;
-  telemetry::Line line(is_trouble ? Level::warn : Level::info, "request");
+  telemetry::Line line(is_warning ? Level::warn : Level::info, "request");
   line.add("id", request.id).add("status", request.status).add("outcome", request.outcome);
   line.add("user", caller.user).add("key", caller.key).add("workspace", caller.workspace);
   line.add("persona", caller.persona).add("task", caller.task).add("agent", caller.agent);
@@ -49,6 +49,16 @@ void log_request(const RequestRecord& request, const LogNotes& notes) {
   if (request.loop_repeats > 0) line.add("loop_repeats", request.loop_repeats);
   if (notes.over_budget) line.add_literal("over_budget", "true");
   line.add("client", notes.client).add("dropped", notes.dropped).add("note", notes.remark);
+}
+
+void log_tool_call(const RequestRecord& call, const RequestNotes& notes) {
+  const Caller& caller = call.caller;
+  telemetry::Line line(call.status >= 500 ? Level::warn : Level::info, "tool call");
+  line.add("id", call.id).add("status", call.status).add("outcome", call.outcome);
+  line.add("user", caller.user).add("key", caller.key).add("workspace", caller.workspace);
+  line.add("persona", caller.persona).add("agent", caller.agent).add("tool", call.asked_model);
+  line.add("waited_ms", to_milliseconds(call.waited)).add("took_ms", to_milliseconds(call.took));
+  line.add("client", notes.client).add("note", notes.remark);
 }
 
 }  // namespace sluice::gateway

@@ -1,19 +1,28 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "sluice/core/record.hpp"
 
 namespace sluice::gateway {
 
-// What the log line says beyond the record. Sluice's own words only.
-struct LogNotes {
+// What is reported about a request beyond its record. It holds Sluice's own words only, never a provider's.
+struct RequestNotes {
+  // Each is set once it is found in the config or the server's list, so that no made-up name becomes a label.
+  struct Tool {
+    std::string server = "none";
+    std::string name = "none";
+  };
+
   std::string_view client;  // its address, where trusted_proxies is set
-  std::string dropped;
+  std::string dropped;      // what a translation left out
   std::string remark;
   bool over_budget = false;
+  std::optional<Tool> tool;  // set for a tool call
 };
 
-void log_request(const RequestRecord& request, const LogNotes& notes);
+void log_request(const RequestRecord& request, const RequestNotes& notes);
+void log_tool_call(const RequestRecord& call, const RequestNotes& notes);
 
 }  // namespace sluice::gateway

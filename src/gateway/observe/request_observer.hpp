@@ -1,33 +1,39 @@
 #pragma once
 
-#include "request_trace.hpp"
-#include "services.hpp"
+#include <memory>
+#include <span>
+
+#include "gateway/observe/reporters.hpp"
+#include "gateway/observe/request_log.hpp"
+#include "gateway/observe/request_trace.hpp"
 
 namespace sluice::gateway {
 
-// Reports one request to the metrics, and to the collector and the webhook where those are set.
-class Observer {
+// Reports one request to the log and the metrics, and to the collector and the webhook where those are set.
+// It changes nothing about the request.
+class RequestObserver {
  public:
-  Observer(Services& services, const Snapshot& snapshot, const net::MessageHead& head);
-  Observer(const Observer&) = delete;
-  Observer& operator=(const Observer&) = delete;
-  ~Observer();
+  RequestObserver(Reporters& reporters, const Snapshot& snapshot, const net::MessageHead& head);
+  RequestObserver(const RequestObserver&) = delete;
+  RequestObserver& operator=(const RequestObserver&) = delete;
+  ~RequestObserver();
 
-  // Once it is the last in the record, and has been settled with the caller's scopes.
-  void attempt_ended(const RequestRecord& request, dialect::Operation operation, const Attempt& attempt,
-                     const std::vector<limits::Scope>& caller_scopes);
-  void could_not_afford(const limits::Shortfall& shortfall);
-  void found_loop(const RequestRecord& request, bool stopped);
-  void request_ended(const RequestRecord& request);
+  // Call it once the attempt is the last in the record, and has been charged to the caller's scopes.
+  void attempt_ended(const RequestRecord& request, const Attempt& attempt,
+                     std::span<const limits::Scope> caller_scopes);
+  void could_not_afford(const limits::Shortfall& shortfall) {
+    reporters_.alerts.check_shortfall(snapshot_, shortfall);
+  }
+  void found_loop(const RequestRecord& request, bool stopped) {
+    reporters_.alerts.check_loop(snapshot_, request, stopped);
+  }
+  void request_ended(const RequestRecord& request, const RequestNotes& notes);
 
  private:
-  void watch_budgets(const std::vector<limits::Scope>& scopes, Day today);
-  void raise(const std::optional<limits::Alarm>& alarm);
-
-  Services& services_;
+  Reporters& reporters_;
   const Snapshot& snapshot_;
   const net::MessageHead& head_;
-  std::unique_ptr<RequestTrace> trace_;
+  std::unique_ptr<RequestTrace> trace_;  // null unless this request is sampled
 };
 
 }  // namespace sluice::gateway

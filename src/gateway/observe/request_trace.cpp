@@ -1,4 +1,6 @@
-#include "request_trace.hpp"
+#include "gateway/observe/request_trace.hpp"
+
+#include <utility>
 
 #include "sluice/core/random.hpp"
 
@@ -24,10 +26,11 @@ std::unique_ptr<RequestTrace> RequestTrace::start(const config::TraceSettings& s
   return std::make_unique<RequestTrace>(parent ? std::move(*parent) : TraceContext::new_trace());
 }
 
-void RequestTrace::add_attempt(const RequestRecord& request, dialect::Operation operation,
-                               const Attempt& attempt, std::string_view result) {
+void RequestTrace::add_attempt(const RequestRecord& request, const Attempt& attempt,
+                               std::string_view result) {
   const AttemptRecord& record = request.attempts.back();
   const config::Model& model = attempt.model();
+  const dialect::Operation operation = attempt.request().endpoint.operation;
   Span span(operation_name(operation) + ' ' + model.upstream_name, Span::Kind::client, own_.child(), own_);
   span.add("gen_ai.operation.name", operation_name(operation))
       .add("gen_ai.provider.name", record.provider)
@@ -43,7 +46,7 @@ void RequestTrace::add_attempt(const RequestRecord& request, dialect::Operation 
       .add("sluice.waited_ms", to_milliseconds(record.waited));
   if (record.cost)
     span.add_real("sluice.cost_usd", static_cast<double>(record.cost->nanos()) / Money::nanos_per_dollar);
-  if (attempt.fault()) span.fail(result, record.outcome);
+  if (attempt.error()) span.fail(result, record.outcome);
   attempts_.append(",").append(span.json(WallClock::now() - record.took, record.took));
 }
 

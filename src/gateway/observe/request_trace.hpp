@@ -1,6 +1,6 @@
 #pragma once
 
-#include "attempt.hpp"
+#include "gateway/inference/attempt.hpp"
 #include "sluice/telemetry/trace.hpp"
 
 namespace sluice::gateway {
@@ -14,8 +14,7 @@ class RequestTrace {
   explicit RequestTrace(telemetry::TraceContext parent) : parent_(std::move(parent)), own_(parent_.child()) {}
 
   // For the request's last attempt, just as it ends.
-  void add_attempt(const RequestRecord& request, dialect::Operation operation, const Attempt& attempt,
-                   std::string_view result);
+  void add_attempt(const RequestRecord& request, const Attempt& attempt, std::string_view result);
   // All the spans, with commas between them.
   std::string finish(const RequestRecord& request, const net::MessageHead& head) const;
 

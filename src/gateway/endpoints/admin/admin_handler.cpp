@@ -1,14 +1,13 @@
-#include "../desk.hpp"
+#include "gateway/endpoints/admin/admin_handler.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "../access.hpp"
-#include "../model_list.hpp"
-#include "routes.hpp"
+#include "gateway/endpoints/model_list.hpp"
+#include "gateway/http/authentication.hpp"
+#include "gateway/http/refusals.hpp"
 #include "sluice/admin/keys.hpp"
 #include "sluice/admin/page.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/routing/identity.hpp"
 
@@ -22,16 +21,11 @@ bool is_admin_path(std::string_view path) {
   return path == "/admin" || path.starts_with("/admin/");
 }
 
-std::string_view method_of(const Visit& visit) {
-  const std::string_view method = visit.exchange.request().method;
-  return method == "HEAD" ? "GET" : method;
-}
-
 Failure not_found(std::string message) {
   return {.code = ErrorCode::not_found, .message = std::move(message), .final = true};
 }
 
-void add_guards(Headers& headers) {
+void add_security_headers(Headers& headers) {
   headers.add("Content-Security-Policy", admin::content_security_policy);
   headers.add("X-Content-Type-Options", "nosniff");
   headers.add("Cross-Origin-Resource-Policy", "same-origin");
@@ -39,40 +33,41 @@ void add_guards(Headers& headers) {
 }
 
 // The page holds no data, so it needs no key.
-std::optional<Failure> serve_page(const Visit& visit) {
-  if (method_of(visit) != "GET") return wrong_method(visit.reply, "GET");
-  Headers& headers = visit.reply.headers();
+Rejection serve_page(const RequestContext& context) {
+  if (context.method() != "GET") return wrong_method(context.reply, "GET");
+  Headers& headers = context.reply.headers();
   headers.add("Cache-Control", "no-cache");
-  const std::string_view name = visit.path == "/" ? "index.html" : visit.path.substr(page_folder.size());
+  const std::string_view name = context.path == "/" ? "index.html" : context.path.substr(page_folder.size());
   if (name == "access.json") {
-    visit.reply.send_json(200, fmt::format(R"({{"requires_key":{}}})", visit.snapshot.requires_key()));
+    context.reply.send_json(200,
+                            JsonValue::object({{"requires_key", context.snapshot.requires_key()}}).text());
     return std::nullopt;
   }
   const auto file = admin::find_page_file(name);
   if (!file) return not_found("The dashboard has no such file. It is at /.");
   headers.add("Content-Type", file->content_type);
   headers.add("ETag", file->etag);
-  const bool is_cached = visit.exchange.request().headers.get("if-none-match") == file->etag;
-  visit.exchange.respond(is_cached ? 304 : 200, headers, is_cached ? "" : file->content);
+  const bool is_cached = context.head().headers.get("if-none-match") == file->etag;
+  context.reply.send(is_cached ? 304 : 200, is_cached ? "" : file->content);
   return std::nullopt;
 }
 
 // Cline sends its key in LiteLLM's own header.
-std::optional<Failure> serve_model_info(const Visit& visit) {
-  const net::MessageHead& request = visit.exchange.request();
-  const auto key = authenticate(visit.snapshot, request, config::KeyScope::inference,
+Rejection serve_model_info(const RequestContext& context) {
+  const net::MessageHead& request = context.head();
+  const auto key = authenticate(context.snapshot, request, config::KeyScope::inference,
                                 request.headers.has("x-api-key") ? "x-api-key" : "x-litellm-api-key");
   if (!key) return key.error();
-  if (method_of(visit) != "GET") return wrong_method(visit.reply, "GET");
-  visit.reply.send_json(200, list_model_info(visit.snapshot.config(), *key));
+  if (context.method() != "GET") return wrong_method(context.reply, "GET");
+  context.reply.send_json(200, list_model_info(context.snapshot.config(), *key));
   return std::nullopt;
 }
 
-Result<const config::Key*> admit(const Snapshot& snapshot, const Visit& visit) {
-  const net::MessageHead& request = visit.exchange.request();
-  if (!is_admin_path(visit.path)) return recognise(snapshot, request);
+Result<const config::Key*> authorize(const Snapshot& snapshot, const RequestContext& context) {
+  const net::MessageHead& request = context.head();
+  if (!is_admin_path(context.path)) return recognise(snapshot, request);
   const Forwarded forwarded =
-      read_forwarded(visit.exchange.peer(), request.headers, snapshot.config().trusted_proxies);
+      read_forwarded(context.exchange.peer(), request.headers, snapshot.config().trusted_proxies);
   if (auto refusal = check_own_page(snapshot, request, forwarded)) return std::move(*refusal);
   auto key = authenticate(snapshot, request, config::KeyScope::admin);
   if (key && request.method == "POST" && !admin::may_change_keys(snapshot.config(), *key)) {
@@ -83,15 +78,15 @@ Result<const config::Key*> admit(const Snapshot& snapshot, const Visit& visit) {
   return key;
 }
 
-Result<const AdminRoute*> find_route(const Visit& visit) {
+Result<const AdminRoute*> find_route(const RequestContext& context) {
   std::vector<std::string> methods;
   std::vector<std::string> paths;
   for (const AdminRoute& route : admin_routes()) {
-    if (route.path == visit.path && route.method == method_of(visit)) return &route;
-    if (route.path == visit.path) methods.emplace_back(route.method);
+    if (route.path == context.path && route.method == context.method()) return &route;
+    if (route.path == context.path) methods.emplace_back(route.method);
     if (route.method == "GET" && is_admin_path(route.path)) paths.emplace_back(route.path);
   }
-  if (!methods.empty()) return wrong_method(visit.reply, join(methods));
+  if (!methods.empty()) return wrong_method(context.reply, join(methods));
   return not_found(
       fmt::format("Sluice has no such route. The dashboard is at /, and its JSON at {}.", join(paths)));
 }
@@ -111,76 +106,67 @@ net::Task<Result<std::string>> read_small_body(net::Exchange& exchange) {
       .final = true};
 }
 
-Result<Assignment> prepare(const AdminRoute& route, const Inquiry& inquiry) {
+Result<AdminJob> prepare(const AdminRoute& route, const AdminRequest& request) {
   try {
-    return route.prepare(inquiry);
-  } catch (const admin::BadInput& mistake) {
-    return Failure{.message = mistake.what(), .final = true};
+    return route.prepare(request);
+  } catch (const admin::BadInput& error) {
+    return Failure{.message = error.what(), .final = true};
   }
 }
 
-class AdminDesk final : public Desk {
- public:
-  explicit AdminDesk(Services& services)
-      : services_(services),
-        clerk_(services.snapshot()->config().data_dir, services.snapshot()->config().calendar) {}
-
-  bool serves(std::string_view path) const override {
-    return path == "/" || path.starts_with(page_folder) || is_admin_path(path) || path == "/usage" ||
-           path == "/model/info";
-  }
-
-  net::Task<std::optional<Failure>> handle(const Visit& visit) override {
-    add_guards(visit.reply.headers());
-    if (visit.path == "/" || visit.path.starts_with(page_folder)) co_return serve_page(visit);
-    visit.reply.headers().add("Cache-Control", "no-store");
-    if (visit.path == "/model/info") co_return serve_model_info(visit);
-
-    if (const auto key = admit(visit.snapshot, visit); !key) co_return key.error();
-    const auto route = find_route(visit);
-    if (!route) co_return route.error();
-    auto body = co_await read_small_body(visit.exchange);
-    if (!body) co_return body.error();
-    co_return co_await answer(visit, **route, std::move(*body));
-  }
-
- private:
-  net::Task<std::optional<Failure>> answer(const Visit& visit, const AdminRoute& route, std::string body) {
-    // The keys may have changed while the body was on its way.
-    const std::shared_ptr<const Snapshot> snapshot = services_.snapshot();
-    const auto key = admit(*snapshot, visit);
-    if (!key) co_return key.error();
-
-    const net::MessageHead& request = visit.exchange.request();
-    Inquiry inquiry{services_,
-                    snapshot,
-                    *key,
-                    routing::identify(request.headers, *key).caller.user,
-                    std::string(request.query()),
-                    std::move(body)};
-    auto assignment = prepare(route, inquiry);
-    if (!assignment) co_return assignment.error();
-    Clerk::Job job = [inquiry = std::move(inquiry),
-                      write = std::move(assignment->write)](store::LedgerClient& ledger) {
-      return write(inquiry, {inquiry.snapshot->config(), ledger, WallClock::now()});
-    };
-    const auto rank = is_admin_path(visit.path) ? Clerk::Rank::admin : Clerk::Rank::caller;
-    const auto text = co_await clerk_.run(visit.exchange.waiter(), std::move(job), rank);
-    if (visit.exchange.client_left()) co_return std::nullopt;
-    if (!text) co_return text.error();
-    visit.reply.headers().add("Content-Type", assignment->content_type);
-    visit.exchange.respond(200, visit.reply.headers(), *text);
-    co_return std::nullopt;
-  }
-
-  Services& services_;
-  Clerk clerk_;
-};
-
 }  // namespace
 
-std::unique_ptr<Desk> open_admin_desk(Services& services, net::LoopGroup& /*loops*/) {
-  return std::make_unique<AdminDesk>(services);
+AdminHandler::AdminHandler(const SnapshotStore& snapshots, DaemonState daemon)
+    : snapshots_(snapshots),
+      daemon_(daemon),
+      worker_(snapshots.current()->config().data_dir, snapshots.current()->config().calendar) {}
+
+bool AdminHandler::serves(const RequestContext& context) const {
+  const std::string_view path = context.path;
+  return path == "/" || path.starts_with(page_folder) || is_admin_path(path) || path == "/usage" ||
+         path == "/model/info";
+}
+
+net::Task<Rejection> AdminHandler::handle(const RequestContext& context) {
+  add_security_headers(context.reply.headers());
+  if (context.path == "/" || context.path.starts_with(page_folder)) co_return serve_page(context);
+  context.reply.headers().add("Cache-Control", "no-store");
+  if (context.path == "/model/info") co_return serve_model_info(context);
+
+  if (const auto key = authorize(context.snapshot, context); !key) co_return key.error();
+  const auto route = find_route(context);
+  if (!route) co_return route.error();
+  auto body = co_await read_small_body(context.exchange);
+  if (!body) co_return body.error();
+  co_return co_await answer(context, **route, std::move(*body));
+}
+
+net::Task<Rejection> AdminHandler::answer(const RequestContext& context, const AdminRoute& route,
+                                          std::string body) {
+  // The keys may have changed while the body was on its way.
+  const std::shared_ptr<const Snapshot> snapshot = snapshots_.current();
+  const auto key = authorize(*snapshot, context);
+  if (!key) co_return key.error();
+
+  AdminRequest request{.daemon = daemon_,
+                       .snapshot = snapshot,
+                       .key = *key,
+                       .user = routing::identify(context.head().headers, *key).caller.user,
+                       .query = std::string(context.head().query()),
+                       .body = std::move(body)};
+  auto prepared = prepare(route, request);
+  if (!prepared) co_return prepared.error();
+  LedgerWorker::Job job = [request = std::move(request),
+                           write = std::move(prepared->write)](store::LedgerClient& ledger) {
+    return write(request, {request.snapshot->config(), ledger, WallClock::now()});
+  };
+  const auto rank = is_admin_path(context.path) ? LedgerWorker::Rank::admin : LedgerWorker::Rank::caller;
+  const auto text = co_await worker_.run(context.exchange.waiter(), std::move(job), rank);
+  if (context.exchange.client_left()) co_return std::nullopt;
+  if (!text) co_return text.error();
+  context.reply.headers().add("Content-Type", prepared->content_type);
+  context.reply.send(200, *text);
+  co_return std::nullopt;
 }
 
 }  // namespace sluice::gateway

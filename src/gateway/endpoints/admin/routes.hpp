@@ -1,14 +1,29 @@
 #pragma once
 
-#include "../services.hpp"
-#include "clerk.hpp"
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "gateway/access_updater.hpp"
+#include "gateway/accounting/live_requests.hpp"
+#include "gateway/cluster/cluster_link.hpp"
 #include "sluice/admin/readings.hpp"
 
 namespace sluice::gateway {
 
-// A request for the clerk. It owns all that it holds, since its client may leave at any time.
-struct Inquiry {
-  Services& services;
+// The parts of the running daemon that the admin routes report on or change.
+struct DaemonState {
+  store::Ledger& ledger;
+  Admitter& admitter;
+  ModelHealth& health;
+  const LiveRequests& live;
+  AccessUpdater& access;
+  const ClusterLink* cluster;  // null on a single node
+};
+
+// It owns all that it holds, since its job may run on after the client has left.
+struct AdminRequest {
+  const DaemonState& daemon;
   std::shared_ptr<const Snapshot> snapshot;
   const config::Key* key = nullptr;  // in the snapshot
   std::string user;
@@ -16,17 +31,17 @@ struct Inquiry {
   std::string body;
 };
 
-struct Assignment {
-  std::function<std::string(const Inquiry&, const admin::Sources&)> write;  // on the clerk's thread
+struct AdminJob {
+  std::function<std::string(const AdminRequest&, const admin::Sources&)> write;  // run by the LedgerWorker
   std::string_view content_type = "application/json";
 };
 
 struct AdminRoute {
   std::string_view method;
   std::string_view path;
-  // On the loop. It takes what needs a lock of the requests' for long, which a thread that yields to them
-  // must not hold. It may throw admin::BadInput.
-  Assignment (*prepare)(const Inquiry&);
+  // Runs on the loop, and may throw admin::BadInput. Anything that holds a lock of the requests' for long is
+  // done here: the worker's thread has a low priority, and could keep requests waiting.
+  AdminJob (*prepare)(const AdminRequest&);
 };
 
 std::span<const AdminRoute> admin_routes();

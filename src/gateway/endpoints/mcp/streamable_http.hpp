@@ -1,11 +1,11 @@
 #pragma once
 
-#include "relay.hpp"
+#include "gateway/endpoints/mcp/tool_request.hpp"
 
 namespace sluice::gateway {
 
 // /mcp: the tools of all servers as one Streamable HTTP server. It keeps nothing between requests, so a
 // client's session outlasts a restart.
-net::Task<std::optional<Failure>> serve_mcp(const ToolVisit& visit);
+net::Task<Rejection> serve_mcp(const ToolRequest& context);
 
 }  // namespace sluice::gateway

@@ -1,48 +1,63 @@
-#include "tool_call.hpp"
+#include "gateway/endpoints/mcp/tool_call.hpp"
 
-#include "../refusals.hpp"
-#include "../request_trace.hpp"
-#include "offer.hpp"
+#include "gateway/endpoints/mcp/tool_selection.hpp"
+#include "gateway/http/refusals.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/limits/claim_terms.hpp"
 #include "sluice/routing/identity.hpp"
-#include "sluice/telemetry/log.hpp"
 
 namespace sluice::gateway {
+namespace {
 
-ToolCall::ToolCall(const ToolVisit& visit, mcp::Invocation invocation)
-    : visit_(visit),
-      services_(visit.relay.services),
-      config_(visit.snapshot.config()),
-      waiter_(visit.exchange.waiter()),
-      invocation_(std::move(invocation)),
-      record_{.id = visit.reply.request_id(),
-              .arrived = WallClock::now(),
-              .dialect = "mcp",
-              .asked_model = printable(name().joined(), Caller::longest_name),
-              .route = "mcp"},
-      lease_(services_.admitter) {
-  ++services_.reporters.open_requests;
+// A call has no conversation in it, so only its headers can say who is calling.
+Caller identify_tool_caller(const Headers& headers, const config::Key* key,
+                            const config::Recognition& recognition) {
+  routing::Identity identity = routing::identify({}, headers, key, recognition);
+  Caller& caller = identity.caller;
+  // An agent's MCP client has the agent's name in its User-Agent, but none of its other markers.
+  for (const config::Agent& agent : recognition.agents) {
+    if (caller.persona == "unknown" && starts_ignoring_case(headers.get("user-agent"), agent.name))
+      caller.persona = agent.name;
+  }
+  if (!headers.has("x-task")) caller.task = "tool";
+  if (!identity.named_its_conversation)
+    caller.agent = printable(headers.get("mcp-session-id"), Caller::longest_name);
+  return std::move(caller);
 }
 
-ToolCall::~ToolCall() {
-  --services_.reporters.open_requests;
+std::string_view outcome_of(const Result<mcp::ToolResult>& result) {
+  if (!result) return name_of(result.error().code);
+  return result->ok ? "ok" : "tool_error";
+}
+
+}  // namespace
+
+ToolCall::ToolCall(const ToolRequest& context, mcp::Invocation invocation)
+    : context_(context),
+      waiter_(context.exchange.waiter()),
+      invocation_(std::move(invocation)),
+      scope_(context.shared.accounting, context, context.key, "mcp") {
+  scope_.notes().tool.emplace();
+  const Headers& headers = context.head().headers;
+  RequestRecord& record = scope_.record();
+  record.route = "mcp";
+  record.asked_model = printable(name().joined(), Caller::longest_name);
+  record.caller = identify_tool_caller(headers, context.key, context.snapshot.config().recognition);
+  record.demand.low_priority = equals_ignoring_case(trim(headers.get("x-priority")), "low");
 }
 
 net::Task<Result<mcp::ToolResult>> ToolCall::run(mcp::Hub::OnProgress on_progress) {
-  identify();
-  Refusal refusal = co_await find_tool();
-  if (!refusal) refusal = co_await admit();
-  if (refusal) {
-    if (note_.empty()) note_ = refusal->message;
-    record(refusal->status(), name_of(refusal->code));
-    co_return std::move(*refusal);
-  }
-  auto result = co_await send(std::move(on_progress));
-  if (result) {
-    record(200, result->ok ? "ok" : "tool_error");
-  } else {
-    record(result.error().status(), name_of(result.error().code));
-  }
+  Result<FoundTool> found = co_await find_tool();
+  if (!found) co_return refuse(std::move(found.error()));
+  invocation_.name = found->tool.own_name;
+  scope_.record().asked_model = found->tool.listed_name;
+
+  std::optional<Failure> failure = co_await admit(*found);
+  if (failure) co_return refuse(std::move(*failure));
+
+  Result<mcp::ToolResult> result = co_await send(*found, std::move(on_progress));
+  scope_.release();
+  scope_.finish(result ? 200 : result.error().status(), outcome_of(result));
   co_return result;
 }
 
@@ -51,138 +66,87 @@ void ToolCall::cancel() {
   waiter_.cancel();
 }
 
-// Only the headers can tell: a call has no conversation in it.
-void ToolCall::identify() {
-  const Headers& headers = visit_.exchange.request().headers;
-  const routing::Identity identity = routing::identify({}, headers, visit_.key, config_.recognition);
-  record_.caller = identity.caller;
-  // An agent's MCP client bears its name, though not the markers of its requests to models.
-  for (const config::Agent& agent : config_.recognition.agents) {
-    if (record_.caller.persona == "unknown" && starts_ignoring_case(headers.get("user-agent"), agent.name))
-      record_.caller.persona = agent.name;
-  }
-  if (!headers.has("x-task")) record_.caller.task = "tool";
-  if (!identity.named_its_conversation)
-    record_.caller.agent = printable(headers.get("mcp-session-id"), Caller::longest_name);
-  record_.demand.low_priority = equals_ignoring_case(trim(headers.get("x-priority")), "low");
-}
-
-net::Task<ToolCall::Refusal> ToolCall::find_tool() {
-  auto server = choose_server(config_, visit_.key, name());
+net::Task<Result<ToolCall::FoundTool>> ToolCall::find_tool() {
+  RequestNotes::Tool& labels = scope_.notes().tool.value();
+  auto server = choose_server(context_.snapshot.config(), context_.key, name());
   if (!server) co_return std::move(server.error());
-  server_ = *server;
-  auto list = co_await visit_.relay.hub.list_for(name(), waiter_);
-  if (!list) co_return failure_from(list.error());
-  list_ = std::move(*list);
-  auto tool = choose_tool(*server_, *list_, visit_.key, name());
+  labels.server = (*server)->name;
+  auto list = co_await context_.shared.hub.list_for(name(), waiter_);
+  if (!list) co_return describe(list.error(), **server, false);
+  auto tool = choose_tool(**server, **list, context_.key, name());
   if (!tool) co_return std::move(tool.error());
-  tool_ = *tool;
-  invocation_.name = tool_->own_name;
-  record_.asked_model = tool_->listed_name;
-  co_return std::nullopt;
+  labels.name = (*tool)->own_name.tool;
+  co_return FoundTool{**server, **tool, std::move(*list)};
 }
 
-// A call reserves no money and no tokens, so no spent budget stops it.
-net::Task<ToolCall::Refusal> ToolCall::admit() {
-  if (config_.ledger.on_failure == config::LedgerSettings::OnFailure::refuse && services_.ledger.error())
-    co_return ledger_unwritable();
-  limits::Claim& claim = lease_.claim();
-  claim.user = record_.caller.user;
-  claim.workspace = record_.caller.workspace;
-  claim.low_priority = record_.demand.low_priority;
-  claim.generation = visit_.snapshot.generation();
-  claim.caller = limits::scopes_of(config_, record_.caller, nullptr, visit_.key);
-  claim.options = {{limits::scopes_of(*server_)}};
-  listing_.emplace(services_.traffic, record_, claim, tool_->listed_name);
+// A call reserves no money and no tokens, so a spent budget does not stop it.
+net::Task<std::optional<Failure>> ToolCall::admit(const FoundTool& found) {
+  if (auto failure = scope_.check_ledger()) co_return failure;
+  const config::Config& config = context_.snapshot.config();
+  RequestRecord& record = scope_.record();
+  limits::Claim claim = limits::make_claim({.config = config,
+                                            .caller = record.caller,
+                                            .key = context_.key,
+                                            .low_priority = record.demand.low_priority,
+                                            .generation = context_.snapshot.generation()});
+  claim.options = {{limits::scopes_of(found.server)}};
+  // The live entry shows the record's copy of the name, since the tool's list may be freed first.
+  scope_.begin_admission(std::move(claim), record.asked_model);
+  scope_.set_phase(LiveRequests::Phase::queued, record.asked_model);
 
   const TimePoint asked_at = Clock::now();
-  const Lease::Terms terms{asked_at, {}, never, asked_at + config_.defaults.max_wait};
-  const Lease::Outcome outcome = co_await lease_.acquire(waiter_, terms);
-  record_.waited = Clock::now() - asked_at;
-  if (waiter_.cancelled()) co_return cancellation();
+  const Lease::Terms terms{
+      .since = asked_at, .pause_at = never, .give_up_at = asked_at + config.defaults.max_wait};
+  const Lease::Outcome outcome = co_await scope_.lease().acquire(waiter_, terms);
+  record.waited = Clock::now() - asked_at;
+  if (waiter_.cancelled()) co_return cancellation(false);
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
   if (outcome.is_cut_off) co_return redis_away();
   if (outcome.verdict == limits::Verdict::waiting)
-    co_return waited_too_long(Waiting::tool_call, outcome.blocking_limit, record_.waited);
+    co_return waited_too_long(Waiting::tool_call, outcome.blocking_limit, record.waited);
   co_return queue_full();
 }
 
-net::Task<Result<mcp::ToolResult>> ToolCall::send(mcp::Hub::OnProgress on_progress) {
+net::Task<Result<mcp::ToolResult>> ToolCall::send(const FoundTool& found, mcp::Hub::OnProgress on_progress) {
   const TimePoint started = Clock::now();
-  record_.day = config_.calendar.day_of(WallClock::now());
-  record_.outcome = "interrupted";
-  record_.attempts.push_back({.model = tool_->listed_name,
-                              .provider = "mcp:" + server_->name,
-                              .outcome = record_.outcome,
-                              .waited = record_.waited,
-                              .day = record_.day,
-                              .cost = Money(),
-                              .started = started - arrived_});
-  services_.ledger.record_in_flight(record_);
-  listing_->set(Traffic::Phase::calling, tool_->listed_name);
+  AttemptRecord attempt{.model = found.tool.listed_name,
+                        .provider = "mcp:" + found.server.name,
+                        .day = context_.snapshot.config().calendar.day_of(WallClock::now()),
+                        .cost = Money(),
+                        .started = started - scope_.arrived()};
+  scope_.record_in_flight(attempt);
+  scope_.set_phase(LiveRequests::Phase::calling, scope_.record().asked_model);
 
-  auto result =
-      co_await visit_.relay.hub.call(*tool_, invocation_.arguments, std::move(on_progress), waiter_);
-  record_.attempts.back().took = Clock::now() - started;
-  lease_.settle({});
-  if (!result) co_return failure_from(result.error());
-  co_return std::move(*result);
+  auto reply =
+      co_await context_.shared.hub.call(found.tool, invocation_.arguments, std::move(on_progress), waiter_);
+  Result<mcp::ToolResult> result =
+      reply ? Result<mcp::ToolResult>(std::move(*reply)) : describe(reply.error(), found.server, true);
+  attempt.took = Clock::now() - started;
+  attempt.outcome = outcome_of(result);
+  scope_.add_attempt(std::move(attempt), scope_.lease());
+  co_return result;
 }
 
-Failure ToolCall::failure_from(const mcp::ServerError& trouble) {
-  if (trouble.kind == mcp::ServerError::Kind::cancelled) return cancellation();
-  note_ = "the server " + trouble.cause;
-  return trouble.as_failure(server_->name);
+Failure ToolCall::refuse(Failure failure) {
+  if (scope_.notes().remark.empty()) scope_.notes().remark = failure.message;
+  scope_.release();
+  scope_.finish(failure.status(), name_of(failure.code));
+  return failure;
 }
 
-Failure ToolCall::cancellation() const {
-  if (was_cancelled_ || visit_.exchange.client_left())
+// The failure may quote the server, so the log gets only the cause.
+Failure ToolCall::describe(const mcp::ServerError& error, const config::McpServer& server, bool was_sent) {
+  if (error.kind == mcp::ServerError::Kind::cancelled) return cancellation(was_sent);
+  scope_.notes().remark = "the server " + error.cause;
+  return error.as_failure(server.name);
+}
+
+Failure ToolCall::cancellation(bool was_sent) const {
+  if (was_cancelled_ || context_.exchange.client_left())
     return {.code = ErrorCode::client_closed, .message = "The client gave up the call."};
-  if (record_.attempts.empty()) {
-    return {.code = ErrorCode::overloaded,
-            .message = "Sluice is stopping. The tool did not run; try again.",
-            .retry_after = 1s};
-  }
+  if (!was_sent) return try_again("Sluice is stopping. The tool did not run; try again.");
   return {
       .code = ErrorCode::overloaded, .message = "Sluice is stopping. The tool may have run.", .final = true};
-}
-
-void ToolCall::record(int status, std::string_view outcome) {
-  listing_.reset();
-  lease_.release();
-  record_.status = status;
-  record_.outcome = outcome;
-  record_.took = Clock::now() - arrived_;
-  record_.day = config_.calendar.day_of(WallClock::now());
-  if (!record_.attempts.empty()) record_.attempts.back().outcome = outcome;
-  services_.ledger.record(record_);
-
-  // A name that a caller made up must not become a label.
-  services_.reporters.metrics.count_tool_call(server_ == nullptr ? "none" : server_->name,
-                                              tool_ == nullptr ? "none" : tool_->own_name.tool, record_);
-  const net::MessageHead& head = visit_.exchange.request();
-  if (const auto trace = config_.traces ? RequestTrace::start(*config_.traces, head.headers) : nullptr)
-    services_.reporters.spans.send(visit_.snapshot.collector(), trace->finish(record_, head));
-  log();
-}
-
-void ToolCall::log() const {
-  using telemetry::Level;
-  const Caller& caller = record_.caller;
-  telemetry::Line(record_.status >= 500 ? Level::warn : Level::info, "tool call")
-      .add("id", record_.id)
-      .add("status", record_.status)
-      .add("outcome", record_.outcome)
-      .add("user", caller.user)
-      .add("key", caller.key)
-      .add("workspace", caller.workspace)
-      .add("persona", caller.persona)
-      .add("agent", caller.agent)
-      .add("tool", record_.asked_model)
-      .add("waited_ms", to_milliseconds(record_.waited))
-      .add("took_ms", to_milliseconds(record_.took))
-      .add("client", visit_.client)
-      .add("note", note_);
 }
 
 }  // namespace sluice::gateway

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "relay.hpp"
+#include "gateway/endpoints/mcp/tool_request.hpp"
 #include "sluice/mcp/formats.hpp"
 
 namespace sluice::gateway {
@@ -8,46 +8,37 @@ namespace sluice::gateway {
 // One call of a tool, from its name to its row in the ledger, by whichever route it came.
 class ToolCall {
  public:
-  ToolCall(const ToolVisit& visit, mcp::Invocation invocation);
-  ToolCall(const ToolCall&) = delete;
-  ToolCall& operator=(const ToolCall&) = delete;
-  ~ToolCall();
+  ToolCall(const ToolRequest& context, mcp::Invocation invocation);
 
   // On return its slots are free and its row is written.
   net::Task<Result<mcp::ToolResult>> run(mcp::Hub::OnProgress on_progress);
-  // As a hang-up would, but the client is still there. It may run the call to its end; so call it last.
+  // Cancels the call for a client that stays connected. The call may end before this returns, so call it
+  // last.
   void cancel();
 
   // The server's own name for the tool, once that is found.
   const mcp::ToolName& name() const { return invocation_.name; }
-  Duration took() const { return record_.took; }
+  Duration took() const { return scope_.record().took; }
 
  private:
-  using Refusal = std::optional<Failure>;
+  struct FoundTool {
+    const config::McpServer& server;
+    const mcp::Tool& tool;
+    mcp::ToolListPtr list;  // which holds the tool
+  };
 
-  void identify();
-  net::Task<Refusal> find_tool();
-  net::Task<Refusal> admit();
-  net::Task<Result<mcp::ToolResult>> send(mcp::Hub::OnProgress on_progress);
-  Failure failure_from(const mcp::ServerError& trouble);
-  Failure cancellation() const;
-  void record(int status, std::string_view outcome);
-  void log() const;
+  net::Task<Result<FoundTool>> find_tool();
+  net::Task<std::optional<Failure>> admit(const FoundTool& found);
+  net::Task<Result<mcp::ToolResult>> send(const FoundTool& found, mcp::Hub::OnProgress on_progress);
+  Failure refuse(Failure failure);
+  Failure describe(const mcp::ServerError& error, const config::McpServer& server, bool was_sent);
+  Failure cancellation(bool was_sent) const;
 
-  const ToolVisit& visit_;
-  Services& services_;
-  const config::Config& config_;
+  const ToolRequest& context_;
   net::Waiter& waiter_;
   mcp::Invocation invocation_;
-  TimePoint arrived_ = Clock::now();
-  RequestRecord record_;
-  std::string note_;  // for the log, so Sluice's own words only
+  RequestScope scope_;
   bool was_cancelled_ = false;
-  const config::McpServer* server_ = nullptr;
-  mcp::ToolListPtr list_;
-  const mcp::Tool* tool_ = nullptr;
-  Lease lease_;
-  std::optional<Traffic::Entry> listing_;
 };
 
 }  // namespace sluice::gateway

@@ -1,31 +1,34 @@
 #pragma once
 
-#include "../desk.hpp"
-#include "../services.hpp"
+#include <atomic>
+
+#include "gateway/accounting/request_scope.hpp"
+#include "gateway/endpoints/mcp/wake_registry.hpp"
+#include "gateway/http/route_handler.hpp"
+#include "gateway/snapshot_store.hpp"
 #include "sluice/mcp/hub.hpp"
-#include "switchboard.hpp"
 
 namespace sluice::gateway {
 
 // What all requests for tools share.
-struct Relay {
-  explicit Relay(Services& own_services) : services(own_services) {}
-
+struct McpState {
   void announce_change() {
     ++changes;
-    listeners.ring();
+    listeners.notify();
   }
 
-  Services& services;
+  const SnapshotStore& snapshots;
+  const RequestScope::Dependencies& accounting;
   std::atomic<std::uint64_t> changes = 0;  // to any list of tools
-  Switchboard listeners;
-  Switchboard cancellable_calls;
+  std::atomic<bool> is_draining = false;
+  WakeRegistry listeners;
+  WakeRegistry cancellable_calls;
   mcp::Hub hub{[this] { announce_change(); }};
 };
 
 // A request whose key has the scope mcp.
-struct ToolVisit : Visit {
-  Relay& relay;
+struct ToolRequest : RequestContext {
+  McpState& shared;
   const config::Key* key;  // null where no keys exist
 };
 

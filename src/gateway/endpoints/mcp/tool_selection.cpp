@@ -1,4 +1,4 @@
-#include "offer.hpp"
+#include "gateway/endpoints/mcp/tool_selection.hpp"
 
 #include <fmt/format.h>
 
@@ -39,10 +39,10 @@ Failure not_for(const config::Key& key, const mcp::ToolName& name) {
 
 }  // namespace
 
-net::Task<Offer> gather_offer(mcp::Hub& hub, const config::Config& config, const config::Key* key,
-                              net::Waiter& waiter) {
+net::Task<OfferedTools> list_offered_tools(mcp::Hub& hub, const config::Config& config,
+                                           const config::Key* key, net::Waiter& waiter) {
   const std::vector<std::string> names = servers_for(config, key);
-  Offer offer;
+  OfferedTools offer;
   offer.lists = co_await hub.list(names, waiter);
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (!offer.lists[i]) {

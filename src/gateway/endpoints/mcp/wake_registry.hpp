@@ -7,31 +7,31 @@
 
 namespace sluice::gateway {
 
-// Lets any thread reach requests by a name. It holds at most one entry for each client's connection.
-class Switchboard {
+// Lets any thread wake requests by a name. It holds at most one entry for each client's connection.
+class WakeRegistry {
   using Entries = std::multimap<std::string, std::function<void()>>;
 
  public:
-  // Can be rung while it lives. `on_ring` runs under the lock, so it must only post.
-  class Line {
+  // An entry, for as long as this object exists. `wake` runs under the registry's lock, so it must only post.
+  class Registration {
    public:
-    Line(Switchboard& board, std::string name, std::function<void()> on_ring) : board_(board) {
-      const std::scoped_lock lock(board_.mutex_);
-      entry_ = board_.entries_.emplace(std::move(name), std::move(on_ring));
+    Registration(WakeRegistry& registry, std::string name, std::function<void()> wake) : registry_(registry) {
+      const std::scoped_lock lock(registry_.mutex_);
+      entry_ = registry_.entries_.emplace(std::move(name), std::move(wake));
     }
-    Line(const Line&) = delete;
-    Line& operator=(const Line&) = delete;
-    ~Line() {
-      const std::scoped_lock lock(board_.mutex_);
-      board_.entries_.erase(entry_);
+    Registration(const Registration&) = delete;
+    Registration& operator=(const Registration&) = delete;
+    ~Registration() {
+      const std::scoped_lock lock(registry_.mutex_);
+      registry_.entries_.erase(entry_);
     }
 
    private:
-    Switchboard& board_;
+    WakeRegistry& registry_;
     Entries::iterator entry_;
   };
 
-  void ring(const std::string& name = {}) {
+  void notify(const std::string& name = {}) {
     const std::scoped_lock lock(mutex_);
     for (auto [entry, end] = entries_.equal_range(name); entry != end; ++entry) entry->second();
   }

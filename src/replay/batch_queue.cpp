@@ -1,10 +1,10 @@
-#include "conveyor.hpp"
+#include "batch_queue.hpp"
 
 #include <span>
 
 namespace sluice::replay {
 
-Conveyor::Conveyor(std::function<void(const RequestRecord&)> work)
+BatchQueue::BatchQueue(std::function<void(const RequestRecord&)> work)
     : work_(std::move(work)), working_(std::async(std::launch::async, [this] {
         try {
           work_until_closed();
@@ -14,19 +14,19 @@ Conveyor::Conveyor(std::function<void(const RequestRecord&)> work)
         }
       })) {}
 
-void Conveyor::put(const RequestRecord& request) {
+void BatchQueue::put(const RequestRecord& request) {
   Batch& batch = ring_[sent_ % batches];
   batch.rows[batch.size++] = request;
   if (batch.size == batch_size) send();
 }
 
-void Conveyor::finish() {
+void BatchQueue::finish() {
   send();
   close();
   working_.get();
 }
 
-void Conveyor::send() {
+void BatchQueue::send() {
   std::unique_lock lock(mutex_);
   ++sent_;
   changed_.notify_one();
@@ -36,13 +36,13 @@ void Conveyor::send() {
   working_.get();
 }
 
-void Conveyor::close() {
+void BatchQueue::close() {
   const std::scoped_lock lock(mutex_);
   is_closed_ = true;
   changed_.notify_one();
 }
 
-void Conveyor::work_until_closed() {
+void BatchQueue::work_until_closed() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return done_ < sent_ || is_closed_; });

@@ -13,12 +13,12 @@ namespace sluice::replay {
 
 // Hands rows, in order, to work on another thread, so that reading and simulating take a core each.
 // It holds a ring of batches, so that neither waits when the other is slow for a moment.
-class Conveyor {
+class BatchQueue {
  public:
-  explicit Conveyor(std::function<void(const RequestRecord&)> work);
-  Conveyor(const Conveyor&) = delete;
-  Conveyor& operator=(const Conveyor&) = delete;
-  ~Conveyor() { close(); }
+  explicit BatchQueue(std::function<void(const RequestRecord&)> work);
+  BatchQueue(const BatchQueue&) = delete;
+  BatchQueue& operator=(const BatchQueue&) = delete;
+  ~BatchQueue() { close(); }
 
   void put(const RequestRecord& request);
   // Waits until every row has been worked on. Like put(), it throws what the work threw.

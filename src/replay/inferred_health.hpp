@@ -10,9 +10,9 @@
 
 namespace sluice::replay {
 
-// Why the daemon passed over a model that it left no attempt at. A row does not say, but earlier rows do:
-// the model was failing, or the conversation had left it.
-class Hindsight {
+// A row does not say why the daemon skipped a model. This infers it from earlier rows: the model was failing,
+// or the conversation had moved to a fallback.
+class InferredHealth {
  public:
   // Rows come in the order they arrived.
   void note(const RequestRecord& request);
@@ -22,7 +22,7 @@ class Hindsight {
   bool is_failing(const std::string& model, const RequestRecord& request, const config::Policy& policy) const;
 
   // Whether the ledger shows requests like this one falling back from that model.
-  bool has_fallen_from(const RequestRecord& request, const std::string& model) const;
+  bool has_fallen_back_from(const RequestRecord& request, const std::string& model) const;
   void note_answer(const RequestRecord& request, const routing::Plan& plan, const std::string& model,
                    TimePoint now);
   // The position in the chain of the fallback that its conversation stays on; else 0.
@@ -45,7 +45,7 @@ class Hindsight {
     TimePoint failed_at;
     TimePoint over_at = never;
   };
-  struct Stay {
+  struct Affinity {
     std::uint64_t left = 0;
     std::uint64_t model = 0;
     TimePoint since;
@@ -56,8 +56,8 @@ class Hindsight {
   // Of attempts that are still running at the simulated time.
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
   RecentMap<std::uint64_t, Outage> outages_{models_kept};
-  RecentMap<std::uint64_t, bool> falls_{models_kept};
-  RecentMap<std::uint64_t, Stay> stays_{conversations_kept};
+  RecentMap<std::uint64_t, bool> fallbacks_{models_kept};
+  RecentMap<std::uint64_t, Affinity> affinities_{conversations_kept};
 };
 
 }  // namespace sluice::replay

@@ -1,4 +1,4 @@
-#include "hindsight.hpp"
+#include "inferred_health.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ std::uint64_t conversation_of(const RequestRecord& request) {
   return stable_hash(request.caller.agent, stable_hash(request.caller.user));
 }
 
-std::uint64_t fall_of(const RequestRecord& request, const std::string& model) {
+std::uint64_t fallback_key(const RequestRecord& request, const std::string& model) {
   return stable_hash(model, stable_hash(request.route, stable_hash(request.asked_model)));
 }
 
@@ -22,7 +22,7 @@ const AttemptRecord& first_attempt(const RequestRecord& request) {
 
 }  // namespace
 
-void Hindsight::note(const RequestRecord& request) {
+void InferredHealth::note(const RequestRecord& request) {
   for (const AttemptRecord& attempt : request.attempts) {
     const bool failed = is_fault(attempt);
     if (!failed && attempt.outcome != std::string_view("ok")) continue;
@@ -33,10 +33,10 @@ void Hindsight::note(const RequestRecord& request) {
         {failed ? ended - timing_slack : ended, started, ended, stable_hash(attempt.model), failed});
   }
   if (request.attempts.size() > 1 && first_attempt(request).model != request.attempts.back().model)
-    falls_.put(fall_of(request, first_attempt(request).model), true);
+    fallbacks_.put(fallback_key(request, first_attempt(request).model), true);
 }
 
-void Hindsight::advance(TimePoint now) {
+void InferredHealth::advance(TimePoint now) {
   for (; !endings_.empty() && endings_.top().known_at <= now; endings_.pop()) {
     const Ending& ending = endings_.top();
     const std::optional<Outage> outage = outages_.get(ending.model);
@@ -48,25 +48,25 @@ void Hindsight::advance(TimePoint now) {
   }
 }
 
-bool Hindsight::is_failing(const std::string& model, const RequestRecord& request,
-                           const config::Policy& policy) const {
+bool InferredHealth::is_failing(const std::string& model, const RequestRecord& request,
+                                const config::Policy& policy) const {
   const std::optional<Outage> outage = outages_.get(stable_hash(model));
   const Duration longest = std::max(limits::Health::longest_rest, policy.breaker.open_for);
   return outage && simulated(request.arrived) < std::min(outage->over_at, outage->failed_at + longest);
 }
 
-bool Hindsight::has_fallen_from(const RequestRecord& request, const std::string& model) const {
-  return falls_.get(fall_of(request, model)).has_value();
+bool InferredHealth::has_fallen_back_from(const RequestRecord& request, const std::string& model) const {
+  return fallbacks_.get(fallback_key(request, model)).has_value();
 }
 
-void Hindsight::note_answer(const RequestRecord& request, const routing::Plan& plan, const std::string& model,
-                            TimePoint now) {
+void InferredHealth::note_answer(const RequestRecord& request, const routing::Plan& plan,
+                                 const std::string& model, TimePoint now) {
   const std::string& head = plan.chain.front()->name;
-  const std::optional<Stay> earlier = stays_.get(conversation_of(request));
+  const std::optional<Affinity> earlier = affinities_.get(conversation_of(request));
   const bool is_aside = request.caller.task == "summary" || request.caller.task == "compaction";
   if (model == head && (!earlier || is_aside)) return;
 
-  Stay stay{stable_hash(head), stable_hash(model), now};
+  Affinity stay{stable_hash(head), stable_hash(model), now};
   if (earlier && earlier->left == stay.left && earlier->model == stay.model) {
     stay = *earlier;
   } else if (earlier && is_aside) {
@@ -74,14 +74,14 @@ void Hindsight::note_answer(const RequestRecord& request, const routing::Plan& p
   }
   const bool ran_out_of_patience = request.waited >= std::max(plan.policy->patience, timing_slack);
   stay.is_recorded = request.attempts.back().model == model &&
-                     (stay.is_recorded || ran_out_of_patience || has_fallen_from(request, head));
+                     (stay.is_recorded || ran_out_of_patience || has_fallen_back_from(request, head));
   stay.in_tool_loop = request.finish == "tool_calls";
-  stays_.put(conversation_of(request), stay);
+  affinities_.put(conversation_of(request), stay);
 }
 
-std::size_t Hindsight::first_choice(const RequestRecord& request, const routing::Plan& plan,
-                                    TimePoint now) const {
-  const std::optional<Stay> stay = stays_.get(conversation_of(request));
+std::size_t InferredHealth::first_choice(const RequestRecord& request, const routing::Plan& plan,
+                                         TimePoint now) const {
+  const std::optional<Affinity> stay = affinities_.get(conversation_of(request));
   if (!stay || plan.policy->return_after == Duration::zero()) return 0;
   if (stay->left != stable_hash(plan.chain.front()->name)) return 0;
 

@@ -1,0 +1,33 @@
+#include "gateway/endpoints/control_handler.hpp"
+
+#include <map>
+
+#include "sluice/core/json_value.hpp"
+
+namespace sluice::gateway {
+
+net::Task<> ControlHandler::handle(net::Exchange& exchange) {
+  const std::string_view path = exchange.request().path();
+  if (path == "/readyz") {
+    Reply reply(exchange, Dialect::openai);
+    health_.send_readiness(reply);
+    co_return;
+  }
+  const bool is_refreshed = co_await access_.refresh(exchange.waiter());
+  if (cluster_ != nullptr) co_await cluster_->catch_up(exchange.waiter());
+  const bool wants_cluster = cluster_ != nullptr && path == cluster_budgets_path;
+  exchange.respond(is_refreshed ? 200 : 503, {},
+                   wants_cluster ? write_json(cluster_->budgets()) : reservations_json());
+}
+
+// {"workspace:api": {"nanos": 1500000000, "tokens": 8192}}
+std::string ControlHandler::reservations_json() {
+  std::map<std::string, limits::Charge> reserved;
+  admitter_.with([&](limits::Admission& admission, limits::Moment) { reserved = admission.reservations(); });
+  JsonValue json = JsonValue::object();
+  for (const auto& [scope, charge] : reserved)
+    json.add(scope, JsonValue::object({{"nanos", charge.money.nanos()}, {"tokens", charge.tokens}}));
+  return std::move(json).text();
+}
+
+}  // namespace sluice::gateway

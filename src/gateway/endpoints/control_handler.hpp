@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gateway/access_updater.hpp"
+#include "gateway/endpoints/health_handler.hpp"
+
+namespace sluice::gateway {
+
+// The socket in data_dir, which Sluice's own commands use. The folder's permissions stand in for a key.
+class ControlHandler {
+ public:
+  // `cluster` is null on a single node.
+  ControlHandler(const HealthHandler& health, AccessUpdater& access, Admitter& admitter, ClusterLink* cluster)
+      : health_(health), access_(access), admitter_(admitter), cluster_(cluster) {}
+
+  net::Task<> handle(net::Exchange& exchange);
+
+ private:
+  std::string reservations_json();
+
+  const HealthHandler& health_;
+  AccessUpdater& access_;
+  Admitter& admitter_;
+  ClusterLink* cluster_;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,55 @@
+#include "gateway/inference/conversation_store.hpp"
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+constexpr Duration overflow_lifetime = 2min;
+
+}  // namespace
+
+std::uint64_t conversation_key(const Caller& caller) {
+  return stable_hash(caller.agent, stable_hash(caller.user));
+}
+
+void ConversationStore::remember_workspace(std::uint64_t conversation, const std::string& workspace) {
+  if (broadcast_ && workspaces_.get(conversation) != workspace)
+    broadcast_(workspace_message(conversation, workspace));
+  import_workspace(conversation, workspace);
+}
+
+void ConversationStore::import_workspace(std::uint64_t conversation, std::string workspace) {
+  workspaces_.put(conversation, std::move(workspace));
+}
+
+void ConversationStore::remember_overflow(std::uint64_t conversation, std::uint64_t content_hash,
+                                          Failure failure, TimePoint now) {
+  import_overflow(conversation, content_hash, std::move(failure), now);
+  if (broadcast_) broadcast_(overflow_message(conversation, content_hash));
+}
+
+void ConversationStore::import_overflow(std::uint64_t conversation, std::uint64_t content_hash,
+                                        Failure failure, TimePoint found) {
+  overflows_.put(conversation, {content_hash, found + overflow_lifetime, std::move(failure)});
+}
+
+// Subagents and side requests may share a name, so the opening messages are part of the key. The name alone
+// finds a conversation whose opening was rewritten.
+std::optional<routing::ConversationState> ConversationStore::state(std::uint64_t name,
+                                                                   std::uint64_t name_and_opening) const {
+  const auto own = states_.get(name_and_opening);
+  return own ? own : states_.get(name);
+}
+
+void ConversationStore::remember_state(const KeyedState& keyed, TimePoint now) {
+  import_state(keyed);
+  if (broadcast_) broadcast_(state_message(keyed, now));
+}
+
+void ConversationStore::import_state(const KeyedState& keyed) {
+  states_.put(keyed.name_and_opening, keyed.state);
+  if (!keyed.is_opening || !states_.get(keyed.name)) states_.put(keyed.name, keyed.state);
+}
+
+}  // namespace sluice::gateway

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gateway/cluster/messages.hpp"
+#include "gateway/shared_cache.hpp"
+#include "sluice/core/failure.hpp"
+#include "sluice/core/record.hpp"
+
+namespace sluice::gateway {
+
+// Names a conversation in the store, and chooses its key from a provider's pool.
+std::uint64_t conversation_key(const Caller& caller);
+
+// What Sluice remembers of recent conversations between their requests. Any thread may use it. In a cluster,
+// each remember_ function also tells the other nodes, which call the matching import_ function.
+class ConversationStore {
+ public:
+  // Call it before the loops run.
+  void join_cluster(Broadcast broadcast) { broadcast_ = std::move(broadcast); }
+
+  std::optional<std::string> workspace(std::uint64_t conversation) const {
+    return workspaces_.get(conversation);
+  }
+  void remember_workspace(std::uint64_t conversation, const std::string& workspace);
+  void import_workspace(std::uint64_t conversation, std::string workspace);
+
+  // An overflow that came after the stream's 200 is kept for a while, so that the client's retry gets a real
+  // 400. `content_hash` is a function, since it reads the whole conversation and is rarely needed.
+  std::optional<Failure> overflow(std::uint64_t conversation, const auto& content_hash, TimePoint now) const {
+    std::optional<LateOverflow> late = overflows_.get(conversation);
+    if (!late || late->expires <= now || late->content_hash != content_hash()) return std::nullopt;
+    return std::move(late->failure);
+  }
+  void remember_overflow(std::uint64_t conversation, std::uint64_t content_hash, Failure failure,
+                         TimePoint now);
+  void import_overflow(std::uint64_t conversation, std::uint64_t content_hash, Failure failure,
+                       TimePoint found);
+
+  std::optional<routing::ConversationState> state(std::uint64_t name, std::uint64_t name_and_opening) const;
+  void remember_state(const KeyedState& keyed, TimePoint now);
+  void import_state(const KeyedState& keyed);
+
+ private:
+  struct LateOverflow {
+    std::uint64_t content_hash = 0;
+    TimePoint expires;
+    Failure failure;
+  };
+
+  Broadcast broadcast_;
+  SharedCache<std::string> workspaces_;
+  SharedCache<LateOverflow> overflows_;
+  SharedCache<routing::ConversationState> states_;
+};
+
+}  // namespace sluice::gateway

@@ -1,0 +1,35 @@
+#include "gateway/inference/inference_handler.hpp"
+
+#include "gateway/http/authentication.hpp"
+#include "gateway/http/refusals.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+Rejection check_head(const RequestContext& context) {
+  const net::MessageHead& head = context.head();
+  // Codex tries a WebSocket first. This status, unlike any other, makes it use HTTP at once.
+  if (equals_ignoring_case(head.headers.get("upgrade"), "websocket")) {
+    return Failure{
+        .code = ErrorCode::upgrade_required, .message = "Sluice has no WebSockets. Use POST.", .final = true};
+  }
+  if (head.method != "POST") return wrong_method(context.reply, "POST");
+  return check_content_type(head);
+}
+
+}  // namespace
+
+net::Task<Rejection> InferenceHandler::handle(const RequestContext& context) {
+  const auto key = authenticate(context.snapshot, context.head(), config::KeyScope::inference);
+  if (!key) co_return key.error();
+  if (Rejection rejection = check_head(context)) co_return rejection;
+
+  const dialect::Endpoint endpoint = context.endpoint.value();
+  RequestScope scope(accounting_, context, *key, name_of(endpoint.dialect));
+  Inference inference(dependencies_, context, *key, scope);
+  co_await inference.run(endpoint);
+  co_return std::nullopt;
+}
+
+}  // namespace sluice::gateway

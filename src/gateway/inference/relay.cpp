@@ -1,0 +1,100 @@
+#include "gateway/inference/relay.hpp"
+
+#include <fmt/format.h>
+
+#include "gateway/http/refusals.hpp"
+
+namespace sluice::gateway {
+namespace {
+
+// The socket takes this much at once.
+constexpr std::size_t one_write = std::size_t{64} << 10;
+
+void add_answer_headers(const AdmittedAttempt& answer, std::size_t earlier_attempts, Headers& headers) {
+  headers.add("X-Sluice-Model", answer.attempt().model().name);
+  headers.add("X-Sluice-Attempts", std::to_string(earlier_attempts + 1));
+  if (!answer.dropped().empty()) headers.add("X-Sluice-Dropped", answer.dropped());
+  headers.add_all(answer.attempt().response_headers());
+}
+
+// If the answer broke off, adds the event that tells the client. Returns the request's outcome.
+std::string_view end_output(Attempt& attempt, const net::Exchange& exchange) {
+  const std::optional<ProviderError>& error = attempt.error();
+  if (!error) return "ok";
+  if (error->kind == ProviderErrorKind::cancelled) {
+    attempt.add_error_event(cancellation(exchange));
+    return exchange.client_left() ? name_of(ErrorCode::client_closed) : "truncated";
+  }
+  attempt.add_error_event(
+      {.code = error->kind == ProviderErrorKind::timed_out ? ErrorCode::upstream_timeout
+                                                           : ErrorCode::upstream_failed,
+       .message = fmt::format("The answer of {} broke off ({}{}{}). Try again.", attempt.model().name,
+                              error->cause, error->message.empty() ? "" : ": ", error->message),
+       .provider_type = error->type});
+  return "truncated";
+}
+
+// For the log, where it was the route's cap that cut the answer short.
+std::string remark_on_length(const Attempt& attempt, const config::Route* route) {
+  if (route == nullptr || attempt.progress().finish != dialect::Finish::length) return "";
+  const auto cap = dialect::output_cap(attempt.request(), route, attempt.model());
+  const auto cap_without_route = dialect::output_cap(attempt.request(), nullptr, attempt.model());
+  if (!cap || cap == cap_without_route || cap != route->max_output_tokens) return "";
+  return fmt::format("cut at the route's cap: max_output_tokens of route {} is {}", route->name, *cap);
+}
+
+void account_for(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned,
+                 RequestScope& scope) {
+  const Attempt& attempt = answer.attempt();
+  RequestRecord& record = scope.record();
+  answer.conclude();
+  if (planned.summary.endpoint.operation == dialect::Operation::converse) {
+    record.cache_miss =
+        planned.conversation.save_answer({planned.plan.chain, attempt.model(), attempt.provider_key(),
+                                          record.attempts.back(), attempt.progress().has_reasoning},
+                                         planned.policy());
+  }
+  scope.notes().remark = remark_on_length(attempt, planned.plan.route);
+  scope.finish(200, outcome);
+}
+
+}  // namespace
+
+net::Task<> relay(Answer answer, PlannedRequest& planned, RequestScope& scope) {
+  net::Exchange& exchange = planned.context.exchange;
+  Reply& reply = planned.context.reply;
+  Attempt& attempt = answer->attempt();
+  scope.record().first_output = Clock::now() - scope.arrived();
+  if (!reply.has_begun()) add_answer_headers(*answer, scope.record().attempts.size(), reply.headers());
+
+  // Each write is awaited before the next read, so a slow client slows the provider.
+  while (!attempt.is_over()) {
+    if (!attempt.output().empty()) reply.send_events(attempt.output());
+    attempt.clear_output();
+    if (exchange.is_backlogged()) {
+      const TimePoint blocked_at = Clock::now();
+      co_await exchange.flushed();
+      attempt.extend_deadline(Clock::now() - blocked_at);
+    }
+    if (exchange.client_left()) {
+      attempt.cancel();
+    } else {
+      co_await attempt.advance();
+    }
+  }
+
+  // The row is written before the last bytes leave, so that a client never has an answer that the ledger
+  // lacks.
+  account_for(*answer, end_output(attempt, exchange), planned, scope);
+  // A client may send its next request as soon as it has these bytes, and should then find its slots free.
+  if (attempt.output().size() <= one_write) scope.release();
+  if (planned.summary.stream) {
+    reply.end_stream(attempt.output());
+  } else {
+    reply.send_json(200, attempt.output());
+  }
+  answer.reset();
+  if (exchange.is_backlogged()) co_await exchange.flushed();
+}
+
+}  // namespace sluice::gateway
