@@ -33,6 +33,14 @@ add_dependencies(server_tests sluice)
 # The programs below have a file or two each.
 set(CMAKE_UNITY_BUILD OFF)
 
+# It loads before a sanitizer's runtime does, so it must not use one.
+add_library(failing_new MODULE preload/failing_new.cpp)
+target_compile_options(failing_new PRIVATE -fno-sanitize=all)
+target_link_options(failing_new PRIVATE -fno-sanitize=all)
+target_link_libraries(failing_new PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test_support PUBLIC SLUICE_FAILING_NEW="$<TARGET_FILE:failing_new>")
+add_dependencies(server_tests failing_new)
+
 add_executable(load EXCLUDE_FROM_ALL bench/load.cpp bench/agent_body.cpp)
 target_link_libraries(load PRIVATE sluice_net sluice_dialect)
 add_custom_target(benchmarks DEPENDS load)

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "support/budget_audit.hpp"
+
 namespace sluice::test {
 namespace {
 
@@ -48,7 +50,9 @@ testing::AssertionResult GatewayTest::reload() {
   const std::string before = daemon->log();
   daemon->signal(SIGHUP);
   EXPECT_TRUE(daemon->logs(outcome, occurrences(before, outcome) + 1));
-  return has(daemon->log().substr(before.size()), "config reloaded");
+  const testing::AssertionResult reloaded = has(daemon->log().substr(before.size()), "config reloaded");
+  if (reloaded) config_in_force_ = read_file(folder.path() / "sluice.yaml");
+  return reloaded;
 }
 
 testing::AssertionResult GatewayTest::reload(const Extra& extra) {
@@ -61,6 +65,7 @@ testing::AssertionResult GatewayTest::reload_with(std::string yaml) {
 }
 
 void GatewayTest::launch() {
+  config_in_force_ = read_file(folder.path() / "sluice.yaml");
   daemon.emplace(Strings{"serve", "--listen", host + ":0"}, folder.path(), variables_);
   port = daemon->port();
 }
@@ -75,19 +80,21 @@ void GatewayTest::TearDown() {
   if (!daemon) return;
   EXPECT_TRUE(a.wait_until_quiet() && b.wait_until_quiet()) << "a provider call was left open";
   if (!daemon->was_awaited()) {
-    const auto is_settled = [&] {
-      const std::string budgets = sluice({"budget", "list", "--format", "json"}).out;
-      return occurrences(budgets, "\"reserved\":") == occurrences(budgets, "\"reserved\":0,");
-    };
+    // The audit reads the config, and the test may have left one that the daemon refused.
+    if (!config_in_force_.empty()) folder.write("sluice.yaml", config_in_force_);
+    const auto audit = ledger_differs_by_design ? nothing_is_reserved : budgets_match_ledger;
     // A hang-up at the test's very end may still be on its way to the daemon.
-    EXPECT_TRUE(is_settled() || is_settled() || is_settled()) << "a reservation was left open";
+    const TimePoint deadline = Clock::now() + 2s;
+    testing::AssertionResult audited = audit(folder.path());
+    while (!audited && Clock::now() < deadline) audited = audit(folder.path());
+    EXPECT_TRUE(audited);
     daemon->signal(SIGTERM);
     EXPECT_EQ(daemon->wait(), 0) << daemon->log();
   }
   const std::string output = daemon->out() + daemon->log();
   EXPECT_FALSE(has(output, key_of_a));
   EXPECT_FALSE(has(output, prompt_text));
-  EXPECT_FALSE(has(output, "failed inside Sluice"));
+  EXPECT_EQ(contains(output, "failed inside Sluice"), expects_exceptions) << output;
 }
 
 std::unique_ptr<Client> GatewayTest::open(std::string_view body, const HeaderLines& headers,

@@ -22,8 +22,8 @@ struct Extra {
 };
 
 // The real daemon on four threads, between a test's clients and two scripted providers. Afterwards it
-// checks what must hold after any scenario: no call or reservation is left open, the daemon exits
-// cleanly, and its log has no key and no prompt.
+// checks what must hold after any scenario: no call or reservation is left open, each budget has counted what
+// the ledger holds, the daemon exits cleanly, and its log has no key and no prompt.
 class GatewayTest : public testing::Test {
  protected:
   void TearDown() override;
@@ -58,12 +58,16 @@ class GatewayTest : public testing::Test {
   std::optional<Process> daemon;
   std::string host = "127.0.0.1";
   std::uint16_t port = 0;
+  // A test sets these if it makes the ledger lose rows or hold other nodes', or makes the daemon throw.
+  bool ledger_differs_by_design = false;
+  bool expects_exceptions = false;
 
  private:
   void write_config(std::string yaml) const;
   void launch();
 
   Strings variables_;
+  std::string config_in_force_;
 };
 
 }  // namespace sluice::test

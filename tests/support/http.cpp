@@ -5,6 +5,7 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,6 +36,14 @@ std::vector<std::string> Message::events() const {
 int connect_to(std::uint16_t port) {
   const int descriptor = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const sockaddr_in address = loopback(port);
+  std::ignore = ::connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  return descriptor;
+}
+
+int connect_to(const std::filesystem::path& unix_socket) {
+  const int descriptor = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  unix_socket.string().copy(address.sun_path, sizeof address.sun_path - 1);
   std::ignore = ::connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address);
   return descriptor;
 }

@@ -64,12 +64,14 @@ class Connection {
 };
 
 int connect_to(std::uint16_t port);
+int connect_to(const std::filesystem::path& unix_socket);
 // On loopback. Sets `port`.
 int listen_on_any_port(std::uint16_t& port);
 
 class Client {
  public:
   explicit Client(std::uint16_t port) : connection_(connect_to(port)) {}
+  explicit Client(const std::filesystem::path& unix_socket) : connection_(connect_to(unix_socket)) {}
 
   // Adds Host, Content-Type and Content-Length, unless `headers` has them.
   Client& send(std::string_view method, std::string_view target, std::string_view body,

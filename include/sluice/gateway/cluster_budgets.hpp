@@ -6,6 +6,8 @@ namespace sluice::gateway {
 
 // What a daemon with cluster.redis answers on this path of its control socket.
 inline constexpr std::string_view cluster_budgets_path = "/cluster/budgets";
+// Any daemon answers the same here. On a single node, the totals should equal the ledger's.
+inline constexpr std::string_view counted_budgets_path = "/budgets";
 
 struct ClusterBudgets {
   std::vector<limits::AccountTotals> totals;  // of all nodes together

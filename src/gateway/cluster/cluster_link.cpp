@@ -76,11 +76,4 @@ JsonValue ClusterLink::status_json() const {
                             {"refuses", options_.refuses_when_standalone}});
 }
 
-ClusterBudgets ClusterLink::budgets() const {
-  ClusterBudgets budgets{.error = status().error};
-  admitter_.with(
-      [&](Admission& admission, Moment now) { budgets.totals = admission.active_totals(now.day); });
-  return budgets;
-}
-
 }  // namespace sluice::gateway

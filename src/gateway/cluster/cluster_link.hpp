@@ -9,7 +9,6 @@
 #include "gateway/snapshot_store.hpp"
 #include "sluice/cluster/member.hpp"
 #include "sluice/core/json_value.hpp"
-#include "sluice/gateway/cluster_budgets.hpp"
 
 namespace sluice::gateway {
 
@@ -36,8 +35,6 @@ class ClusterLink {
   std::optional<std::string> refusal() const;
   // For the dashboard.
   JsonValue status_json() const;
-  // For `sluice budget`.
-  ClusterBudgets budgets() const;
 
  private:
   Admitter& admitter_;

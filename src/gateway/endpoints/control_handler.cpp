@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sluice/core/json_value.hpp"
+#include "sluice/gateway/cluster_budgets.hpp"
 
 namespace sluice::gateway {
 
@@ -15,9 +16,18 @@ net::Task<> ControlHandler::handle(net::Exchange& exchange) {
   }
   const bool is_refreshed = co_await access_.refresh(exchange.waiter());
   if (cluster_ != nullptr) co_await cluster_->catch_up(exchange.waiter());
-  const bool wants_cluster = cluster_ != nullptr && path == cluster_budgets_path;
-  exchange.respond(is_refreshed ? 200 : 503, {},
-                   wants_cluster ? write_json(cluster_->budgets()) : reservations_json());
+  const bool wants_totals =
+      path == counted_budgets_path || (cluster_ != nullptr && path == cluster_budgets_path);
+  exchange.respond(is_refreshed ? 200 : 503, {}, wants_totals ? totals_json() : reservations_json());
+}
+
+std::string ControlHandler::totals_json() {
+  ClusterBudgets budgets;
+  if (cluster_ != nullptr) budgets.error = cluster_->status().error;
+  admitter_.with([&](limits::Admission& admission, limits::Moment now) {
+    budgets.totals = admission.active_totals(now.day);
+  });
+  return write_json(budgets);
 }
 
 // {"workspace:api": {"nanos": 1500000000, "tokens": 8192}}

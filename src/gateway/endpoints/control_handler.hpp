@@ -15,6 +15,7 @@ class ControlHandler {
   net::Task<> handle(net::Exchange& exchange);
 
  private:
+  std::string totals_json();
   std::string reservations_json();
 
   const HealthHandler& health_;

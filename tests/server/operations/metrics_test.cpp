@@ -75,6 +75,17 @@ TEST_F(Metrics, OnceKeysExistTheyNeedTheAdminScope) {
   EXPECT_EQ(get("/metrics", {"Authorization: Bearer sk-admin-0123456789"}).status, 200);
 }
 
+TEST_F(Metrics, AbandonedScrapesLeaveTheEndpointWorking) {
+  start();
+  for (int i = 0; i < 50; ++i) Client(port).send("GET", "/metrics", "");
+  EXPECT_EQ(post(plain_request()).status, 200);
+  // Those that had begun run on for a moment, and may fill the places.
+  Message scrape = get("/metrics");
+  for (const TimePoint deadline = Clock::now() + patience; scrape.status == 503 && Clock::now() < deadline;)
+    scrape = get("/metrics");
+  EXPECT_EQ(sum_of(scrape, "sluice_requests_total"), 1);
+}
+
 TEST_F(Metrics, ALabelTakesAThousandValuesAndLosesNoCount) {
   constexpr int requests = 1100;
   start(

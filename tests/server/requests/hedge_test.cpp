@@ -49,6 +49,45 @@ TEST_F(Hedge, TheFirstOutputWinsAndBothAreRecorded) {
   EXPECT_GT(spent["rows"].last()["cost_usd"].number(), 0);
 }
 
+TEST_F(Hedge, ARetryAfterOneThatBrokeWhileBufferedIsChargedToTheCaller) {
+  const std::string price = "price: {input: 0, output: 1000}, max_output_tokens: 1000";
+  start({.a = price,
+         .b = price,
+         .defaults = soon + ", delivery: whole",
+         .top = "workspaces: {api: {limits: {daily_usd: 2.5}}}"});
+  const auto answer_by_retry = [&] {
+    a.next(stalls()).next(answers("retry", 10, 1000));
+    b.next([this, count = a.count() + 1](ProviderCall& call) {
+      if (a.wait_for_requests(count)) call.open_stream().send(role_event() + text_event("x"));
+    });
+    return post(stream_request(), {"X-Workspace: api"});
+  };
+  EXPECT_TRUE(has(answer_by_retry().body, "retry"));
+  a.next(answers("plain", 10, 1000));
+  EXPECT_EQ(post(stream_request(), {"X-Workspace: api"}).status, 200);
+  EXPECT_EQ(post(stream_request(), {"X-Workspace: api"}).status, 402);
+}
+
+TEST_F(Hedge, OnlyAMoveAfterAFailureCountsAsAFallback) {
+  start({.defaults = soon});
+  answer_by_hedge(stream_request());
+  const Turnstile slow;
+  a.next(after(slow, answers("slow")));
+  b.next(stalls());
+  const auto client = open(stream_request());
+  ASSERT_TRUE(b.wait_for_requests(2));
+  slow.admit();
+  EXPECT_EQ(client->finish().header("x-sluice-model"), "a");
+  EXPECT_FALSE(has(get("/metrics").body, "sluice_fallbacks_total{"));
+
+  ASSERT_TRUE(reload({.defaults = "hedge_after: 1h"}));
+  a.next(replies(529));
+  EXPECT_EQ(post(stream_request(), {"X-Agent-Id: another"}).header("x-sluice-model"), "b");
+  const std::string metrics = get("/metrics").body;
+  EXPECT_EQ(occurrences(metrics, "sluice_fallbacks_total{"), 1);
+  EXPECT_TRUE(has(metrics, R"(sluice_fallbacks_total{from="a",to="b"} 1)"));
+}
+
 TEST_F(Hedge, TheFirstModelMayStillWin) {
   start({.defaults = soon});
   const Turnstile slow;

@@ -1,0 +1,114 @@
+#include <atomic>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "scenario.hpp"
+#include "support/dialects.hpp"
+#include "support/gateway_test.hpp"
+
+// Features in combination, through the real daemon. The seed fixes the configs, the requests and the
+// providers' behaviour, but not their timing. The fixture's teardown also compares each budget with the
+// ledger.
+namespace sluice::test {
+namespace {
+
+constexpr int requests = 60;
+constexpr int clients = 4;
+constexpr int reloads = 2;
+
+class Combination : public GatewayTest, public testing::WithParamInterface<unsigned> {
+ protected:
+  void serve(Provider& provider, std::size_t index) {
+    provider.always([this, index](ProviderCall& call) {
+      const std::size_t number = DrawnRequest::number_in(call.request);
+      std::unique_lock lock(mutex);
+      const std::size_t earlier_calls = calls[{index, number}]++;
+      lock.unlock();
+      drawn.at(number).script(index, earlier_calls)(call);
+    });
+  }
+
+  void send(const DrawnRequest& request) {
+    SCOPED_TRACE(request.body());
+    const auto client = open(request.body(), {"X-Workspace: api", "X-Api-Key: " + std::string(request.key)},
+                             path_of(request.dialect));
+    if (request.hangs_up) {
+      client->head();
+      return;
+    }
+    const Message response = client->finish();
+    ASSERT_TRUE(response.complete);
+    if (response.status != 200) {
+      EXPECT_NE(response.status, 500);
+      EXPECT_TRUE(response.json()["error"].is_object()) << response.body;
+      return;
+    }
+    // An answer is one attempt's from start to end, or it says that it broke.
+    const Seen seen = read_answer(request.dialect, response.body);
+    if (seen.finish == "error") return;
+    EXPECT_EQ(seen.text, request.answer_text());
+    ++answered;
+    answered_tokens += seen.output_tokens;
+  }
+
+  // A request that has ended has left no slot taken and no live entry.
+  bool becomes_idle() const {
+    const HeaderLines admin{"X-Api-Key: " + std::string(first_key)};
+    for (const TimePoint deadline = Clock::now() + patience; Clock::now() < deadline;) {
+      if (contains(get("/metrics", admin).body, "\nsluice_open_requests 0\n"))
+        return get("/admin/live", admin).json()["total"].integer() == 0;
+    }
+    return false;
+  }
+
+  std::vector<DrawnRequest> drawn;
+  std::mutex mutex;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> calls;  // by provider and request
+  std::atomic<int> answered = 0;
+  std::atomic<std::int64_t> answered_tokens = 0;
+};
+
+TEST_P(Combination, EveryRequestEndsOnceAndEveryBudgetHolds) {
+  Random random(GetParam());
+  for (int number = 0; number < requests; ++number) drawn.push_back(DrawnRequest::draw(random, number));
+  serve(a, 0);
+  serve(b, 1);
+  start_with(Features::draw(random).yaml());
+
+  {
+    std::atomic<int> next = 0;
+    const Turnstile reload_is_due;
+    std::vector<std::jthread> threads;
+    threads.reserve(clients);
+    for (int i = 0; i < clients; ++i) {
+      threads.emplace_back([&] {
+        for (int number = next++; number < requests; number = next++) {
+          if (number > 0 && number % (requests / (reloads + 1)) == 0) reload_is_due.admit(1);
+          EXPECT_NO_THROW(send(drawn.at(static_cast<std::size_t>(number))));
+        }
+      });
+    }
+    for (int i = 0; i < reloads && reload_is_due.wait(); ++i)
+      EXPECT_TRUE(reload_with(Features::draw(random).yaml()));
+  }
+
+  ASSERT_TRUE(becomes_idle());
+  EXPECT_GT(answered, 0);
+  const Parsed spent = report();
+  EXPECT_EQ(spent["total"]["requests"].integer(), requests);
+  EXPECT_GE(spent["total"]["output_tokens"].integer(), answered_tokens.load());
+  EXPECT_LE(spent["total"]["cost_usd"].number(), Features::budget_usd + Features::overdraft_usd);
+}
+
+// SLUICE_COMBINATIONS sets how many seeds are run.
+unsigned seed_count() {
+  const char* count = std::getenv("SLUICE_COMBINATIONS");  // NOLINT(concurrency-mt-unsafe): before main()
+  return count == nullptr ? 12 : static_cast<unsigned>(std::stoul(count));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Combination, testing::Range(0U, seed_count()));
+
+}  // namespace
+}  // namespace sluice::test

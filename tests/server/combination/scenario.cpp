@@ -1,0 +1,147 @@
+#include "scenario.hpp"
+
+#include <fmt/format.h>
+
+#include "support/dialects.hpp"
+
+namespace sluice::test {
+namespace {
+
+constexpr std::string_view number_mark = "request number ";
+// Longer than hedge_after, so that a hedge usually starts. No assertion depends on that.
+constexpr Duration slowness = 60ms;
+
+// The standard's distributions differ between libraries, and a seed should mean the same everywhere.
+bool chance(Random& random, unsigned percent) {
+  return random() % 100 < percent;
+}
+
+Behaviour draw_behaviour(Random& random) {
+  using enum Behaviour;
+  constexpr std::array weighted{answer,
+                                answer,
+                                answer,
+                                answer,
+                                answer_slowly,
+                                answer_slowly,
+                                answer_slowly,
+                                answer_slowly,
+                                overloaded,
+                                throttled,
+                                reset,
+                                break_before_output,
+                                break_after_output,
+                                break_after_output,
+                                break_after_output,
+                                error_event,
+                                reject};
+  return weighted.at(random() % weighted.size());
+}
+
+// A provider that was not asked for a stream has only one way to break off.
+Script breaks_off(const std::string& events) {
+  return [events](ProviderCall& call) {
+    if (call.wants_stream()) call.open_stream().send(events);
+  };
+}
+
+}  // namespace
+
+Features Features::draw(Random& random) {
+  return {.hedging = chance(random, 70),
+          .whole_delivery = chance(random, 60),
+          .overdraft = chance(random, 50),
+          .key_pool = chance(random, 50),
+          .user_budgets = chance(random, 50),
+          .model_budget = chance(random, 30),
+          .few_slots = chance(random, 40),
+          .early_headers = chance(random, 30)};
+}
+
+std::string Features::yaml() const {
+  return fmt::format(
+      R"(
+providers:
+  pa: {{base_url: "$A", {keys}}}
+  pb: {{base_url: "$B"}}
+models:
+  a: {{provider: pa, price: {{input: 0, output: 1000}}, fallback: [b], limits: {{{model_limits}}}}}
+  b: {{provider: pb, price: {{input: 0, output: 500}}}}
+  cheap: {{provider: pb, price: {{input: 0, output: 100}}}}
+defaults:
+  hedge_after: {hedge_after}
+  hedge_percent: 100
+  delivery: {delivery}
+  hold_headers: {hold_headers}
+  patience: 20ms
+  max_wait: 100ms
+  return_after: 0s
+  breaker: {{failures: 8, open_for: 20ms}}
+keys:
+  - {{name: first, user: first, key: {first_key}, scopes: [inference, admin]}}
+  - {{name: second, user: second, key: {second_key}, limits: {{daily_tokens: 1000000}}}}
+workspaces:
+  api: {{limits: {{daily_usd: {budget}, concurrency: {slots}}}{overdraft}}}
+users:
+  "*": {{limits: {{{user_limits}}}}}
+)",
+      fmt::arg("first_key", first_key), fmt::arg("second_key", second_key),
+      fmt::arg("keys", key_pool ? "api_key: [sk-first-0123456789, sk-second-0123456789]"
+                                : "api_key: sk-first-0123456789"),
+      fmt::arg("model_limits", model_budget ? "daily_usd: 8, concurrency: 3" : "concurrency: 100"),
+      fmt::arg("hedge_after", hedging ? "5ms" : "off"),
+      fmt::arg("delivery", whole_delivery ? "whole" : "live"),
+      fmt::arg("hold_headers", early_headers ? "10ms" : "45s"), fmt::arg("budget", budget_usd),
+      fmt::arg("slots", few_slots ? 3 : 100),
+      fmt::arg("overdraft",
+               overdraft ? fmt::format(", over_budget: [cheap], over_budget_usd: {}", overdraft_usd) : ""),
+      fmt::arg("user_limits", user_budgets ? "monthly_usd: 12, daily_tokens: 1000000" : "concurrency: 100"));
+}
+
+DrawnRequest DrawnRequest::draw(Random& random, int number) {
+  DrawnRequest request{.number = number,
+                       .dialect = client_dialects.at(random() % client_dialects.size()),
+                       .stream = chance(random, 75),
+                       .hangs_up = chance(random, 15),
+                       .key = chance(random, 50) ? first_key : second_key};
+  for (auto& behaviours : request.behaviour_of_provider) {
+    for (Behaviour& behaviour : behaviours) behaviour = draw_behaviour(random);
+  }
+  return request;
+}
+
+std::string DrawnRequest::body() const {
+  nlohmann::json request = first_request(dialect, "a", stream);
+  const bool is_responses = dialect == Dialect::responses;
+  request[is_responses ? "input" : "messages"][0]["content"] = fmt::format("{}{}.", number_mark, number);
+  request[is_responses ? "max_output_tokens" : "max_tokens"] = output_cap;
+  return request.dump();
+}
+
+std::size_t DrawnRequest::number_in(const Message& request) {
+  return std::stoul(request.body.substr(request.body.find(number_mark) + number_mark.size()));
+}
+
+Script DrawnRequest::script(std::size_t provider, std::size_t earlier_calls) const {
+  const auto& behaviours = behaviour_of_provider.at(provider);
+  Script answer = answers(answer_text(), 10, output_cap / 2 + number);
+  switch (earlier_calls < behaviours.size() ? behaviours.at(earlier_calls) : Behaviour::answer) {
+    case Behaviour::answer: break;
+    case Behaviour::answer_slowly:
+      return [answer](ProviderCall& call) {
+        if (!call.wait_for_hang_up(slowness)) answer(call);
+      };
+    case Behaviour::overloaded: return replies(529);
+    case Behaviour::throttled:
+      return replies(429, error_json("rate_limit_error", "Slow down."), {"retry-after-ms: 10"});
+    case Behaviour::reset: return [](ProviderCall& call) { call.reset(); };
+    case Behaviour::break_before_output: return breaks_off(role_event());
+    case Behaviour::break_after_output: return breaks_off(role_event() + text_event("half"));
+    case Behaviour::error_event:
+      return breaks_off(role_event() + text_event("half") + error_event("server_error", "It broke."));
+    case Behaviour::reject: return replies(400, error_json("invalid_request_error", "No."));
+  }
+  return answer;
+}
+
+}  // namespace sluice::test

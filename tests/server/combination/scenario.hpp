@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <random>
+#include <string>
+
+#include "sluice/core/dialect.hpp"
+#include "support/chat.hpp"
+
+// What the combination test draws from a seed. A new feature adds a field here, with its config and its
+// requests.
+namespace sluice::test {
+
+using Random = std::mt19937;
+
+// Of two users. The first is also an admin.
+inline constexpr std::string_view first_key = "sk-caller-0123456789-first";
+inline constexpr std::string_view second_key = "sk-caller-0123456789-second";
+
+// A config. Model "a" falls back to "b", and "cheap" serves the workspace's overdraft.
+struct Features {
+  // The workspace "api" has these in every config, so no reload excuses passing them.
+  static constexpr int budget_usd = 20;
+  static constexpr int overdraft_usd = 2;
+
+  bool hedging = false;
+  bool whole_delivery = false;
+  bool overdraft = false;
+  bool key_pool = false;
+  bool user_budgets = false;
+  bool model_budget = false;
+  bool few_slots = false;
+  bool early_headers = false;
+
+  static Features draw(Random& random);
+  std::string yaml() const;
+};
+
+enum class Behaviour : std::uint8_t {
+  answer,
+  answer_slowly,
+  overloaded,
+  throttled,
+  reset,
+  break_before_output,
+  break_after_output,
+  error_event,
+  reject,
+};
+
+// One request, and what each provider does with it. From the third call on, a provider answers.
+struct DrawnRequest {
+  static constexpr std::int64_t output_cap = 1000;
+
+  int number = 0;
+  Dialect dialect = Dialect::openai;
+  bool stream = false;
+  bool hangs_up = false;
+  std::string_view key;
+  std::array<std::array<Behaviour, 2>, 2> behaviour_of_provider{};
+
+  static DrawnRequest draw(Random& random, int number);
+  std::string body() const;
+  // The number of the request that a provider has received.
+  static std::size_t number_in(const Message& request);
+  // The whole text of every good answer to it.
+  std::string answer_text() const { return "answer " + std::to_string(number); }
+  // `earlier_calls` is how often this provider has had this request.
+  Script script(std::size_t provider, std::size_t earlier_calls) const;
+};
+
+}  // namespace sluice::test
