@@ -1,4 +1,5 @@
 #include "sluice/mcp/client_message.hpp"
+#include "sluice/mcp/message.hpp"
 
 #include <fmt/format.h>
 
@@ -52,7 +53,7 @@ Rejection reject(std::string_view id, int code, std::string_view message, int st
   return {status, write_error(id, code, message)};
 }
 
-// Under the older revisions, a client takes any other status for a failure of the transport.
+// In the older revisions, a client treats any status but 200 as a transport failure.
 Rejection reject_params(const ClientMessage& message, std::string_view why) {
   return reject(message.id, rpc::invalid_params, why, message.is_modern() ? 400 : 200);
 }

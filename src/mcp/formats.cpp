@@ -1,10 +1,12 @@
 #include "sluice/mcp/formats.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
+#include "sluice/mcp/message.hpp"
 #include "sluice/mcp/protocol.hpp"
 
 namespace sluice::mcp {
@@ -30,7 +32,7 @@ JsonValue describe_tool(const Tool& tool, Format format) {
       return JsonValue::object(
           {{"type", "function"}, {"function", with_schema("parameters", tool.plain_schema)}});
     case Format::anthropic: return with_schema("input_schema", tool.plain_schema);
-    // Left to its default, Responses would make every optional argument a required one.
+    // Without `"strict": false`, Responses would make every optional argument required.
     case Format::responses:
       return JsonValue::object({{"type", "function"}})
           .add_members_of(with_schema("parameters", tool.plain_schema))

@@ -1,6 +1,8 @@
 #include "sluice/mcp/hub.hpp"
 
 #include <future>
+#include <map>
+#include <thread>
 
 #include "server.hpp"
 #include "sluice/net/loop_group.hpp"
@@ -11,7 +13,7 @@ namespace {
 
 using ServerPtr = std::shared_ptr<Server>;
 
-// Time for a child to be asked, terminated and killed.
+// Long enough for a child to get EOF, SIGTERM and SIGKILL in turn.
 constexpr Duration longest_stop = 3s;
 constexpr Duration trim_interval = 10s;
 
@@ -35,7 +37,7 @@ class ProgressQueue {
   std::vector<std::string> waiting_;
 };
 
-// Work that a request has done on the hub's loop. It owns all it needs, since the request may leave.
+// Work that runs on the hub's loop for a request. It owns all that it needs, since the request may end first.
 template <class T>
 struct Job {
   std::function<net::Task<T>(net::Waiter&)> work;
@@ -75,28 +77,28 @@ class Hub::Core {
   ~Core() { stop_(); }
 
   void configure(const config::McpSettings& settings) {
-    std::vector<Server::Plan> plans;
-    plans.reserve(settings.servers.size());
-    for (const auto& server : settings.servers) plans.push_back({server, origin_of(*server)});
+    std::vector<ServerSetup> setups;
+    setups.reserve(settings.servers.size());
+    for (const auto& server : settings.servers) setups.push_back({server, origin_of(*server)});
 
-    const std::scoped_lock lock(vitals_mutex_);
-    std::erase_if(vitals_, [&](const auto& entry) { return settings.find(entry.first) == nullptr; });
-    for (Server::Plan& plan : plans)
-      plan.vitals = vitals_.try_emplace(plan.settings->name, std::make_shared<Vitals>()).first->second;
-    loops_[0].post([this, plans = std::move(plans)] { replace_servers(plans); });
+    const std::scoped_lock lock(health_mutex_);
+    std::erase_if(health_, [&](const auto& entry) { return settings.find(entry.first) == nullptr; });
+    for (ServerSetup& setup : setups)
+      setup.health = health_.try_emplace(setup.settings->name, std::make_shared<ServerHealth>()).first->second;
+    loops_[0].post([this, setups = std::move(setups)] { replace_servers(setups); });
   }
 
   std::vector<ServerStatus> statuses() const {
-    const std::scoped_lock lock(vitals_mutex_);
+    const std::scoped_lock lock(health_mutex_);
     std::vector<ServerStatus> all;
-    all.reserve(vitals_.size());
-    for (const auto& [name, vitals] : vitals_) all.push_back({name, vitals->is_failing, vitals->starts});
+    all.reserve(health_.size());
+    for (const auto& [name, health] : health_) all.push_back({name, health->is_failing, health->starts});
     return all;
   }
 
-  // On the caller's loop. Nothing if the caller is cancelled, which cancels the work too.
+  // Await it on the caller's loop. Returns nothing if the caller is cancelled, which cancels the work too.
   template <class T>
-  net::Task<std::optional<T>> have_done(std::function<net::Task<T>(net::Waiter&)> work, net::Waiter& caller,
+  net::Task<std::optional<T>> run_on_hub(std::function<net::Task<T>(net::Waiter&)> work, net::Waiter& caller,
                                         std::function<void()> on_wake = nullptr) {
     if (caller.cancelled()) co_return std::nullopt;
     const auto job = std::make_shared<Job<T>>();
@@ -124,15 +126,16 @@ class Hub::Core {
     co_return result.get();
   }
 
-  // These three are errands. Each holds its servers, which a reload may take out of the map.
+  // These three run on the hub's loop. Each holds its servers, because a reload may remove them from the map.
   net::Task<std::vector<ToolListPtr>> list(const std::vector<std::string>& names, net::Waiter& waiter) {
     std::vector<ServerPtr> servers;
     for (const std::string& name : names) {
-      if (const ServerPtr& server = servers.emplace_back(find(name))) server->want_list();
+      servers.push_back(find(name));
+      if (servers.back()) servers.back()->refresh_list_if_stale();
     }
     std::vector<ToolListPtr> lists(servers.size());
     for (std::size_t i = 0; i < servers.size(); ++i) {
-      if (servers[i]) lists[i] = co_await servers[i]->await_list(waiter);
+      if (servers[i]) lists[i] = co_await servers[i]->wait_for_list(waiter);
     }
     co_return lists;
   }
@@ -143,11 +146,11 @@ class Hub::Core {
     co_return co_await server->list_for(name.tool, waiter);
   }
 
-  net::Task<Result<ToolResult, ServerError>> call(const std::string& name, Question& question,
+  net::Task<Result<ToolResult, ServerError>> call(const std::string& name, RpcRequest& request,
                                                   net::Waiter& waiter) {
     const ServerPtr server = find(name);
     if (!server) co_return removed();
-    co_return co_await server->call(question, waiter);
+    co_return co_await server->call(request, waiter);
   }
 
  private:
@@ -156,14 +159,14 @@ class Hub::Core {
     return found == servers_.end() ? nullptr : found->second;
   }
 
-  void replace_servers(const std::vector<Server::Plan>& plans) {
+  void replace_servers(const std::vector<ServerSetup>& setups) {
     auto former = std::exchange(servers_, {});
-    for (const Server::Plan& plan : plans) {
-      const auto same = former.find(plan.settings->name);
-      if (same != former.end() && same->second->adopt(plan)) {
+    for (const ServerSetup& setup : setups) {
+      const auto same = former.find(setup.settings->name);
+      if (same != former.end() && same->second->reconfigure(setup)) {
         servers_.insert(former.extract(same));
       } else {
-        servers_[plan.settings->name] = std::make_shared<Server>(plan, tasks_, client_, on_tools_changed_);
+        servers_[setup.settings->name] = std::make_shared<Server>(setup, tasks_, client_, on_tools_changed_);
       }
     }
     for (const auto& entry : former) entry.second->retire();
@@ -171,15 +174,15 @@ class Hub::Core {
 
   void stop() {
     replace_servers({});
-    give_up_.set(Clock::now() + longest_stop);
+    stop_deadline_.set(Clock::now() + longest_stop);
     tasks_.when_done([this] { loops_.stop(); });
   }
 
   std::function<void()> on_tools_changed_;
-  mutable std::mutex vitals_mutex_;
-  std::map<std::string, std::shared_ptr<Vitals>> vitals_;
+  mutable std::mutex health_mutex_;
+  std::map<std::string, std::shared_ptr<ServerHealth>> health_;
 
-  // All that follows belongs to the thread.
+  // Only the hub's thread uses the members below.
   net::LoopGroup loops_{1};
   net::Client client_{loops_};
   TaskGroup tasks_{loops_[0]};
@@ -187,7 +190,7 @@ class Hub::Core {
   net::Timer trim_{loops_[0], [this] {
                      if (Buffer::trim_cache()) trim_.set(Clock::now() + trim_interval);
                    }};
-  net::Timer give_up_{loops_[0], [this] { tasks_.cancel_all(); }};
+  net::Timer stop_deadline_{loops_[0], [this] { tasks_.cancel_all(); }};
   std::function<void()> stop_ = loops_[0].remote([this] { stop(); });
   std::jthread thread_{[this] { loops_.run(); }};
 };
@@ -214,16 +217,16 @@ net::Task<std::vector<ToolListPtr>> Hub::list(std::vector<std::string> servers, 
   std::vector<ToolListPtr> none(servers.size());
   Core* const hub = core();
   if (hub == nullptr || servers.empty()) co_return none;
-  auto work = [hub, servers = std::move(servers)](net::Waiter& own) { return hub->list(servers, own); };
-  auto lists = co_await hub->have_done<std::vector<ToolListPtr>>(std::move(work), waiter);
+  auto work = [hub, servers = std::move(servers)](net::Waiter& hub_waiter) { return hub->list(servers, hub_waiter); };
+  auto lists = co_await hub->run_on_hub<std::vector<ToolListPtr>>(std::move(work), waiter);
   co_return std::move(lists).value_or(std::move(none));
 }
 
 net::Task<Result<ToolListPtr, ServerError>> Hub::list_for(ToolName name, net::Waiter& waiter) {
   Core* const hub = core();
   if (hub == nullptr) co_return removed();
-  auto work = [hub, name = std::move(name)](net::Waiter& own) { return hub->list_for(name, own); };
-  auto list = co_await hub->have_done<Result<ToolListPtr, ServerError>>(std::move(work), waiter);
+  auto work = [hub, name = std::move(name)](net::Waiter& hub_waiter) { return hub->list_for(name, hub_waiter); };
+  auto list = co_await hub->run_on_hub<Result<ToolListPtr, ServerError>>(std::move(work), waiter);
   co_return std::move(list).value_or(interruption(net::Wake::cancelled));
 }
 
@@ -231,14 +234,14 @@ net::Task<Result<ToolResult, ServerError>> Hub::call(const Tool& tool, std::stri
                                                      OnProgress on_progress, net::Waiter& waiter) {
   Core* const hub = core();
   if (hub == nullptr) co_return removed();
-  Question question{
+  RpcRequest request{
       .method = "tools/call",
       .params = JsonValue::object({{"name", tool.own_name.tool}, {"arguments", JsonValue::raw(arguments)}}),
       .routing = tool.routing_headers(arguments)};
   std::function<void()> pass_on_progress;
   if (on_progress) {
     const auto queue = std::make_shared<ProgressQueue>();
-    question.on_progress = [queue, wake = waiter.remote_signal()](std::string params) {
+    request.on_progress = [queue, wake = waiter.remote_signal()](std::string params) {
       queue->push(std::move(params));
       wake();
     };
@@ -246,12 +249,12 @@ net::Task<Result<ToolResult, ServerError>> Hub::call(const Tool& tool, std::stri
       for (const std::string& params : queue->take()) on_progress(params);
     };
   }
-  auto work = [hub, server = tool.own_name.server, question = std::move(question)](net::Waiter& own) mutable {
-    return hub->call(server, question, own);
+  auto work = [hub, server = tool.own_name.server, request = std::move(request)](net::Waiter& hub_waiter) mutable {
+    return hub->call(server, request, hub_waiter);
   };
-  auto outcome = co_await hub->have_done<Result<ToolResult, ServerError>>(std::move(work), waiter,
+  auto result = co_await hub->run_on_hub<Result<ToolResult, ServerError>>(std::move(work), waiter,
                                                                           std::move(pass_on_progress));
-  if (outcome) co_return std::move(*outcome);
+  if (result) co_return std::move(*result);
   ServerError cancelled = interruption(net::Wake::cancelled);
   cancelled.may_have_run = true;
   co_return cancelled;

@@ -14,7 +14,7 @@ namespace {
 
 using wire::Json;
 
-// References can lead in a circle.
+// A bound, because `$ref` can form a cycle.
 constexpr int most_parts = 256;
 
 bool is_combination(Json member) {
@@ -33,28 +33,29 @@ class Merger {
     std::vector<std::string> members;
     members.reserve(names_.size());
     for (const std::string_view name : names_) {
-      const std::vector<std::string>& forms = forms_.at(name);
-      members.push_back(forms.size() == 1 ? fmt::format(R"("{}":{})", name, forms.front())
-                                          : fmt::format(R"("{}":{{"anyOf":[{}]}})", name, join(forms, ",")));
+      const std::vector<std::string>& variants = variants_.at(name);
+      members.push_back(variants.size() == 1 ? fmt::format(R"("{}":{})", name, variants.front())
+                                          : fmt::format(R"("{}":{{"anyOf":[{}]}})", name, join(variants, ",")));
     }
     return '{' + join(members, ",") + '}';
   }
   const std::vector<std::string>& required() const { return required_; }
 
  private:
-  // `binds` is false inside an alternative, whose demands another may not have.
-  void add(Json schema, bool binds) {
+  // `is_mandatory` is false inside an alternative, because another alternative may not require the same
+  // properties.
+  void add(Json schema, bool is_mandatory) {
     if (!schema.is_object() || ++parts_ > most_parts) return;
     for (const Json property : schema["properties"].is_object() ? schema["properties"] : Json{}) {
-      std::vector<std::string>& forms = forms_[property.key().bytes];
-      if (forms.empty()) names_.push_back(property.key().bytes);
-      add_once(forms, property.raw());
+      std::vector<std::string>& variants = variants_[property.key().bytes];
+      if (variants.empty()) names_.push_back(property.key().bytes);
+      add_once(variants, property.raw());
     }
-    for (const Json name : binds ? schema["required"] : Json{}) add_once(required_, name.raw());
-    add(referred_to(schema["$ref"].text()), binds);
+    for (const Json name : is_mandatory ? schema["required"] : Json{}) add_once(required_, name.raw());
+    add(referred_to(schema["$ref"].text()), is_mandatory);
     for (const Json member : schema) {
       for (const Json part : is_combination(member) ? member : Json{})
-        add(part, binds && member.key_is("allOf"));
+        add(part, is_mandatory && member.key_is("allOf"));
     }
   }
 
@@ -66,8 +67,8 @@ class Merger {
   }
 
   Json root_;
-  std::vector<std::string_view> names_;  // as they first came
-  std::map<std::string_view, std::vector<std::string>> forms_;
+  std::vector<std::string_view> names_;  // in order of first appearance
+  std::map<std::string_view, std::vector<std::string>> variants_;
   std::vector<std::string> required_;
   int parts_ = 0;
 };

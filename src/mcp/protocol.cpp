@@ -4,10 +4,8 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "sluice/core/text.hpp"
-#include "sluice/wire/surrogates.hpp"
 
 namespace sluice::mcp {
 namespace {
@@ -15,20 +13,7 @@ namespace {
 constexpr std::string_view encoded_start = "=?base64?";
 constexpr std::string_view encoded_end = "?=";
 
-// The index leaves strings unread, but a peer that cannot parse a message cannot say which one it was.
-bool has_valid_escapes(std::string_view json) {
-  const auto is_hex = [](unsigned char c) { return std::isxdigit(c) != 0; };
-  for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
-    const std::string_view escape = json.substr(at + 1, 5);
-    const bool is_simple = escape.find_first_of(R"("\/bfnrt)") == 0;
-    const bool is_numbered =
-        escape.size() == 5 && escape[0] == 'u' && std::ranges::all_of(escape.substr(1), is_hex);
-    if (!is_simple && !is_numbered) return false;
-  }
-  return true;
-}
-
-JsonValue meta_of(const RequestForm& request) {
+JsonValue meta_of(const RequestFields& request) {
   JsonValue meta = JsonValue::object();
   if (request.is_modern) {
     meta.add(revision_key, modern_revision)
@@ -53,18 +38,7 @@ bool is_handshake_revision(std::string_view revision) {
   return std::ranges::count(handshake_revisions, revision) > 0;
 }
 
-Result<Message, std::string> Message::read(Buffer text) {
-  const std::span bytes(text.data(), text.size());
-  wire::mend_surrogates(bytes);
-  auto document = wire::JsonDocument::scan(text);
-  if (!document) return describe(document.error());
-  if (!has_valid_escapes(text.view())) return describe(wire::JsonError::malformed);
-  // In valid JSON these can only be white space.
-  std::ranges::replace_if(bytes, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  return Message(std::move(text), std::move(*document));
-}
-
-std::string write_request(RequestForm request) {
+std::string write_request(RequestFields request) {
   if (const JsonValue meta = meta_of(request); !meta.empty()) request.params.add("_meta", meta);
   return rpc_message()
       .with({{"id", request.id}, {"method", request.method}, {"params", std::move(request.params)}})

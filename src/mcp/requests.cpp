@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "sluice/core/text.hpp"
@@ -13,12 +14,12 @@ namespace {
 using wire::Json;
 using Kind = ServerError::Kind;
 
-// An older server may ignore what it does not know.
-constexpr Duration probe_patience = 1s;
+// Short, because an older server may never answer a method that it does not know.
+constexpr Duration discover_timeout = 1s;
 constexpr std::size_t most_pages = 1000;
 constexpr std::size_t most_tools = 2000;
 constexpr std::size_t most_list_bytes = std::size_t{8} << 20;
-constexpr std::size_t most_left_out = 10;
+constexpr std::size_t most_skipped = 10;
 
 ServerError refused(std::string_view what, const Message& response) {
   const Json error = response["error"];
@@ -27,40 +28,40 @@ ServerError refused(std::string_view what, const Message& response) {
           error["message"].text()};
 }
 
-void follow_if_offered(Transport& transport, Json server_description) {
+void listen_if_supported(Transport& transport, Json server_description) {
   if (server_description["capabilities"]["tools"]["listChanged"].is_true()) transport.listen();
 }
 
-// True if the server is modern. Any other answer leaves the handshake to be tried.
+// True if the server is modern. After any other answer, the caller tries the handshake.
 net::Task<Result<bool, ServerError>> discover(Transport& transport, net::Waiter& waiter, TimePoint deadline) {
-  transport.speak(modern_revision);
-  const Answer answer = co_await transport.ping(waiter, deadline);
-  if (!answer) co_return answer.error();
-  const Json result = (*answer)["result"];
+  transport.set_revision(modern_revision);
+  const RpcResponse response = co_await transport.ping(waiter, deadline);
+  if (!response) co_return response.error();
+  const Json result = (*response)["result"];
   const auto is_modern = [](Json revision) { return revision.is(modern_revision); };
   if (std::ranges::none_of(result["supportedVersions"], is_modern)) co_return false;
-  follow_if_offered(transport, result);
+  listen_if_supported(transport, result);
   co_return true;
 }
 
-net::Task<std::optional<ServerError>> shake_hands(Transport& transport, net::Waiter& waiter,
+net::Task<std::optional<ServerError>> initialize(Transport& transport, net::Waiter& waiter,
                                                   TimePoint deadline) {
-  transport.speak("");
-  const Question question{.method = "initialize",
+  transport.set_revision("");
+  const RpcRequest request{.method = "initialize",
                           .params = JsonValue::object({{"protocolVersion", handshake_revisions.front()},
                                                        {"capabilities", JsonValue::object()},
                                                        {"clientInfo", own_identity()}}),
                           .deadline = deadline};
-  const Answer answer = co_await transport.ask(question, waiter);
-  if (!answer) co_return answer.error();
-  const Json result = (*answer)["result"];
-  if (!result) co_return refused("initialize", *answer);
+  const RpcResponse response = co_await transport.send_request(request, waiter);
+  if (!response) co_return response.error();
+  const Json result = (*response)["result"];
+  if (!result) co_return refused("initialize", *response);
   const std::string revision = result["protocolVersion"].text();
   if (!is_handshake_revision(revision))
     co_return ServerError{Kind::bad_response, "speaks an MCP revision that Sluice does not know", revision};
-  transport.speak(revision);
-  co_await transport.tell(write_notification("notifications/initialized"), waiter, deadline);
-  follow_if_offered(transport, result);
+  transport.set_revision(revision);
+  co_await transport.send_message(write_notification("notifications/initialized"), waiter, deadline);
+  listen_if_supported(transport, result);
   co_return std::nullopt;
 }
 
@@ -73,8 +74,8 @@ void add_page(Json page, std::string_view server, std::set<std::string>& names, 
     auto tool = Tool::read(server, definition);
     if (tool && names.insert(tool->listed_name).second) {
       listing.tools.push_back(std::move(*tool));
-    } else if (listing.left_out.size() < most_left_out) {
-      listing.left_out.push_back(fmt::format("{}: {}", printable(definition["name"].text(), 64),
+    } else if (listing.skipped.size() < most_skipped) {
+      listing.skipped.push_back(fmt::format("{}: {}", printable(definition["name"].text(), 64),
                                              tool ? "another has its name" : tool.error()));
     }
   }
@@ -84,60 +85,60 @@ void add_page(Json page, std::string_view server, std::set<std::string>& names, 
 
 }  // namespace
 
-net::Task<std::optional<ServerError>> greet(Transport& transport, Opening& opening, net::Waiter& waiter,
+net::Task<std::optional<ServerError>> negotiate_revision(Transport& transport, NegotiationOrder& order, net::Waiter& waiter,
                                             TimePoint deadline) {
   bool may_be_modern = true;
-  if (opening == Opening::modern_first) {
+  if (order == NegotiationOrder::modern_first) {
     const TimePoint now = Clock::now();
     const auto modern =
-        co_await discover(transport, waiter, now + std::min(probe_patience, (deadline - now) / 2));
+        co_await discover(transport, waiter, now + std::min(discover_timeout, (deadline - now) / 2));
     if (modern && *modern) co_return std::nullopt;
     may_be_modern = !modern;
   }
-  std::optional<ServerError> trouble = co_await shake_hands(transport, waiter, deadline);
-  if (!trouble || !may_be_modern) co_return trouble;
-  if (trouble->kind != Kind::bad_response) {
-    opening = Opening::handshake_first;
-    co_return trouble;
+  std::optional<ServerError> error = co_await initialize(transport, waiter, deadline);
+  if (!error || !may_be_modern) co_return error;
+  if (error->kind != Kind::bad_response) {
+    order = NegotiationOrder::handshake_first;
+    co_return error;
   }
   // A modern server that was slow to start has just refused the handshake.
   const auto modern = co_await discover(transport, waiter, deadline);
-  if (modern && *modern) trouble.reset();
-  co_return trouble;
+  if (modern && *modern) error.reset();
+  co_return error;
 }
 
 net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::string_view server,
                                                     net::Waiter& waiter, TimePoint deadline) {
   Listing listing;
   std::set<std::string> names;
-  Question question{.method = "tools/list", .deadline = deadline};
+  RpcRequest request{.method = "tools/list", .deadline = deadline};
   for (std::size_t pages = 0, bytes = 0; pages < most_pages; ++pages) {
-    const Answer answer = co_await transport.ask(question, waiter);
-    if (!answer) co_return answer.error();
-    if ((*answer)["error"]["code"].integer() == rpc::unknown_method) co_return listing;
-    const Json page = (*answer)["result"];
-    if (!page) co_return refused("tools/list", *answer);
+    const RpcResponse response = co_await transport.send_request(request, waiter);
+    if (!response) co_return response.error();
+    if ((*response)["error"]["code"].integer() == rpc::unknown_method) co_return listing;
+    const Json page = (*response)["result"];
+    if (!page) co_return refused("tools/list", *response);
     if (!page["tools"].is_array())
       co_return ServerError{Kind::bad_response, "answered tools/list with no list"};
-    bytes += answer->size();
+    bytes += response->size();
     if (bytes > most_list_bytes) break;
     add_page(page, server, names, listing);
     if (listing.tools.size() > most_tools) break;
-    // Even an empty cursor leads on.
+    // An empty cursor also means that there is another page.
     if (!page["nextCursor"]) co_return listing;
-    question.params = page_params(page["nextCursor"]);
+    request.params = page_params(page["nextCursor"]);
   }
   co_return ServerError{Kind::bad_response, fmt::format("lists more than {} tools, {} pages or {} MiB",
                                                         most_tools, most_pages, most_list_bytes >> 20)};
 }
 
-Result<ToolResult, ServerError> read_outcome(const Message& response,
+Result<ToolResult, ServerError> read_tool_result(const Message& response,
                                              const std::function<void(std::string&)>& redact) {
   if (const Json error = response["error"]) {
-    constexpr std::array about_the_protocol{rpc::parse_error,        rpc::invalid_request,
+    constexpr std::array protocol_errors{rpc::parse_error,        rpc::invalid_request,
                                             rpc::unknown_method,     rpc::header_mismatch,
                                             rpc::missing_capability, rpc::unsupported_revision};
-    if (std::ranges::count(about_the_protocol, error["code"].integer().value_or(0)) > 0)
+    if (std::ranges::count(protocol_errors, error["code"].integer().value_or(0)) > 0)
       return refused("the call", response);
     // Many servers report bad arguments, or an exception in the tool, this way.
     std::string message = error["message"].text();

@@ -14,7 +14,7 @@ std::function<void()> TaskGroup::start(Work work) {
 }
 
 void TaskGroup::cancel_all() {
-  // Cancelling ends a chore, and so changes the set.
+  // Iterates over a copy, because a cancelled task removes itself from the set.
   for (const WaiterPtr& waiter : std::set(running_)) waiter->cancel();
 }
 

@@ -8,18 +8,19 @@
 
 namespace sluice::mcp {
 
-// The coroutines of one loop that nobody awaits. It knows them all, so that the loop can outlast them.
+// Owns the detached coroutines of one loop, so that the loop can be kept running until all have ended.
 class TaskGroup {
  public:
-  // What it captures lives until its task has ended.
+  // The function's captures live until its task has ended.
   using Work = std::function<net::Task<>(net::Waiter&)>;
 
   explicit TaskGroup(net::Loop& loop) : loop_(loop) {}
 
-  // Runs it up to its first wait. The result cancels it, on a later turn of the loop.
+  // Runs the work until it first suspends. The returned function cancels it, on a later iteration of the
+  // loop.
   std::function<void()> start(Work work);
   void cancel_all();
-  // Called once there is none left.
+  // Calls the callback once no task is running.
   void when_done(std::function<void()> callback);
 
   net::Loop& loop() const { return loop_; }

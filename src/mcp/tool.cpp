@@ -20,7 +20,8 @@ constexpr std::size_t longest_name = 128;
 constexpr std::string_view mirror_key = "x-mcp-header";
 constexpr std::string_view empty_schema = R"({"type":"object","properties":{}})";
 
-// Sluice writes these headers itself, so its clients are not asked to.
+// Moves the x-mcp-header marks from the schema to the tool. Sluice writes these headers itself, so its
+// clients must not be asked to.
 void take_mirrors(Json schema, std::vector<std::string>& path, wire::Splice& edits, Tool& tool) {
   for (const Json property : schema["properties"]) {
     path.push_back(unescape(property.key()));
@@ -40,7 +41,8 @@ bool has_valid_mirrors(const Tool& tool) {
   });
 }
 
-// A header can carry only a string, an integer or a boolean, at a place that `properties` alone lead to.
+// A header can carry only a string, an integer or a boolean, and only from a place reached through
+// `properties` alone.
 bool has_misplaced_mirror(Json schema, bool is_reachable) {
   return std::ranges::any_of(schema, [&](Json member) {
     if (!schema.is_object()) return has_misplaced_mirror(member, false);
@@ -58,7 +60,8 @@ bool has_misplaced_mirror(Json schema, bool is_reachable) {
   });
 }
 
-// A client or a provider refuses a whole list for one schema that is not an object's.
+// Returns a schema of type object. A client or a provider refuses the whole list if one schema has another
+// type.
 std::string object_schema(Json schema, Tool& tool) {
   if (!schema.is_object() || schema.empty()) return std::string(empty_schema);
   wire::Splice edits(schema);
@@ -72,8 +75,8 @@ std::string object_schema(Json schema, Tool& tool) {
   return edits.apply().str();
 }
 
-// Strict clients take neither a null nor an output schema that is not an object's.
-bool is_unfit(Json member) {
+// Strict clients refuse a null member, and an output schema whose type is not object.
+bool is_invalid_member(Json member) {
   return !member || (member.key_is("description") && !member.is_string()) ||
          (member.key_is("outputSchema") && !member["type"].is("object"));
 }
@@ -81,7 +84,7 @@ bool is_unfit(Json member) {
 std::string definition_of(const Tool& tool, Json original) {
   std::string text = fmt::format(R"({{"name":"{}","inputSchema":{})", tool.listed_name, tool.schema);
   for (const Json member : original) {
-    if (!member.key_is("name") && !member.key_is("inputSchema") && !is_unfit(member))
+    if (!member.key_is("name") && !member.key_is("inputSchema") && !is_invalid_member(member))
       text.append(",").append(member.raw_with_key());
   }
   return text + '}';
@@ -106,7 +109,7 @@ Result<Tool, std::string> Tool::read(std::string_view server, Json definition) {
   return tool;
 }
 
-bool Tool::answers_to(std::string_view name) const {
+bool Tool::has_name(std::string_view name) const {
   return name == own_name.tool || name == std::string_view(listed_name).substr(own_name.server.size() + 2);
 }
 
@@ -135,7 +138,7 @@ Headers Tool::routing_headers(std::string_view arguments) const {
 }
 
 const Tool* find_tool(const ToolList& tools, std::string_view name) {
-  const auto found = std::ranges::find_if(tools, [&](const Tool& tool) { return tool.answers_to(name); });
+  const auto found = std::ranges::find_if(tools, [&](const Tool& tool) { return tool.has_name(name); });
   return found == tools.end() ? nullptr : &*found;
 }
 

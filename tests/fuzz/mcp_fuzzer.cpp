@@ -2,7 +2,8 @@
 
 #include "fuzz.hpp"
 #include "sluice/mcp/client_message.hpp"
-#include "sluice/mcp/lines.hpp"
+#include "sluice/mcp/message.hpp"
+#include "sluice/mcp/line_reader.hpp"
 
 namespace sluice::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 
 namespace sluice::mcp {
 
-// When a server may next be started. One failure costs no wait; from then on each doubles it.
+// When a server may next be started. The first failure causes no delay; each later one doubles the delay.
 class Backoff {
  public:
   static constexpr Duration shortest = 250ms;

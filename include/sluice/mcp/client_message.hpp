@@ -12,7 +12,7 @@ struct Rejection {
   std::string body;
 };
 
-// One message from a client, of which nothing points into its body.
+// One message from a client. It owns its data, and does not point into the request's body.
 struct ClientMessage {
   enum class Kind : std::uint8_t {
     initialize,
@@ -36,17 +36,17 @@ struct ClientMessage {
 
   bool is_modern() const { return revision == modern_revision; }
 
-  // Each is a whole message in answer to this one.
+  // Each returns a complete JSON-RPC message that answers this one.
   std::string server_description() const;
   std::string empty_result() const;
   std::string tool_list(std::span<const Tool* const> tools) const;
   std::string call_result(const ToolResult& result) const;
-  // An unknown tool is a protocol error. All else is a failed result, which the model gets to read.
+  // An unknown tool is a protocol error. Any other failure is a failed result, so that the model can read it.
   std::string call_result(const Failure& failure) const;
   // `params` is the JSON object of a server's progress notification, without its token.
   std::string progress(std::string_view params) const;
 
-  // For `listen`; the second also for the stream that older revisions open with a GET.
+  // These answer `listen`. change_notice() is also sent on the stream that older revisions open with a GET.
   std::string acknowledgement() const;
   std::string change_notice() const;
   std::string listen_result() const;

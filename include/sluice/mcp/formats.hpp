@@ -6,7 +6,7 @@
 #include "sluice/core/failure.hpp"
 #include "sluice/mcp/tool.hpp"
 
-// Tools, calls and results as /v1/mcp/tools and /v1/mcp/invoke have them.
+// The JSON formats of tools, calls and results at /v1/mcp/tools and /v1/mcp/invoke.
 namespace sluice::mcp {
 
 enum class Format : std::uint8_t { openai, anthropic, responses, gemini, mcp };

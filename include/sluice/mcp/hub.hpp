@@ -17,28 +17,29 @@ struct ServerStatus {
   std::int64_t starts = 0;
 };
 
-// All the MCP servers. They live on a loop and a thread of their own, made when a config first names
-// one: a child serves the requests of every loop, and what it sends holds up no model's answer.
+// Manages all MCP servers, on one event loop with its own thread, which is created when a config first names
+// a server. One child thus serves requests from every loop, and its output never delays a model's answer.
+//
 // A task may be awaited on any other loop, and ends at once if its waiter is cancelled.
 class Hub {
  public:
   // Gets the params of a progress notification as a JSON object without the token, on the caller's loop.
   using OnProgress = std::function<void(std::string_view)>;
 
-  // The callback comes on the hub's thread.
+  // The callback is called on the hub's thread.
   explicit Hub(std::function<void()> on_tools_changed);
   Hub(const Hub&) = delete;
   Hub& operator=(const Hub&) = delete;
   // Stops every server, which may take a few seconds.
   ~Hub();
 
-  // Starts nothing. A server that is reached as before keeps running; any other ends after its last call.
-  // It reads files, so call it off the loops. If it throws, nothing has changed.
+  // Starts no server. One whose command or URL is unchanged keeps running; any other stops after its last
+  // call. It reads files, so do not call it on an event loop. If it throws, nothing has changed.
   void configure(const std::shared_ptr<const config::McpSettings>& settings);
 
-  // A list for each server, or null. None is waited for longer than its list_wait, and all at once.
+  // Returns each server's list, or null. The servers are asked in parallel, each for at most its list_wait.
   net::Task<std::vector<ToolListPtr>> list(std::vector<std::string> servers, net::Waiter& waiter);
-  // The list in which to look for this tool, once its server runs.
+  // Waits until the tool's server runs, and returns the list in which to look for the tool.
   net::Task<Result<ToolListPtr, ServerError>> list_for(ToolName name, net::Waiter& waiter);
   net::Task<Result<ToolResult, ServerError>> call(const Tool& tool, std::string_view arguments,
                                                   OnProgress on_progress, net::Waiter& waiter);

@@ -16,10 +16,11 @@ struct ToolName {
   std::string joined() const { return server.empty() ? tool : server + "__" + tool; }
 };
 
-// server__tool, mended where some dialect would refuse it. It depends on no other tool, so it never changes.
+// server__tool, changed where some dialect would refuse it. It does not depend on the other tools, so it is
+// stable.
 std::string portable_name(const ToolName& name);
 
-// Whether an allow-list of server__tool globs could fit any tool of that server. An empty one fits all.
+// Whether an allow-list of server__tool globs could match any tool of that server. An empty list matches all.
 bool may_reach(std::span<const std::string> patterns, std::string_view server);
 
 }  // namespace sluice::mcp

@@ -7,13 +7,12 @@
 #include <string_view>
 
 #include "sluice/core/json_value.hpp"
-#include "sluice/wire/json_document.hpp"
 
 namespace sluice::mcp {
 
-// The revision with no handshake, whose every request says what it speaks.
+// The revision with no handshake, in which every request states its revision.
 inline constexpr std::string_view modern_revision = "2026-07-28";
-// Those that begin with `initialize`, the newest first.
+// The revisions that begin with `initialize`, the newest first.
 inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
                                                                      "2024-11-05"};
 bool is_handshake_revision(std::string_view revision);
@@ -34,43 +33,22 @@ inline constexpr int missing_capability = -32021;
 inline constexpr int unsupported_revision = -32022;
 }  // namespace rpc
 
-// A JSON text with its index. Any value in it is valid and on one line, so it may go as it is into
-// another message, on any transport.
-class Message {
- public:
-  // The error follows a subject: "is not valid UTF-8".
-  static Result<Message, std::string> read(Buffer text);
-
-  wire::Json root() const { return document_.root(); }
-  wire::Json operator[](std::string_view key) const { return root()[key]; }
-  std::size_t size() const { return text_.size(); }
-
-  bool is_response() const { return root()["result"].exists() || root()["error"].is_object(); }
-  bool is_json_rpc() const { return root()["jsonrpc"].exists() && (is_response() || root()["method"]); }
-
- private:
-  Message(Buffer text, wire::JsonDocument document)
-      : text_(std::move(text)), document_(std::move(document)) {}
-
-  Buffer text_;
-  wire::JsonDocument document_;
-};
-
-// An id that is given as text is JSON. Params and results are objects.
-struct RequestForm {
+// In these functions, an id that is passed as text is JSON. Params and results are objects.
+struct RequestFields {
   std::int64_t id = 0;
   std::string_view method;
   JsonValue params = JsonValue::object();
   bool is_modern = false;
-  bool wants_progress = false;  // under its id
+  bool wants_progress = false;  // the request's id is then its progress token
 };
-std::string write_request(RequestForm request);
+std::string write_request(RequestFields request);
 std::string write_notification(std::string_view method, const JsonValue& params = JsonValue::object());
 std::string write_result(std::string_view id, const JsonValue& result = JsonValue::object());
 std::string write_error(std::string_view id, int code, std::string_view message,
                         const std::optional<JsonValue>& data = std::nullopt);
 
-// As Mcp-Name and Mcp-Param-* carry it: plain where that is safe, else in the second form.
+// A value for Mcp-Name or Mcp-Param-*. header_value() leaves safe text as it is, and encodes any other in
+// base64; encoded_header_value() always encodes.
 std::string header_value(std::string_view text);
 std::string encoded_header_value(std::string_view text);
 

@@ -18,8 +18,9 @@ struct ServerError {
   };
 
   Kind kind = Kind::disconnected;
-  std::string cause;  // in Sluice's own words, so safe to log. It follows a subject: "exited with status 1".
-  std::string server_message;  // the server's own, which after a call may quote its arguments
+  // In Sluice's own words, so safe to log. It is a predicate, such as "exited with status 1".
+  std::string cause;
+  std::string server_message;  // the server's words, which may quote a call's arguments
   bool may_have_run = false;
   std::optional<Duration> retry_after;
 

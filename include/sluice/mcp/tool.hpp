@@ -28,13 +28,13 @@ struct Tool {
   std::string plain_schema;  // the same with no alternatives at its root, which OpenAI and Anthropic refuse
   std::vector<Mirror> mirrors;
 
-  // One of a tools/list result. The error says why it cannot be offered.
+  // Reads one entry of a tools/list result. The error says why the tool cannot be offered.
   static Result<Tool, std::string> read(std::string_view server, wire::Json definition);
 
-  bool answers_to(std::string_view name) const;
-  // By either of its names. An empty list allows all.
+  bool has_name(std::string_view name) const;
+  // A pattern may match the server's name for the tool, or the listed name. An empty list allows all.
   bool is_allowed(std::span<const std::string> on_server, std::span<const std::string> on_key) const;
-  // What a modern server over HTTP needs beside a call.
+  // The headers that a modern server over HTTP requires with a call.
   Headers routing_headers(std::string_view arguments) const;
 
   bool operator==(const Tool& other) const {

@@ -2,7 +2,8 @@
 
 #include "sluice/mcp/backoff.hpp"
 #include "sluice/mcp/client_message.hpp"
-#include "sluice/mcp/lines.hpp"
+#include "sluice/mcp/line_reader.hpp"
+#include "sluice/mcp/message.hpp"
 #include "support/basics.hpp"
 
 namespace sluice::test {

@@ -1,6 +1,4 @@
-#include "sluice/mcp/lines.hpp"
-
-#include <utility>
+#include "sluice/mcp/id_finder.hpp"
 
 #include "sluice/core/text.hpp"
 
@@ -26,24 +24,6 @@ void IdFinder::end_member() {
   constexpr std::string_view key = R"("id":)";
   if (member_.starts_with(key)) id_ = parse_integer(std::string_view(member_).substr(key.size()));
   member_.clear();
-}
-
-std::optional<LineReader::Event> LineReader::next(std::string_view& bytes) {
-  const std::string_view piece = bytes.substr(0, bytes.find('\n'));
-  if (!skipping_ && line_.size() + piece.size() > longest_) {
-    skipping_.emplace().feed(std::exchange(line_, {}).view());
-    return Event{Event::Kind::became_too_long};
-  }
-  if (skipping_) {
-    skipping_->feed(piece);
-  } else if (!piece.empty()) {
-    line_.append(piece);
-  }
-  bytes.remove_prefix(piece.size());
-  if (bytes.empty()) return std::nullopt;
-  bytes.remove_prefix(1);
-  if (!skipping_) return Event{.line = std::exchange(line_, {})};
-  return Event{.kind = Event::Kind::too_long_ended, .id = std::exchange(skipping_, std::nullopt)->id()};
 }
 
 }  // namespace sluice::mcp

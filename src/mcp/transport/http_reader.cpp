@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "sluice/core/text.hpp"
 
 namespace sluice::mcp {
@@ -11,7 +14,7 @@ using Kind = ServerError::Kind;
 
 constexpr std::size_t longest_event_id = 1024;
 
-Answer message_from(Buffer text) {
+RpcResponse message_from(Buffer text) {
   auto message = Message::read(std::move(text));
   if (message && message->is_json_rpc()) return std::move(*message);
   return ServerError{Kind::bad_response, "answered with text that is not JSON-RPC"};
@@ -25,21 +28,21 @@ HttpReader::HttpReader(net::Call& call, const config::McpServer& server, std::si
       longest_message_(longest_message),
       is_stream_(starts_ignoring_case(call.response().headers.get("content-type"), "text/event-stream")) {}
 
-net::Task<std::optional<Answer>> HttpReader::next(TimePoint deadline) {
+net::Task<std::optional<RpcResponse>> HttpReader::next(TimePoint deadline) {
   while (!has_ended_) {
     while (const auto event = framer_.next()) {
-      note_bookmark(event->raw);
+      update_resume_point(event->raw);
       const bool is_message = event->name.empty() || event->name == "message";
       if (is_message && !trim(event->data).empty()) co_return message_from(Buffer(event->data));
     }
     if (body_.size() + framer_.unfinished_size() > longest_message_) co_return too_large(server_);
-    // A server that never pauses gives the reading no occasion to time out.
+    // A read never times out while the server keeps sending, so the deadline is checked here too.
     if (Clock::now() > deadline) co_return interruption(net::Wake::timed_out);
 
     const auto bytes = co_await call_.read(deadline);
     if (!bytes) {
       const bool is_cut = bytes.error().kind == net::CallError::Kind::broken;
-      if (is_cut && !bookmark_.event_id.empty()) co_return std::nullopt;
+      if (is_cut && !resume_point_.event_id.empty()) co_return std::nullopt;
       co_return error_from(bytes.error(), server_);
     }
     has_ended_ = bytes->empty();
@@ -53,12 +56,16 @@ net::Task<std::optional<Answer>> HttpReader::next(TimePoint deadline) {
   co_return message_from(std::exchange(body_, {}));
 }
 
-void HttpReader::note_bookmark(std::string_view event) {
+void HttpReader::update_resume_point(std::string_view event) {
   for (const std::string_view line : split_list(event, '\n')) {
-    const std::string_view value = trim(line.substr(std::min(line.find(':'), line.size() - 1) + 1));
-    if (line.starts_with("id:") && value.size() <= longest_event_id) bookmark_.event_id = value;
-    if (const auto milliseconds = line.starts_with("retry:") ? parse_integer(value) : std::nullopt)
-      bookmark_.pause = std::chrono::milliseconds(std::clamp<std::int64_t>(*milliseconds, 10, 60'000));
+    const std::size_t colon = line.find(':');
+    if (colon == std::string_view::npos) continue;
+    const std::string_view field = line.substr(0, colon);
+    const std::string_view value = trim(line.substr(colon + 1));
+    if (field == "id" && value.size() <= longest_event_id) resume_point_.event_id = value;
+    if (field != "retry") continue;
+    if (const auto milliseconds = parse_integer(value))
+      resume_point_.pause = std::chrono::milliseconds(std::clamp<std::int64_t>(*milliseconds, 10, 60'000));
   }
 }
 

@@ -11,39 +11,39 @@ namespace {
 using Kind = ServerError::Kind;
 
 constexpr Duration connect_timeout = 5s;
-constexpr Duration goodbye_timeout = 1s;
-// A session or a pooled connection that was used so lately is taken to be good.
-constexpr Duration trusted_silence = 1s;
+constexpr Duration end_session_timeout = 1s;
+// A session or a pooled connection that answered within this time is assumed to be alive.
+constexpr Duration stale_after = 1s;
 
 // Streamable HTTP: a POST for each message, on pooled connections.
 class HttpTransport final : public Transport {
  public:
-  HttpTransport(Setting setting, net::Client& client, net::Origin origin)
-      : Transport(std::move(setting)), client_(client), origin_(std::move(origin)) {}
+  HttpTransport(Options options, net::Client& client, net::Origin origin)
+      : Transport(std::move(options)), client_(client), origin_(std::move(origin)) {}
 
-  net::Task<> tell(std::string message, net::Waiter& waiter, TimePoint deadline) override {
-    const Outgoing request{.body = message, .deadline = deadline};
+  net::Task<> send_message(std::string message, net::Waiter& waiter, TimePoint deadline) override {
+    const HttpRequest request{.body = message, .deadline = deadline};
     co_await send_and_forget(request, waiter);
   }
 
   void listen() override {
-    stop_listening_ = setting().tasks.start(
+    stop_listening_ = options().tasks.start(
         [this, keep = shared_from_this()](net::Waiter& waiter) { return follow_changes(waiter); });
   }
 
-  bool may_be_stale() const override { return Clock::now() > last_heard_ + trusted_silence; }
+  bool may_be_stale() const override { return Clock::now() > last_response_at_ + stale_after; }
 
   void close() override {
     if (stop_listening_) stop_listening_();
-    if (!end() && !session_.empty()) {
-      setting().tasks.start(
+    if (!end_reason() && !session_.empty()) {
+      options().tasks.start(
           [this, keep = shared_from_this()](net::Waiter& waiter) { return end_session(waiter); });
     }
-    finish({Kind::disconnected, "was disconnected"});
+    mark_ended({Kind::disconnected, "was disconnected"});
   }
 
  private:
-  struct Outgoing {
+  struct HttpRequest {
     std::string_view verb = "POST";
     std::string_view body;
     Headers headers;
@@ -51,59 +51,59 @@ class HttpTransport final : public Transport {
     bool may_repeat = true;
   };
 
-  const config::McpServer& server() const { return *setting().server; }
+  const config::McpServer& server() const { return *options().server; }
   const config::McpEndpoint& endpoint() const { return std::get<config::McpEndpoint>(server().reached_by); }
 
-  // In the modern revision, closing the connection says it.
-  bool cancels_by_notice() const override { return !is_modern(); }
+  // In the modern revision, closing the connection cancels the request.
+  bool cancels_by_notification() const override { return !is_modern(); }
 
-  net::Task<Answer> exchange(std::int64_t id, std::string text, const Question& question,
+  net::Task<RpcResponse> exchange(std::int64_t id, std::string text, const RpcRequest& rpc_request,
                              net::Waiter& waiter) override {
-    Outgoing request{.body = text, .deadline = question.deadline, .may_repeat = !question.is_call()};
+    HttpRequest request{.body = text, .deadline = rpc_request.deadline, .may_repeat = !rpc_request.is_call()};
     if (is_modern()) {
-      request.headers.add("Mcp-Method", question.method);
-      request.headers.add_all(question.routing);
+      request.headers.add("Mcp-Method", rpc_request.method);
+      request.headers.add_all(rpc_request.routing);
     }
-    HttpReader::Bookmark bookmark;
-    std::optional<Answer> answer = co_await fetch_response(id, request, bookmark, waiter);
-    // In the older revisions, a client comes back for the rest of a stream that was ended or cut.
-    while (!answer && !is_modern() && !bookmark.event_id.empty()) {
-      co_await waiter.sleep_until(std::min(Clock::now() + bookmark.pause, question.deadline));
-      Outgoing rest{.verb = "GET", .deadline = question.deadline};
-      rest.headers.add("Last-Event-ID", bookmark.event_id);
-      answer = co_await fetch_response(id, rest, bookmark, waiter);
-      if (answer && !*answer) answer->error().may_have_run = true;
+    HttpReader::ResumePoint resume_point;
+    std::optional<RpcResponse> response = co_await fetch_response(id, request, resume_point, waiter);
+    // In the older revisions, the client resumes a stream that ended early or was cut.
+    while (!response && !is_modern() && !resume_point.event_id.empty()) {
+      co_await waiter.sleep_until(std::min(Clock::now() + resume_point.pause, rpc_request.deadline));
+      HttpRequest rest{.verb = "GET", .deadline = rpc_request.deadline};
+      rest.headers.add("Last-Event-ID", resume_point.event_id);
+      response = co_await fetch_response(id, rest, resume_point, waiter);
+      if (response && !*response) response->error().may_have_run = true;
     }
-    if (answer) co_return std::move(*answer);
+    if (response) co_return std::move(*response);
     co_return ServerError{
         .kind = Kind::bad_response, .cause = "ended its answer with no result", .may_have_run = true};
   }
 
-  // Nothing if the body ends without it.
-  net::Task<std::optional<Answer>> fetch_response(std::int64_t id, const Outgoing& request,
-                                                  HttpReader::Bookmark& bookmark, net::Waiter& waiter) {
+  // Returns nothing if the body ends without the response.
+  net::Task<std::optional<RpcResponse>> fetch_response(std::int64_t id, const HttpRequest& request,
+                                                  HttpReader::ResumePoint& resume_point, net::Waiter& waiter) {
     std::optional<net::Call> call;
-    if (auto trouble = co_await send(request, call, waiter)) {
-      if (trouble->kind == Kind::disconnected) finish(*trouble);
-      co_return std::move(*trouble);
+    if (auto error = co_await send(request, call, waiter)) {
+      if (error->kind == Kind::disconnected) mark_ended(*error);
+      co_return std::move(*error);
     }
     HttpReader reader(*call, server(), longest_message());
-    std::optional<Answer> answer = co_await next_response(id, reader, request.deadline);
-    if (!reader.bookmark().event_id.empty()) bookmark = reader.bookmark();
-    if (const int status = call->response().status; status / 100 != 2) co_return refusal(status, answer, id);
-    if (answer && !*answer) {
-      answer->error().may_have_run = true;
-      co_return answer;
+    std::optional<RpcResponse> response = co_await next_response(id, reader, request.deadline);
+    if (!reader.resume_point().event_id.empty()) resume_point = reader.resume_point();
+    if (const int status = call->response().status; status / 100 != 2) co_return error_response(status, response, id);
+    if (response && !*response) {
+      response->error().may_have_run = true;
+      co_return response;
     }
     if (revision().empty()) session_ = call->response().headers.get("mcp-session-id");
-    last_heard_ = Clock::now();
+    last_response_at_ = Clock::now();
     call->recycle();
-    co_return answer;
+    co_return response;
   }
 
-  net::Task<std::optional<Answer>> next_response(std::int64_t id, HttpReader& reader, TimePoint deadline) {
+  net::Task<std::optional<RpcResponse>> next_response(std::int64_t id, HttpReader& reader, TimePoint deadline) {
     while (true) {
-      std::optional<Answer> next = co_await reader.next(deadline);
+      std::optional<RpcResponse> next = co_await reader.next(deadline);
       if (!next || !*next) co_return next;
       const Message& message = **next;
       if (!message.is_response()) {
@@ -114,15 +114,15 @@ class HttpTransport final : public Transport {
     }
   }
 
-  Answer refusal(int status, std::optional<Answer>& body, std::int64_t id) {
+  RpcResponse error_response(int status, std::optional<RpcResponse>& body, std::int64_t id) {
     const wire::Json message = body && *body ? (*body)->root() : wire::Json{};
     std::string server_message = message["error"]["message"].text();
     // The protocol says 404, but the SDK's own examples answer 400.
     if (!session_.empty() &&
         (status == 404 || (status == 400 && contains(to_lower(server_message), "session")))) {
-      const ServerError forgotten{.cause = "had ended the session; try again", .retry_after = 1ms};
-      finish(forgotten);
-      return forgotten;
+      const ServerError session_ended{.cause = "had ended the session; try again", .retry_after = 1ms};
+      mark_ended(session_ended);
+      return session_ended;
     }
     if (message["id"].integer() == id && message["error"].is_object() && status == 400)
       return std::move(*body);
@@ -135,8 +135,8 @@ class HttpTransport final : public Transport {
     return ServerError{Kind::bad_response, std::move(cause), std::move(server_message), status >= 500};
   }
 
-  // Up to the response's head.
-  net::Task<std::optional<ServerError>> send(const Outgoing& outgoing, std::optional<net::Call>& call,
+  // Sends the request, and reads the response's head.
+  net::Task<std::optional<ServerError>> send(const HttpRequest& outgoing, std::optional<net::Call>& call,
                                              net::Waiter& waiter) {
     const config::BaseUrl& url = endpoint().url;
     const std::string target =
@@ -154,13 +154,13 @@ class HttpTransport final : public Transport {
       if (!error) co_return std::nullopt;
       const bool was_stale = error->kind == net::CallError::Kind::stale_connection;
       if (was_stale && (outgoing.may_repeat || !call->was_sent())) continue;
-      ServerError trouble = error_from(*error, server());
-      trouble.may_have_run = call->was_sent();
-      co_return trouble;
+      ServerError failure = error_from(*error, server());
+      failure.may_have_run = call->was_sent();
+      co_return failure;
     }
   }
 
-  Headers headers_for(const Outgoing& outgoing) const {
+  Headers headers_for(const HttpRequest& outgoing) const {
     Headers headers = endpoint().headers;
     headers.add("Accept", "application/json, text/event-stream");
     if (!headers.has("user-agent")) headers.add("User-Agent", "sluice");
@@ -171,20 +171,20 @@ class HttpTransport final : public Transport {
     return headers;
   }
 
-  net::Task<> send_and_forget(const Outgoing& request, net::Waiter& waiter) {
+  net::Task<> send_and_forget(const HttpRequest& request, net::Waiter& waiter) {
     std::optional<net::Call> call;
-    const auto trouble = co_await send(request, call, waiter);
-    if (!trouble) call->recycle();
+    const auto error = co_await send(request, call, waiter);
+    if (!error) call->recycle();
   }
 
   net::Task<> end_session(net::Waiter& waiter) {
-    const Outgoing request{.verb = "DELETE", .deadline = Clock::now() + goodbye_timeout};
+    const HttpRequest request{.verb = "DELETE", .deadline = Clock::now() + end_session_timeout};
     co_await send_and_forget(request, waiter);
   }
 
   net::Task<> follow_changes(net::Waiter& waiter) {
     Backoff backoff;
-    while (!end() && !waiter.cancelled()) {
+    while (!end_reason() && !waiter.cancelled()) {
       const TimePoint opened_at = Clock::now();
       const bool is_offered = co_await read_changes(waiter);
       if (!is_offered) co_return;
@@ -197,20 +197,20 @@ class HttpTransport final : public Transport {
   // False if the server has no such stream.
   net::Task<bool> read_changes(net::Waiter& waiter) {
     const std::string text = write_request({next_id(), "subscriptions/listen", listen_params(), true});
-    Outgoing request{.verb = "GET", .deadline = never};
+    HttpRequest request{.verb = "GET", .deadline = never};
     if (is_modern()) {
       request = {.body = text, .deadline = never};
       request.headers.add("Mcp-Method", "subscriptions/listen");
     }
     std::optional<net::Call> call;
-    const auto trouble = co_await send(request, call, waiter);
-    if (trouble || call->response().status >= 500) co_return true;
+    const auto error = co_await send(request, call, waiter);
+    if (error || call->response().status >= 500) co_return true;
     HttpReader reader(*call, server(), longest_message());
     if (!reader.is_stream()) co_return false;
-    // They may have changed while nobody was listening.
-    setting().on_tools_changed();
+    // The tools may have changed while no stream was open.
+    options().on_tools_changed();
     while (true) {
-      const std::optional<Answer> next = co_await reader.next(never);
+      const std::optional<RpcResponse> next = co_await reader.next(never);
       if (!next || !*next || (*next)->is_response()) co_return true;
       receive(**next);
     }
@@ -219,14 +219,14 @@ class HttpTransport final : public Transport {
   net::Client& client_;
   net::Origin origin_;
   std::string session_;
-  TimePoint last_heard_;
+  TimePoint last_response_at_;
   std::function<void()> stop_listening_;
 };
 
 }  // namespace
 
-TransportPtr open_http(Transport::Setting setting, net::Client& client, net::Origin origin) {
-  return std::make_shared<HttpTransport>(std::move(setting), client, std::move(origin));
+TransportPtr open_http(Transport::Options options, net::Client& client, net::Origin origin) {
+  return std::make_shared<HttpTransport>(std::move(options), client, std::move(origin));
 }
 
 }  // namespace sluice::mcp

@@ -2,7 +2,7 @@
 
 #include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
-#include "sluice/mcp/lines.hpp"
+#include "sluice/mcp/line_reader.hpp"
 #include "sluice/net/child.hpp"
 #include "transport.hpp"
 
@@ -11,28 +11,29 @@ namespace {
 
 using Kind = ServerError::Kind;
 
-// Past this, a child that does not read its input is given no more.
+// The most bytes queued for a child that does not read its input. Further requests fail.
 constexpr std::size_t most_unsent = std::size_t{16} << 20;
-// With no message in between.
+// The most bytes of text that is not JSON-RPC which a child may print between two messages.
 constexpr std::size_t most_junk = std::size_t{1} << 20;
 constexpr std::size_t kept_error_output = 4096;
 
-ServerError junk_trouble() {
+ServerError junk_error() {
   return {
       .kind = Kind::bad_response,
       .cause = "printed text that is not JSON-RPC instead of an answer; its logs belong on standard error",
       .may_have_run = true};
 }
 
-// All requests share the child's two streams, so one that goes wrong must not take the others with it.
+// All requests share the child's standard input and output, so one request's failure must not fail the
+// others.
 class StdioTransport final : public Transport {
  public:
   using Transport::Transport;
 
   net::Task<> run_child(net::Waiter& waiter) {
     bool has_ended = false;
-    net::Child::Events events{.on_output = [this](std::string_view bytes) { take_output(bytes); },
-                              .on_error_output = [this](std::string_view bytes) { take_error_output(bytes); },
+    net::Child::Events events{.on_output = [this](std::string_view bytes) { on_output(bytes); },
+                              .on_error_output = [this](std::string_view bytes) { on_error_output(bytes); },
                               .on_end =
                                   [this, &has_ended, wake = waiter.remote_signal()](const std::string& how) {
                                     end_with({Kind::disconnected, how});
@@ -40,7 +41,7 @@ class StdioTransport final : public Transport {
                                     wake();
                                   }};
     const ScopeExit end_child([this] { child_.reset(); });  // its events refer to this frame
-    const config::McpServer& server = *setting().server;
+    const config::McpServer& server = *options().server;
     try {
       child_.emplace(waiter.loop(), std::get<config::Command>(server.reached_by), std::move(events));
     } catch (const std::runtime_error& error) {
@@ -51,17 +52,17 @@ class StdioTransport final : public Transport {
     end_with({Kind::disconnected, "was stopped"});
   }
 
-  net::Task<> tell(std::string message, net::Waiter& /*waiter*/, TimePoint /*deadline*/) override {
+  net::Task<> send_message(std::string message, net::Waiter& /*waiter*/, TimePoint /*deadline*/) override {
     send(std::move(message));
     co_return;
   }
 
-  // Under the older revisions a child needs no asking.
+  // In the older revisions, a child sends notifications without a subscription.
   void listen() override {
     if (is_modern()) send(write_request({next_id(), "subscriptions/listen", listen_params(), true}));
   }
 
-  std::string last_words() const override { return error_output_; }
+  std::string stderr_tail() const override { return error_output_; }
 
   void close() override {
     end_with({Kind::disconnected, "was stopped"});
@@ -76,11 +77,11 @@ class StdioTransport final : public Transport {
  private:
   struct Pending {
     std::function<void()> wake;
-    std::optional<Answer> answer;
+    std::optional<RpcResponse> response;
     bool saw_junk = false;
   };
 
-  net::Task<Answer> exchange(std::int64_t id, std::string text, const Question& question,
+  net::Task<RpcResponse> exchange(std::int64_t id, std::string text, const RpcRequest& request,
                              net::Waiter& waiter) override {
     if (!send(std::move(text))) co_return ServerError{Kind::timed_out, "does not read its input"};
     Pending pending{waiter.remote_signal()};
@@ -88,40 +89,41 @@ class StdioTransport final : public Transport {
     net::Wake wake = net::Wake::signalled;
     {
       const ScopeExit forget([this, id] { pending_.erase(id); });
-      while (!pending.answer && wake == net::Wake::signalled) wake = co_await waiter.wait(question.deadline);
+      while (!pending.response && wake == net::Wake::signalled) wake = co_await waiter.wait(request.deadline);
     }
-    if (pending.answer) co_return std::move(*pending.answer);
+    if (pending.response) co_return std::move(*pending.response);
 
     const bool got_only_junk = wake == net::Wake::timed_out && (pending.saw_junk || lines_.is_in_line());
-    if (got_only_junk && question.is_call() && pending_.empty()) abandon(junk_trouble());
-    ServerError trouble = got_only_junk ? junk_trouble() : interruption(wake);
-    if (got_only_junk) trouble.cause += "; if the tool is only slow, raise its timeout";
-    trouble.may_have_run = true;
-    co_return trouble;
+    if (got_only_junk && request.is_call() && pending_.empty()) abandon(junk_error());
+    ServerError error = got_only_junk ? junk_error() : interruption(wake);
+    if (got_only_junk) error.cause += "; if the tool is only slow, raise its timeout";
+    error.may_have_run = true;
+    co_return error;
   }
 
   bool send(std::string message) {
     if (!child_ || child_->unsent() > most_unsent) return false;
-    child_->write(message += '\n');
+    message += '\n';
+    child_->write(message);
     return true;
   }
 
-  void take_output(std::string_view bytes) {
-    while (!end()) {
+  void on_output(std::string_view bytes) {
+    while (!end_reason()) {
       auto event = lines_.next(bytes);
       if (!event) return;
       if (event->kind == LineReader::Event::Kind::line) {
-        take_line(std::move(event->line));
+        on_line(std::move(event->line));
       } else if (event->kind == LineReader::Event::Kind::too_long_ended) {
-        answer(event->id, too_large(*setting().server));
+        complete(event->id, too_large(*options().server));
       } else if (pending_.size() <= 1) {
         // No other call depends on this child, and the line may never end.
-        abandon(too_large(*setting().server));
+        abandon(too_large(*options().server));
       }
     }
   }
 
-  void take_line(Buffer line) {
+  void on_line(Buffer line) {
     const std::size_t size = line.size() + 1;
     const bool is_blank = trim(line.view()).empty();
     auto message = Message::read(std::move(line));
@@ -129,7 +131,7 @@ class StdioTransport final : public Transport {
       junk_size_ = 0;
       const auto id = (*message)["id"].integer();
       if (message->is_response()) {
-        answer(id, std::move(*message));
+        complete(id, std::move(*message));
       } else {
         receive(*message);
       }
@@ -138,26 +140,28 @@ class StdioTransport final : public Transport {
     // A banner or a stray print is common, and harmless if the answer still comes.
     for (const auto& entry : pending_) entry.second->saw_junk |= !is_blank;
     junk_size_ += size;
-    if (junk_size_ > most_junk) abandon(junk_trouble());
+    if (junk_size_ > most_junk) abandon(junk_error());
   }
 
-  void take_error_output(std::string_view bytes) {
-    error_output_ += bytes.substr(bytes.size() - std::min(bytes.size(), kept_error_output));
-    error_output_.erase(0, error_output_.size() - std::min(error_output_.size(), kept_error_output));
+  void on_error_output(std::string_view bytes) {
+    if (bytes.size() > kept_error_output) bytes.remove_prefix(bytes.size() - kept_error_output);
+    error_output_ += bytes;
+    if (error_output_.size() > kept_error_output)
+      error_output_.erase(0, error_output_.size() - kept_error_output);
   }
 
-  void answer(std::optional<std::int64_t> id, Answer answer) {
+  void complete(std::optional<std::int64_t> id, RpcResponse response) {
     const auto found = pending_.find(id.value_or(0));
     if (found == pending_.end()) return;
-    found->second->answer.emplace(std::move(answer));
+    found->second->response.emplace(std::move(response));
     found->second->wake();
     pending_.erase(found);
   }
 
   void end_with(ServerError why) {
     why.may_have_run = true;
-    while (!pending_.empty()) answer(pending_.begin()->first, why);
-    finish(std::move(why));
+    while (!pending_.empty()) complete(pending_.begin()->first, why);
+    mark_ended(std::move(why));
   }
 
   std::optional<net::Child> child_;
@@ -169,9 +173,9 @@ class StdioTransport final : public Transport {
 
 }  // namespace
 
-TransportPtr open_stdio(Transport::Setting setting) {
-  TaskGroup& tasks = setting.tasks;
-  auto transport = std::make_shared<StdioTransport>(std::move(setting));
+TransportPtr open_stdio(Transport::Options options) {
+  TaskGroup& tasks = options.tasks;
+  auto transport = std::make_shared<StdioTransport>(std::move(options));
   tasks.start([transport](net::Waiter& waiter) { return transport->run_child(waiter); });
   return transport;
 }

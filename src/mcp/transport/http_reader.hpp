@@ -9,22 +9,22 @@ namespace sluice::mcp {
 // The JSON-RPC messages in one HTTP response, whether that is JSON or a stream of events.
 class HttpReader {
  public:
-  // Where a stream that ended early may be taken up again.
-  struct Bookmark {
+  // Where a stream that ended early can be resumed.
+  struct ResumePoint {
     std::string event_id;
     Duration pause = 250ms;
   };
 
   HttpReader(net::Call& call, const config::McpServer& server, std::size_t longest_message);
 
-  // Nothing at the body's end, or where a stream with a bookmark is cut.
-  net::Task<std::optional<Answer>> next(TimePoint deadline);
+  // Returns nothing at the end of the body, or when a stream that can be resumed is cut.
+  net::Task<std::optional<RpcResponse>> next(TimePoint deadline);
 
   bool is_stream() const { return is_stream_; }
-  const Bookmark& bookmark() const { return bookmark_; }
+  const ResumePoint& resume_point() const { return resume_point_; }
 
  private:
-  void note_bookmark(std::string_view event);
+  void update_resume_point(std::string_view event);
 
   net::Call& call_;
   const config::McpServer& server_;
@@ -33,7 +33,7 @@ class HttpReader {
   bool has_ended_ = false;
   wire::SseFramer framer_;
   Buffer body_;
-  Bookmark bookmark_;
+  ResumePoint resume_point_;
 };
 
 ServerError error_from(const net::CallError& error, const config::McpServer& server);

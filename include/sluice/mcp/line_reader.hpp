@@ -2,30 +2,14 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "sluice/core/buffer.hpp"
+#include "sluice/mcp/id_finder.hpp"
 
 namespace sluice::mcp {
 
-// Finds the top-level "id" of a JSON text that is too long to keep, or too broken to parse.
-class IdFinder {
- public:
-  void feed(std::string_view bytes);
-  std::optional<std::int64_t> id() const { return id_; }
-
- private:
-  void end_member();
-
-  std::string member_;  // the start of the current top-level member, without white space
-  std::optional<std::int64_t> id_;
-  std::int64_t depth_ = 0;
-  bool in_string_ = false;
-  bool after_backslash_ = false;
-};
-
-// Cuts a child's output into lines, and keeps none that is longer than a bound.
+// Splits a child's output into lines. A line longer than the bound is skipped without being stored.
 class LineReader {
  public:
   struct Event {
@@ -38,7 +22,7 @@ class LineReader {
 
   explicit LineReader(std::size_t longest) : longest_(longest) {}
 
-  // Takes from the front of `bytes`. Nothing once all of them are taken.
+  // Consumes bytes from the front of `bytes`. Returns nothing once all are consumed.
   std::optional<Event> next(std::string_view& bytes);
   bool is_in_line() const { return line_.size() > 0 || skipping_.has_value(); }
 
