@@ -55,13 +55,13 @@ void DataDir::create() const {
   if (!has_database()) const File empty(database(), O_WRONLY | O_CREAT);
 }
 
-File DataDir::take_turn() const {
+File DataDir::lock_for_opening() const {
   File file(path_ / "open.lock", O_RDWR | O_CREAT);
   file.lock();
   return file;
 }
 
-std::optional<File> DataDir::claim_journal() const {
+std::optional<File> DataDir::try_lock_journal() const {
   File file(path_ / "daemon.lock", O_RDWR | O_CREAT);
   if (!file.try_lock()) return std::nullopt;
   return file;
@@ -80,7 +80,7 @@ ActingAsOwner::ActingAsOwner(const fs::path& directory) {
 }
 
 ActingAsOwner::~ActingAsOwner() {
-  // A process that does not know whose rights it has must not go on.
+  // It is not safe to continue with the wrong user's rights.
   if (own_group_ && (::seteuid(root) != 0 || ::setegid(*own_group_) != 0)) std::terminate();
 }
 

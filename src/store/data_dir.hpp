@@ -11,7 +11,7 @@
 
 namespace sluice::store {
 
-// The files of a data directory, and who may use them.
+// The files of a data directory, and the locks on it.
 class DataDir {
  public:
   explicit DataDir(std::filesystem::path path) : path_(std::move(path)) {}
@@ -22,20 +22,20 @@ class DataDir {
   std::vector<std::uint64_t> segments() const;  // oldest first
 
   bool has_database() const;
-  // Makes the directory and the database's file, for their owner alone, where they are missing.
+  // Creates the directory and the database's file if they are missing, accessible only to their owner.
   void create() const;
 
-  // Waits until no other process is opening the ledger. Held while migrating and recovering.
-  File take_turn() const;
-  // The right to absorb the journal. A daemon keeps it; a command gives it up within its turn. So to
-  // whoever has the turn, a refusal means that a daemon is running.
-  std::optional<File> claim_journal() const;
+  // Waits until no other process is opening the ledger. The lock is held while migrating and recovering.
+  File lock_for_opening() const;
+  // The holder of this lock may import the journal. A daemon keeps it, but a command releases it before its
+  // opening lock. So if the holder of the opening lock cannot get this one, a daemon is running.
+  std::optional<File> try_lock_journal() const;
 
  private:
   std::filesystem::path path_;
 };
 
-// Makes root act as the owner of a directory, so that every file it creates there is that owner's.
+// Makes root act as the owner of a directory, so that every file it creates there belongs to that owner.
 class ActingAsOwner {
  public:
   explicit ActingAsOwner(const std::filesystem::path& directory);

@@ -12,7 +12,7 @@ namespace sluice::store {
 // "cannot write /var/lib/sluice/x: No space left on device. Free some space there."
 std::string describe_failure(std::string_view action, const std::filesystem::path& path, int error);
 
-// An open file; one that this creates is private to its owner. Failures throw StoreError.
+// An open file. A file that it creates is private to its owner. Failures throw StoreError.
 class File {
  public:
   File(std::filesystem::path path, int flags);
@@ -27,7 +27,7 @@ class File {
   bool is_deleted() const;
 
   std::string read(std::uint64_t offset, std::size_t count) const;
-  // Drops from `bytes` what was written. Returns the errno that stopped it, or 0; never throws.
+  // Removes from `bytes` what was written. Returns the errno that stopped the write, or 0. It never throws.
   int write(std::string_view& bytes) const;
 
   // Exclusive, until the file is closed or the process dies.

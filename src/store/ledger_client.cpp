@@ -15,30 +15,30 @@
 namespace sluice::store {
 namespace {
 
-// How long PostgreSQL may take over one step of a reading.
-constexpr Duration command_patience = 120s;
-constexpr Duration daemon_patience = 30s;
-constexpr Duration longest_catching_up = 100ms;
+// How long PostgreSQL may take over one step of a query.
+constexpr Duration command_timeout = 120s;
+constexpr Duration daemon_timeout = 30s;
+constexpr Duration longest_wait_for_shipping = 100ms;
 
 Database open_ledger(const DataDir& dir, LedgerClient::Intent intent, bool& has_daemon) {
   has_daemon = intent == LedgerClient::Intent::daemon;
   if (has_daemon) return open_database(dir.database());
   if (intent == LedgerClient::Intent::read && !dir.has_database()) return open_database(in_memory);
   dir.create();
-  const File turn = dir.take_turn();
-  const auto claim = dir.claim_journal();
-  // An older daemon could store no more rows in a database that was migrated under it.
-  if (!claim && needs_migration(dir.database())) {
+  const File opening_lock = dir.lock_for_opening();
+  const auto journal_lock = dir.try_lock_journal();
+  // An older daemon could not store rows in a database that was migrated while it ran.
+  if (!journal_lock && needs_migration(dir.database())) {
     throw StoreError("an older Sluice is running on " + dir.path().string() +
                      ". Restart it, so that it upgrades its ledger.");
   }
   Database database = open_database(dir.database());
-  if (claim) JournalImporter(dir).recover();
-  has_daemon = !claim;
+  if (journal_lock) JournalImporter(dir).recover();
+  has_daemon = !journal_lock;
   return database;
 }
 
-// The user may have no right to look, and needs none to work on the cluster.
+// The user may have no access to the directory, and needs none to work on the cluster.
 bool has_usable_ledger(const DataDir& dir) {
   return ::faccessat(AT_FDCWD, dir.database().c_str(), W_OK, AT_EACCESS) == 0;
 }
@@ -54,7 +54,7 @@ struct LedgerClient::State {
     if (postgres.empty() || (intent != Intent::read && has_usable_ledger(dir)))
       local = open_ledger(dir, intent, has_daemon);
     if (!postgres.empty())
-      shared = open_shared_database(std::make_shared<postgres::Connection>(postgres, command_patience));
+      shared = open_shared_database(std::make_shared<postgres::Connection>(postgres, command_timeout));
     if (intent == Intent::read)
       database().execute(shared ? "SET default_transaction_read_only = on" : "PRAGMA query_only = ON");
     reconcile();
@@ -62,17 +62,17 @@ struct LedgerClient::State {
 
   Database& database() {
     if (replicator != nullptr && (!shared || stop.stop_requested())) {
-      const Replicator::ReaderAccess pass = replicator->reader_access();
+      const Replicator::ReaderAccess access = replicator->reader_access();
       shared =
-          open_shared_database(std::make_shared<postgres::Connection>(pass.url, daemon_patience, pass.stop));
-      stop = pass.stop;
+          open_shared_database(std::make_shared<postgres::Connection>(access.url, daemon_timeout, access.stop));
+      stop = access.stop;
     }
     return shared ? *shared : *local;
   }
 
-  // So that a daemon's reading has the requests that it has stored itself.
-  Database& with_own_rows() {
-    if (replicator != nullptr) replicator->replicate_within(longest_catching_up);
+  // Ships the daemon's latest rows first, so that its query includes them.
+  Database& database_with_own_rows() {
+    if (replicator != nullptr) replicator->replicate_within(longest_wait_for_shipping);
     return database();
   }
 
@@ -91,8 +91,8 @@ struct LedgerClient::State {
     for (std::string& warning : reconcile_access(*local, *shared)) warnings.push_back(std::move(warning));
   }
 
-  // The change is made, so it must not seem to have failed; a key's secret would be lost with the error.
-  void pass_on_change() {
+  // The change is already made, so an error here is only a warning. Throwing would lose a new key's secret.
+  void share_change() {
     try {
       reconcile();
     } catch (const StoreError& error) {
@@ -132,13 +132,13 @@ std::optional<std::string> LedgerClient::cluster_error() const {
 
 std::string LedgerClient::create_key(const KeyTerms& terms, WallTime now) {
   std::string secret = insert_key(state_->database(), terms, now);
-  state_->pass_on_change();
+  state_->share_change();
   return secret;
 }
 
 void LedgerClient::revoke_key(std::string_view name, WallTime now) {
   mark_revoked(state_->database(), name, now);
-  state_->pass_on_change();
+  state_->share_change();
 }
 
 std::vector<IssuedKey> LedgerClient::keys() {
@@ -147,7 +147,7 @@ std::vector<IssuedKey> LedgerClient::keys() {
 
 void LedgerClient::grant(const Grant& grant) {
   store_grant(state_->database(), {grant, WallClock::now()});
-  state_->pass_on_change();
+  state_->share_change();
 }
 
 std::vector<TimedGrant> LedgerClient::grants(Day since, Day until) {
@@ -168,16 +168,16 @@ std::vector<Spend> LedgerClient::spend_before(Day day) {
 
 ReportSummary LedgerClient::report(const ReportQuery& query,
                                    const std::function<void(const ReportRow&)>& visit) {
-  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::by_keys, visit);
+  return run_report(state_->database_with_own_rows(), state_->calendar, query, Merging::by_keys, visit);
 }
 
 ReportSummary LedgerClient::report_unmerged(const ReportQuery& query,
                                             const std::function<void(const ReportRow&)>& visit) {
-  return run_report(state_->with_own_rows(), state_->calendar, query, Merging::none, visit);
+  return run_report(state_->database_with_own_rows(), state_->calendar, query, Merging::none, visit);
 }
 
 SearchResult LedgerClient::search(const Search& search) {
-  return search_requests(state_->with_own_rows(), search);
+  return search_requests(state_->database_with_own_rows(), search);
 }
 
 std::vector<FlaggedLoop> LedgerClient::loops(Day since, Day until, std::size_t most) {

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <charconv>
+#include <optional>
+#include <utility>
 
 #include "file.hpp"
 #include "sluice/core/text.hpp"
@@ -14,8 +16,8 @@
 namespace sluice::store {
 namespace {
 
-// Neither can occur in JSON or in a user's name. A record starts with its mark, so a torn one spoils
-// no other.
+// Neither can occur in JSON or in a user's name. Each record starts with its mark, so a partly written record
+// damages no other.
 constexpr char record_mark = '\x1e';
 constexpr char field_mark = '\x1f';
 
@@ -98,14 +100,14 @@ void ReasoningLog::append(const ReasoningRecord& record, WallTime now) {
     std::string_view rest = bytes;
     if (const int error = file_->write(rest); error != 0)
       throw StoreError(describe_failure("write", newer_, error));
-    in_trouble_ = false;
+    has_logged_error_ = false;
   } catch (const std::runtime_error& error) {
     report(error.what());
   }
 }
 
 void ReasoningLog::report(std::string_view error) {
-  if (std::exchange(in_trouble_, true)) return;
+  if (std::exchange(has_logged_error_, true)) return;
   telemetry::Line(telemetry::Level::warn, "reasoning state will not survive a restart").add("cause", error);
 }
 

@@ -17,7 +17,7 @@ using KeyDigest = std::array<std::uint8_t, 32>;
 // SHA-256. An issued secret is random, so it needs no salt and no slow hash.
 KeyDigest digest_of(std::string_view secret);
 
-// Whose a key is and what it may do.
+// A key's owner, and what the key may do.
 struct KeyTerms {
   std::string name;
   std::string user;
@@ -52,12 +52,13 @@ struct TimedGrant : Grant {
   bool operator==(const TimedGrant&) const = default;
 };
 
-// All that a command can change under a running daemon.
+// The keys and grants, which a command can change while the daemon runs.
 struct Access {
   std::vector<IssuedKey> keys;  // the live ones
   bool any_key_issued = false;  // stays true when the last is revoked
   std::vector<Grant> grants;    // of this month, oldest first
-  TimePoint read_at;            // when the reading began, since a later one may be handed over first
+  // When the read began. Two reads may be delivered out of order, and the later one wins.
+  TimePoint read_at;
 };
 
 }  // namespace sluice::store

@@ -19,8 +19,8 @@
 
 namespace sluice::store {
 
-// The daemon's side of a data directory. Records go to a journal at once, and from there into SQLite on a
-// thread of the ledger's own. Every method may be called from any thread.
+// The daemon's access to a data directory. A record is appended to a journal at once, and a background thread
+// moves it from there into SQLite. Every method may be called from any thread.
 class Ledger {
  public:
   struct Options {
@@ -28,7 +28,7 @@ class Ledger {
     Calendar calendar;
     // Rows are kept for this many days before today. Daily totals are kept for ever.
     std::optional<std::chrono::days> retention;
-    // While the journal cannot be written, this much waits in memory. Later records are lost.
+    // While the journal cannot be written, this many bytes of records wait in memory. Later records are lost.
     std::size_t backlog_bytes = std::size_t{16} << 20;
     // If set, rows are also shipped to that server, and keys and grants are the cluster's.
     std::string postgres;
@@ -36,31 +36,33 @@ class Ledger {
 
   static constexpr std::size_t most_waiting_refreshes = 1024;
 
-  // Takes the directory and recovers what a crash left in it. Throws StoreError.
+  // Locks the directory, and recovers what a crash left in it. Throws StoreError.
   explicit Ledger(Options options);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
   ~Ledger();
 
-  // The row that a request gets if the process dies now. Its next note or its record supersedes it.
-  // Like record(), it makes one write() and never waits for SQLite, so an event loop may call it.
+  // Records the row that a request gets if the process dies now. A later call, or record(), replaces it. Like
+  // record(), it makes one write() and never waits for SQLite, so an event loop may call it.
   void record_in_flight(const RequestRecord& request);
-  // The final row, once for each request. On return it survives the death of the process.
-  // Returns its serial number, which for a lost record is higher than any other.
+  // Records the final row; call it once for each request. Once it returns, the row survives a crash of the
+  // process. Returns the record's serial number, or the highest possible number if the record was lost.
   std::uint64_t record(const RequestRecord& request);
 
-  // Why records are not being stored, while that is so.
+  // Why records are not being stored; unset while they are.
   std::optional<std::string> error() const;
   std::int64_t lost_records() const;
 
-  // Stores all that was recorded so far, then calls `done` on the ledger's thread; if the database cannot
-  // be read, once it can. `done` must not throw. False, and no call, if too many are waiting already.
+  // Stores all that was recorded so far, then calls `done` on the ledger's thread. If the database cannot be
+  // read, the call waits until it can. `done` must not throw. Returns false, and never calls `done`, if too
+  // many refreshes are waiting.
   bool refresh(std::function<void(Access)> done);
 
-  // Counts on the ledger's thread, all that was recorded so far included. Nothing if it is in trouble.
+  // Counts the spend on the ledger's thread, including all that was recorded so far. The result is empty
+  // while error() is set.
   std::future<std::optional<SpendCount>> count_spend();
 
-  // Null without PostgreSQL. All else here is about this node alone, and never waits for the cluster.
+  // Null without PostgreSQL. Every other method concerns this node alone, and never waits for the cluster.
   Replicator* replicator() const;
 
   // For start-up: these wait for SQLite, and throw StoreError.

@@ -18,18 +18,18 @@
 
 namespace sluice::store {
 
-// A command's side of a data directory, whether or not a daemon runs on it. With none, opening it recovers
-// what a crash left. Every method throws StoreError.
+// A command's access to a data directory, whether or not a daemon runs on it. If none does, opening it
+// recovers what a crash left. Every method throws StoreError.
 //
-// With `postgres`, all that it reads and writes is the cluster's, and the directory need not exist. Where it
-// does, a change to keys or grants is stored there too.
+// With `postgres`, it reads and writes the cluster's tables, and the directory need not exist. If it does
+// exist, changes to keys and grants are stored there too.
 //
 // If root opens another user's directory, the whole process acts as that user while this object lives.
 class LedgerClient {
  public:
-  // To `read` a directory that holds no ledger gives empty results, and creates nothing.
-  // The `daemon` has its ledger open already, so it recovers nothing and stays the user it is. Its
-  // books are those of that ledger's cluster, if there is one.
+  // With `read`, a directory that holds no ledger gives empty results, and nothing is created. With `daemon`,
+  // this process already has the ledger open, so nothing is recovered and the user does not change; if that
+  // ledger is in a cluster, the cluster's tables are used.
   enum class Intent : std::uint8_t { read, write, daemon };
 
   LedgerClient(const std::filesystem::path& data_dir, Calendar calendar, Intent intent,
@@ -38,11 +38,11 @@ class LedgerClient {
   LedgerClient& operator=(const LedgerClient&) = delete;
   ~LedgerClient();
 
-  // As it was when this was opened.
+  // Checked once, when this object was constructed.
   bool daemon_is_running() const;
-  // What a command's user should hear of, such as a key that was renamed as it joined the cluster.
+  // Warnings for a command's user, such as that a key was renamed when it joined the cluster.
   const std::vector<std::string>& warnings() const;
-  // Why the daemon's cluster lacks its latest rows, or it the cluster's keys.
+  // Why the daemon cannot ship its rows to the cluster, or read the cluster's keys.
   std::optional<std::string> cluster_error() const;
 
   // Returns the secret, which is stored nowhere. A revoked key's name may be used again.
@@ -54,18 +54,18 @@ class LedgerClient {
   std::vector<TimedGrant> grants(Day since, Day until);  // oldest first
   Access access(Day today);
   std::vector<Spend> spend(Day today);
-  // As that day began: what its month's earlier days had used.
+  // The spend at the start of that day, which is that of the earlier days of its month.
   std::vector<Spend> spend_before(Day day);
 
-  // Hands over the rows one at a time: by day if that is a key, then the most costly first.
+  // Visits the rows one at a time, sorted by day if that is a key, and then the most costly first.
   ReportSummary report(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
   // The same report with its rows neither merged nor sorted, which is far faster for many keys.
   ReportSummary report_unmerged(const ReportQuery& query, const std::function<void(const ReportRow&)>& visit);
 
   SearchResult search(const Search& search);
-  // The dearest of these days' flagged conversations.
+  // The most costly of these days' flagged conversations.
   std::vector<FlaggedLoop> loops(Day since, Day until, std::size_t most);
-  // In a daemon whose PostgreSQL is away, these two answer for its own node.
+  // In a daemon that cannot reach PostgreSQL, these two answer from its own node's ledger.
   RecentUsage usage_since(WallTime since);
   bool has_traffic();
 
@@ -73,9 +73,9 @@ class LedgerClient {
   void each_request(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);
   // The same requests, in the order they arrived. The sort spills to a temporary file.
   void each_arrival(Day since, Day until, const std::function<void(const RequestRecord&)>& visit);
-  // How many those are, from the daily totals.
+  // The number of those requests, from the daily totals.
   std::int64_t count_requests(Day since, Day until);
-  // The first day whose rows retention has left alone, if it has removed any.
+  // The first day that still has all of its rows, if retention has removed any.
   std::optional<Day> detail_since();
 
  private:

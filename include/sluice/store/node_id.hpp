@@ -5,8 +5,8 @@
 
 namespace sluice::store {
 
-// Names a data directory's ledger to a cluster, for as long as that ledger lasts. It is made on first use.
-// Throws StoreError.
+// The id of a data directory's ledger in a cluster. It is generated on first use, and never changes. Throws
+// StoreError.
 std::string node_id(const std::filesystem::path& data_dir);
 
 }  // namespace sluice::store

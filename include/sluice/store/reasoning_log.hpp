@@ -11,9 +11,9 @@ namespace sluice::store {
 
 class File;
 
-// Lets reasoning state outlive the process, in two private files of the data directory. Records are
-// appended to one; when it is full or its first record has expired, it replaces the other.
-// Losing them costs some quality in a running conversation, so a failure is logged and never thrown.
+// Keeps reasoning state across restarts, in two private files of the data directory. Records are appended to
+// the newer file; when that is full or its first record has expired, it replaces the older one. Losing
+// records only lowers the quality of a running conversation, so a failure is logged and never thrown.
 class ReasoningLog {
  public:
   static constexpr std::size_t default_file_size = std::size_t{16} << 20;
@@ -23,9 +23,10 @@ class ReasoningLog {
   ReasoningLog& operator=(const ReasoningLog&) = delete;
   ~ReasoningLog();
 
-  // Visits the whole, unexpired records, oldest first, and deletes a file that has none. Before any append.
+  // Visits the intact, unexpired records, oldest first, and deletes a file that has none. Call it before any
+  // append().
   void replay(WallTime now, const std::function<void(ReasoningRecord)>& visit);
-  // From any thread. The record reaches the operating system before this returns.
+  // May be called from any thread. The record reaches the operating system before this returns.
   void append(const ReasoningRecord& record, WallTime now);
 
  private:
@@ -37,7 +38,7 @@ class ReasoningLog {
   std::mutex mutex_;
   std::unique_ptr<File> file_;
   WallTime first_expiry_ = WallTime::max();  // in the newer file
-  bool in_trouble_ = false;
+  bool has_logged_error_ = false;
 };
 
 }  // namespace sluice::store

@@ -13,8 +13,8 @@
 
 namespace sluice::store {
 
-// A daemon's place in a cluster's PostgreSQL. One thread ships the ledger's rows. Another keeps the ledger's
-// keys and grants the same as the cluster's, on a connection of its own, so that no backlog delays a
+// Replicates a daemon's ledger to the cluster's PostgreSQL. One thread ships the rows. Another keeps the
+// ledger's keys and grants equal to the cluster's, on its own connection, so that no backlog of rows delays a
 // revocation. Every method may be called from any thread, and none waits for PostgreSQL.
 class Replicator {
  public:
@@ -33,40 +33,43 @@ class Replicator {
   explicit Replicator(Options options);
   Replicator(const Replicator&) = delete;
   Replicator& operator=(const Replicator&) = delete;
-  // Waits briefly for the last rows to be shipped. What is left goes after the next start.
+  // Waits briefly for the last rows to be shipped. The rest are shipped after the next start.
   ~Replicator();
 
-  // That of this process's ledger on the directory, if it has one.
+  // The replicator of this process's ledger on that directory, or null.
   static Replicator* of(const std::filesystem::path& data_dir);
 
-  // Ships what the ledger has stored so far. Calls `done`, which must not throw, once that has succeeded or
-  // failed: at once if PostgreSQL is known to be away, or too many are waiting.
+  // Ships what the ledger has stored so far, and calls `done` when that has succeeded or failed. It calls
+  // `done` at once if PostgreSQL is known to be unreachable, or if too many callers are waiting. `done` must
+  // not throw.
   void replicate(std::function<void()> done = {});
-  // The same, but waits for it for so long at most.
+  // Like replicate(), but blocks until it is done or the time has passed.
   void replicate_within(Duration longest);
 
   // `watcher` is called, on another thread, whenever the keys or grants may have changed.
   void watch_access(std::function<void(const Access&)> watcher);
-  // For when the watcher's target and the readers are about to go: it ends the calls, and all readings.
+  // Call it before the watcher's target and the readers are destroyed. It removes the watcher, and stops all
+  // readers.
   void detach_clients();
 
-  // What a reader of the cluster's tables connects with. The token stops it when PostgreSQL goes away.
+  // What a reader of the cluster's tables needs to connect. The token stops it when PostgreSQL becomes
+  // unreachable.
   struct ReaderAccess {
     std::string url;
     std::stop_token stop;
   };
-  // Throws PostgresUnavailable if it is known to be.
+  // Throws PostgresUnavailable if PostgreSQL is known to be unreachable.
   ReaderAccess reader_access() const;
 
-  // Why rows or keys are not being shared, while that is so.
+  // Why rows or keys are not being shared; unset while they are.
   std::optional<std::string> error() const;
 
  private:
-  class Crew;
-  std::unique_ptr<Crew> crew_;
+  class Workers;
+  std::unique_ptr<Workers> workers_;
 };
 
-// Throws StoreError if it is malformed, or libpq is missing. It connects to nothing.
+// Throws StoreError if the URL is malformed, or libpq is missing. It does not connect.
 void check_postgres_url(const std::string& url);
 
 }  // namespace sluice::store

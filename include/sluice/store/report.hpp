@@ -45,7 +45,8 @@ struct ReportQuery {
   std::optional<WallTime> since_time;  // only requests that arrived then or later
   std::vector<ReportKey> by;           // each at most once; with none, there is only a total
   std::optional<Price> baseline;
-  std::vector<std::pair<ReportKey, std::string>> only;  // values that keys of `by`, but not `day`, must have
+  // Filters: the value that a key must have. The key must be in `by`, and must not be `day`.
+  std::vector<std::pair<ReportKey, std::string>> only;
 
   bool groups_by(ReportKey key) const;
   // Whether it must read every request of its days, and not just their totals.

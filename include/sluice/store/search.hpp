@@ -10,7 +10,7 @@
 #include "sluice/core/record.hpp"
 #include "sluice/store/report.hpp"
 
-// Questions about single requests. Each reads a bounded number of rows, however many the ledger has.
+// Queries about single requests. Each reads a bounded number of rows, however many the ledger has.
 namespace sluice::store {
 
 enum class RequestKind : std::uint8_t { failed, retried, hedged, cache_miss, loop, tool };
@@ -51,7 +51,7 @@ struct FlaggedLoop {
   WallTime last_seen;
 };
 
-// What the requests that ended lately used, in their last attempts.
+// What recently finished requests used in their last attempts.
 struct RecentUsage {
   static constexpr std::int64_t most_read = 20'000;
 
@@ -62,7 +62,7 @@ struct RecentUsage {
   };
 
   std::map<std::string, std::map<std::string, Use>> by_model_and_workspace;
-  WallTime since;  // later than was asked, if there were too many
+  WallTime since;  // later than requested, if there were more than most_read rows
 };
 
 }  // namespace sluice::store

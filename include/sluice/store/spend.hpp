@@ -24,7 +24,8 @@ struct Spend {
   std::string scope;
   Spent total;
   Spent per_user;              // the part of a workspace's total that is also under "workspace:NAME@USER"
-  bool is_users_copy = false;  // a workspace's own name may have an "@" in it too
+  // True for a "workspace:NAME@USER" scope. The name cannot tell, since a workspace's own may contain "@".
+  bool is_users_copy = false;
 };
 
 // The spend of exactly those records whose serial numbers are no higher than `last_serial`.

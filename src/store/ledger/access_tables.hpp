@@ -12,7 +12,7 @@ namespace sluice::store {
 // Returns the secret.
 std::string insert_key(Database& database, const KeyTerms& terms, WallTime now);
 void mark_revoked(Database& database, std::string_view name, WallTime now);
-// False if it is live and its name is taken.
+// Returns false if the key is live and another live key has its name.
 bool store_key(Database& database, const IssuedKey& key);
 void mark_revoked(Database& database, const KeyDigest& digest, WallTime now);
 std::vector<IssuedKey> read_keys(Database& database);

@@ -10,7 +10,7 @@
 namespace sluice::store {
 namespace {
 
-// No UTF-8 holds the byte 0xff, so no name can pose as a frame when the scan looks for the next one.
+// The byte 0xff never occurs in UTF-8, so the scan for the next frame cannot mistake a name for a marker.
 constexpr std::string_view marker = "\xffSLJ";
 constexpr std::size_t length_at = 4;
 constexpr std::size_t checksum_at = 8;
@@ -67,7 +67,7 @@ class Decoder {
 
   std::string_view text() { return take(count()); }
 
-  // Of things that follow, each of at least one byte.
+  // Reads the number of items that follow. Each takes at least one byte, which bounds the number.
   std::size_t count() {
     const std::uint64_t number = varint();
     require(number <= rest_.size());

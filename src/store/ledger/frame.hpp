@@ -21,7 +21,7 @@ inline constexpr std::size_t largest_frame = std::size_t{1} << 20;
 // An ordinary frame fits without an allocation.
 using FrameBuffer = fmt::basic_memory_buffer<char, 1024>;
 
-// The frame lies in `buffer`, whose contents it replaces.
+// Replaces the contents of `buffer` with the frame, and returns a view of it.
 std::string_view encode_frame(FrameKind kind, const RequestRecord& request, FrameBuffer& buffer);
 
 // These take a payload, and throw StoreError if it is malformed.
@@ -34,7 +34,8 @@ struct Scanned {
   std::size_t damaged = 0;  // the part of `consumed` that was in no whole frame
 };
 
-// Visits the payload of each whole frame. If `more_follows`, stops before one that may only be cut off.
+// Visits the payload of each intact frame. If `more_follows`, it stops before a frame that may be incomplete
+// rather than damaged.
 Scanned scan_frames(std::string_view bytes, bool more_follows,
                     const std::function<void(std::string_view)>& visit);
 

@@ -51,7 +51,8 @@ void Journal::rotate_if_due() {
         .add("path", file_.path().string());
   }
   const std::lock_guard lock(mutex_);
-  if (!backlog_.empty()) return;  // it begins with the rest of a frame in this segment
+  // The backlog starts with the rest of a frame, which belongs in the current segment.
+  if (!backlog_.empty()) return;
   std::swap(file_, next);
   end_ = {.segment = current.segment + 1, .serial = serial_};
   written_ = 0;

@@ -17,8 +17,9 @@ struct JournalPosition {
   std::uint64_t serial = 0;  // of the frame before it, counted from the start of this process
 };
 
-// The writing end of the journal. What the disk refuses waits in a backlog, and later frames queue behind
-// it: the file is always a prefix of the frames in their order, so no note can overtake its final record.
+// The writing end of the journal. Bytes that cannot be written wait in a backlog, and later frames queue
+// behind them. The file thus holds the frames in order, and an in-flight record never follows its request's
+// final record.
 class Journal {
  public:
   static constexpr std::uint64_t segment_bytes = std::uint64_t{8} << 20;
@@ -28,7 +29,7 @@ class Journal {
   // The frame's serial number; nothing if it was lost.
   std::optional<std::uint64_t> append(std::string_view frame);
 
-  // These two are for one thread only.
+  // Only one thread may call these two.
   void retry_backlog();
   // Starts a new segment if this one is full, or someone has deleted it.
   void rotate_if_due();
@@ -48,7 +49,7 @@ class Journal {
   std::uint64_t written_ = 0;
   std::uint64_t serial_ = 0;
   std::string backlog_;
-  std::atomic<int> error_ = 0;  // an errno, exactly while there is a backlog
+  std::atomic<int> error_ = 0;  // an errno; not 0 exactly while there is a backlog
 };
 
 }  // namespace sluice::store

@@ -25,65 +25,68 @@ JournalImporter::JournalImporter(DataDir dir)
     : dir_(std::move(dir)),
       database_(open_database(dir_.database())),
       rows_(database_),
-      save_note_(database_, "REPLACE INTO in_flight VALUES (?, ?)"),
-      drop_note_(database_, "DELETE FROM in_flight WHERE id = ?"),
+      save_in_flight_(database_, "REPLACE INTO in_flight VALUES (?, ?)"),
+      delete_in_flight_(database_, "DELETE FROM in_flight WHERE id = ?"),
       save_position_(database_, "UPDATE progress SET journal_segment = ?, journal_offset = ?") {
-  // Retention may have left no row, and a number that was shipped must not come again.
+  // Retention may have deleted every row, and a number that was shipped must not be used again.
   last_row_ = std::max(all_rows(database_).last, last_shipped_row(database_));
   Statement position(database_, "SELECT journal_segment, journal_offset FROM progress");
   while (position.next()) position.read(position_.segment, position_.offset);
   Statement ids(database_, "SELECT id FROM in_flight");
-  for (std::string id; ids.next(); noted_.insert(id)) ids.read(id);
+  for (std::string id; ids.next();) {
+    ids.read(id);
+    in_flight_ids_.insert(id);
+  }
 }
 
-void JournalImporter::absorb(JournalPosition end) {
+void JournalImporter::import_up_to(JournalPosition end) {
   for (const std::uint64_t segment : dir_.segments()) {
-    if (segment < end.segment) retire_segment(segment);
+    if (segment < end.segment) import_and_delete(segment);
   }
-  absorb_segment(end.segment, end.offset);
+  import_segment(end.segment, end.offset);
 }
 
 void JournalImporter::recover() {
-  for (const std::uint64_t segment : dir_.segments()) retire_segment(segment);
-  if (!noted_.empty()) settle_in_flight();
+  for (const std::uint64_t segment : dir_.segments()) import_and_delete(segment);
+  if (!in_flight_ids_.empty()) store_in_flight_as_rows();
 }
 
-void JournalImporter::retire_segment(std::uint64_t segment) {
-  if (segment >= position_.segment) absorb_segment(segment, std::nullopt);
+void JournalImporter::import_and_delete(std::uint64_t segment) {
+  if (segment >= position_.segment) import_segment(segment, std::nullopt);
   std::error_code error;
   std::filesystem::remove(dir_.segment(segment), error);
   if (error) throw StoreError(describe_failure("delete", dir_.segment(segment), error.value()));
 }
 
-void JournalImporter::absorb_segment(std::uint64_t segment, std::optional<std::uint64_t> end) {
+void JournalImporter::import_segment(std::uint64_t segment, std::optional<std::uint64_t> end) {
   const File file(dir_.segment(segment), O_RDONLY);
   if (!end) end = file.size();
   if (segment != position_.segment) position_ = {.segment = segment};
   while (position_.offset < *end) {
     const std::uint64_t left = *end - position_.offset;
-    absorb_batch(file.read(position_.offset, std::min(left, batch_bytes)), left > batch_bytes);
+    import_batch(file.read(position_.offset, std::min(left, batch_bytes)), left > batch_bytes);
   }
 }
 
-void JournalImporter::absorb_batch(std::string_view bytes, bool more_follows) {
+void JournalImporter::import_batch(std::string_view bytes, bool more_follows) {
   Transaction transaction(database_, Transaction::Kind::write);
-  std::unordered_map<std::string_view, std::string_view> open_notes;
+  std::unordered_map<std::string_view, std::string_view> in_flight;
   const Scanned scanned = scan_frames(bytes, more_follows, [&](std::string_view payload) {
     const std::string_view id = id_of(payload);
     if (kind_of(payload) == FrameKind::in_flight) {
-      open_notes[id] = payload;
+      in_flight[id] = payload;
       return;
     }
-    open_notes.erase(id);
-    if (const auto noted = noted_.find(id); noted != noted_.end()) {
-      drop_note_.run(id);
-      noted_.erase(noted);
+    in_flight.erase(id);
+    if (const auto stored = in_flight_ids_.find(id); stored != in_flight_ids_.end()) {
+      delete_in_flight_.run(id);
+      in_flight_ids_.erase(stored);
     }
     add_row(payload);
   });
-  for (const auto& [id, payload] : open_notes) {
-    save_note_.run(id, Blob{payload});
-    noted_.emplace(id);
+  for (const auto& [id, payload] : in_flight) {
+    save_in_flight_.run(id, Blob{payload});
+    in_flight_ids_.emplace(id);
   }
   rows_.flush();
   position_.offset += scanned.consumed;
@@ -100,17 +103,20 @@ void JournalImporter::add_row(std::string_view payload) {
   rows_.add(decoded_, ++last_row_);
 }
 
-void JournalImporter::settle_in_flight() {
+void JournalImporter::store_in_flight_as_rows() {
   Transaction transaction(database_, Transaction::Kind::write);
-  Statement notes(database_, "SELECT payload FROM in_flight");
-  for (std::string payload; notes.next(); add_row(payload)) notes.read(payload);
+  Statement query(database_, "SELECT payload FROM in_flight");
+  for (std::string payload; query.next();) {
+    query.read(payload);
+    add_row(payload);
+  }
   rows_.flush();
   database_.execute("DELETE FROM in_flight");
   transaction.commit();
 
   Line(Level::warn, "requests that were in flight when Sluice stopped are recorded as estimates")
-      .add("requests", to_integer(noted_.size()));
-  noted_.clear();
+      .add("requests", to_integer(in_flight_ids_.size()));
+  in_flight_ids_.clear();
 }
 
 }  // namespace sluice::store

@@ -24,8 +24,8 @@ using telemetry::Line;
 
 constexpr Duration batch_interval = 200ms;
 
-File claim_for_daemon(const DataDir& dir) {
-  if (auto claim = dir.claim_journal()) return std::move(*claim);
+File lock_for_daemon(const DataDir& dir) {
+  if (auto journal_lock = dir.try_lock_journal()) return std::move(*journal_lock);
   throw StoreError(
       fmt::format("another Sluice is already running on {}. Stop it, or give this one another data_dir.",
                   dir.path().string()));
@@ -33,14 +33,14 @@ File claim_for_daemon(const DataDir& dir) {
 
 }  // namespace
 
-// The journal, and the thread that absorbs it. The thread sleeps until something is due.
+// The journal, and the thread that imports it into SQLite. The thread sleeps until there is work.
 class Ledger::Writer {
  public:
   explicit Writer(Options options) : options_(std::move(options)), dir_(options_.data_dir) {
     dir_.create();
     {
-      const File turn = dir_.take_turn();
-      claim_ = claim_for_daemon(dir_);
+      const File opening_lock = dir_.lock_for_opening();
+      journal_lock_ = lock_for_daemon(dir_);
       importer().recover();
     }
     if (!options_.postgres.empty()) {
@@ -72,7 +72,7 @@ class Ledger::Writer {
     signal([&] {
       accepted = refreshes_.size() < most_waiting_refreshes;
       if (accepted) refreshes_.push_back(std::move(done));
-      due_ = hurried_ = true;
+      due_ = is_urgent_ = true;
     });
     return accepted;
   }
@@ -80,15 +80,15 @@ class Ledger::Writer {
   std::optional<std::string> error() const {
     if (auto error = journal_->error()) return error;
     const std::lock_guard lock(mutex_);
-    return database_trouble_;
+    return database_error_;
   }
 
-  // Only from a refresh's callback, so that nothing is absorbed meanwhile.
+  // Call it only from a refresh's callback, so that nothing is imported meanwhile.
   std::optional<SpendCount> count_spend() {
     if (error()) return std::nullopt;
     try {
       const Day day = today();
-      return SpendCount{day, read_spend(importer().database(), day), absorbed_serial_};
+      return SpendCount{day, read_spend(importer().database(), day), imported_serial_};
     } catch (const StoreError&) {
       return std::nullopt;
     }
@@ -115,14 +115,15 @@ class Ledger::Writer {
   bool wait_for_batch() {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [&] { return due_ || stopping_; });
-    wake_.wait_for(lock, batch_interval, [&] { return hurried_ || stopping_; });
+    wake_.wait_for(lock, batch_interval, [&] { return is_urgent_ || stopping_; });
     // Cleared before the journal's end is read: a record that this batch misses will set it again.
-    due_ = hurried_ = false;
+    due_ = is_urgent_ = false;
     return !stopping_;
   }
 
   void work() {
-    // A refresh that is asked for from here on may follow records that this batch misses.
+    // A refresh that is requested after this point may be for records that this batch misses, so it waits for
+    // the next batch.
     const std::size_t asked = waiting_refreshes();
     std::optional<Access> access;
     std::optional<std::string> failure;
@@ -138,25 +139,29 @@ class Ledger::Writer {
     step([&] { journal_->rotate_if_due(); });
     step([&] {
       const JournalPosition end = journal_->end();
-      importer().absorb(end);
-      if (std::exchange(absorbed_serial_, end.serial) != end.serial && replicator_) replicator_->replicate();
+      importer().import_up_to(end);
+      if (std::exchange(imported_serial_, end.serial) != end.serial && replicator_) replicator_->replicate();
     });
     if (asked > 0) step([&] { access = read_access(importer().database(), today()); });
     if (options_.retention && !failure) step([&] { expire_rows(); });
 
-    set_database_trouble(std::move(failure));
-    const auto now_troubled = error();
-    log_changes(now_troubled);
-    if (now_troubled) due_ = true;
-    for (std::size_t i = 0; access && i < asked; ++i) next_refresh()(*access);
+    set_database_error(std::move(failure));
+    const auto current_error = error();
+    log_changes(current_error);
+    if (current_error) due_ = true;
+    if (!access) return;
+    for (std::size_t i = 0; i < asked; ++i) {
+      const auto done = next_refresh();
+      done(*access);
+    }
   }
 
   JournalImporter& importer() { return importer_ ? *importer_ : importer_.emplace(dir_); }
   Day today() const { return options_.calendar.day_of(WallClock::now()); }
 
   void expire_rows() {
-    const Spare spare = replicator_ ? Spare::unshipped : Spare::none;
-    if (expire_some_rows(importer().database(), today() - *options_.retention, spare)) due_ = true;
+    const KeepRows keep = replicator_ ? KeepRows::unshipped : KeepRows::none;
+    if (expire_some_rows(importer().database(), today() - *options_.retention, keep)) due_ = true;
   }
 
   std::size_t waiting_refreshes() const {
@@ -171,27 +176,27 @@ class Ledger::Writer {
     return done;
   }
 
-  void set_database_trouble(std::optional<std::string> failure) {
+  void set_database_error(std::optional<std::string> failure) {
     const std::lock_guard lock(mutex_);
-    database_trouble_ = std::move(failure);
+    database_error_ = std::move(failure);
   }
 
   void log_changes(const std::optional<std::string>& error) {
-    if (error && !logged_trouble_) {
+    if (error && !logged_error_) {
       Line(Level::error, "the ledger cannot store records, and will keep trying").add("cause", *error);
     }
-    if (lost_ > lost_before_trouble_ && !logged_loss_) {
+    if (lost_ > lost_before_error_ && !logged_loss_) {
       Line(Level::error, "the ledger has no more room for records in memory, and is losing them")
           .add("backlog_bytes", to_integer(options_.backlog_bytes));
       logged_loss_ = true;
     }
-    if (!error && (logged_trouble_ || logged_loss_)) {
+    if (!error && (logged_error_ || logged_loss_)) {
       const std::int64_t lost = lost_;
-      Line(Level::info, "the ledger is storing records again").add("lost", lost - lost_before_trouble_);
-      lost_before_trouble_ = lost;
+      Line(Level::info, "the ledger is storing records again").add("lost", lost - lost_before_error_);
+      lost_before_error_ = lost;
       logged_loss_ = false;
     }
-    logged_trouble_ = error.has_value();
+    logged_error_ = error.has_value();
   }
 
   void close() {
@@ -207,25 +212,26 @@ class Ledger::Writer {
 
   const Options options_;
   const DataDir dir_;
-  std::optional<File> claim_;
+  std::optional<File> journal_lock_;
   std::optional<Replicator> replicator_;
   std::optional<Journal> journal_;  // present once constructed
   std::atomic<std::int64_t> lost_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
-  std::atomic<bool> due_ = false;  // read without the lock, so that only a batch's first record takes it
-  bool hurried_ = false;
+  // Read without the lock, so that only a batch's first record takes the lock.
+  std::atomic<bool> due_ = false;
+  bool is_urgent_ = false;
   bool stopping_ = false;
   std::deque<std::function<void(Access)>> refreshes_;
-  std::optional<std::string> database_trouble_;
+  std::optional<std::string> database_error_;
 
-  // The thread's own.
+  // Only the thread uses these.
   std::optional<JournalImporter> importer_;
-  std::uint64_t absorbed_serial_ = 0;
-  bool logged_trouble_ = false;
+  std::uint64_t imported_serial_ = 0;
+  bool logged_error_ = false;
   bool logged_loss_ = false;
-  std::int64_t lost_before_trouble_ = 0;
+  std::int64_t lost_before_error_ = 0;
 
   std::thread thread_;
 };

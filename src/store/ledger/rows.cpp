@@ -9,13 +9,13 @@ namespace {
 
 constexpr std::int64_t rows_expired_at_once = 5000;
 
-// Makes records of rows. It keeps one, for its strings' capacity.
+// Converts rows to records. It reuses one record, to avoid allocations.
 class RowReader {
  public:
   explicit RowReader(Database& database)
       : earlier_(database, "SELECT * FROM earlier_attempts WHERE seq = ? ORDER BY number") {}
 
-  // `row` is at a whole row of `requests`.
+  // `row` must be positioned on a row of `requests`, with all columns.
   const RequestRecord& read(Statement& row) {
     std::size_t attempts = 0;
     RequestCounts counts;
@@ -63,7 +63,8 @@ std::optional<DayOfRows> oldest_before(Database& database, Day end) {
   return oldest;
 }
 
-// A node numbers its rows one by one, and a cluster by their time, so there they must be counted.
+// SQLite's rows are numbered consecutively, but PostgreSQL's by time, so there the nth row is found by
+// counting.
 std::optional<std::int64_t> nth_of(Database& database, RowRange rows, std::int64_t n,
                                    std::string_view order) {
   return value_of<std::optional<std::int64_t>>(
@@ -167,7 +168,8 @@ void read_arrivals(Database& database, Day since, Day until,
   const Transaction snapshot(database, Transaction::Kind::read);
   const RowRange rows = rows_of(database, since, until);
   RowReader records(database);
-  // SQLite sorts only the numbers: rows lie nearly in this order, so each is found on a page that is at hand.
+  // SQLite sorts only the row numbers. Rows are stored nearly in order of arrival, so each lookup hits a
+  // cached page.
   const bool by_number = database.engine() == Engine::sqlite;
   Statement row(database, "SELECT * FROM requests WHERE seq = ?");
   Statement order(
@@ -210,7 +212,7 @@ std::int64_t count_rows(Database& database, Day since, Day until) {
   return count;
 }
 
-bool expire_some_rows(Database& database, Day keep_since, Spare spare) {
+bool expire_some_rows(Database& database, Day keep_since, KeepRows keep) {
   if (!oldest_before(database, keep_since)) return false;
   Transaction transaction(database, Transaction::Kind::write);
   // Another node may have got there first.
@@ -218,10 +220,10 @@ bool expire_some_rows(Database& database, Day keep_since, Spare spare) {
   if (!oldest) return false;
   const auto [day, rows] = *oldest;
   std::int64_t last = first_of(database, rows, rows_expired_at_once).last;
-  if (spare == Spare::unshipped) last = std::min(last, last_shipped_row(database));
+  if (keep == KeepRows::unshipped) last = std::min(last, last_shipped_row(database));
   if (last < rows.first) return false;
 
-  note_expiry_of(database, day);
+  mark_expired(database, day);
   Statement(database, R"(
     DELETE FROM earlier_attempts WHERE seq IN
       (SELECT seq FROM requests WHERE seq BETWEEN ? AND ? AND day <= ?))")
@@ -234,7 +236,7 @@ bool expire_some_rows(Database& database, Day keep_since, Spare spare) {
   return true;
 }
 
-void note_expiry_of(Database& database, Day day) {
+void mark_expired(Database& database, Day day) {
   Statement(database, "UPDATE progress SET rows_since = ?1 WHERE rows_since IS NULL OR rows_since < ?1")
       .run(day + std::chrono::days(1));
 }

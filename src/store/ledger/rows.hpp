@@ -22,7 +22,7 @@ class RowWriter {
  public:
   explicit RowWriter(Database& database);
 
-  // The totals of the days before `totals_since` count this request already.
+  // Attempts on days before `totals_since` are not added to the totals, which already count them.
   void add(const RequestRecord& request, std::int64_t seq, Day totals_since = Day::min());
   // Must come before the commit.
   void flush();
@@ -37,10 +37,10 @@ class RowWriter {
   std::map<Day, RowRange> days_;  // of this batch
 };
 
-// Holds every request that has an attempt on these days, and perhaps others.
+// A range that holds every request with an attempt on these days, and perhaps others.
 RowRange rows_of(Database& database, Day since, Day until);
 RowRange all_rows(Database& database);
-// The end of that range that holds at most so many rows.
+// The last `most` rows of that range.
 RowRange last_of(Database& database, RowRange rows, std::int64_t most);
 std::int64_t last_shipped_row(Database& local);
 
@@ -54,12 +54,12 @@ void read_rows(Database& database, Statement& rows, const RowVisitor& visit);
 RequestRecord read_request(Database& database, std::int64_t seq);
 std::int64_t count_rows(Database& database, Day since, Day until);
 
-enum class Spare : std::uint8_t { none, unshipped };
+enum class KeepRows : std::uint8_t { none, unshipped };
 
 // Deletes a few of the rows from before that day. False if there were none.
-bool expire_some_rows(Database& database, Day keep_since, Spare spare = Spare::none);
-// From now on, reports take that day and all before it from their totals.
-void note_expiry_of(Database& database, Day day);
+bool expire_some_rows(Database& database, Day keep_since, KeepRows keep = KeepRows::none);
+// Makes reports use the totals, not the rows, for that day and all before it.
+void mark_expired(Database& database, Day day);
 
 // The first day that expiry has not touched, if it has touched any.
 std::optional<Day> first_whole_day(Database& database);

@@ -95,14 +95,17 @@ TotalsLine& DailyTotals::line_for(const RequestRecord& request, const AttemptRec
     line_name_.append(*name).push_back('\0');
   }
   if (const auto found = lines_.find(line_name_); found != lines_.end()) return found->second;
-  return lines_[line_name_] =
-             TotalsLine{attempt.day, attempt.model, attempt.provider, request.route, caller, {cause}};
+  TotalsLine line{attempt.day, attempt.model, attempt.provider, request.route, caller, {cause}};
+  return lines_.emplace(line_name_, std::move(line)).first->second;
 }
 
 void read_totals(Database& database, Day day, const std::function<void(TotalsLine&)>& visit) {
   TotalsLine line;
   Statement query(database, "SELECT * FROM daily_totals WHERE day = ?");
-  for (query.bind(day); query.next(); visit(line)) visit_line(line, query.reader());
+  for (query.bind(day); query.next();) {
+    visit_line(line, query.reader());
+    visit(line);
+  }
 }
 
 std::vector<Spend> read_spend(Database& database, Day today, std::optional<Day> end) {

@@ -30,7 +30,7 @@ struct TotalsLine {
   std::string provider;
   std::string route;
   Caller caller;
-  CacheMiss miss;  // its cause names the line; its tokens and cost are sums
+  CacheMiss miss;  // the cause is part of the key; tokens and cost are sums
 
   std::int64_t requests = 0;
   std::int64_t failed = 0;

@@ -14,8 +14,8 @@
 namespace sluice::store {
 namespace {
 
-constexpr Day dawn{std::chrono::days(-1'000'000)};
-constexpr Day dusk{std::chrono::days(1'000'000)};
+constexpr Day earliest_day{std::chrono::days(-1'000'000)};
+constexpr Day latest_day{std::chrono::days(1'000'000)};
 
 // The parameters: ?1 and ?2 are the days taken from totals, ?3 and ?4 those taken from rows, ?5 and ?6 the
 // range of those rows, and ?7 the earliest arrival. The values of `only` follow.
@@ -91,7 +91,7 @@ std::string sql_for(const ReportQuery& query, Merging merging) {
     earlier_keys += key_in_rows(key, 'a') + ", ";
     names.push_back(column_of(key));
   }
-  // Alone, the totals are scanned in place. A union would copy each line.
+  // Without a union, the totals are scanned in place. A union would copy each line.
   const std::string charges =
       std::string(charges_in_totals).append(query.needs_rows() ? charges_in_rows : "");
   const std::string source = fmt::format(
@@ -140,10 +140,10 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
   const Transaction snapshot(database, Transaction::Kind::read);
 
   const Day since =
-      std::max(query.since.value_or(dawn), query.since_time ? calendar.day_of(*query.since_time) : dawn);
-  const Day until = query.until.value_or(dusk);
+      std::max(query.since.value_or(earliest_day), query.since_time ? calendar.day_of(*query.since_time) : earliest_day);
+  const Day until = query.until.value_or(latest_day);
   const Day rows_since =
-      query.needs_rows() ? std::max(since, first_whole_day(database).value_or(dawn)) : dusk;
+      query.needs_rows() ? std::max(since, first_whole_day(database).value_or(earliest_day)) : latest_day;
   const Day totals_until = std::min(until, rows_since - std::chrono::days(1));
   const RowRange rows = rows_of(database, rows_since, until);
 
@@ -156,7 +156,7 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
     statement.bind(rows_since, until, rows.first, rows.last, query.since_time.value_or(WallTime::min()));
   for (const auto& condition : query.only) statement.bind(condition.second);
   ReportRow row{.keys = std::vector<std::string>(query.by.size())};
-  for (Day last_day = dawn; statement.next();) {
+  for (Day last_day = earliest_day; statement.next();) {
     read_row(statement, query, row, last_day);
     summary.total += row.figures;
     if (!query.by.empty()) visit(row);

@@ -87,7 +87,7 @@ std::vector<FlaggedLoop> read_loops(Database& database, Day since, Day until, st
   return loops;
 }
 
-// Rows lie in the order in which their requests ended, so the first that is too old ends the search.
+// Rows are stored in the order in which their requests ended, so the first that is too old ends the search.
 RecentUsage read_recent_use(Database& database, WallTime since) {
   RecentUsage recent{.since = since};
   const Transaction snapshot(database, Transaction::Kind::read);

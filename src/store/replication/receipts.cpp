@@ -1,6 +1,7 @@
 #include "receipts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
@@ -25,7 +26,10 @@ std::set<Receipt> claim(Database& shared, std::span<const Receipt> receipts) {
     INSERT INTO receipts SELECT * FROM unnest(?::bigint[], ?::bigint[]) ON CONFLICT DO NOTHING RETURNING *)");
   insert.bind(time_array, hash_array);
   std::set<Receipt> claimed;
-  for (Receipt receipt; insert.next(); claimed.insert(receipt)) insert.read(receipt.time, receipt.hash);
+  for (Receipt receipt; insert.next();) {
+    insert.read(receipt.time, receipt.hash);
+    claimed.insert(receipt);
+  }
   return claimed;
 }
 

@@ -1,6 +1,7 @@
 #include "reconcile.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -15,18 +16,18 @@
 namespace sluice::store {
 namespace {
 
-struct Holdings {
-  explicit Holdings(Database& database)
+struct AccessTables {
+  explicit AccessTables(Database& database)
       : keys(read_keys(database)), grants(read_grants(database, Day::min(), Day::max())) {}
 
   std::vector<IssuedKey> keys;
   std::vector<TimedGrant> grants;
 
-  bool operator==(const Holdings&) const = default;
+  bool operator==(const AccessTables&) const = default;
 };
 
 // What a node has and the cluster lacks.
-struct News {
+struct Additions {
   std::vector<IssuedKey> revocations;
   std::vector<IssuedKey> keys;
   std::vector<TimedGrant> grants;
@@ -34,32 +35,32 @@ struct News {
   bool empty() const { return revocations.empty() && keys.empty() && grants.empty(); }
 };
 
-News news_of(const Holdings& node, const Holdings& cluster) {
-  News news;
+Additions additions_of(const AccessTables& node, const AccessTables& cluster) {
+  Additions additions;
   std::map<KeyDigest, bool> is_live;
   for (const IssuedKey& key : cluster.keys) is_live[key.digest] = !key.revoked;
   for (const IssuedKey& key : node.keys) {
     const auto known = is_live.find(key.digest);
     if (known == is_live.end()) {
-      news.keys.push_back(key);
+      additions.keys.push_back(key);
     } else if (known->second && key.revoked) {
-      news.revocations.push_back(key);
+      additions.revocations.push_back(key);
     }
   }
 
-  // Grants from before their time was kept may be alike, so they are counted.
+  // Old grants have no time, so two may be identical. They are therefore matched by count.
   const auto identity = [](const TimedGrant& grant) {
     return std::tuple(grant.scope, grant.amount.nanos(), grant.granted, grant.made);
   };
   std::map<decltype(identity({})), int> unmatched;
   for (const TimedGrant& grant : cluster.grants) ++unmatched[identity(grant)];
   for (const TimedGrant& grant : node.grants) {
-    if (--unmatched[identity(grant)] < 0) news.grants.push_back(grant);
+    if (--unmatched[identity(grant)] < 0) additions.grants.push_back(grant);
   }
-  return news;
+  return additions;
 }
 
-// A key with no user stands for the user of its name, who stays the same.
+// A key with no user acts as the user of its own name, so the old name becomes its user.
 void rename(IssuedKey& key, const std::set<std::string>& taken) {
   const std::string name = key.name;
   if (key.user.empty()) key.user = name;
@@ -89,20 +90,21 @@ void add_keys(Database& shared, std::vector<IssuedKey> keys, std::vector<std::st
   }
 }
 
-void tell_cluster(Database& shared, const Holdings& node, std::vector<std::string>& warnings) {
+void add_to_cluster(Database& shared, const AccessTables& node, std::vector<std::string>& warnings) {
   Transaction transaction(shared, Transaction::Kind::write);
-  News news = news_of(node, Holdings(shared));
-  // These go first, since they free their names.
-  for (const IssuedKey& key : news.revocations) mark_revoked(shared, key.digest, *key.revoked);
-  add_keys(shared, std::move(news.keys), warnings);
-  for (const TimedGrant& grant : news.grants) store_grant(shared, grant);
+  Additions additions = additions_of(node, AccessTables(shared));
+  // Revocations go first, because they free their keys' names.
+  for (const IssuedKey& key : additions.revocations) mark_revoked(shared, key.digest, *key.revoked);
+  add_keys(shared, std::move(additions.keys), warnings);
+  for (const TimedGrant& grant : additions.grants) store_grant(shared, grant);
   transaction.commit();
 }
 
-// False if a command has changed the node's since they were read.
-bool replace(Database& local, const Holdings& node, const Holdings& cluster) {
+// Replaces the node's keys and grants with the cluster's. Returns false if a command has changed the node's
+// since they were read.
+bool replace(Database& local, const AccessTables& node, const AccessTables& cluster) {
   Transaction transaction(local, Transaction::Kind::write);
-  if (Holdings(local) != node) return false;
+  if (AccessTables(local) != node) return false;
   local.execute("DELETE FROM issued_keys; DELETE FROM grants");
   for (const IssuedKey& key : cluster.keys) store_key(local, key);
   for (const TimedGrant& grant : cluster.grants) store_grant(local, grant);
@@ -115,11 +117,11 @@ bool replace(Database& local, const Holdings& node, const Holdings& cluster) {
 std::vector<std::string> reconcile_access(Database& local, Database& shared) {
   std::vector<std::string> warnings;
   while (true) {
-    const Holdings node(local);
-    Holdings cluster(shared);
-    if (!news_of(node, cluster).empty()) {
-      tell_cluster(shared, node, warnings);
-      cluster = Holdings(shared);
+    const AccessTables node(local);
+    AccessTables cluster(shared);
+    if (!additions_of(node, cluster).empty()) {
+      add_to_cluster(shared, node, warnings);
+      cluster = AccessTables(shared);
     }
     if (node == cluster || replace(local, node, cluster)) return warnings;
   }

@@ -1,8 +1,10 @@
 #include "sluice/store/replicator.hpp"
 
+#include <algorithm>
+#include <condition_variable>
 #include <future>
 #include <map>
-#include <tuple>
+#include <mutex>
 #include <utility>
 
 #include "../data_dir.hpp"
@@ -19,25 +21,27 @@
 namespace sluice::store {
 namespace {
 
-constexpr Duration follower_patience = 5s;
-constexpr Duration shipper_patience = 30s;
-// Behind the notifications, and for what a command changed in the node's own tables.
+constexpr Duration follower_timeout = 5s;
+constexpr Duration shipper_timeout = 30s;
+// Polling covers lost notifications, and changes that a command made in the node's own tables.
 constexpr Duration poll_interval = 1s;
-// An idle shipper looks in this often, to expire rows and to notice that the server has changed.
+// An idle shipper wakes this often, to expire rows and to notice that the server has changed.
 constexpr Duration idle_interval = 5s;
 
-struct Register {
+struct Registry {
   std::mutex mutex;
   std::map<std::filesystem::path, Replicator*> by_data_dir;  // one for each open Ledger, at most
 };
 
-Register& members() {
-  static Register all;
+Registry& registry() {
+  static Registry all;
   return all;
 }
 
-// Differs once a key or a grant has changed, here or in the cluster.
-auto stamp_of(Database& local, Database& shared) {
+// The cluster's part and this node's. It differs once a key or a grant has changed in either.
+using AccessVersion = std::pair<std::int64_t, std::int64_t>;
+
+AccessVersion access_version(Database& local, Database& shared) {
   return std::pair(value_of<std::int64_t>(shared, "SELECT access_changes FROM progress"),
                    value_of<std::int64_t>(local, R"(
                      SELECT count(*) + count(revoked) + (SELECT count(*) FROM grants) FROM issued_keys)"));
@@ -45,20 +49,20 @@ auto stamp_of(Database& local, Database& shared) {
 
 }  // namespace
 
-class Replicator::Crew {
+class Replicator::Workers {
  public:
-  explicit Crew(Options own_options) : options(std::move(own_options)) {
+  explicit Workers(Options own_options) : options(std::move(own_options)) {
     postgres::check_url(options.url);
     node_ = node_id(options.data_dir);
-    follower_.start({.when_failing = "the cluster's keys and grants cannot be read, so the last known apply",
-                     .when_mended = "the cluster's keys and grants are being read again",
+    follower_.start({.failure_message = "the cluster's keys and grants cannot be read, so the last known apply",
+                     .recovery_message = "the cluster's keys and grants are being read again",
                      .job = [this](const std::stop_token& stop) { follow_access(stop); },
-                     .after_failure = [this] { end_readings(); }});
-    shipping_.start({.when_failing = "rows cannot be shipped to PostgreSQL, and wait in this node's ledger",
-                     .when_mended = "rows are being shipped to PostgreSQL again",
+                     .after_failure = [this] { stop_readers(); }});
+    shipping_.start({.failure_message = "rows cannot be shipped to PostgreSQL, and wait in this node's ledger",
+                     .recovery_message = "rows are being shipped to PostgreSQL again",
                      .job = [this](const std::stop_token& stop) { ship_rows(stop); },
                      .after_failure = [this] { release(take_waiting()); }});
-    follower_.wait_for_news(longest_wait_at_start);
+    follower_.wait_for_first_result(longest_wait_at_start);
   }
 
   void replicate(std::function<void()> done) {
@@ -80,21 +84,21 @@ class Replicator::Crew {
     is_watcher_behind_ = true;
   }
 
-  void end_readings() {
+  void stop_readers() {
     const std::scoped_lock lock(mutex_);
-    std::exchange(readings_, {}).request_stop();
+    std::exchange(readers_stop_, {}).request_stop();
   }
 
   void detach_clients() {
     watch_access(nullptr);
     const std::scoped_lock lock(mutex_);
-    readings_.request_stop();
+    readers_stop_.request_stop();
   }
 
   ReaderAccess reader_access() const {
     const std::scoped_lock lock(mutex_);
     if (const auto cause = follower_.error()) throw PostgresUnavailable(*cause);
-    return {options.url, readings_.get_token()};
+    return {options.url, readers_stop_.get_token()};
   }
 
   std::optional<std::string> error() const {
@@ -111,24 +115,25 @@ class Replicator::Crew {
   Day today() const { return options.calendar.day_of(WallClock::now()); }
 
   void follow_access(const std::stop_token& stop) {
-    const auto connection = std::make_shared<postgres::Connection>(options.url, follower_patience, stop);
+    const auto connection = std::make_shared<postgres::Connection>(options.url, follower_timeout, stop);
     Database shared = open_shared_database(connection);
     shared.execute(listen_for_access_changes);
     Database local = open_local();
-    for (std::optional<decltype(stamp_of(local, shared))> seen;;) {
-      const auto stamp = stamp_of(local, shared);
-      const bool has_changed = std::exchange(seen, stamp) != stamp;
+    std::optional<AccessVersion> seen;
+    while (true) {
+      const auto version = access_version(local, shared);
+      const bool has_changed = std::exchange(seen, version) != version;
       if (has_changed) {
         for (const std::string& warning : reconcile_access(local, shared))
           telemetry::Line(telemetry::Level::warn, warning).add("from", "keys");
       }
-      tell_watcher(local, has_changed);
-      follower_.note_success();
+      notify_watcher(local, has_changed);
+      follower_.record_success();
       connection->wait_for_notification(poll_interval);
     }
   }
 
-  void tell_watcher(Database& local, bool has_changed) {
+  void notify_watcher(Database& local, bool has_changed) {
     const std::scoped_lock lock(watcher_mutex_);
     if (watcher_ && (has_changed || is_watcher_behind_)) watcher_(read_access(local, today()));
     is_watcher_behind_ = false;
@@ -136,17 +141,21 @@ class Replicator::Crew {
 
   void ship_rows(const std::stop_token& stop) {
     Database shared =
-        open_shared_database(std::make_shared<postgres::Connection>(options.url, shipper_patience, stop));
+        open_shared_database(std::make_shared<postgres::Connection>(options.url, shipper_timeout, stop));
     Database local = open_local();
-    // A bookmark that a power cut takes back costs only some rows sent twice.
+    // If a power cut loses the checkpoint, some rows are only sent twice.
     local.execute("PRAGMA synchronous = NORMAL");
     RowReplicator shipper(local, shared, node_);
     while (!stop.stop_requested()) {
-      // Whoever asks from here on may mean rows that this round misses.
+      // A caller that asks after this point may be waiting for rows that this round misses.
       const std::size_t asked = begin_round();
-      for (bool more = true; more; shipping_.note_success()) more = shipper.ship_batch();
+      for (bool has_more = true; has_more;) {
+        has_more = shipper.ship_batch();
+        shipping_.record_success();
+      }
       release(take_waiting(asked));
       if (options.retention && expire_some_rows(shared, today() - *options.retention)) continue;
+      // An idle connection is probed, to notice a server that has gone.
       if (!wait_until_due(stop)) shared.execute("SELECT");
     }
   }
@@ -180,36 +189,36 @@ class Replicator::Crew {
   std::condition_variable_any due_;
   bool is_due_ = false;
   Waiting waiting_;
-  std::stop_source readings_;
+  std::stop_source readers_stop_;
 
   std::mutex watcher_mutex_;  // held during a call
   std::function<void(const Access&)> watcher_;
   bool is_watcher_behind_ = false;
 
-  // Last, so that they end first.
+  // Declared last, so that the threads stop before the other members are destroyed.
   RetryingThread follower_;
   RetryingThread shipping_;
 };
 
-Replicator::Replicator(Options options) : crew_(std::make_unique<Crew>(std::move(options))) {
-  const std::scoped_lock lock(members().mutex);
-  members().by_data_dir[crew_->options.data_dir] = this;
+Replicator::Replicator(Options options) : workers_(std::make_unique<Workers>(std::move(options))) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().by_data_dir[workers_->options.data_dir] = this;
 }
 
 Replicator::~Replicator() {
   replicate_within(longest_wait_at_end);
-  const std::scoped_lock lock(members().mutex);
-  members().by_data_dir.erase(crew_->options.data_dir);
+  const std::scoped_lock lock(registry().mutex);
+  registry().by_data_dir.erase(workers_->options.data_dir);
 }
 
 Replicator* Replicator::of(const std::filesystem::path& data_dir) {
-  const std::scoped_lock lock(members().mutex);
-  const auto found = members().by_data_dir.find(data_dir);
-  return found == members().by_data_dir.end() ? nullptr : found->second;
+  const std::scoped_lock lock(registry().mutex);
+  const auto found = registry().by_data_dir.find(data_dir);
+  return found == registry().by_data_dir.end() ? nullptr : found->second;
 }
 
 void Replicator::replicate(std::function<void()> done) {
-  crew_->replicate(std::move(done));
+  workers_->replicate(std::move(done));
 }
 
 void Replicator::replicate_within(Duration longest) {
@@ -220,19 +229,19 @@ void Replicator::replicate_within(Duration longest) {
 }
 
 void Replicator::watch_access(std::function<void(const Access&)> watcher) {
-  crew_->watch_access(std::move(watcher));
+  workers_->watch_access(std::move(watcher));
 }
 
 void Replicator::detach_clients() {
-  crew_->detach_clients();
+  workers_->detach_clients();
 }
 
 Replicator::ReaderAccess Replicator::reader_access() const {
-  return crew_->reader_access();
+  return workers_->reader_access();
 }
 
 std::optional<std::string> Replicator::error() const {
-  return crew_->error();
+  return workers_->error();
 }
 
 void check_postgres_url(const std::string& url) {

@@ -11,38 +11,38 @@
 
 namespace sluice::store {
 
-// A thread that keeps at a job which needs PostgreSQL: whenever the job throws, it is started again after a
-// pause. The log gets one line when the trouble begins, and one when it ends.
+// A thread that runs a job which needs PostgreSQL, and restarts it after a pause whenever it throws. It logs
+// one line when the failures begin, and one when they end.
 class RetryingThread {
  public:
   static constexpr Duration pause = 500ms;
 
-  struct Terms {
-    std::string when_failing;
-    std::string when_mended;
-    // Runs until it is stopped, and calls note_success() as it goes.
+  struct Options {
+    std::string failure_message;
+    std::string recovery_message;
+    // Runs until it is stopped, and calls record_success() as it goes.
     std::function<void(const std::stop_token&)> job;
     std::function<void()> after_failure;
   };
 
-  // Apart from construction, so that the job may use all that its owner has.
-  void start(Terms terms);
+  // Separate from the constructor, so that the job may use all members of the thread's owner.
+  void start(Options options);
 
-  void note_success();
+  void record_success();
   std::optional<std::string> error() const;
-  // Until the job has first succeeded or failed. To take longer is trouble.
-  void wait_for_news(Duration longest);
+  // Waits until the job has first succeeded or failed. A timeout is recorded as a failure.
+  void wait_for_first_result(Duration longest);
 
  private:
   void run(const std::stop_token& stop);
-  void note(std::optional<std::string> error);
+  void record_result(std::optional<std::string> error);
 
-  Terms terms_;
+  Options options_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::optional<std::string> error_;
-  bool has_news_ = false;
-  std::jthread thread_;  // last, so that it ends first
+  bool has_result_ = false;
+  std::jthread thread_;  // last, so that it stops before the other members are destroyed
 };
 
 }  // namespace sluice::store

@@ -1,6 +1,7 @@
 #include "row_replicator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>
@@ -17,10 +18,12 @@ namespace {
 using telemetry::Level;
 using telemetry::Line;
 
-// Nine names are the key of a daily total, and PostgreSQL indexes no key of more than 2,704 bytes.
+// A daily total's key holds nine names, and PostgreSQL cannot index a key of more than 2,704 bytes.
 void shorten(auto&... names) {
   constexpr std::size_t longest = 256;
-  ((names.size() > longest ? void(names = printable(names, longest)) : void()), ...);
+  for (std::string* name : {&names...}) {
+    if (name->size() > longest) *name = printable(*name, longest);
+  }
 }
 
 void shorten_names(Caller& caller) {
@@ -50,17 +53,19 @@ std::uint64_t hash_of(TotalsLine& line, std::uint64_t hash) {
   return hash;
 }
 
-// A row's number in the cluster is the microsecond in which its request ended, or a free one soon after. So
-// rows lie in the order of their ending, as on a node, however late they are shipped.
+// A row's number in the cluster is the microsecond in which its request ended, or a free number soon after
+// it. Rows are thus ordered by their end, as on a node, however late they are shipped.
 std::vector<std::int64_t> free_numbers(Database& shared, std::vector<std::int64_t> wanted) {
   std::set<std::int64_t> taken;
   for (std::int64_t stride = 1;; stride *= 2) {
     std::set<std::int64_t> chosen;
     std::int64_t previous = 0;
-    std::int64_t wish = 0;
+    std::int64_t previous_wanted = 0;
     for (std::int64_t& number : wanted) {
-      // Equal wishes come in runs, which need not be searched from their start.
-      if (std::exchange(wish, number) == number) number = previous;
+      // In a run of equal numbers, the search continues from the number that the previous row got.
+      const bool is_repeat = number == previous_wanted;
+      previous_wanted = number;
+      if (is_repeat) number = previous;
       while (taken.contains(number) || !chosen.insert(number).second) number += stride;
       previous = number;
     }
@@ -68,7 +73,10 @@ std::vector<std::int64_t> free_numbers(Database& shared, std::vector<std::int64_
     Statement clashes(shared, "SELECT seq FROM requests WHERE seq = ANY (?::bigint[])");
     clashes.bind(array);
     taken.clear();
-    for (std::int64_t seq = 0; clashes.next(); taken.insert(seq)) clashes.read(seq);
+    for (std::int64_t seq = 0; clashes.next();) {
+      clashes.read(seq);
+      taken.insert(seq);
+    }
     if (taken.empty()) return wanted;
   }
 }
@@ -78,45 +86,45 @@ std::vector<std::int64_t> free_numbers(Database& shared, std::vector<std::int64_
 RowReplicator::RowReplicator(Database& local, Database& shared, std::string node)
     : local_(local), shared_(shared), node_(std::move(node)) {
   for (Statement query(local_, "SELECT * FROM shipped"); query.next();)
-    query.read(bookmark_.seq, bookmark_.receipt.time, bookmark_.receipt.hash);
-  if (!read_standing()) {
+    query.read(checkpoint_.seq, checkpoint_.receipt.time, checkpoint_.receipt.hash);
+  if (!read_node_row()) {
     join();
-  } else if (bookmark_.seq > 0 && !is_claimed(shared_, bookmark_.receipt)) {
+  } else if (checkpoint_.seq > 0 && !is_claimed(shared_, checkpoint_.receipt)) {
     Line(Level::warn, "PostgreSQL has lost rows that it had, so this node is sending all of its own again")
         .add("node", node_);
-    move_bookmark({});
+    save_checkpoint({});
   } else {
-    notice_another_ledger();
+    warn_of_another_ledger();
   }
 }
 
-bool RowReplicator::read_standing() {
+bool RowReplicator::read_node_row() {
   Statement query(shared_,
                   "SELECT totals_before, totals_up_to_seq, last_seq, last_hash FROM nodes WHERE id = ?");
   if (!query.bind(node_).next()) return false;
-  query.read(standing_.totals_before, standing_.totals_up_to_seq, standing_.last_seq, standing_.last_hash);
+  query.read(node_row_.totals_before, node_row_.totals_up_to_seq, node_row_.last_seq, node_row_.last_hash);
   return true;
 }
 
-// With the bookmark at the start, retention stands still; so a join that is cut short can be done again.
+// While the checkpoint is at the start, retention deletes nothing, so an interrupted join can be repeated.
 void RowReplicator::join() {
-  move_bookmark({});
+  save_checkpoint({});
   ship_expired_days();
   Statement(shared_, "INSERT INTO nodes VALUES (?,?,?, 0, 0, ?, now()) ON CONFLICT DO NOTHING")
-      .run(node_, standing_.totals_before, standing_.totals_up_to_seq, host_name());
+      .run(node_, node_row_.totals_before, node_row_.totals_up_to_seq, host_name());
   Line(Level::info, "this node has joined the cluster's ledger").add("node", node_);
 }
 
-// Of these days the node has only totals. A day's receipt covers all before it too, so it is the same for a
-// copy of this ledger, and differs for another that had a day just like it.
+// Ships the days for which the node has only totals. A day's receipt also hashes all earlier days, so a copy
+// of this ledger gives the same receipt, and another ledger with an identical day does not.
 void RowReplicator::ship_expired_days() {
   const Transaction snapshot(local_, Transaction::Kind::read);
-  standing_.totals_before = first_whole_day(local_).value_or(Day::min());
-  standing_.totals_up_to_seq = all_rows(local_).last;
+  node_row_.totals_before = first_whole_day(local_).value_or(Day::min());
+  node_row_.totals_up_to_seq = all_rows(local_).last;
 
   std::uint64_t hash = 0;
   Statement days(local_, "SELECT DISTINCT day FROM daily_totals WHERE day < ? ORDER BY day");
-  for (days.bind(standing_.totals_before); days.next();) {
+  for (days.bind(node_row_.totals_before); days.next();) {
     Day day;
     days.read(day);
     read_totals(local_, day, [&](TotalsLine& line) { hash = hash_of(line, hash); });
@@ -128,16 +136,17 @@ void RowReplicator::ship_expired_days() {
       shorten(line.model, line.provider, line.route, line.miss.cause);
       totals.write(line);
     });
-    note_expiry_of(shared_, day);
+    mark_expired(shared_, day);
     transaction.commit();
   }
 }
 
-// The cluster's last row from this node is the bookmark's, or one after it whose commit was not heard of.
-void RowReplicator::notice_another_ledger() {
-  const bool is_own = standing_.last_seq == 0 || bookmark_.seq == 0 ||
-                      standing_.last_hash == bookmark_.receipt.hash ||
-                      standing_.last_hash == Receipt::of(read_request(local_, standing_.last_seq)).hash;
+// The cluster's last row from this node must be the checkpoint's, or a later one whose commit was not
+// acknowledged. Any other came from another copy of the ledger.
+void RowReplicator::warn_of_another_ledger() {
+  const bool is_own = node_row_.last_seq == 0 || checkpoint_.seq == 0 ||
+                      node_row_.last_hash == checkpoint_.receipt.hash ||
+                      node_row_.last_hash == Receipt::of(read_request(local_, node_row_.last_seq)).hash;
   if (is_own || std::exchange(has_warned_, true)) return;
   Line(Level::warn,
        "this data_dir was restored from a backup, or another node runs on a copy of it. The cluster's ledger "
@@ -148,21 +157,21 @@ void RowReplicator::notice_another_ledger() {
 bool RowReplicator::ship_batch() {
   std::vector<Row> rows;
   Statement next_rows(local_, "SELECT * FROM requests WHERE seq > ? ORDER BY seq LIMIT ?");
-  read_rows(local_, next_rows.bind(bookmark_.seq, batch_rows),
+  read_rows(local_, next_rows.bind(checkpoint_.seq, batch_rows),
             [&](std::int64_t seq, const RequestRecord& request) { rows.push_back({seq, request}); });
   if (rows.empty()) return false;
   const bool is_full = rows.size() == batch_rows;
-  const Bookmark next{rows.back().seq, Receipt::of(rows.back().request)};
+  const Checkpoint next{rows.back().seq, Receipt::of(rows.back().request)};
 
   Transaction transaction(shared_, Transaction::Kind::write);
-  read_standing();
-  notice_another_ledger();
+  read_node_row();
+  warn_of_another_ledger();
   store(std::move(rows));
   Statement(shared_,
             "UPDATE nodes SET last_seq = ?, last_hash = ?, host = ?, last_shipped = now() WHERE id = ?")
       .run(next.seq, next.receipt.hash, host_name(), node_);
   transaction.commit();
-  move_bookmark(next);
+  save_checkpoint(next);
   return is_full;
 }
 
@@ -184,16 +193,16 @@ void RowReplicator::store(std::vector<Row> rows) {
 
   RowWriter writer(shared_);
   for (std::size_t i = 0; i < fresh.size(); ++i) {
-    const bool was_there_at_joining = fresh[i].seq <= standing_.totals_up_to_seq;
-    writer.add(fresh[i].request, numbers[i], was_there_at_joining ? standing_.totals_before : Day::min());
+    const bool existed_at_join = fresh[i].seq <= node_row_.totals_up_to_seq;
+    writer.add(fresh[i].request, numbers[i], existed_at_join ? node_row_.totals_before : Day::min());
   }
   writer.flush();
 }
 
-void RowReplicator::move_bookmark(Bookmark bookmark) {
+void RowReplicator::save_checkpoint(Checkpoint checkpoint) {
   Statement(local_, "UPDATE shipped SET seq = ?, receipt_time = ?, receipt_hash = ?")
-      .run(bookmark.seq, bookmark.receipt.time, bookmark.receipt.hash);
-  bookmark_ = bookmark;
+      .run(checkpoint.seq, checkpoint.receipt.time, checkpoint.receipt.hash);
+  checkpoint_ = checkpoint;
 }
 
 }  // namespace sluice::store

@@ -9,11 +9,11 @@
 
 namespace sluice::store {
 
-// Copies a node's rows into the cluster's tables. Each goes in with its receipt, and only if that is new, so
-// it counts once however often it is sent: after a crash, or from a copied or restored data directory. The
-// node's bookmark only saves work, and tells retention which rows may go.
+// Copies a node's rows into the cluster's tables. A row is inserted only if its receipt is new, so it counts
+// once however often it is sent: after a crash, or from a copied or restored data directory. The node's
+// checkpoint only saves work, and tells retention which rows it may delete.
 //
-// After an exception, discard it and make another.
+// After an exception, destroy this object and make another.
 class RowReplicator {
  public:
   static constexpr std::size_t batch_rows = 1000;
@@ -26,13 +26,14 @@ class RowReplicator {
 
  private:
   // The last row that the cluster is known to have.
-  struct Bookmark {
+  struct Checkpoint {
     std::int64_t seq = 0;
     Receipt receipt;
   };
   // The cluster's row about this node.
-  struct Standing {
-    // The totals of the days before this came whole when it joined, and count its rows up to that one.
+  struct NodeRow {
+    // When the node joined, it shipped the totals of the days before `totals_before`. They count its rows up
+    // to `totals_up_to_seq`.
     Day totals_before = Day::min();
     std::int64_t totals_up_to_seq = 0;
     std::int64_t last_seq = 0;
@@ -43,18 +44,18 @@ class RowReplicator {
     RequestRecord request;
   };
 
-  bool read_standing();
+  bool read_node_row();
   void join();
   void ship_expired_days();
-  void notice_another_ledger();
+  void warn_of_another_ledger();
   void store(std::vector<Row> rows);
-  void move_bookmark(Bookmark bookmark);
+  void save_checkpoint(Checkpoint checkpoint);
 
   Database& local_;
   Database& shared_;
   std::string node_;
-  Bookmark bookmark_;
-  Standing standing_;
+  Checkpoint checkpoint_;
+  NodeRow node_row_;
   bool has_warned_ = false;
 };
 

@@ -9,15 +9,15 @@
 namespace sluice::store {
 namespace {
 
-// Compiling a query would take longer than running it. One that was given up on must not run on.
-// No timeout runs between the statements of a pipeline, so only TCP can tell that a node which holds the
-// writers' lock has vanished there. By default that takes two hours.
+// JIT is off, because compiling a query takes longer than running it. A query whose client has gone must be
+// stopped. No timeout applies between the statements of a pipeline, so only TCP can detect that a node has
+// vanished there while holding the writers' lock, and by default TCP takes two hours.
 constexpr std::string_view settings = R"(
   SET search_path = sluice; SET jit = off; SET statement_timeout = {};
   SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 2;
   SET tcp_user_timeout = 20000)";
 
-// The tables that a node also has keep the columns and units of ../schema.cpp.
+// The tables that a node also has use the columns and units of ../ledger/schema.cpp.
 constexpr const char* first_schema = R"(
   -- Sorts and compares as SQLite does, whatever the server's locale.
   CREATE DOMAIN label AS text COLLATE "C";
@@ -135,7 +135,7 @@ std::size_t version_of(Database& database) {
   return version;
 }
 
-void found_schema(Database& database) {
+void create_schema(Database& database) {
   const auto encoding = value_of<std::string>(database, "SHOW server_encoding");
   if (encoding != "UTF8" && encoding != "SQL_ASCII") {
     throw StoreError(fmt::format(
@@ -152,7 +152,7 @@ void found_schema(Database& database) {
 void migrate(Database& database) {
   Transaction transaction(database, Transaction::Kind::write);
   const std::size_t version = version_of(database);
-  if (version == 0) found_schema(database);
+  if (version == 0) create_schema(database);
   for (std::size_t step = version; step < migrations.size(); ++step) database.execute(migrations.at(step));
   Statement(database, "UPDATE schema_version SET version = ?").run(migrations.size());
   transaction.commit();
@@ -162,7 +162,7 @@ void migrate(Database& database) {
 
 Database open_shared_database(const std::shared_ptr<postgres::Connection>& connection) {
   Database database = postgres::database_on(connection);
-  database.execute(fmt::format(settings, to_milliseconds(connection->patience())).c_str());
+  database.execute(fmt::format(settings, to_milliseconds(connection->timeout())).c_str());
   if (version_of(database) < migrations.size()) migrate(database);
   return database;
 }

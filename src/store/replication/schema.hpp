@@ -8,7 +8,8 @@ namespace sluice::store {
 // Notified whenever a key or a grant changes, which also raises `progress.access_changes`.
 inline constexpr const char* listen_for_access_changes = "LISTEN sluice_access";
 
-// Brings the cluster's schema up to date, whoever else is doing so. One from a newer Sluice is refused.
+// Brings the cluster's schema up to date, safely even if other nodes do so at once. A schema from a newer
+// Sluice is refused.
 Database open_shared_database(const std::shared_ptr<postgres::Connection>& connection);
 
 }  // namespace sluice::store

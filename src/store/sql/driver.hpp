@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// What sql.hpp needs of an engine. Every failure throws StoreError.
+// The interface that a database engine implements for sql.hpp. Every failure throws StoreError.
 namespace sluice::store {
 
 enum class Engine : std::uint8_t { sqlite, postgres };
@@ -25,7 +25,7 @@ class Cursor {
   virtual void bind_blob(int parameter, std::string_view bytes) = 0;
 
   virtual bool next() = 0;
-  // Within a transaction, its failure may be thrown by a later call.
+  // Within a transaction, a failure may be thrown by a later call instead.
   virtual void run() = 0;
 
   virtual bool is_null(int column) = 0;

@@ -26,7 +26,8 @@ void visit_attempt(auto& attempt, auto&& visit) {
         attempt.estimated, attempt.rates, attempt.cost);
 }
 
-// What version 2 added. It follows all of the above, so that a record of version 1 simply ends sooner.
+// The fields that version 2 added. They come last, so that a record of version 1 is a prefix of one of
+// version 2.
 void visit_request_additions(auto& request, auto&& visit) {
   auto& demand = request.demand;
   auto& miss = request.cache_miss;

@@ -26,7 +26,11 @@ void Statement::get(std::optional<Rates>& rates) {
 }
 
 Transaction::Transaction(Database& database, Kind kind) : driver_(*database.driver_) {
-  kind == Kind::write ? driver_.begin_writing() : driver_.begin_reading();
+  if (kind == Kind::write) {
+    driver_.begin_writing();
+  } else {
+    driver_.begin_reading();
+  }
 }
 
 }  // namespace sluice::store

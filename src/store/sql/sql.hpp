@@ -83,7 +83,11 @@ class Statement {
   }
   template <Scalar T>
   void put(const std::optional<T>& value) {
-    value ? put(*value) : cursor_->bind_null(parameter_++);
+    if (value) {
+      put(*value);
+    } else {
+      cursor_->bind_null(parameter_++);
+    }
   }
 
   bool skip_null();
@@ -113,8 +117,8 @@ T value_of(Database& database, std::string_view sql, const auto&... parameters) 
   return value;
 }
 
-// Rolls back unless committed. One that reads sees a single moment, and delays no writer. Those that write
-// take turns.
+// Rolls back unless committed. A read transaction sees one snapshot, and blocks no writer. Write transactions
+// run one at a time.
 class Transaction {
  public:
   enum class Kind : std::uint8_t { read, write };

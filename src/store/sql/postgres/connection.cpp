@@ -44,21 +44,21 @@ std::string_view fix_for(std::string_view state) {
 
 }  // namespace
 
-void Clear::operator()(pg_result* result) const {
+void ResultDeleter::operator()(pg_result* result) const {
   libpq().clear(result);
 }
 
 // A descriptor that becomes readable when a stop is requested.
-class Connection::Alarm {
+class Connection::StopEvent {
  public:
-  explicit Alarm(const std::stop_token& stop) : descriptor_(eventfd(0, EFD_CLOEXEC)) {
+  explicit StopEvent(const std::stop_token& stop) : descriptor_(eventfd(0, EFD_CLOEXEC)) {
     if (descriptor_ < 0) throw StoreError("cannot connect to PostgreSQL: raise the limit on open files.");
-    ring_.emplace(stop, [this] { eventfd_write(descriptor_, 1); });
+    on_stop_.emplace(stop, [this] { eventfd_write(descriptor_, 1); });
   }
-  Alarm(const Alarm&) = delete;
-  Alarm& operator=(const Alarm&) = delete;
-  ~Alarm() {
-    ring_.reset();
+  StopEvent(const StopEvent&) = delete;
+  StopEvent& operator=(const StopEvent&) = delete;
+  ~StopEvent() {
+    on_stop_.reset();
     ::close(descriptor_);
   }
 
@@ -66,27 +66,27 @@ class Connection::Alarm {
 
  private:
   int descriptor_;
-  std::optional<std::stop_callback<std::function<void()>>> ring_;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
 
-Connection::Connection(const std::string& url, Duration patience, std::stop_token stop)
-    : patience_(patience),
+Connection::Connection(const std::string& url, Duration timeout, std::stop_token stop)
+    : timeout_(timeout),
       stop_(std::move(stop)),
-      alarm_(std::make_shared<Alarm>(stop_)),
+      stop_event_(std::make_shared<StopEvent>(stop_)),
       handle_(dial(url, stop_)) {
-  // libpq would print them.
+  // By default, libpq prints notices to standard error.
   libpq().set_notice_processor(handle(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   check(libpq().set_nonblocking(handle(), 1) == 0);
 }
 
 Rows Connection::execute(const char* script) {
-  settle_queue();
+  finish_queued();
   check(libpq().send_script(handle(), script));
   return collect();
 }
 
 Rows Connection::query(const std::string& sql, const Parameters& parameters) {
-  settle_queue();
+  finish_queued();
   const Arguments arguments(parameters);
   check(libpq().send_query(handle(), sql.c_str(), arguments.count, arguments.types.data(),
                            arguments.values.data(), nullptr, nullptr, 0));
@@ -104,34 +104,36 @@ void Connection::queue(const std::string& sql, const Parameters& parameters) {
 }
 
 std::int64_t Connection::rows_changed() {
-  settle_queue();
+  finish_queued();
   return rows_changed_;
 }
 
 void Connection::wait_for_notification(Duration longest) {
   const auto take_all = [&] {
     bool any = false;
-    for (; PGnotify* notification = libpq().next_notification(handle()); any = true)
+    while (PGnotify* notification = libpq().next_notification(handle())) {
       libpq().free(notification);
+      any = true;
+    }
     return any;
   };
-  // One may have come along with a result.
+  // A notification may already have arrived with a result.
   if (take_all() || !wait_for_socket(POLLIN, longest)) return;
   check(libpq().consume_input(handle()));
   take_all();
 }
 
 pg_conn* Connection::handle() const {
-  if (!handle_) throw away("the connection was lost");
+  if (!handle_) throw unavailable("the connection was lost");
   return handle_.get();
 }
 
-void Connection::settle_queue() {
+void Connection::finish_queued() {
   if (last_queued_.empty()) return;
   last_queued_.clear();
   check(libpq().sync_pipeline(handle()));
   Rows kept;
-  // A null result ends each statement's.
+  // A null result marks the end of each statement's results.
   for (Rows result; !result || libpq().result_status(result.get()) != PGRES_PIPELINE_SYNC;) {
     if (result) keep(std::move(result), kept);
     result = next_result();
@@ -168,33 +170,33 @@ void Connection::throw_if_refused(const Rows& result) {
   if (!is_error(result)) return;
   const char* const state = libpq().error_field(result.get(), PG_DIAG_SQLSTATE);
   const char* const message = libpq().error_field(result.get(), PG_DIAG_MESSAGE_PRIMARY);
-  if (state == nullptr || message == nullptr) give_up(libpq().error_message(handle()));
+  if (state == nullptr || message == nullptr) close_and_throw(libpq().error_message(handle()));
   throw StoreError(fmt::format("PostgreSQL refused a statement: {}. {}.", message, fix_for(state)));
 }
 
 bool Connection::wait_for_socket(short events, Duration longest) {
-  std::array<pollfd, 2> watched{{{libpq().socket(handle()), events}, {alarm_->descriptor(), POLLIN}}};
+  std::array<pollfd, 2> watched{{{libpq().socket(handle()), events}, {stop_event_->descriptor(), POLLIN}}};
   int ready = 0;
   do {
     ready = ::poll(watched.data(), watched.size(), static_cast<int>(to_milliseconds(longest)));
   } while (ready < 0 && errno == EINTR);
-  if (stop_.stop_requested()) give_up("it has not answered");
+  if (stop_.stop_requested()) close_and_throw("it has not answered");
   return ready > 0;
 }
 
 // The server may be unable to read until what it has sent is read, so input is always taken.
 void Connection::exchange(short events) {
-  if (!wait_for_socket(events, patience_)) give_up("it has not answered for " + format_duration(patience_));
+  if (!wait_for_socket(events, timeout_)) close_and_throw("it has not answered for " + format_duration(timeout_));
   check(libpq().consume_input(handle()));
 }
 
 void Connection::check(bool succeeded) {
-  if (!succeeded) give_up(libpq().error_message(handle()));
+  if (!succeeded) close_and_throw(libpq().error_message(handle()));
 }
 
-void Connection::give_up(const std::string& cause) {
+void Connection::close_and_throw(const std::string& cause) {
   handle_.reset();
-  throw away(cause);
+  throw unavailable(cause);
 }
 
 }  // namespace sluice::store::postgres

@@ -23,37 +23,36 @@ struct Parameter {
 };
 using Parameters = std::vector<Parameter>;
 
-struct Clear {
+struct ResultDeleter {
   void operator()(pg_result* result) const;
 };
-using Rows = std::unique_ptr<pg_result, Clear>;
+using Rows = std::unique_ptr<pg_result, ResultDeleter>;
 
-// For one thread at a time. A statement that the server refuses throws StoreError. A server that is gone or
-// silent for too long throws PostgresUnavailable, as does a request to stop; the connection is then closed
-// for good.
+// For one thread at a time. A statement that the server refuses throws StoreError. A lost connection, a
+// timeout or a request to stop throws PostgresUnavailable, and closes the connection for good.
 class Connection {
  public:
-  Connection(const std::string& url, Duration patience, std::stop_token stop = {});
+  Connection(const std::string& url, Duration timeout, std::stop_token stop = {});
 
   // Gives the result of the script's last statement.
   Rows execute(const char* script);
   Rows query(const std::string& sql, const Parameters& parameters);
-  // Sends it without waiting. The next call of another method waits for all that were queued, and throws for
-  // them. Until then they may lie in memory, so the caller bounds their number.
+  // Sends the statement without waiting. The next call of any other method waits for all queued statements,
+  // and throws their errors. They may stay in memory until then, so the caller must bound their number.
   void queue(const std::string& sql, const Parameters& parameters);
-  // By the last statement.
+  // The number of rows that the last statement changed.
   std::int64_t rows_changed();
 
-  // Until a channel that this connection listens on is notified, or the time has passed.
+  // Waits until a channel that this connection listens on is notified, or the time has passed.
   void wait_for_notification(Duration longest);
 
-  Duration patience() const { return patience_; }
+  Duration timeout() const { return timeout_; }
 
  private:
-  class Alarm;
+  class StopEvent;
 
   pg_conn* handle() const;
-  void settle_queue();
+  void finish_queued();
   Rows collect();
   Rows next_result();
   void keep(Rows result, Rows& kept);
@@ -61,11 +60,11 @@ class Connection {
   bool wait_for_socket(short events, Duration longest);
   void exchange(short events);
   void check(bool succeeded);
-  [[noreturn]] void give_up(const std::string& cause);
+  [[noreturn]] void close_and_throw(const std::string& cause);
 
-  Duration patience_;
+  Duration timeout_;
   std::stop_token stop_;
-  std::shared_ptr<Alarm> alarm_;
+  std::shared_ptr<StopEvent> stop_event_;
   Handle handle_;
   std::string last_queued_;  // empty while nothing is queued
   std::int64_t rows_changed_ = 0;

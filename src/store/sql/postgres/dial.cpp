@@ -40,27 +40,28 @@ struct Attempt {
 
 }  // namespace
 
-void Finish::operator()(pg_conn* handle) const {
+void ConnectionDeleter::operator()(pg_conn* handle) const {
   libpq().finish(handle);
 }
 
 void check_url(const std::string& url) {
   PQconninfoOption* const options = libpq().parse_url(url.c_str(), nullptr);
-  bool is_sound = options != nullptr;
-  for (const auto* option = options; is_sound && option->keyword != nullptr; ++option)
-    is_sound = !is_misread(*option);
+  bool is_valid = options != nullptr;
+  for (const auto* option = options; is_valid && option->keyword != nullptr; ++option)
+    is_valid = !is_misread(*option);
   libpq().free_options(options);
-  if (is_sound) return;
+  if (is_valid) return;
   throw StoreError(
       "cluster.postgres is not a URL that libpq can use. Write postgresql://USER:PASSWORD@HOST/DATABASE, "
       "with only libpq's own parameters, and in the password %40 for @, %2F for / and %25 for %.");
 }
 
-// libpq looks names up with a call that nothing can interrupt, so it gets a thread that may be left behind.
+// libpq resolves host names with a call that cannot be interrupted, so it runs on a thread that can be
+// detached.
 Handle dial(const std::string& url, const std::stop_token& stop) {
   check_url(url);
   const auto attempt = std::make_shared<Attempt>();
-  std::thread dialler([attempt, url] {
+  std::thread connector([attempt, url] {
     Handle handle = connect(url);
     const std::scoped_lock lock(attempt->mutex);
     attempt->handle = std::move(handle);
@@ -68,16 +69,16 @@ Handle dial(const std::string& url, const std::stop_token& stop) {
   });
   std::unique_lock lock(attempt->mutex);
   if (!attempt->ended.wait(lock, stop, [&] { return attempt->handle.has_value(); })) {
-    dialler.detach();
-    throw away("it has not answered");
+    connector.detach();
+    throw unavailable("it has not answered");
   }
-  dialler.join();
+  connector.join();
   Handle handle = std::move(*attempt->handle);
-  if (libpq().status(handle.get()) != CONNECTION_OK) throw away(libpq().error_message(handle.get()));
+  if (libpq().status(handle.get()) != CONNECTION_OK) throw unavailable(libpq().error_message(handle.get()));
   return handle;
 }
 
-PostgresUnavailable away(std::string_view cause) {
+PostgresUnavailable unavailable(std::string_view cause) {
   return PostgresUnavailable{fmt::format("PostgreSQL is away: {}. Check the server, and cluster.postgres.",
                                          printable(cause.substr(0, cause.find('\n')), longest_cause))};
 }

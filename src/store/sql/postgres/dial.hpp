@@ -11,10 +11,10 @@ struct pg_conn;
 
 namespace sluice::store::postgres {
 
-struct Finish {
+struct ConnectionDeleter {
   void operator()(pg_conn* handle) const;
 };
-using Handle = std::unique_ptr<pg_conn, Finish>;
+using Handle = std::unique_ptr<pg_conn, ConnectionDeleter>;
 
 // Throws StoreError, whose text never quotes the URL, if libpq is missing or could not use it.
 void check_url(const std::string& url);
@@ -23,6 +23,6 @@ void check_url(const std::string& url);
 Handle dial(const std::string& url, const std::stop_token& stop);
 
 // `cause` may be one of libpq's messages, of several lines.
-PostgresUnavailable away(std::string_view cause);
+PostgresUnavailable unavailable(std::string_view cause);
 
 }  // namespace sluice::store::postgres

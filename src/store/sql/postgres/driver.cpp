@@ -15,7 +15,7 @@ namespace {
 
 constexpr int rows_fetched_at_once = 1000;
 
-// The lock's number is "sluice" in ASCII. The server takes it back from a node that idles with it.
+// The lock's number is "sluice" in ASCII. The timeout releases the lock if a node idles while holding it.
 constexpr const char* begin_writing_script = R"(
   BEGIN ISOLATION LEVEL READ COMMITTED;
   SET LOCAL idle_in_transaction_session_timeout = '5s';
@@ -35,7 +35,7 @@ std::string with_numbered_parameters(std::string_view sql) {
   return numbered.append(sql);
 }
 
-// Line breaks stay, since they part the items of a list.
+// Line breaks are kept, because they separate the items of a list.
 std::string storable(std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string stored;
@@ -62,7 +62,7 @@ class PostgresDriver final : public Driver {
     in_transaction_ = false;
   }
   void roll_back() noexcept override {
-    // The first try may only bring out the failure of a statement that was queued.
+    // The first attempt may only report the failure of a queued statement.
     if (std::exchange(in_transaction_, false) && !try_to_roll_back()) try_to_roll_back();
   }
 
@@ -137,7 +137,7 @@ class PostgresCursor final : public Cursor {
 
   bool is_null(int column) override { return pq_.is_null(rows_.get(), row_, column) != 0; }
 
-  // A sum is exact in PostgreSQL, and may be more than fits here.
+  // A sum in PostgreSQL has arbitrary precision, so it may not fit; it then saturates.
   std::int64_t integer(int column) override {
     const std::string_view text = pq_.value(rows_.get(), row_, column);
     std::int64_t number = text == "t" ? 1 : 0;

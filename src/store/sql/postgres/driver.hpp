@@ -5,7 +5,7 @@
 
 namespace sluice::store::postgres {
 
-// Text that PostgreSQL would refuse is stored with "?" for each byte at fault.
+// Text that PostgreSQL would refuse is stored with "?" for each invalid byte.
 Database database_on(std::shared_ptr<Connection> connection);
 
 }  // namespace sluice::store::postgres

@@ -4,8 +4,8 @@
 
 namespace sluice::store::postgres {
 
-// libpq brings Kerberos, LDAP and GnuTLS with it, which would cost a single node megabytes for nothing. So it
-// is loaded on first use, and stays.
+// Linking libpq would load Kerberos, LDAP and GnuTLS, and cost a single node megabytes of memory for nothing.
+// So it is loaded on first use, and never unloaded.
 class Libpq {
   // Converts to whichever function's pointer it initialises.
   struct Symbol {
