@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "request_indexer.hpp"
 
@@ -72,7 +73,12 @@ void add_cache_marks(const Request& request, wire::Splice& splice) {
     if (kind == Piece::Kind::answer) {
       if (end) last_turn_end = std::exchange(end, {});
     } else if (const Json place = markable_end(message["content"], dialect)) {
-      (kind == Piece::Kind::system && !end && !last_turn_end ? system_end : end) = place;
+      const bool is_leading_system = kind == Piece::Kind::system && !end && !last_turn_end;
+      if (is_leading_system) {
+        system_end = place;
+      } else {
+        end = place;
+      }
     }
   }
   // A tool that is loaded later is not part of the prefix, and refuses a mark.

@@ -12,14 +12,15 @@
 namespace sluice::dialect {
 namespace {
 
-// Lists of what may pass, so that no credential of the client's reaches a provider, whatever its name.
+// These are allow-lists, so that no credential of the client's reaches a provider, whatever its header is
+// called.
 constexpr auto request_header_prefixes = std::to_array<std::string_view>(
     {"anthropic-", "openai-beta", "x-codex-", "x-openai-", "x-claude-code-", "x-app", "originator",
      "session-id", "thread-id", "x-session-", "http-referer", "x-title"});
 constexpr auto response_header_prefixes = std::to_array<std::string_view>(
     {"anthropic-", "x-codex-", "openai-model", "openai-processing-ms", "request-id", "x-ratelimit-"});
 
-// The largest cap that Sluice makes up, since budgets reserve the whole of it.
+// The largest cap that Sluice chooses by itself. It is modest because budgets reserve all of it.
 constexpr Tokens default_cap = 32768;
 
 void copy_headers(const Headers& from, std::span<const std::string_view> prefixes, const Headers& overriding,
@@ -32,8 +33,8 @@ void copy_headers(const Headers& from, std::span<const std::string_view> prefixe
   }
 }
 
-// Those that the provider's config sets, and those that Sluice sets where the config does not.
-Headers own_headers(const RequestBuild& build, Dialect dialect, bool relays) {
+// The headers from the provider's config, plus Sluice's defaults for those that the config does not set.
+Headers own_headers(const RequestBuild& build, Dialect dialect, bool is_same_dialect) {
   const Target& target = build.target;
   const Headers& client = build.client_headers;
   Headers headers = target.model.provider->headers;
@@ -53,17 +54,17 @@ Headers own_headers(const RequestBuild& build, Dialect dialect, bool relays) {
       add(header, target.key);
     }
   }
-  if (dialect == Dialect::anthropic && !(relays && client.has("anthropic-version"))) {
+  if (dialect == Dialect::anthropic && !(is_same_dialect && client.has("anthropic-version"))) {
     add("anthropic-version", "2023-06-01");
   }
   return headers;
 }
 
-Headers request_headers(const RequestBuild& build, Dialect dialect, bool relays) {
-  const Headers own = own_headers(build, dialect, relays);
+Headers request_headers(const RequestBuild& build, Dialect dialect, bool is_same_dialect) {
+  const Headers own = own_headers(build, dialect, is_same_dialect);
   Headers headers = own;
-  if (relays) copy_headers(build.client_headers, request_header_prefixes, own, headers);
-  // A list may be spread over several lines.
+  if (is_same_dialect) copy_headers(build.client_headers, request_header_prefixes, own, headers);
+  // A header with a list may be repeated, so this need not be merged with the client's.
   if (!build.beta.empty()) headers.add("anthropic-beta", build.beta);
   return headers;
 }

@@ -23,14 +23,14 @@ class PassThrough final : public Converter {
     // A client may start its next turn as soon as it sees the finish.
     if (progress().finish) keep_reasoning();
     const bool unasked_usage = kind == EventKind::usage_only && !options_.wants_usage;
-    const bool false_ending = progress().ended && !is_complete() && !has_sent_error();
-    if (!unasked_usage && !false_ending) out += event.raw;
+    const bool premature_end = progress().ended && !is_complete() && !has_sent_error();
+    if (!unasked_usage && !premature_end) out += event.raw;
     return kind;
   }
 
   void on_complete(const Usage& /*usage*/, std::string& out) override {
     keep_reasoning();
-    // Anthropic's SDK gives no message without it.
+    // Anthropic's SDK returns no message without a message_stop.
     if (endpoint_.dialect == Dialect::anthropic && !progress().ended) {
       out += "event: message_stop\ndata: {\"type\":\"message_stop\"}\n\n";
     }
@@ -38,7 +38,7 @@ class PassThrough final : public Converter {
 
   void on_broken(const Failure& failure, std::string& out) override {
     keep_reasoning();
-    // Codex takes no notice of an error until the response.failed that should follow it.
+    // Codex ignores an error event until a response.failed follows it.
     const bool told = has_sent_error() && (endpoint_.dialect != Dialect::responses || progress().ended);
     if (!told) out += error_event(endpoint_.dialect, failure);
   }

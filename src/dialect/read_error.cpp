@@ -30,7 +30,7 @@ bool is_identifier(std::string_view text) {
          std::ranges::all_of(text, [](char c) { return (is_alphanumeric(c) && !is_digit(c)) || c == '_'; });
 }
 
-Envelope open_envelope(Json outer) {
+Envelope read_envelope(Json outer) {
   if (outer.is_array()) outer = outer.first();
   const Json error = outer["error"].or_else(outer);
   Envelope envelope{.message = error["message"].or_else(error["detail"]).or_else(error).text(),
@@ -59,7 +59,7 @@ bool says_overflow(const Envelope& e) {
                       "exceed_context_size", "exceeds the available context size"});
 }
 
-// Gemini words plain throttling as "exceeded your current quota", so that text proves nothing.
+// Gemini reports ordinary throttling as "exceeded your current quota", so that phrase is not listed.
 bool says_no_credit(const Envelope& e) {
   return mentions(e, {"insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded",
                       "billing_error", "credit balance is too low", "specified api usage limits"});
@@ -92,7 +92,7 @@ ProviderErrorKind classify(std::int64_t status, const Envelope& envelope, bool a
   return ProviderErrorKind::unavailable;
 }
 
-ProviderError make_fault(ProviderErrorKind kind, std::string cause, Envelope envelope) {
+ProviderError make_error(ProviderErrorKind kind, std::string cause, Envelope envelope) {
   // A refusal of a key tends to quote part of it, which redaction could not recognise.
   if (kind == ProviderErrorKind::key_refused) envelope.message.clear();
   if (!envelope.type.empty()) cause += ' ' + envelope.type;
@@ -112,25 +112,25 @@ ProviderError make_fault(ProviderErrorKind kind, std::string cause, Envelope env
 
 ProviderError read_error_response(int status, const Headers& headers, std::string_view body, WallTime now) {
   const auto document = wire::JsonDocument::scan(body);
-  Envelope envelope = document ? open_envelope(document->root()) : Envelope{.words = to_lower(body)};
+  Envelope envelope = document ? read_envelope(document->root()) : Envelope{.words = to_lower(body)};
   if (const auto wait = wire::requested_wait(headers, now)) envelope.retry_after = wait;
   const ProviderErrorKind kind = classify(status, envelope, headers.has("retry-after"));
-  ProviderError fault = make_fault(kind, fmt::format("HTTP {}", status), std::move(envelope));
+  ProviderError error = make_error(kind, fmt::format("HTTP {}", status), std::move(envelope));
   if (kind == ProviderErrorKind::rejected) {
-    fault.reply = ProviderReply{status, std::string(headers.get("content-type")), std::string(body)};
+    error.reply = ProviderReply{status, std::string(headers.get("content-type")), std::string(body)};
   }
-  return fault;
+  return error;
 }
 
 ProviderError read_inline_error(Json envelope) {
-  Envelope opened = open_envelope(envelope);
-  const bool throttled = opened.status == 429 || mentions(opened, {"rate_limit"});
+  Envelope parsed = read_envelope(envelope);
+  const bool throttled = parsed.status == 429 || mentions(parsed, {"rate_limit"});
   // A prompt that is refused would be refused again, and says nothing of the model's health.
-  const int otherwise = says_forbidden_prompt(opened) ? 400 : 500;
-  const ProviderErrorKind kind = classify(throttled ? 429 : otherwise, opened, false);
-  ProviderError fault = make_fault(kind, "an error inside a 200", std::move(opened));
-  fault.is_error_event = envelope["error"].exists();
-  return fault;
+  const int otherwise = says_forbidden_prompt(parsed) ? 400 : 500;
+  const ProviderErrorKind kind = classify(throttled ? 429 : otherwise, parsed, false);
+  ProviderError error = make_error(kind, "an error inside a 200", std::move(parsed));
+  error.is_error_event = envelope["error"].exists();
+  return error;
 }
 
 }  // namespace sluice::dialect

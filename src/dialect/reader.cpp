@@ -1,6 +1,8 @@
 #include "sluice/dialect/reader.hpp"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "reasoning_restore.hpp"
 #include "sluice/core/text.hpp"
@@ -40,13 +42,13 @@ void Reader::read_whole(wire::Json answer) {
 
 void Reader::emit_text(Escaped piece) {
   if (piece.empty() || progress_.error) return;
-  note_output(piece.bytes.size());
+  record_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->text(piece);
 }
 
 void Reader::emit_reasoning(Escaped piece) {
   if (piece.empty() || progress_.error) return;
-  note_output(piece.bytes.size());
+  record_output(piece.bytes.size());
   progress_.has_reasoning = true;
   trace_.opening += piece.bytes.substr(0, fingerprinted_bytes - trace_.opening.size());
   if (sink_ != nullptr) sink_->reasoning(piece);
@@ -63,18 +65,18 @@ std::optional<std::size_t> Reader::emit_call(Escaped id, const ToolName& tool) {
   progress_.has_calls = true;
   // Some servers give a finish reason with every chunk.
   if (progress_.finish == Finish::stop) progress_.finish = Finish::tool_calls;
-  note_output(tool.name.bytes.size());
+  record_output(tool.name.bytes.size());
   if (sink_ != nullptr) sink_->call_tool(call_count_, id, tool);
   return call_count_++;
 }
 
 void Reader::emit_arguments(std::size_t index, Escaped piece) {
   if (piece.empty() || progress_.error) return;
-  note_output(piece.bytes.size());
+  record_output(piece.bytes.size());
   if (sink_ != nullptr) sink_->arguments(index, piece);
 }
 
-void Reader::note_output(std::size_t bytes) {
+void Reader::record_output(std::size_t bytes) {
   progress_.has_output = event_had_output_ = true;
   progress_.output_bytes += bytes;
   // A writer may have to hold all of it.
@@ -86,7 +88,7 @@ void Reader::note_output(std::size_t bytes) {
 
 void Reader::finish(Finish reason) {
   if (progress_.error) return;
-  note_output();
+  record_output();
   const bool whole = reason == Finish::stop || reason == Finish::tool_calls;
   if (whole) reason = progress_.has_calls ? Finish::tool_calls : Finish::stop;
   progress_.finish = reason;
@@ -97,8 +99,8 @@ void Reader::set_usage(const Usage& usage, bool is_final) {
   progress_.usage_is_final = is_final;
 }
 
-void Reader::fail(ProviderError fault) {
-  if (!progress_.error) progress_.error = std::move(fault);
+void Reader::fail(ProviderError error) {
+  if (!progress_.error) progress_.error = std::move(error);
 }
 
 void Reader::keep(std::string& part, std::string_view bytes) {
@@ -112,7 +114,7 @@ void Reader::keep_block(std::string_view json) {
   keep(state().blocks, json);
 }
 
-void Reader::note_signature(Escaped signature) {
+void Reader::record_signature(Escaped signature) {
   if (!signature.empty() && trace_.fingerprints.size() < ReasoningTrace::most_fingerprints) {
     trace_.fingerprints.push_back(fingerprint(signature));
   }

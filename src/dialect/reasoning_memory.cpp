@@ -5,7 +5,7 @@
 namespace sluice::dialect {
 namespace {
 
-std::size_t weight_of(const ReasoningRecord& record) {
+std::size_t size_of(const ReasoningRecord& record) {
   constexpr std::size_t index_entries = 96;
   return sizeof(record) + index_entries + record.user.size() + record.state.size();
 }
@@ -20,7 +20,7 @@ void ReasoningMemory::remember(ReasoningRecord record, WallTime now) {
 void ReasoningMemory::restore(ReasoningRecord record, WallTime now) {
   auto kept = std::make_shared<const ReasoningRecord>(std::move(record));
   const std::scoped_lock lock(mutex_);
-  bytes_ += weight_of(*kept);
+  bytes_ += size_of(*kept);
   by_key_[stable_hash(kept->user, kept->handle)] = kept;
   by_age_.push_back(std::move(kept));
   while (!by_age_.empty() && (bytes_ > capacity_ || by_age_.front()->expires <= now)) forget_oldest();
@@ -45,7 +45,7 @@ void ReasoningMemory::forget_oldest() {
   const auto& oldest = by_age_.front();
   const auto indexed = by_key_.find(stable_hash(oldest->user, oldest->handle));
   if (indexed != by_key_.end() && indexed->second == oldest) by_key_.erase(indexed);
-  bytes_ -= weight_of(*oldest);
+  bytes_ -= size_of(*oldest);
   by_age_.pop_front();
 }
 

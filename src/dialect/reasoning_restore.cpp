@@ -8,7 +8,7 @@
 namespace sluice::dialect {
 namespace {
 
-// One relay may stand before several makers, so the first word of a model's name counts too.
+// One relay may serve models of several vendors, so the first word of the model's name is hashed too.
 std::uint64_t issuer_of(const Target& target, Dialect dialect) {
   const config::Model& model = target.model;
   std::string_view family = model.upstream_name;
@@ -22,7 +22,7 @@ std::uint64_t issuer_of(const Target& target, Dialect dialect) {
 }  // namespace
 
 std::uint64_t fingerprint(Escaped text) {
-  // An escape takes at most six bytes for one.
+  // An escape takes at most six bytes for each decoded byte.
   constexpr std::size_t decoded_bytes = fingerprinted_bytes / 6;
   const std::string_view opening = text.bytes.substr(0, decoded_bytes);
   if (opening.find('\\') == std::string_view::npos) return stable_hash(trim(opening));
@@ -43,13 +43,13 @@ Provenance ReasoningRestore::find(Escaped handle) const {
 
 void ReasoningRestore::keep(const ReasoningTrace& trace, std::string_view first_call_id) {
   if (memory_ == nullptr || std::exchange(kept_, true)) return;
-  const auto file = [&](std::uint64_t handle, ReasoningState state) {
+  const auto remember = [&](std::uint64_t handle, ReasoningState state) {
     memory_->remember({user_, handle, issuer_, now_ + ReasoningMemory::lifetime, std::move(state)}, now_);
   };
-  for (const std::uint64_t handle : trace.fingerprints) file(handle, {});
-  if (!trace.opening.empty()) file(fingerprint({trace.opening}), {});
+  for (const std::uint64_t handle : trace.fingerprints) remember(handle, {});
+  if (!trace.opening.empty()) remember(fingerprint({trace.opening}), {});
   if (!first_call_id.empty() && trace.state.size() > 0 && trace.bytes <= ReasoningTrace::most_bytes) {
-    file(fingerprint({first_call_id}), trace.state);
+    remember(fingerprint({first_call_id}), trace.state);
   }
 }
 

@@ -7,13 +7,13 @@ namespace sluice::dialect {
 // Only this much of a text counts toward its fingerprint.
 inline constexpr std::size_t fingerprinted_bytes = 1536;
 
-// The same for a text however a client has escaped it.
+// A hash of the text that does not depend on how a client escaped it.
 std::uint64_t fingerprint(Escaped text);
 
-// What Gemini documents for a call that it did not sign.
+// The signature that Gemini documents for a call that it did not sign.
 inline constexpr Escaped unsigned_call{"skip_thought_signature_validator"};
 
-// What is known of one piece of reasoning. With neither member set, its origin is unknown.
+// The origin of one piece of reasoning. With neither member set, it is unknown.
 struct Provenance {
   std::shared_ptr<const ReasoningRecord> own;  // the target issued it
   bool foreign = false;
@@ -21,7 +21,7 @@ struct Provenance {
   bool is_known() const { return own || foreign; }
 };
 
-// The reasoning memory as one user's attempt at one provider sees it.
+// Looks up and stores reasoning state for one user's attempt at one provider.
 class ReasoningRestore {
  public:
   ReasoningRestore(const Target& target, Dialect dialect);
@@ -30,7 +30,8 @@ class ReasoningRestore {
   bool knows_any() const { return memory_ != nullptr && memory_->bytes() > 0; }
   // `handle` is a call's id, a signature, encrypted content or readable reasoning.
   Provenance find(Escaped handle) const;
-  // Files an answer's state under the id that the client has for its first call. Only once.
+  // Stores an answer's state under the id that the client has for its first call. Only the first call of
+  // keep() has an effect.
   void keep(const ReasoningTrace& trace, std::string_view first_call_id);
 
  private:

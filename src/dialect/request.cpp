@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "protocol.hpp"
 #include "sluice/config/models.hpp"
@@ -13,7 +15,7 @@ namespace {
 
 using wire::Json;
 
-// Sluice and a provider could each take a different one of two copies.
+// These may not be repeated: Sluice and a provider could each read a different copy.
 constexpr auto fields_read = std::to_array<std::string_view>(
     {"model", "messages", "input", "prompt", "stream", "stream_options", "max_tokens",
      "max_completion_tokens", "max_output_tokens", "n", "task_class"});

@@ -7,7 +7,7 @@
 namespace sluice::dialect {
 namespace {
 
-const config::Route* shaping_route(const RequestBuild& build) {
+const config::Route* applicable_route(const RequestBuild& build) {
   return build.request.summary.endpoint.operation <= Operation::complete ? build.target.route : nullptr;
 }
 
@@ -25,12 +25,12 @@ bool RequestBuild::adds_cache_marks(Dialect provider) const {
 }
 
 std::optional<config::Thinking> RequestBuild::route_thinking() const {
-  const config::Route* route = shaping_route(*this);
+  const config::Route* route = applicable_route(*this);
   return route == nullptr ? std::nullopt : route->thinking;
 }
 
 std::span<const config::Param> RequestBuild::route_params() const {
-  const config::Route* route = shaping_route(*this);
+  const config::Route* route = applicable_route(*this);
   if (route == nullptr) return {};
   return route->params;
 }

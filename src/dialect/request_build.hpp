@@ -5,7 +5,7 @@
 
 namespace sluice::dialect {
 
-// What is known while one attempt's request is being shaped, and what shaping it has found.
+// The inputs for building one attempt's request, and what building it has found.
 struct RequestBuild {
   const Request& request;
   const Headers& client_headers;
@@ -19,11 +19,12 @@ struct RequestBuild {
   const config::Quirks& quirks() const { return target.model.quirks; }
   bool refuses(std::string_view param) const;
   bool adds_cache_marks(Dialect provider) const;
-  // What the route sets. Neither applies to a request that makes no answer.
+  // The route's settings. Neither applies to a request that generates no answer, such as an embedding.
   std::optional<config::Thinking> route_thinking() const;
   std::span<const config::Param> route_params() const;
 
-  // Names something that the model could not be given: once, and in a form that is safe in a header.
+  // Records something that could not be sent to the model. Each name is kept once, in a form that is safe in
+  // a header.
   void drop(std::string_view name);
 };
 

@@ -6,7 +6,7 @@ namespace sluice::dialect {
 
 Piece::Kind kind_of_role(wire::Json role);
 
-// Lists a request's pieces and texts, and weighs its input.
+// Lists a request's pieces and texts, and estimates its input tokens.
 class RequestIndexer {
  public:
   explicit RequestIndexer(Request& request);
@@ -14,12 +14,12 @@ class RequestIndexer {
   // A string, or a list of texts and attachments.
   void add_content(wire::Json content, Piece::Kind kind);
   void add_part(wire::Json part, Piece::Kind kind);
-  // Nothing, if it is absent.
+  // Does nothing if the value is absent.
   void add_json(wire::Json value, Piece::Kind kind) {
     if (value) add(kind, value.raw());
   }
-  // For input that clients drop from later turns as a matter of course.
-  void weigh(wire::Json value) { bytes_ += value.raw().size(); }
+  // Counts toward the estimate without adding a piece, for input that clients usually drop from later turns.
+  void count_bytes(wire::Json value) { bytes_ += value.raw().size(); }
 
   Tokens estimate() const;
 
@@ -35,7 +35,7 @@ class RequestIndexer {
 };
 
 bool is_blank(Escaped text);
-// Claude Code's first system block, which differs on every request and which providers set aside.
+// Claude Code's first system block. It differs on every request, and providers ignore it.
 bool is_billing_header(Escaped text);
 
 }  // namespace sluice::dialect

@@ -14,7 +14,7 @@ class RequestSplice {
   // These three are for members of the top level. Each overrules a route's param of that name.
   void set(std::string_view name, std::string json);
   void remove(std::string_view name) { removed_.push_back(name); }
-  // Removes it, and says so if the client had sent it.
+  // Removes the member, and records it as dropped if the client had sent it.
   void drop(std::string_view name);
   // Sets a member of a top-level object, which is added if it is missing.
   void set_inside(std::string_view outer, std::string_view name, std::string json);

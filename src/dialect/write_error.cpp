@@ -67,8 +67,8 @@ std::string_view keepalive_event(Dialect client, StreamStage stage) {
   if (client == Dialect::anthropic) return "event: ping\ndata: {\"type\":\"ping\"}\n\n";
   // Not ": ping", at which Continue stops reading.
   if (client != Dialect::responses) return ": keep-alive\n\n";
-  // Codex counts only data events, and OpenAI's SDK takes none before a response.created. It lets the
-  // answer's own replace this one.
+  // Codex counts only data events as activity, and OpenAI's SDK accepts none before a response.created. The
+  // SDK lets the answer's own response.created replace this one.
   if (stage == StreamStage::in_answer) return "event: keepalive\ndata: {\"type\":\"keepalive\"}\n\n";
   return "event: response.created\n"
          R"(data: {"type":"response.created","sequence_number":0,"response":{"id":"resp_waiting",)"

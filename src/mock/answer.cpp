@@ -1,6 +1,6 @@
 #include "answer.hpp"
 
-#include "rules.hpp"
+#include "validation.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/writer.hpp"
@@ -11,8 +11,8 @@ namespace {
 constexpr std::string_view plain_text =
     "This answer comes from Sluice's simulated provider. No model was called.";
 
-// The writer of Messages gives only the sum of the cache writes, which would all be charged at the short
-// rate.
+// Adds the cache writes by lifetime. The Messages writer gives only their sum, which would all be charged at
+// the 5-minute rate.
 std::string with_writes_by_lifetime(std::string ending, const Usage& usage) {
   const std::size_t at = ending.rfind(R"("cache_creation_input_tokens")");
   if (usage.cache_write == 0 || at == std::string::npos) return ending;
@@ -22,9 +22,9 @@ std::string with_writes_by_lifetime(std::string ending, const Usage& usage) {
   return ending.insert(at, R"("cache_creation":)" + writes.text() + ',');
 }
 
-class Performance {
+class AnswerSender {
  public:
-  Performance(const Rule& rule, const dialect::RequestSummary& request, net::Exchange& exchange)
+  AnswerSender(const Rule& rule, const dialect::RequestSummary& request, net::Exchange& exchange)
       : rule_(rule),
         request_(request),
         exchange_(exchange),
@@ -41,12 +41,12 @@ class Performance {
     headers.add("Content-Type", request_.stream ? "text/event-stream" : "application/json");
     exchange_.begin_stream(200, headers);
     if (!rule_.reasoning.empty()) writer_->reasoning({escape(rule_.reasoning)});
-    const std::string_view text =
-        rule_.text ? *rule_.text : plain_text.substr(0, rule_.calls.empty() ? plain_text.size() : 0);
+    std::string_view text = rule_.calls.empty() ? plain_text : "";
+    if (rule_.text) text = *rule_.text;
     for (std::int64_t round = 0; round < rule_.repeat; ++round) {
       for (std::string_view rest = text; !rest.empty();) {
-        const bool goes_on = co_await next_piece();
-        if (!goes_on) co_return;
+        const bool should_continue = co_await next_piece();
+        if (!should_continue) co_return;
         const std::string_view word = rest.substr(0, rest.find(' ', 1));
         writer_->text({escape(word)});
         rest.remove_prefix(word.size());
@@ -56,12 +56,12 @@ class Performance {
       const ToolCall& call = rule_.calls[index];
       writer_->call_tool(index, {random_id("call_")},
                          {{escape(call.name)}, {escape(call.space)}, call.takes_text});
-      const bool goes_on = co_await next_piece();
-      if (!goes_on) co_return;
+      const bool should_continue = co_await next_piece();
+      if (!should_continue) co_return;
       writer_->arguments(index, {escape(call.arguments)});
     }
-    const bool goes_on = co_await next_piece();
-    if (!goes_on) co_return;
+    const bool should_continue = co_await next_piece();
+    if (!should_continue) co_return;
     usage.output = rule_.output_tokens.value_or(pieces_ - 1);
     writer_->finish(rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls, usage);
     const bool is_messages = request_.endpoint.dialect == Dialect::anthropic;
@@ -69,7 +69,8 @@ class Performance {
   }
 
  private:
-  // Sends what has been written and waits for the next piece's turn. False if there is to be none.
+  // Sends what has been written, and waits until the next piece is due. Returns false if the answer must stop
+  // here.
   net::Task<bool> next_piece() {
     exchange_.write(written());
     const bool delivered = co_await exchange_.flushed();
@@ -110,8 +111,8 @@ class Performance {
 
 net::Task<> send_answer(const Rule& rule, const dialect::RequestSummary& request, Usage input,
                         net::Exchange& exchange) {
-  Performance performance(rule, request, exchange);
-  co_await performance.run(input);
+  AnswerSender sender(rule, request, exchange);
+  co_await sender.run(input);
 }
 
 Failure scripted_failure(const Rule& rule, int status) {

@@ -6,7 +6,7 @@
 
 namespace sluice::mock {
 
-// Sends a rule's answer, a word at a time, at its pace and with its break.
+// Sends a rule's answer a word at a time, applying its `pace` and `break_after`.
 net::Task<> send_answer(const Rule& rule, const dialect::RequestSummary& request, Usage input,
                         net::Exchange& exchange);
 

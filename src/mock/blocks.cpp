@@ -7,7 +7,7 @@ namespace {
 
 using wire::Json;
 
-// A mark inside a tool's result is taken for one on the result.
+// A mark inside a tool's result counts as a mark on the result.
 Json control_of(Json block) {
   Json control = block["cache_control"];
   for (const Json part : block["content"]) control = control.or_else(part["cache_control"]);

@@ -21,13 +21,13 @@ struct Block {
 // In the cache's order: tools, system, messages.
 std::vector<Block> blocks_of(wire::Json request);
 
-// Wherever they stand, the top level included.
+// Counts the cache marks anywhere in the request, including the top level.
 int count_marks(wire::Json request);
 Mark mark_of(wire::Json control);
 // Where a top-level cache_control puts its mark. Null if no block takes one.
 Block* last_markable(std::vector<Block>& blocks);
 
-// Absent unless it is a string or a text block.
+// The text of a string or a text block; absent for any other block.
 wire::Json text_of(wire::Json block);
 
 }  // namespace sluice::mock

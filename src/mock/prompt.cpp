@@ -72,7 +72,7 @@ bool is_well_formed(Json control) {
 
 }  // namespace
 
-std::optional<std::string> objection_to_marks(Json request) {
+std::optional<std::string> validate_cache_marks(Json request) {
   const int marks = count_marks(request);
   if (marks == 0) return std::nullopt;
   if (marks > most_marks) return "A maximum of 4 blocks with cache_control may be provided.";
@@ -106,7 +106,7 @@ Prompt read_prompt(Json request, std::string_view api_key) {
   Digest settings;
   for (const std::string_view name : {"tool_choice", "thinking", "reasoning", "reasoning_effort"})
     settings.add_json(request[name]);
-  const std::string of_conversation = std::to_string(settings.value());
+  const std::string settings_hash = std::to_string(settings.value());
 
   Digest digest;
   digest.add(api_key);
@@ -115,7 +115,7 @@ Prompt read_prompt(Json request, std::string_view api_key) {
   Prompt prompt;
   prompt.reserve(blocks.size());
   for (const Block& block : blocks) {
-    if (block.in_conversation) digest.add(of_conversation);
+    if (block.in_conversation) digest.add(settings_hash);
     digest.add(block.role);
     digest.add_block(block.value);
     bytes += billed_bytes(block.value);

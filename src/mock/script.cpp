@@ -37,10 +37,10 @@ void read_answer(Section& section, Rule& rule) {
 }
 
 void read_cache(Section& section, Rule& rule) {
-  CacheTerms& terms = rule.cache.emplace();
-  terms.minimum = as_integer(section["cache_minimum"], 0, most_tokens).value_or(terms.minimum);
-  terms.lifetime = as_duration(section["cache_lifetime"], 0s).value_or(terms.lifetime);
-  terms.long_lifetime = as_duration(section["cache_lifetime_1h"], 0s).value_or(terms.long_lifetime);
+  CacheSettings& settings = rule.cache.emplace();
+  settings.minimum = as_integer(section["cache_minimum"], 0, most_tokens).value_or(settings.minimum);
+  settings.lifetime = as_duration(section["cache_lifetime"], 0s).value_or(settings.lifetime);
+  settings.long_lifetime = as_duration(section["cache_lifetime_1h"], 0s).value_or(settings.long_lifetime);
   if (!as_boolean(section["cache"]).value_or(true) || rule.input_tokens) rule.cache.reset();
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "answer.hpp"
-#include "rules.hpp"
+#include "validation.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
@@ -83,10 +83,10 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
       co_return;
     }
     summary = request->summary;
-    if (const auto objection =
-            objection_to(endpoint.dialect, {request->root(), exchange.request().headers,
+    if (const auto error =
+            validate_request(endpoint.dialect, {request->root(), exchange.request().headers,
                                             catalogue_.quirks_of({}, summary.model), only_counts})) {
-      send_error(exchange, endpoint.dialect, {.message = *objection});
+      send_error(exchange, endpoint.dialect, {.message = *error});
       co_return;
     }
     rule = only_counts ? &plain_answer_ : &rule_for(summary.model, request->body.view());
@@ -104,15 +104,15 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
     send_error(exchange, endpoint.dialect, scripted_failure(*rule, rule->status));
     co_return;
   }
-  // An entry can be read once the answer that wrote it has begun.
+  // The cache is written only now, because a provider's entry becomes readable when its answer begins.
   Usage input{.input = rule->input_tokens.value_or(summary.estimated_input)};
   if (!prompt.empty()) input = bill(std::exchange(prompt, {}), rule->cache.value());
   co_await send_answer(*rule, summary, input, exchange);
 }
 
-Usage Simulator::bill(const Prompt& prompt, const CacheTerms& terms) {
+Usage Simulator::bill(const Prompt& prompt, const CacheSettings& settings) {
   const std::scoped_lock lock(cache_mutex_);
-  return cache_.use(prompt, terms, Clock::now());
+  return cache_.use(prompt, settings, Clock::now());
 }
 
 const Rule& Simulator::rule_for(std::string_view model, std::string_view body) {

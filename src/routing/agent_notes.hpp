@@ -2,10 +2,10 @@
 
 #include "sluice/dialect/request.hpp"
 
-// Agents write into a conversation too, under the user's role and inside tools' results.
+// Tells a person's words from the notes that agents add, under the user's role and inside tools' results.
 namespace sluice::routing {
 
-// Whether a person said it. Some agents pass a person's answer as a tool's result.
+// Whether a person wrote the piece. Some agents pass a person's answer as a tool's result.
 bool is_from_a_person(const dialect::Piece& piece);
 
 // A result without the notes around it, which differ on every call.

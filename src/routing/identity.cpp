@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "markers.hpp"
+#include "marker_search.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::routing {
@@ -14,7 +14,7 @@ std::string name_from(std::string_view text) {
   return printable(trim(text), Caller::longest_name);
 }
 
-// The last part of a Unix or Windows path, which it takes off `path`.
+// Removes the last part of a Unix or Windows path from `path`, and returns it.
 std::string_view take_last_part(std::string_view& path) {
   path = trim(path);
   path = path.substr(0, path.find_last_not_of("/\\") + 1);
@@ -24,11 +24,11 @@ std::string_view take_last_part(std::string_view& path) {
 }
 
 std::string find_mode(const config::Agent& agent, const MarkerSearch& search) {
-  auto sighting = search.first(agent.modes);
-  if (!sighting) sighting = search.latest(agent.switches);
-  if (!sighting) return agent.default_mode;
+  auto match = search.first(agent.modes);
+  if (!match) match = search.latest(agent.switches);
+  if (!match) return agent.default_mode;
   const std::string mode =
-      sighting->marker->mode.empty() ? to_lower(trim(sighting->value)) : sighting->marker->mode;
+      match->marker->mode.empty() ? to_lower(trim(match->value)) : match->marker->mode;
   constexpr std::size_t longest_mode = 48;
   const auto in_slug = [](char c) { return is_alphanumeric(c) || c == '-' || c == '_'; };
   const bool is_slug = !mode.empty() && mode.size() <= longest_mode && std::ranges::all_of(mode, in_slug);
@@ -36,11 +36,11 @@ std::string find_mode(const config::Agent& agent, const MarkerSearch& search) {
 }
 
 void find_workspace(const config::Agent& agent, const MarkerSearch& search, Identity& identity) {
-  auto sighting = search.first(agent.workspace);
-  const bool is_hint = !sighting;
-  if (is_hint) sighting = search.latest(agent.workspace_hint);
-  if (!sighting) return;
-  std::string_view path = sighting->value;
+  auto match = search.first(agent.workspace);
+  const bool is_hint = !match;
+  if (is_hint) match = search.latest(agent.workspace_hint);
+  if (!match) return;
+  std::string_view path = match->value;
   if (is_hint) take_last_part(path);
   if (std::string folder = name_from(take_last_part(path)); !folder.empty()) {
     identity.caller.workspace = std::move(folder);

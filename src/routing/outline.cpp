@@ -20,8 +20,8 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   return hash ^ (hash >> 29);
 }
 
-// Takes in 16 bytes with one wide multiplication.
-std::uint64_t absorb(std::uint64_t hash, const char* bytes) {
+// Mixes in 16 bytes with one wide multiplication.
+std::uint64_t mix_16_bytes(std::uint64_t hash, const char* bytes) {
   std::uint64_t first = 0;
   std::uint64_t second = 0;
   std::memcpy(&first, bytes, 8);
@@ -31,21 +31,21 @@ std::uint64_t absorb(std::uint64_t hash, const char* bytes) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
-// Of every block that starts in the first `leading` bytes, and of the last. A block's halves go to two
-// hashes, which a processor works on at once.
+// Hashes every block that starts in the first `leading` bytes, and the last block. The two halves of a block
+// go to separate hashes, which the processor computes in parallel.
 std::uint64_t hash_of(std::string_view bytes, std::size_t leading) {
   if (bytes.size() < block_size) return stable_hash(bytes);
   std::uint64_t front = 0xc2b2ae3d27d4eb4fU ^ bytes.size();
   std::uint64_t back = 0xff51afd7ed558ccdU;
   const std::size_t last = bytes.size() - block_size;
   for (std::size_t at = 0; at < std::min(leading, last); at += block_size) {
-    front = absorb(front, &bytes[at]);
-    back = absorb(back, &bytes[at + block_size / 2]);
+    front = mix_16_bytes(front, &bytes[at]);
+    back = mix_16_bytes(back, &bytes[at + block_size / 2]);
   }
-  return absorb(front, &bytes[last]) + absorb(back, &bytes[last + block_size / 2]);
+  return mix_16_bytes(front, &bytes[last]) + mix_16_bytes(back, &bytes[last + block_size / 2]);
 }
 
-// History runs to a megabyte on every turn, so a piece of it counts by its size and its two ends.
+// The history can be a megabyte on every turn, so only the size and the two ends of each piece are hashed.
 std::uint64_t sample(std::string_view bytes) {
   return hash_of(bytes, block_size);
 }
@@ -59,7 +59,9 @@ template <Kind... kinds>
 Pieces take_last(Pieces& pieces) {
   std::size_t kept = pieces.size();
   while (kept > 0 && ((pieces[kept - 1].kind == kinds) || ...)) --kept;
-  return std::exchange(pieces, pieces.first(kept)).subspan(kept);
+  const Pieces taken = pieces.subspan(kept);
+  pieces = pieces.first(kept);
+  return taken;
 }
 
 struct Round {
@@ -73,8 +75,9 @@ struct Round {
   }
 };
 
-// The agent's notes after the results do not count, nor the model's words beside a call. There is no
-// round where the model answered in words, or a person has spoken.
+// Removes the last round of calls and results from `pieces`, ignoring the agent's notes after the results and
+// the model's text beside a call. Returns nothing if the model answered with text alone, or if a person has
+// written since.
 std::optional<Round> take_last_round(Pieces& pieces) {
   const Pieces notes = take_last<Kind::user, Kind::system>(pieces);
   Round round{.results = take_last<Kind::result>(pieces)};
@@ -96,7 +99,7 @@ std::int64_t count_repeats(Pieces history) {
 }  // namespace
 
 std::uint64_t opening_hash(Pieces pieces) {
-  // Agents open with boilerplate of their own, so it takes all that comes before the first answer.
+  // Agents start with the same boilerplate, so the hash covers every user piece before the first answer.
   std::uint64_t hash = 0;
   for (const Piece& piece : pieces) {
     if (piece.kind == Kind::answer || piece.kind == Kind::call) break;

@@ -31,30 +31,30 @@ Failure not_allowed(const Config& config, const config::Key& key, std::string_vi
 }
 
 // The first condition of the route that the request does not meet; empty if it meets all.
-std::string_view unmet_condition(const Route& route, const PlanRequest& question, const ResolvedName& asked,
+std::string_view unmet_condition(const Route& route, const PlanRequest& request, const ResolvedName& asked,
                                  bool has_own_chain, bool is_known) {
   const auto fits = [](const std::vector<std::string>& patterns, std::string_view value) {
     return patterns.empty() || any_glob_matches(patterns, value);
   };
   const Route::Match& match = route.match;
   if (!fits(match.model, asked.name) || (match.model.empty() && !is_known && !has_own_chain)) return "model";
-  if (!fits(match.persona, question.caller.persona)) return "persona";
-  if (!fits(match.task, question.caller.task)) return "task";
-  if (!fits(match.workspace, question.caller.workspace)) return "workspace";
-  if (!fits(match.user, question.caller.user)) return "user";
+  if (!fits(match.persona, request.caller.persona)) return "persona";
+  if (!fits(match.task, request.caller.task)) return "task";
+  if (!fits(match.workspace, request.caller.workspace)) return "workspace";
+  if (!fits(match.user, request.caller.user)) return "user";
   for (const auto& [name, patterns] : match.headers) {
-    if (!question.headers.has(name) || !fits(patterns, question.headers.get(name))) return "header";
+    if (!request.headers.has(name) || !fits(patterns, request.headers.get(name))) return "header";
   }
   return route.chain.empty() && !asked.model && !has_own_chain ? "model" : "";
 }
 
-Result<Chain> failover_chain(const Config& config, const PlanRequest& question) {
+Result<Chain> failover_chain(const Config& config, const PlanRequest& request) {
   Chain chain;
-  for (const auto name : split_list(question.headers.get("x-failover-chain"))) {
+  for (const auto name : split_list(request.headers.get("x-failover-chain"))) {
     if (chain.size() == longest_failover_chain) break;
     auto model = config.catalogue.find(name);
-    if (model && !may_use(config, question.key, model->name))
-      return not_allowed(config, *question.key, model->name);
+    if (model && !may_use(config, request.key, model->name))
+      return not_allowed(config, *request.key, model->name);
     add_once(chain, std::move(model));
   }
   return chain;
@@ -65,13 +65,14 @@ void prefer_provider(Chain& chain, std::string_view name) {
   for (auto model = chain.begin(); model != chain.end(); ++model) {
     if (equals_ignoring_case((*model)->provider->name, name) ||
         starts_ignoring_case((*model)->upstream_name, std::string(name) + '/')) {
-      std::rotate(front++, model, model + 1);
+      std::rotate(front, model, model + 1);
+      ++front;
     }
   }
 }
 
 template <class... Arguments>
-void note(std::vector<std::string>* reasons, fmt::format_string<Arguments...> text,
+void add_reason(std::vector<std::string>* reasons, fmt::format_string<Arguments...> text,
           Arguments&&... arguments) {
   if (reasons != nullptr) reasons->push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
 }
@@ -103,7 +104,8 @@ Chain first_models(const Config& config, const ResolvedName& resolved) {
 std::optional<Tokens> smallest(const Chain& models, std::optional<Tokens> config::Model::* size) {
   std::optional<Tokens> least;
   for (const config::ModelPtr& model : models) {
-    if (const auto& tokens = *model.*size) least = std::min(*tokens, least.value_or(*tokens));
+    const std::optional<Tokens>& tokens = (*model).*size;
+    if (tokens && (!least || *tokens < *least)) least = tokens;
   }
   return least;
 }
@@ -132,58 +134,59 @@ Failure model_not_found(const Config& config, const config::Key* key, std::strin
       .final = true};
 }
 
-Result<Plan> make_plan(const Config& config, const PlanRequest& question, std::vector<std::string>* reasons) {
-  auto own_chain = failover_chain(config, question);
+Result<Plan> make_plan(const Config& config, const PlanRequest& request, std::vector<std::string>* reasons) {
+  auto own_chain = failover_chain(config, request);
   if (!own_chain) return std::move(own_chain.error());
-  auto resolved = resolve_name(config, question.model);
+  auto resolved = resolve_name(config, request.model);
   const bool is_known = resolved.has_value();
-  // A made-up name beside X-Failover-Chain must not slip past the route, and so the budget, of its model.
+  // An unknown name sent with X-Failover-Chain takes the name of the chain's first model. Otherwise it would
+  // bypass that model's route, and the route's budget.
   if (!is_known) {
-    resolved = ResolvedName{own_chain->empty() ? printable(trim(question.model), Caller::longest_name)
+    resolved = ResolvedName{own_chain->empty() ? printable(trim(request.model), Caller::longest_name)
                                                : own_chain->front()->name};
   }
-  if (resolved->name != question.model)
-    note(reasons, R"(model "{}" means "{}")", printable(question.model, 80), resolved->name);
+  if (resolved->name != request.model)
+    add_reason(reasons, R"(model "{}" means "{}")", printable(request.model, 80), resolved->name);
 
   Plan plan{.model_name = resolved->name, .policy = &config.defaults, .chain = std::move(*own_chain)};
   const bool has_own_chain = !plan.chain.empty();
   for (const Route& route : config.routes) {
-    if (const auto unmet = unmet_condition(route, question, *resolved, has_own_chain, is_known);
+    if (const auto unmet = unmet_condition(route, request, *resolved, has_own_chain, is_known);
         !unmet.empty()) {
-      note(reasons, "route {} does not match: another {}", route.name, unmet);
+      add_reason(reasons, "route {} does not match: another {}", route.name, unmet);
       continue;
     }
-    note(reasons, "route {} is the first to match", route.name);
+    add_reason(reasons, "route {} is the first to match", route.name);
     plan.route = &route;
     plan.policy = &route.policy;
     break;
   }
 
   if (has_own_chain) {
-    note(reasons, "X-Failover-Chain gives the chain");
+    add_reason(reasons, "X-Failover-Chain gives the chain");
   } else if (plan.route != nullptr && !plan.route->chain.empty()) {
     plan.chain = plan.route->chain;
   } else if (resolved->model) {
-    note(reasons, "the chain is the named model and its fallback");
+    add_reason(reasons, "the chain is the named model and its fallback");
     plan.chain.push_back(resolved->model);
     for (const auto& name : resolved->model->fallback) add_once(plan.chain, config.catalogue.find(name));
   } else if (is_known) {
     return Failure{.code = ErrorCode::model_not_found,
                    .message = fmt::format(
                        R"(No route for "{}" matches persona {} and task {}. Name a model, or add a route.)",
-                       resolved->name, question.caller.persona, question.caller.task),
+                       resolved->name, request.caller.persona, request.caller.task),
                    .final = true};
   } else {
-    return model_not_found(config, question.key, question.model);
+    return model_not_found(config, request.key, request.model);
   }
-  if (!may_use(config, question.key, resolved->name)) {
-    return not_allowed(config, *question.key, resolved->name);
+  if (!may_use(config, request.key, resolved->name)) {
+    return not_allowed(config, *request.key, resolved->name);
   }
-  if (const auto provider = trim(question.headers.get("x-provider-route")); !provider.empty()) {
-    note(reasons, "X-Provider-Route moves its models to the front");
+  if (const auto provider = trim(request.headers.get("x-provider-route")); !provider.empty()) {
+    add_reason(reasons, "X-Provider-Route moves its models to the front");
     prefer_provider(plan.chain, provider);
   }
-  plan.low_priority = equals_ignoring_case(trim(question.headers.get("x-priority")), "low");
+  plan.low_priority = equals_ignoring_case(trim(request.headers.get("x-priority")), "low");
   return plan;
 }
 

@@ -9,10 +9,12 @@
 namespace sluice::routing {
 namespace {
 
-// Providers cache in steps, and nothing much shorter than this. Losing less, or under a tenth, is no miss.
+// Providers cache in steps of about this size, and cache nothing shorter. Losing less than this, or less than
+// a tenth, is not counted as a miss.
 constexpr Tokens smallest_miss = 1024;
 
-// A provider that charges for writing holds only what it was told to. The others hold what they are sent.
+// The tokens in the provider's cache after an attempt. A provider that charges for writes caches only what
+// was marked; the others cache the whole input.
 Tokens cacheable_after(const AttemptRecord& attempt) {
   const Usage& usage = attempt.usage;
   if (usage.cache_write > 0) return std::min(usage.input, usage.cached + usage.cache_write);
@@ -50,8 +52,8 @@ Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<
     : earlier_(earlier),
       outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
       settings_(hash_of_settings(request.root())),
-      is_aside_(caller.task == "summary" || caller.task == "compaction"),
-      is_agents_(caller.persona != "unknown" || may_use_tools(request.root())) {}
+      is_side_request_(caller.task == "summary" || caller.task == "compaction"),
+      is_from_agent_(caller.persona != "unknown" || may_use_tools(request.root())) {}
 
 bool Turn::extends_earlier() const {
   return outline_.has_answer && outline_.keeps_history && outline_.tools == earlier_->outline.tools &&
@@ -59,15 +61,16 @@ bool Turn::extends_earlier() const {
 }
 
 bool Turn::is_worth_caching() const {
-  return is_aside_ ? extends_earlier() : is_agents_ || outline_.has_answer;
+  if (is_side_request_) return extends_earlier();
+  return is_from_agent_ || outline_.has_answer;
 }
 
 std::size_t Turn::first_choice(const config::Chain& chain, const config::Policy& policy, TimePoint now) {
   if (!earlier_ || earlier_->model == earlier_->first_model || policy.return_after == Duration::zero())
     return 0;
   if (earlier_->first_model != stable_hash(chain.front()->name)) return 0;
-  if (!outline_.has_answer || (is_aside_ && !extends_earlier())) return 0;
-  // A retry has nothing of the fallback's in it.
+  if (!outline_.has_answer || (is_side_request_ && !extends_earlier())) return 0;
+  // A retry of the same turn contains nothing from the fallback model, so it need not stay there.
   if (outline_.length == earlier_->outline.length && !earlier_->stayed_on_fallback) return 0;
 
   const bool has_settled = now - earlier_->moved_at >= policy.return_after;
@@ -75,13 +78,13 @@ std::size_t Turn::first_choice(const config::Chain& chain, const config::Policy&
                                                 : has_settled || !earlier_->fell_back_again;
   const auto kept =
       std::ranges::find(chain, earlier_->model, [](const auto& model) { return stable_hash(model->name); });
-  is_kept_ = !may_return && kept != chain.end();
-  return is_kept_ ? static_cast<std::size_t>(kept - chain.begin()) : 0;
+  stays_on_fallback_ = !may_return && kept != chain.end();
+  return stays_on_fallback_ ? static_cast<std::size_t>(kept - chain.begin()) : 0;
 }
 
 std::int64_t Turn::loop_repeats(const config::LoopGuard& guard) const {
-  const bool watches = guard.action != config::LoopGuard::Action::off && !is_aside_;
-  return watches && outline_.repeats >= guard.repeats ? outline_.repeats : 0;
+  const bool is_enabled = guard.action != config::LoopGuard::Action::off && !is_side_request_;
+  return is_enabled && outline_.repeats >= guard.repeats ? outline_.repeats : 0;
 }
 
 std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) const {
@@ -96,7 +99,7 @@ std::optional<Failure> Turn::stop_loop(const config::LoopGuard& guard) const {
 }
 
 CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, TimePoint now) {
-  if (is_aside_ && earlier_ && !extends_earlier()) return {};
+  if (is_side_request_ && earlier_ && !extends_earlier()) return {};
   ConversationState& state =
       state_.emplace(ConversationState{.outline = outline_,
                                        .settings = settings_,
@@ -110,7 +113,7 @@ CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, Tim
 
   const bool is_on_first = state.model == state.first_model;
   const bool has_moved = state.model != earlier_->model;
-  state.stayed_on_fallback = is_kept_ && !has_moved;
+  state.stayed_on_fallback = stays_on_fallback_ && !has_moved;
   if (!has_moved) state.loop_has_reasoning |= outline_.in_tool_loop && earlier_->loop_has_reasoning;
   if (is_on_first) {
     state.has_returned = has_moved || earlier_->has_returned;
@@ -126,21 +129,21 @@ CacheMiss Turn::answered(const Answer& answer, const config::Policy& policy, Tim
   return cache_miss(state, answer.attempt);
 }
 
-CacheMiss Turn::cache_miss(const ConversationState& now, const AttemptRecord& attempt) const {
+CacheMiss Turn::cache_miss(const ConversationState& current, const AttemptRecord& attempt) const {
   const Tokens expected = std::min(earlier_->cacheable, attempt.usage.input);
   const Tokens missed = expected - attempt.usage.cached;
   if (attempt.estimated || missed < std::max(smallest_miss, expected / 10)) return {};
-  return {std::string(miss_cause(now)), missed, extra_cost(missed, attempt)};
+  return {std::string(miss_cause(current)), missed, extra_cost(missed, attempt)};
 }
 
-// In the order in which a provider looks. Where nothing changed, it no longer had the prefix.
-std::string_view Turn::miss_cause(const ConversationState& now) const {
-  if (now.model != earlier_->model) return "model_changed";
-  if (now.provider_key != earlier_->provider_key) return "key_changed";
+// The causes are checked in the order of the provider's cache key. If nothing changed, the entry had expired.
+std::string_view Turn::miss_cause(const ConversationState& current) const {
+  if (current.model != earlier_->model) return "model_changed";
+  if (current.provider_key != earlier_->provider_key) return "key_changed";
   if (outline_.tools != earlier_->outline.tools) return "tools_changed";
   if (outline_.system != earlier_->outline.system) return "system_changed";
   if (!outline_.keeps_history) return "history_rewritten";
-  return now.settings == earlier_->settings ? "expired" : "settings_changed";
+  return current.settings == earlier_->settings ? "expired" : "settings_changed";
 }
 
 }  // namespace sluice::routing

@@ -9,14 +9,14 @@
 
 namespace sluice::dialect {
 
-// What a provider's error response means. One classifier serves all dialects, since relays pass on
-// errors in the form of whichever provider stands behind them.
+// Classifies a provider's error response. One classifier serves all dialects, because a relay passes on
+// errors in the format of the provider behind it.
 ProviderError read_error_response(int status, const Headers& headers, std::string_view body, WallTime now);
 // The same for an error inside a 200. `envelope` is the error object or holds it under "error".
 ProviderError read_inline_error(wire::Json envelope);
 
 std::string error_body(Dialect client, const Failure& failure);
-// For a stream that has had its 200 but no event of an answer.
+// The error event for a stream that has sent its 200, but no event of an answer.
 std::string error_event(Dialect client, const Failure& failure);
 
 // Some clients accept only certain events before an answer's first.

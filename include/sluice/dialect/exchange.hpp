@@ -14,7 +14,7 @@
 
 namespace sluice::dialect {
 
-// Where one attempt goes, and what its route wants of it.
+// Where one attempt goes, and what its route requires.
 struct Target {
   const config::Model& model;
   const config::Route* route = nullptr;
@@ -24,11 +24,12 @@ struct Target {
   std::string_view client_target;     // the path and query that the client asked for
   ReasoningMemory* memory = nullptr;  // outlives the attempt; with none, nothing is kept or restored
   WallTime now;
-  std::optional<bool> cache_marks = false;  // whether to add them; unset: if the model is known to take them
+  // Whether to add cache marks. If unset, they are added where the model is known to accept them.
+  std::optional<bool> cache_marks = false;
 };
 
-// The lowest of the client's, the route's and the model's caps. If only the model has one there
-// is none, unless the provider's dialect demands a cap.
+// The lowest of the client's, the route's and the model's caps. If only the model has a cap, the result is
+// empty, unless the provider's dialect requires one.
 std::optional<Tokens> output_cap(const RequestSummary& request, const config::Route* route,
                                  const config::Model& model);
 
@@ -50,21 +51,22 @@ class Converter {
   virtual EventKind on_event(const wire::SseEvent& event, std::string& out) = 0;
   // The stream is over and is_complete(). `usage` is the provider's, or else an estimate.
   virtual void on_complete(const Usage& usage, std::string& out) = 0;
-  // The stream is over without being complete. Adds nothing if the client has had the provider's error.
+  // The stream ended before it was complete. Adds nothing if the client already got the provider's error.
   virtual void on_broken(const Failure& failure, std::string& out) = 0;
 
-  // A whole JSON answer. Returns the client's body, which is events if it asked for a stream, or nothing
-  // where the provider's own body serves. If this was no answer, progress() has a fault.
+  // Converts a whole JSON answer. Returns the client's body, as events if it asked for a stream, or nothing
+  // if the provider's body can be sent unchanged. If the JSON was not an answer, progress() has an error.
   virtual std::optional<std::string> on_whole(wire::Json answer) = 0;
 
-  // Some servers end plain text with the end marker alone. Calls need a finish to be known whole.
+  // Some servers end plain text with the end marker and no finish reason. Tool calls are known to be complete
+  // only with a finish reason.
   bool is_complete() const {
     const Progress& seen = progress();
     return !seen.error && (seen.finish || (seen.ended && seen.has_output && !seen.has_calls));
   }
 };
 
-// One attempt's request, and the means to read its answer.
+// One attempt's request, and the converter for its answer.
 struct Outgoing {
   Dialect dialect = Dialect::openai;
   std::string target;                // path and query
@@ -74,7 +76,7 @@ struct Outgoing {
   std::unique_ptr<Converter> converter;
 };
 
-// Fails with ProviderErrorKind::unsupported, its `cause` a sentence for the client.
+// Fails with ProviderErrorKind::unsupported, whose `cause` is a sentence for the client.
 Result<Outgoing, ProviderError> prepare(const Request& request, const Headers& client_headers,
                                         const Target& target);
 

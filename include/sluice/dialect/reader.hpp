@@ -36,7 +36,8 @@ struct ReasoningTrace {
   static constexpr std::size_t most_fingerprints = 64;
 
   ReasoningState state;
-  std::size_t bytes = 0;  // offered to `state`, which is incomplete once this passes most_bytes
+  // All bytes that were offered to `state`. Above most_bytes, `state` is incomplete.
+  std::size_t bytes = 0;
   std::string first_call_id;
   std::string opening;                      // enough of the readable reasoning for a fingerprint
   std::vector<std::uint64_t> fingerprints;  // of its signatures and encrypted items
@@ -81,7 +82,7 @@ class Reader {
   virtual ~Reader() = default;
 
   EventKind read_event(const wire::SseEvent& event);
-  // Leaves progress() with a fault if this is not an answer.
+  // Sets an error in progress() if this is not an answer.
   void read_whole(wire::Json answer);
 
   const Progress& progress() const { return progress_; }
@@ -90,7 +91,7 @@ class Reader {
  protected:
   // `name` is the SSE event's. Returns true for a chunk that only carries usage.
   virtual bool on_event(std::string_view name, wire::Json data) = 0;
-  // Returns false if it has not the shape of an answer.
+  // Returns false if the JSON does not have the shape of an answer.
   virtual bool on_whole(wire::Json answer) = 0;
 
   void emit_text(Escaped piece);
@@ -98,23 +99,24 @@ class Reader {
   // Returns the call's number, or fails the answer when it has too many.
   std::optional<std::size_t> emit_call(Escaped id, const ToolName& tool);
   void emit_arguments(std::size_t index, Escaped piece);
-  void note_output(std::size_t bytes = 0);
+  void record_output(std::size_t bytes = 0);
   // An answer with calls finishes by `tool_calls`, unless it was cut short.
   void finish(Finish reason);
   void reopen() { progress_.finish.reset(); }
   void end() { progress_.ended = true; }
   void set_usage(const Usage& usage, bool is_final);
-  // The first fault stands.
-  void fail(ProviderError fault);
+  // Only the first error is kept.
+  void fail(ProviderError error);
 
   ReasoningState& state() { return trace_.state; }
-  // Appends to a part of state(), or to a piece that will join it, within the trace's bound.
+  // Appends to a part of state(), or to a string that will be added to it, unless the trace is over its
+  // bound.
   void keep(std::string& part, std::string_view bytes);
   // Adds an element to state().blocks.
   void keep_block(std::string_view json);
-  void note_signature(Escaped signature);
+  void record_signature(Escaped signature);
 
-  // A count from a provider: 0 where it is missing or senseless.
+  // A token count from a provider, clamped to a sane range; 0 if it is missing or not an integer.
   static Tokens count(wire::Json value);
 
  private:

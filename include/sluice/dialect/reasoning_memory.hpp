@@ -19,7 +19,7 @@ class ReasoningMemory {
 
   using Journal = std::function<void(const ReasoningRecord&)>;
 
-  // `journal` is told of each new record, on the caller's thread, before remember() returns.
+  // `journal` is called with each new record, on the caller's thread, before remember() returns.
   explicit ReasoningMemory(Journal journal = {}, std::size_t capacity = default_capacity)
       : journal_(std::move(journal)), capacity_(capacity) {}
 

@@ -37,8 +37,8 @@ struct TextPart {
   Escaped text;
 };
 
-// One thing that the model will read. It is the same bytes from one turn to the next, wherever the client
-// moves its cache marks, and has no call's id in it.
+// One thing that the model will read. It excludes cache marks and call ids, so its bytes stay the same from
+// one turn to the next.
 struct Piece {
   enum class Kind : std::uint8_t { tools, system, user, answer, call, result };
 
@@ -46,7 +46,7 @@ struct Piece {
   std::string_view bytes;
 };
 
-// What outlives a request's body.
+// The facts about a request that are still needed after its body is freed.
 struct RequestSummary {
   Endpoint endpoint;
   std::string model;
@@ -68,13 +68,13 @@ struct Request {
   std::vector<Piece> pieces;  // in order; none unless it is a conversation
 
   wire::Json root() const { return document.root(); }
-  // Many times the body's size, where that is full of tiny values.
+  // This can be many times the body's size, if the body is full of tiny values.
   std::size_t index_size() const {
     return document.index_size() + texts.size() * sizeof(TextPart) + pieces.size() * sizeof(Piece);
   }
 };
 
-// Mends a byte order mark and half surrogate pairs. Checks the structure and the fields that Sluice
+// Removes a byte order mark and repairs unpaired surrogates. Checks the structure and the fields that Sluice
 // reads, and leaves the rest to the provider.
 Result<Request> read_request(Endpoint endpoint, Buffer body);
 

@@ -8,8 +8,8 @@
 
 namespace sluice::dialect {
 
-// Stands where a client's dialect demands a signature on reasoning that was translated. It tells such
-// reasoning apart when it comes back, and never reaches a provider.
+// The placeholder used where a client's dialect requires a signature on translated reasoning. It identifies
+// such reasoning when the client sends it back, and never reaches a provider.
 inline constexpr std::string_view no_signature = "sluice-translated";
 
 struct WriterOptions {
@@ -34,7 +34,7 @@ class Writer : public ContentSink {
   }
 
  protected:
-  // Makes room once, so that a long piece is not copied again for the few bytes after it.
+  // Reserves once, so that a long piece is not copied again when the few bytes after it are appended.
   void write(std::initializer_list<std::string_view> parts) {
     std::size_t size = out_.size();
     for (const std::string_view part : parts) size += part.size();

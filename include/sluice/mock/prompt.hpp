@@ -6,13 +6,15 @@
 #include "sluice/mock/prompt_cache.hpp"
 #include "sluice/wire/json.hpp"
 
-// How a cache sees a Messages request, or a Chat request that a relay turns into one.
+// Reads a prompt as a prompt cache sees it, from a Messages request or from a Chat request that a relay would
+// turn into one.
 namespace sluice::mock {
 
-// Why the request's cache marks earn a 400, if they do.
-std::optional<std::string> objection_to_marks(wire::Json request);
+// Returns the message of the 400 that the request's cache marks would cause, if any.
+std::optional<std::string> validate_cache_marks(wire::Json request);
 
-// Prompts of different keys or models share no prefix. With no mark, it is empty and nothing is hashed.
+// Prompts of different keys or models share no prefix. A request with no mark gives an empty prompt, and
+// nothing is hashed.
 Prompt read_prompt(wire::Json request, std::string_view api_key);
 
 }  // namespace sluice::mock

@@ -21,7 +21,7 @@ struct Prefix {
 // One for each block, in order.
 using Prompt = std::vector<Prefix>;
 
-struct CacheTerms {
+struct CacheSettings {
   Tokens minimum = 1024;  // a shorter prefix is not written
   Duration lifetime = 5min;
   Duration long_lifetime = 1h;
@@ -30,13 +30,13 @@ struct CacheTerms {
 // Anthropic's prompt cache, as it is documented. Not thread-safe; time is an argument.
 class PromptCache {
  public:
-  // Blocks that a mark searches, its own included.
+  // How many blocks the cache searches back from a mark, including the marked one.
   static constexpr std::size_t look_back = 20;
-  // It keeps the entries used last: at least so many, and at most twice as many.
+  // The cache keeps at least this many of the most recently used entries, and at most twice as many.
   static constexpr std::size_t entries_kept = 100'000;
 
   // Reads the longest prefix that a mark can find, writes at each mark, and returns the input to bill.
-  Usage use(const Prompt& prompt, const CacheTerms& terms, TimePoint now);
+  Usage use(const Prompt& prompt, const CacheSettings& settings, TimePoint now);
 
  private:
   struct Entry {
@@ -44,7 +44,7 @@ class PromptCache {
     TimePoint expires;
   };
 
-  // Null if nothing is found. What is found lives for another lifetime.
+  // Returns null on a miss. A hit renews the entry's lifetime.
   const Prefix* read_back_from(const Prompt& prompt, std::size_t mark, TimePoint now);
 
   RecentMap<std::uint64_t, Entry> entries_{entries_kept};

@@ -38,13 +38,13 @@ struct Rule {
   std::vector<ToolCall> calls;
   std::optional<Tokens> input_tokens;
   std::optional<Tokens> output_tokens;
-  std::optional<CacheTerms> cache{CacheTerms{}};  // absent where cache marks are ignored
+  std::optional<CacheSettings> cache{CacheSettings{}};  // absent where cache marks are ignored
   Duration pace{};
   std::optional<std::int64_t> break_after;
   Break break_with = Break::reset;
 };
 
-// The first rule that fits is followed. With none, the answer is a short text.
+// The first rule that matches applies. If none does, the answer is a short text.
 using Script = std::vector<Rule>;
 
 Result<Script, config::ConfigErrors> load_script(const std::filesystem::path& file,

@@ -17,7 +17,7 @@ class Simulator {
 
  private:
   const Rule& rule_for(std::string_view model, std::string_view body);
-  Usage bill(const Prompt& prompt, const CacheTerms& terms);
+  Usage bill(const Prompt& prompt, const CacheSettings& settings);
 
   Script script_;
   std::vector<std::atomic<std::int64_t>> uses_;

@@ -16,7 +16,7 @@ struct Identity {
   bool named_its_conversation = false;  // caller.agent came from a header, not from a hash
 };
 
-// As much as the headers say: for a request whose body has not been read, or cannot be.
+// Identifies the caller from the headers alone, for a request whose body has not been or cannot be read.
 Identity identify(const Headers& headers, const config::Key* key);
 
 Identity identify(const dialect::Request& request, const Headers& headers, const config::Key* key,

@@ -26,10 +26,10 @@ struct PlanRequest {
 };
 
 // `reasons`, if given, gets a sentence for each step.
-Result<Plan> make_plan(const config::Config& config, const PlanRequest& question,
+Result<Plan> make_plan(const config::Config& config, const PlanRequest& request,
                        std::vector<std::string>* reasons = nullptr);
 
-// A name as the config knows it. `model` is null for a name that only routes give a meaning.
+// A name as the config spells it. `model` is null for a name that only routes define.
 struct ResolvedName {
   std::string name;
   config::ModelPtr model;
@@ -37,7 +37,8 @@ struct ResolvedName {
 std::optional<ResolvedName> resolve_name(const config::Config& config, std::string_view asked);
 // The models that may be the first to serve a name.
 config::Chain first_models(const config::Config& config, const ResolvedName& resolved);
-// Of those that state this size. What fits the smallest of a name's first models is safe on all its routes.
+// The smallest value of this size among the models that state it. A request that fits the smallest of a
+// name's first models fits on all of that name's routes.
 std::optional<Tokens> smallest(const config::Chain& models, std::optional<Tokens> config::Model::* size);
 
 bool may_use(const config::Config& config, const config::Key* key, std::string_view resolved_name);

@@ -9,19 +9,19 @@
 
 namespace sluice::routing {
 
-// What a conversation's last turn leaves for the next. Names and keys are hashes too.
+// What Sluice remembers of a conversation's last turn. Names and keys are stored as hashes.
 struct ConversationState {
   Outline outline;
-  std::uint64_t settings = 0;     // those that a cached history depends on
+  std::uint64_t settings = 0;  // of the settings that a cached history depends on
   std::uint64_t first_model = 0;  // of its chain
   std::uint64_t model = 0;        // that answered
   std::uint64_t provider_key = 0;
-  Tokens cacheable = 0;  // what the provider then held
+  Tokens cacheable = 0;  // tokens in the provider's cache after that turn
 
-  TimePoint moved_at;               // to this model
-  bool fell_back_again = false;     // it fell back soon after it had returned
-  bool has_returned = false;        // to the first model
-  bool stayed_on_fallback = false;  // on a fallback, by choice
+  TimePoint moved_at;  // when the conversation moved to `model`
+  bool fell_back_again = false;  // it fell back again soon after it had returned
+  bool has_returned = false;  // it has returned to the first model
+  bool stayed_on_fallback = false;  // it skipped the first model on purpose
   bool loop_has_reasoning = false;
 };
 
@@ -30,13 +30,13 @@ class Turn {
  public:
   Turn(const dialect::Request& request, const Caller& caller, std::optional<ConversationState> earlier);
 
-  // False for a request that nothing will follow, since writing to a cache costs extra.
+  // False if no later request is likely to extend this one, since writing to a cache costs extra.
   bool is_worth_caching() const;
 
   // The position in the chain of the model to try first.
   std::size_t first_choice(const config::Chain& chain, const config::Policy& policy, TimePoint now);
 
-  // 0 unless the guard flags it.
+  // The number of identical tool calls in a row, or 0 if the guard does not flag the request.
   std::int64_t loop_repeats(const config::LoopGuard& guard) const;
   std::optional<Failure> stop_loop(const config::LoopGuard& guard) const;
 
@@ -49,21 +49,21 @@ class Turn {
   };
   CacheMiss answered(const Answer& answer, const config::Policy& policy, TimePoint now);
 
-  // To be kept in place of the earlier one, after answered(). None if that should stay.
+  // After answered(), the state that replaces the earlier one. Empty if the earlier one should be kept.
   const std::optional<ConversationState>& state() const { return state_; }
   bool is_opening() const { return !outline_.has_answer; }
 
  private:
   bool extends_earlier() const;
-  std::string_view miss_cause(const ConversationState& now) const;
-  CacheMiss cache_miss(const ConversationState& now, const AttemptRecord& attempt) const;
+  std::string_view miss_cause(const ConversationState& current) const;
+  CacheMiss cache_miss(const ConversationState& current, const AttemptRecord& attempt) const;
 
   std::optional<ConversationState> earlier_;
   Outline outline_;
   std::uint64_t settings_;
-  bool is_aside_;  // a title or a compaction
-  bool is_agents_;
-  bool is_kept_ = false;
+  bool is_side_request_;  // a title or a compaction
+  bool is_from_agent_;
+  bool stays_on_fallback_ = false;
   std::optional<ConversationState> state_;
 };
 

@@ -1,4 +1,4 @@
-#include "../neutral/builder.hpp"
+#include "../neutral/conversation_builder.hpp"
 #include "../thinking.hpp"
 #include "chat.hpp"
 
@@ -48,8 +48,8 @@ void read_message(Json message, ConversationBuilder& builder) {
     for (const Content& part : content) builder.add(Role::assistant, part);
     for (const Json call : message["tool_calls"]) read_call(call, builder);
   } else {
-    const Role speaker = builder.role_of(message);
-    for (const Content& part : content) builder.add(speaker, part);
+    const Role message_role = builder.role_of(message);
+    for (const Content& part : content) builder.add(message_role, part);
   }
   if (message["name"] && !role.is("tool")) builder.drop_member(message["name"], "messages.");
 }

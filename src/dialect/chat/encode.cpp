@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "../neutral/draft.hpp"
 #include "chat.hpp"
@@ -58,7 +59,7 @@ class Encoder {
     json_.end();
   }
 
-  // A string wherever one will do, since some servers take nothing else.
+  // Writes a string where possible, since some servers accept nothing else.
   void content(std::span<const Content> parts) {
     json_.key("content");
     if (parts.empty() || (!keeps_marks_ && !has_attachment(parts))) {
@@ -106,7 +107,8 @@ class Encoder {
     const bool required =
         build_.quirks().reasoning_replay == ReasoningReplay::required && !conversation_.tools.empty();
     if (!required || (own && own->name == "reasoning_content")) return;
-    // An answer without calls leaves only its issuer in memory; its text is the client's copy.
+    // For an answer without calls, the memory holds only the issuer, so the text comes from the client's
+    // copy.
     const Escaped returned = provenance.own ? turn.reasoning.value_or(Escaped{}) : Escaped{};
     json_.string("reasoning_content", returned);
     if (returned.empty() && !turn.calls.empty()) build_.drop("reasoning_state");
@@ -132,8 +134,13 @@ class Encoder {
     std::vector<Content> attachments;
     for (const Call& call : calls) {
       std::vector<Content> text;
-      for (const Content& part : call.result.content_with_failure())
-        (part.is_text() ? text : attachments).push_back(part);
+      for (const Content& part : call.result.content_with_failure()) {
+        if (part.is_text()) {
+          text.push_back(part);
+        } else {
+          attachments.push_back(part);
+        }
+      }
       if (has_attachment(call.result.content)) text.push_back({.value = {"[Attached in the next message.]"}});
       if (!text.empty()) text.back().cache_mark = call.result.cache_mark;
       json_.object().word("role", "tool").string("tool_call_id", call.id);
@@ -182,8 +189,8 @@ class Encoder {
     json_.end();
   }
 
-  // Agents ask every model to think, and a Chat model that cannot may refuse the word. So the client's
-  // wish goes only to one that is known to have a control.
+  // Agents ask every model to think, and a Chat model that cannot may refuse the parameter. So the client's
+  // setting is sent only to a model that is known to support one.
   void thinking() {
     constexpr std::array known{ThinkingStyle::effort, ThinkingStyle::nested, ThinkingStyle::toggle};
     auto wanted = conversation_.thinking;

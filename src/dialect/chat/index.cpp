@@ -7,7 +7,7 @@ namespace {
 using wire::Json;
 
 // This runs for hundreds of messages a request, so it passes over their members once.
-void survey_message(Json message, RequestIndexer& indexer) {
+void index_message(Json message, RequestIndexer& indexer) {
   Json role;
   Json content;
   Json calls;
@@ -24,10 +24,10 @@ void survey_message(Json message, RequestIndexer& indexer) {
   for (const Json call : calls) indexer.add_json(call["function"].or_else(call), Piece::Kind::call);
 }
 
-void survey_messages(Request& request) {
+void index_messages(Request& request) {
   RequestIndexer indexer(request);
   indexer.add_json(request.root()["tools"], Piece::Kind::tools);
-  for (const Json message : request.conversation) survey_message(message, indexer);
+  for (const Json message : request.conversation) index_message(message, indexer);
   request.summary.estimated_input = indexer.estimate();
 }
 
@@ -43,7 +43,7 @@ std::optional<std::string> index_request(Request& request) {
   if (operation == Operation::converse) {
     request.conversation = root["messages"];
     if (!request.conversation.is_array()) return "The request needs \"messages\": a list of messages.";
-    survey_messages(request);
+    index_messages(request);
     return std::nullopt;
   }
   const std::string field = operation == Operation::embed ? "input" : "prompt";

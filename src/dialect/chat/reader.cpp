@@ -53,7 +53,7 @@ class ChatReader final : public Reader {
     emit_text(message["refusal"].escaped());
     for (const Json call : message["tool_calls"]) read_call(call, whole);
     for (const std::string_view other : {"function_call", "audio", "images", "reasoning_details"}) {
-      if (!message[other].empty()) note_output();
+      if (!message[other].empty()) record_output();
     }
     if (choice["error"]) fail(read_inline_error(choice["error"]));
     const auto index = static_cast<std::size_t>(choice["index"].integer().value_or(0)) % begun_.size();
@@ -152,7 +152,7 @@ class ChatReader final : public Reader {
     const Tokens input = count(usage["prompt_tokens"]);
     // Gemini's compatible endpoint leaves reasoning out of completion_tokens, but not out of the total.
     const Tokens output = std::max(count(usage["completion_tokens"]), count(usage["total_tokens"]) - input);
-    if (input == 0 && output == 0) return;  // a placeholder: no call is free of tokens
+    if (input == 0 && output == 0) return;  // a placeholder, since every call uses tokens
     set_usage({.input = input,
                .cached = std::max(count(details["cached_tokens"]), count(usage["prompt_cache_hit_tokens"])),
                .cache_write = count(details["cache_write_tokens"]),

@@ -40,7 +40,7 @@ void set_thinking(RequestBuild& build, RequestSplice& splice) {
   splice.set(control->name, std::move(control->json));
 }
 
-void mend_signatures(Json calls, const Provenance& provenance, RequestBuild& build, wire::Splice& splice) {
+void repair_signatures(Json calls, const Provenance& provenance, RequestBuild& build, wire::Splice& splice) {
   const Json first = calls.first();
   if (!first.is_object() || (first["extra_content"] && !provenance.foreign)) return;
   if (auto signature = call_signature(provenance, build.quirks())) {
@@ -51,8 +51,8 @@ void mend_signatures(Json calls, const Provenance& provenance, RequestBuild& bui
   }
 }
 
-// Puts back what the target issued with this message, and takes out what another provider did.
-void mend_reasoning(Json message, bool needs_reasoning, RequestBuild& build, wire::Splice& splice) {
+// Restores the reasoning that the target issued with this message, and removes another provider's.
+void repair_reasoning(Json message, bool needs_reasoning, RequestBuild& build, wire::Splice& splice) {
   Json calls;
   Json text;
   for (const Json member : message) {
@@ -62,7 +62,7 @@ void mend_reasoning(Json message, bool needs_reasoning, RequestBuild& build, wir
   }
   Provenance provenance = build.reasoning_restore.find(calls.first()["id"].escaped());
   if (!provenance.is_known() && text) provenance = build.reasoning_restore.find(text.escaped());
-  mend_signatures(calls, provenance, build, splice);
+  repair_signatures(calls, provenance, build, splice);
 
   const bool unwanted = provenance.foreign || build.quirks().reasoning_replay == ReasoningReplay::refused;
   if (unwanted) {
@@ -84,14 +84,14 @@ void mend_reasoning(Json message, bool needs_reasoning, RequestBuild& build, wir
   }
 }
 
-void mend_history(RequestBuild& build, wire::Splice& splice) {
+void repair_history(RequestBuild& build, wire::Splice& splice) {
   const config::Quirks& quirks = build.quirks();
   const bool takes_any = quirks.reasoning_replay == ReasoningReplay::accepted && !quirks.signed_calls;
   if (takes_any && !build.reasoning_restore.knows_any()) return;
   const bool needs_reasoning =
       quirks.reasoning_replay == ReasoningReplay::required && !build.request.root()["tools"].empty();
   for (const Json message : build.request.conversation) {
-    if (message["role"].is("assistant")) mend_reasoning(message, needs_reasoning, build, splice);
+    if (message["role"].is("assistant")) repair_reasoning(message, needs_reasoning, build, splice);
   }
 }
 
@@ -108,7 +108,7 @@ wire::Rope splice(RequestBuild& build) {
   }
   if (request.summary.endpoint.operation == Operation::converse) {
     set_thinking(build, splice);
-    mend_history(build, splice.inner());
+    repair_history(build, splice.inner());
   }
   if (build.adds_cache_marks(Dialect::openai)) add_cache_marks(request, splice.inner());
   return splice.apply();

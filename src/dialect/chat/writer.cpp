@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <chrono>
+#include <vector>
+
 #include "chat.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/errors.hpp"

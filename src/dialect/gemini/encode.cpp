@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "../neutral/draft.hpp"
+#include "../neutral/merged_turns.hpp"
 #include "../thinking.hpp"
 #include "gemini.hpp"
 #include "sluice/core/text.hpp"
@@ -138,7 +139,7 @@ class Encoder {
         thinks = false;
       }
     }
-    // Beside a budget of 0, this is refused.
+    // Gemini refuses this with a budget of 0.
     if (thinks) json_.raw("includeThoughts", "true");
     json_.end();
   }

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <array>
+#include <utility>
+
 #include <utility>
 
 #include "../neutral/block_writer.hpp"

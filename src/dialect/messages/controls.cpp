@@ -34,7 +34,7 @@ ThinkingControl thinking_control(Thinking wanted, bool budget_allowed, RequestBu
   return {.thinking = R"({"type":"enabled","budget_tokens":)" + std::to_string(*budget) + '}', .is_on = true};
 }
 
-void bind_leniently(std::string& thinking, RequestBuild& build) {
+void allow_prefix_mismatch(std::string& thinking, RequestBuild& build) {
   if (!build.quirks().binds_thinking || contains(thinking, "block_binding")) return;
   if (!thinking.ends_with('}') || !contains(thinking, "\"type\"")) thinking = R"({"type":"adaptive"})";
   thinking.insert(thinking.size() - 1, R"(,"block_binding":{"prefix_mismatch_behavior":"drop_block"})");

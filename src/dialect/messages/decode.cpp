@@ -1,4 +1,4 @@
-#include "../neutral/builder.hpp"
+#include "../neutral/conversation_builder.hpp"
 #include "../request_indexer.hpp"
 #include "../thinking.hpp"
 #include "messages.hpp"
@@ -24,7 +24,7 @@ std::optional<Content> read_content(Json block, ConversationBuilder& builder) {
   if (type.is("text")) return text_content(block["text"], block["cache_control"]);
   if (type.is("image")) return read_attachment(Content::Kind::image, block, builder);
   if (type.is("document")) return read_attachment(Content::Kind::document, block, builder);
-  // Every tool is declared from the start, so the name is all that a search for one needs to give.
+  // Every tool is declared from the start, so the result of a tool search needs only the tool's name.
   if (type.is("tool_reference")) return text_content(block["tool_name"]);
   if (type.is("compaction")) return text_content(block["content"]);
   builder.drop("content.", type.escaped());
@@ -63,7 +63,7 @@ void read_blocks(Role role, Json content, ConversationBuilder& builder) {
 }
 
 void read_tool(Json tool, ConversationBuilder& builder) {
-  // Those that Anthropic defines or runs have a type in place of a schema.
+  // Tools that Anthropic defines or runs have a type in place of a schema.
   if (tool["type"] && !tool["input_schema"]) {
     builder.drop("tools.", tool["name"].or_else(tool["type"]).escaped());
     return;

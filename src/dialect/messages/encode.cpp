@@ -1,4 +1,5 @@
 #include "../neutral/draft.hpp"
+#include "../neutral/merged_turns.hpp"
 #include "messages.hpp"
 #include "schema.hpp"
 #include "sluice/core/text.hpp"
@@ -113,7 +114,7 @@ class Encoder {
           turn_opened_with_thinking_.value_or(true) && !conversation_.choice.is_forced();
       control = thinking_control(*conversation_.thinking, budget_allowed, build_);
     }
-    if (restored_any_) bind_leniently(control.thinking, build_);
+    if (restored_any_) allow_prefix_mismatch(control.thinking, build_);
     if (!control.thinking.empty()) draft_.option("thinking", control.thinking);
     output_config(control.effort);
     sampling(control.is_on);
@@ -148,7 +149,7 @@ class Encoder {
     json_.end();
   }
 
-  // None goes with thinking, top_p does not go with a temperature, and a temperature ends at 1.
+  // Anthropic refuses any sampling value with thinking, top_p with a temperature, and a temperature above 1.
   void sampling(bool thinks) {
     for (const auto& [name, value] : conversation_.sampling) {
       const bool taken = name == "temperature" || name == "top_k" ||

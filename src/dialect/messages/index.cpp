@@ -8,14 +8,14 @@ using config::TextPlace;
 using wire::Json;
 using Kind = Piece::Kind;
 
-void survey_block(Json block, Kind kind, Request& request, RequestIndexer& indexer) {
+void index_block(Json block, Kind kind, Request& request, RequestIndexer& indexer) {
   const Json type = block["type"];
   if (type.is("text") || type.is("image") || type.is("document")) {
     indexer.add_part(block, kind);
   } else if (type.is("tool_result")) {
     indexer.add_content(block["content"], Kind::result);
   } else if (type.is("thinking") || type.is("redacted_thinking")) {
-    indexer.weigh(block["thinking"]);
+    indexer.count_bytes(block["thinking"]);
   } else if (!type.is("tool_use")) {
     indexer.add_json(block, kind);
   } else {
@@ -40,7 +40,7 @@ std::optional<std::string> index_request(Request& request) {
     const Json content = message["content"];
     const Kind kind = kind_of_role(message["role"]);
     if (content.is_string()) indexer.add_part(content, kind);
-    for (const Json block : content) survey_block(block, kind, request, indexer);
+    for (const Json block : content) index_block(block, kind, request, indexer);
   }
   request.summary.estimated_input = indexer.estimate();
   return std::nullopt;

@@ -25,8 +25,9 @@ struct ThinkingControl {
 // A budget is refused beside a forced tool, and in a turn that did not open with thinking.
 ThinkingControl thinking_control(config::Thinking wanted, bool budget_allowed, RequestBuild& build);
 
-// For a request into which Sluice has put thinking blocks: the client may since have edited what they
-// are bound to, and cannot remove blocks that it does not have.
-void bind_leniently(std::string& thinking, RequestBuild& build);
+// For a request into which Sluice has restored thinking blocks. The client may have edited the history that
+// they are bound to, and cannot remove blocks that it does not have, so the provider is told to drop a block
+// that no longer matches.
+void allow_prefix_mismatch(std::string& thinking, RequestBuild& build);
 
 }  // namespace sluice::dialect::messages

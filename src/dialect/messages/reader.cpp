@@ -40,9 +40,9 @@ class MessagesReader final : public Reader {
     } else if (name == "message_stop") {
       end();
     } else if (name == "error" || event["error"]) {
-      ProviderError fault = read_inline_error(event);
-      fault.is_error_event = name == "error";
-      fail(std::move(fault));
+      ProviderError error = read_inline_error(event);
+      error.is_error_event = name == "error";
+      fail(std::move(error));
     }
     return false;
   }
@@ -63,7 +63,7 @@ class MessagesReader final : public Reader {
   }
 
   void open_block(std::int64_t index, Json block) {
-    note_output();
+    record_output();
     close_thinking();
     const Json type = block["type"];
     if (type.is("tool_use")) {
@@ -72,7 +72,7 @@ class MessagesReader final : public Reader {
       calls_[index] = {*number};
       if (!block["input"].empty()) add_arguments(index, {escape(block["input"].raw())});
     } else if (type.is("redacted_thinking")) {
-      note_signature(block["data"].escaped());
+      record_signature(block["data"].escaped());
       keep_block(R"({"type":"redacted_thinking","data":")" + std::string(block["data"].escaped().bytes) +
                  "\"}");
     } else {
@@ -108,7 +108,7 @@ class MessagesReader final : public Reader {
 
   void close_thinking() {
     if (!thinking_) return;
-    note_signature({thinking_->signature});
+    record_signature({thinking_->signature});
     keep_block(R"({"type":"thinking","thinking":")" + thinking_->text + R"(","signature":")" +
                thinking_->signature + "\"}");
     thinking_.reset();
@@ -153,7 +153,7 @@ class MessagesReader final : public Reader {
   }
 
   Operation operation_;
-  std::map<std::int64_t, OpenCall> calls_;  // by block; as many as emit_call lets through
+  std::map<std::int64_t, OpenCall> calls_;  // by block; bounded by emit_call()
   std::optional<OpenThinking> thinking_;
   Tokens fresh_ = 0;
   Usage usage_;

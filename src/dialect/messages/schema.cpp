@@ -23,7 +23,7 @@ bool is_known_format(Json format) {
   return std::ranges::any_of(known, [&](std::string_view name) { return format.is(name); });
 }
 
-// The properties of the root and of each alternative; of two with one name, the first.
+// Writes the properties of the root and of each alternative. If two have one name, the first is kept.
 void write_all_properties(Json schema, wire::JsonWriter& json) {
   std::unordered_set<std::string_view> written;
   const auto add_from = [&](Json object) {

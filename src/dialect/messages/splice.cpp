@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "../cache_marks.hpp"
 #include "../request_splice.hpp"
@@ -23,10 +24,10 @@ Json first_of_type(Json content, std::string_view type) {
 }
 
 // Puts back the thinking blocks that the target issued, and takes out those of other providers.
-class History {
+class HistoryRepair {
  public:
-  History(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {
-    splice.remove_if(build.request.conversation, [this](Json message) { return !mend(message); });
+  HistoryRepair(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {
+    splice.remove_if(build.request.conversation, [this](Json message) { return !repair(message); });
   }
 
   bool restored_any() const { return restored_any_; }
@@ -35,7 +36,7 @@ class History {
 
  private:
   // False if nothing is left of the message.
-  bool mend(Json message) {
+  bool repair(Json message) {
     const Json content = message["content"];
     if (!message["role"].is("assistant")) {
       if (message["role"].is("user") && !first_of_type(content, "tool_result"))
@@ -62,7 +63,8 @@ class History {
     const auto own = build_->reasoning_restore.find(first_of_type(content, "tool_use")["id"].escaped()).own;
     if (!own || own->state.blocks.empty() || !content.is_array()) return false;
     splice_->prepend(content, own->state.blocks);
-    return restored_any_ = true;
+    restored_any_ = true;
+    return true;
   }
 
   RequestBuild* build_;
@@ -90,14 +92,14 @@ ThinkingControl fitted_thinking(Json asked, bool budget_allowed, RequestBuild& b
 }
 
 // Returns whether the model will think.
-bool set_thinking(const History& history, RequestBuild& build, RequestSplice& splice) {
+bool set_thinking(const HistoryRepair& history, RequestBuild& build, RequestSplice& splice) {
   const Json root = build.request.root();
   const Json choice = root["tool_choice"]["type"];
   const auto wanted = build.route_thinking();
   const bool forced = choice.is("any") || choice.is("tool");
   ThinkingControl control = wanted ? thinking_control(*wanted, history.allows_budget() && !forced, build)
                                    : fitted_thinking(root["thinking"], history.allows_budget(), build);
-  if (history.restored_any()) bind_leniently(control.thinking, build);
+  if (history.restored_any()) allow_prefix_mismatch(control.thinking, build);
   if (!control.effort.empty()) splice.set_inside("output_config", "effort", quote(control.effort));
   if (control.thinking == root["thinking"].raw()) return control.is_on;
 
@@ -134,8 +136,9 @@ wire::Rope splice(RequestBuild& build) {
   if (build.cap && build.request.root()["max_tokens"].integer() != build.cap) {
     splice.set("max_tokens", std::to_string(*build.cap));
   }
-  const History history(build, splice.inner());
-  guard_sampling(set_thinking(history, build, splice), build, splice);
+  const HistoryRepair history(build, splice.inner());
+  const bool thinks = set_thinking(history, build, splice);
+  guard_sampling(thinks, build, splice);
   if (build.adds_cache_marks(Dialect::anthropic)) add_cache_marks(build.request, splice.inner());
   return splice.apply();
 }

@@ -14,7 +14,8 @@ bool is_hex(char c) {
   return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
 }
 
-// The scanner leaves escapes unread, and models do write "\d". One such would spoil a whole request.
+// The scanner does not check escapes, and models do write "\d". One invalid escape would make the provider
+// refuse the whole request.
 bool has_valid_escapes(std::string_view json) {
   for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
     switch (json[at + 1]) {
@@ -56,7 +57,7 @@ std::string unwrap_text_input(Escaped arguments) {
   const std::string json = arguments_object(arguments);
   const auto document = wire::JsonDocument::scan(json);
   const wire::Json input = document ? document->root()["input"] : wire::Json{};
-  // A model that ignores the schema and writes the text bare still means that text.
+  // If the model ignored the schema and wrote bare text, that text is the input.
   return std::string(input.is_string() ? input.escaped().bytes : arguments.bytes);
 }
 

@@ -10,7 +10,7 @@ namespace sluice::dialect {
 // Always a valid object: {} for none, and {"invalid_arguments": TEXT} for what is not one.
 std::string arguments_object(Escaped arguments);
 
-// The arguments that stand for the free text of a custom tool, and the way back. The text is escaped.
+// These convert a custom tool's free text to a function's arguments, and back. The text is escaped.
 std::string wrap_text_input(Escaped text);
 std::string unwrap_text_input(Escaped arguments);
 

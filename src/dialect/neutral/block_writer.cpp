@@ -13,7 +13,7 @@ void BlockWriter::call_tool(std::size_t /*index*/, Escaped id, const ToolName& t
 
 void BlockWriter::arguments(std::size_t index, Escaped piece) {
   Block& block = blocks_.at(block_of_call_.at(index));
-  if (block.index < current_) return;  // its object was whole
+  if (block.index < current_) return;  // its arguments were already complete
   block.progress.add(piece);
   add_piece(block, piece);
   advance();
@@ -31,7 +31,7 @@ void BlockWriter::finish(Finish reason, const Usage& usage) {
   on_finish(reason, usage);
 }
 
-void BlockWriter::add_prose(Block::Kind kind, Escaped piece) {
+void BlockWriter::add_text_or_reasoning(Block::Kind kind, Escaped piece) {
   // Past this, text and reasoning that keep alternating share a block.
   constexpr std::size_t most_blocks = 4096;
   const bool continues = !blocks_.empty() && blocks_.back().kind != Block::Kind::call &&

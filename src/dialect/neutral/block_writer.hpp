@@ -7,12 +7,12 @@
 
 namespace sluice::dialect {
 
-// For dialects whose answer is a row of blocks, of which one is open at a time. What arrives while a
-// call's arguments are unfinished waits its turn.
+// A writer for dialects whose answer is a sequence of blocks, with one open at a time. Content that arrives
+// while a call's arguments are incomplete is buffered until that call closes.
 class BlockWriter : public Writer {
  public:
-  void text(Escaped piece) final { add_prose(Block::Kind::text, piece); }
-  void reasoning(Escaped piece) final { add_prose(Block::Kind::reasoning, piece); }
+  void text(Escaped piece) final { add_text_or_reasoning(Block::Kind::text, piece); }
+  void reasoning(Escaped piece) final { add_text_or_reasoning(Block::Kind::reasoning, piece); }
   void call(std::size_t index, Escaped id, Escaped name) final { call_tool(index, id, {name}); }
   void call_tool(std::size_t index, Escaped id, const ToolName& tool) final;
   void arguments(std::size_t index, Escaped piece) final;
@@ -41,7 +41,7 @@ class BlockWriter : public Writer {
   virtual void on_finish(Finish reason, const Usage& usage) = 0;
 
  private:
-  void add_prose(Block::Kind kind, Escaped piece);
+  void add_text_or_reasoning(Block::Kind kind, Escaped piece);
   void add_block(Block block);
   void add_piece(Block& block, Escaped piece);
   void advance();
@@ -49,7 +49,7 @@ class BlockWriter : public Writer {
 
   std::vector<Block> blocks_;
   std::vector<std::size_t> block_of_call_;
-  std::size_t current_ = 0;  // the open block; those before it have given up their content
+  std::size_t current_ = 0;  // the open block; earlier blocks have freed their content
 };
 
 }  // namespace sluice::dialect

@@ -9,7 +9,7 @@
 #include "sluice/config/config.hpp"
 #include "sluice/dialect/reader.hpp"
 
-// A request in no dialect. Its views point into the client's body or into Conversation::storage.
+// The neutral form of a request. Its views point into the client's body or into Conversation::storage.
 namespace sluice::dialect {
 
 struct Content {
@@ -86,7 +86,7 @@ struct ToolChoice {
   bool one_call_only = false;
 
   bool is_forced() const { return kind >= Kind::required; }
-  // As both of OpenAI's dialects say it, where no tool is named.
+  // The value of tool_choice in both of OpenAI's dialects, when no tool is named.
   std::string_view word() const {
     if (kind == Kind::none) return "none";
     return is_forced() ? "required" : "auto";

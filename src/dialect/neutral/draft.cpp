@@ -1,7 +1,6 @@
 #include "draft.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "arguments.hpp"
 
@@ -39,7 +38,9 @@ void Draft::joined_text(std::span<const Content> content) {
   json_.long_string();
   Escaped separator;
   for (const Content& part : content) {
-    if (part.is_text()) json_.piece(std::exchange(separator, {"\\n\\n"})).piece(part.value);
+    if (!part.is_text()) continue;
+    json_.piece(separator).piece(part.value);
+    separator = {"\\n\\n"};
   }
   json_.end();
 }
@@ -92,17 +93,6 @@ wire::Rope Draft::finish(std::span<const config::Param> params) {
     }
   }
   return json_.end().take();
-}
-
-void MergedTurns::enter(std::string_view role) {
-  if (role == open_role_) return;
-  leave();
-  open_role_ = role;
-  json_->object().word("role", role).array(list_name_);
-}
-
-void MergedTurns::leave() {
-  if (!std::exchange(open_role_, {}).empty()) json_->end().end();
 }
 
 bool has_attachment(std::span<const Content> content) {

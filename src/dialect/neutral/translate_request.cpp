@@ -1,14 +1,14 @@
 #include "../cache_marks.hpp"
 #include "../protocol.hpp"
 #include "../thinking.hpp"
-#include "builder.hpp"
+#include "conversation_builder.hpp"
 #include "draft.hpp"
 #include "translation.hpp"
 
 namespace sluice::dialect {
 namespace {
 
-// A param that the neutral form knows is translated. Returns the others, which go as they are written.
+// Applies the route's params that the neutral form knows. Returns the others, which are sent as written.
 std::vector<config::Param> apply_route(RequestBuild& build, ConversationBuilder& builder) {
   Conversation& conversation = builder.conversation();
   std::vector<config::Param> others;

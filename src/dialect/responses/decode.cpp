@@ -1,5 +1,5 @@
 #include "../neutral/arguments.hpp"
-#include "../neutral/builder.hpp"
+#include "../neutral/conversation_builder.hpp"
 #include "../thinking.hpp"
 #include "responses.hpp"
 
@@ -27,7 +27,8 @@ std::vector<Content> read_content(Json content, ConversationBuilder& builder) {
   return parts;
 }
 
-// A function has nowhere else for its namespace's description, or for the grammar of its text.
+// Builds a function's description. It also holds the namespace's description and a custom tool's grammar,
+// which have no field of their own.
 Escaped describe(Json tool, Escaped preface, Conversation& conversation) {
   const Escaped own = tool["description"].escaped();
   const bool takes_text = tool["type"].is("custom");

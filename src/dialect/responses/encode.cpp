@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "../neutral/draft.hpp"
 #include "responses.hpp"
 

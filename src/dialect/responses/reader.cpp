@@ -63,7 +63,7 @@ class ResponsesReader final : public Reader {
   }
 
   void open_item(Item& item, Json json) {
-    note_output();
+    record_output();
     if (!is_call(json) || item.call) return;
     item.call = emit_call(json["call_id"].escaped(), {json["name"].escaped(), json["namespace"].escaped(),
                                                       json["type"].is("custom_tool_call")});
@@ -77,7 +77,7 @@ class ResponsesReader final : public Reader {
     } else if (name == "response.function_call_arguments.delta" && item.call) {
       emit_arguments(*item.call, piece);
     } else {
-      note_output();
+      record_output();
       return;
     }
     item.has_content = item.has_content || !piece.empty();
@@ -89,7 +89,7 @@ class ResponsesReader final : public Reader {
     open_item(item, json);
     if (!item.has_content) read_content(item, json);
     if (json["type"].is("reasoning") && json["encrypted_content"]) {
-      note_signature(json["encrypted_content"].escaped());
+      record_signature(json["encrypted_content"].escaped());
       keep_block(json.raw());
     }
   }
@@ -128,9 +128,9 @@ class ResponsesReader final : public Reader {
   }
 
   void fail_with(Json envelope) {
-    ProviderError fault = read_inline_error(envelope);
-    fault.is_error_event = true;
-    fail(std::move(fault));
+    ProviderError error = read_inline_error(envelope);
+    error.is_error_event = true;
+    fail(std::move(error));
   }
 
   void read_usage(Json usage) {
@@ -144,7 +144,7 @@ class ResponsesReader final : public Reader {
   }
 
   std::map<std::int64_t, Item> items_;  // by output_index
-  std::int64_t last_index_ = 0;         // serves for events that give none
+  std::int64_t last_index_ = 0;  // used for events that have no output_index
 };
 
 }  // namespace

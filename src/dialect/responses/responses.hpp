@@ -15,13 +15,13 @@ std::unique_ptr<Writer> make_writer(const WriterOptions& options);
 
 // The smallest max_output_tokens that is accepted.
 inline constexpr Tokens least_cap = 16;
-// In the id of each translated item, since no provider would know that id.
+// Marks the id of each translated item, so that it can be removed before it reaches a provider.
 inline constexpr std::string_view own_id_tag = "_sluice";
 
 // The value of `reasoning.effort`, if the model has one and there is something to set.
 std::optional<std::string_view> thinking_effort(std::optional<config::Thinking> wanted, RequestBuild& build);
 
-// The events that end a stream in which no writer has a part.
+// The events that end a stream with an error, where no Writer is in use.
 std::string failure_events(const Failure& failure);
 
 }  // namespace sluice::dialect::responses

@@ -24,21 +24,21 @@ bool has_own_id(Json item) {
 }
 
 // Puts back the reasoning items that the target issued, and takes out the items and ids of others.
-class History {
+class HistoryRepair {
  public:
-  History(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {}
+  HistoryRepair(RequestBuild& build, wire::Splice& splice) : build_(&build), splice_(&splice) {}
 
-  void mend(Json input) {
+  void repair(Json input) {
     std::vector<Json> answer;
     for (const Json item : input) {
       if (is_model_output(item)) {
         answer.push_back(item);
       } else if (!answer.empty()) {
-        mend_answer(answer);
+        repair_answer(answer);
         answer.clear();
       }
     }
-    mend_answer(answer);
+    repair_answer(answer);
     splice_->remove_if(input, [this](Json item) { return is_foreign_reasoning(item); });
   }
 
@@ -49,7 +49,7 @@ class History {
   }
 
   // `items` are the output of one answer.
-  void mend_answer(std::span<const Json> items) {
+  void repair_answer(std::span<const Json> items) {
     const auto first_call =
         std::ranges::find_if(items, [](Json item) { return item["call_id"].is_string(); });
     const Provenance provenance = first_call == items.end()
@@ -86,7 +86,7 @@ wire::Rope splice(RequestBuild& build) {
   if (const auto effort = thinking_effort(build.route_thinking(), build)) {
     splice.set_inside("reasoning", "effort", quote(*effort));
   }
-  History(build, splice.inner()).mend(build.request.conversation);
+  HistoryRepair(build, splice.inner()).repair(build.request.conversation);
   return splice.apply();
 }
 

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <array>
+#include <utility>
+
 #include "../neutral/block_writer.hpp"
 #include "responses.hpp"
 #include "sluice/core/random.hpp"
@@ -37,7 +40,7 @@ class ResponsesWriter final : public BlockWriter {
 
   // OpenAI's SDK throws on the first of these events, and Codex acts on the second.
   void fail(const Failure& failure) override {
-    const std::string body = error_body(Dialect::responses, with_wait_in_words(failure));
+    const std::string body = error_body(Dialect::responses, with_wait_in_message(failure));
     const std::string error = body.substr(1, body.size() - 2);
     event("error", error);
     event("response.failed", R"("response":)" + response_json("failed", error + R"(,"usage":null)"));
@@ -45,8 +48,8 @@ class ResponsesWriter final : public BlockWriter {
   }
 
  private:
-  // Inside a stream, these words are the only way to make Codex wait.
-  static Failure with_wait_in_words(Failure failure) {
+  // Inside a stream, this sentence in the message is the only way to make Codex wait.
+  static Failure with_wait_in_message(Failure failure) {
     if (failure.retry_after) {
       failure.message += fmt::format(" Please try again in {}s.",
                                      std::chrono::ceil<std::chrono::seconds>(*failure.retry_after).count());

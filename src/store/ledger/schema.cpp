@@ -56,10 +56,10 @@ constexpr const char* first_schema = R"(
     PRIMARY KEY (day, user, workspace, workspace_inferred, key, model, provider, route, persona, task))
     WITHOUT ROWID;
 
-  -- The latest note of each unfinished request, as the journal had it.
+  -- The latest journal record of each unfinished request.
   CREATE TABLE in_flight (id TEXT PRIMARY KEY, payload BLOB) WITHOUT ROWID;
 
-  -- How far the journal is absorbed, and the first day whose rows retention has left alone.
+  -- How far the journal is imported, and the first day that still has all of its rows.
   CREATE TABLE progress (journal_segment INTEGER, journal_offset INTEGER, rows_since INTEGER);
   INSERT INTO progress VALUES (0, 0, NULL);
 

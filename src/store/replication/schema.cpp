@@ -90,7 +90,7 @@ constexpr const char* first_schema = R"(
   -- One for all that was ever shipped. They outlive their rows, so that nothing can be counted again.
   CREATE TABLE receipts (time bigint, hash bigint, PRIMARY KEY (time, hash));
 
-  -- Shipper::Standing explains the numbers.
+  -- RowReplicator::NodeRow explains the numbers.
   CREATE TABLE nodes (
     id label PRIMARY KEY, totals_before bigint, totals_up_to_seq bigint, last_seq bigint, last_hash bigint,
     host label, last_shipped timestamptz);

@@ -28,7 +28,7 @@ std::string request(const Texts& blocks, std::string_view more = "", std::string
 }
 
 std::string objection(const std::string& body) {
-  return objection_to_marks(Parsed(body).root()).value_or("none");
+  return validate_cache_marks(Parsed(body).root()).value_or("none");
 }
 
 class Cache : public testing::Test {

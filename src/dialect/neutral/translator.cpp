@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "../protocol.hpp"
-#include "names.hpp"
+#include "portable_names.hpp"
 #include "sluice/core/random.hpp"
 #include "translation.hpp"
 
 namespace sluice::dialect {
 namespace {
 
-// Stands between the provider's reader and the client's writer, to give calls the names that the client
-// knows and ids that any later provider will take.
+// Connects the provider's reader to the client's writer. It gives calls the names that the client knows, and
+// ids that any later provider will accept.
 class Translator final : public Converter, ContentSink {
  public:
   Translator(const RequestBuild& build, Dialect provider, RenamedTools renamed_tools)
@@ -74,7 +74,7 @@ class Translator final : public Converter, ContentSink {
   ReasoningRestore reasoning_restore_;
   RenamedTools renamed_tools_;
   Tokens estimated_input_;
-  std::vector<std::string> call_ids_;  // as many as a reader lets through
+  std::vector<std::string> call_ids_;  // bounded by the reader's limit on calls
   std::unique_ptr<Writer> writer_;
   std::unique_ptr<Reader> reader_;
 };

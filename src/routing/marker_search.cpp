@@ -1,4 +1,4 @@
-#include "markers.hpp"
+#include "marker_search.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -28,7 +28,9 @@ std::size_t find_marker(const Marker& marker, std::string_view text) {
   return at == npos ? npos : at + marker.contains.size();
 }
 
-// Steps over escapes, so that the "\n" in "C:\\new" ends nothing.
+// Steps over escapes, so that the "
+// " in "C:\
+// ew" is not read as a line break.
 std::string capture(std::string_view escaped, std::string_view until) {
   escaped = escaped.substr(0, longest_value);
   std::size_t end = 0;
@@ -47,7 +49,7 @@ MarkerSearch::MarkerSearch(const Headers& headers, std::span<const dialect::Text
 
 std::optional<MarkerMatch> MarkerSearch::first(std::span<const Marker> markers) const {
   for (const Marker& marker : markers) {
-    if (auto sighting = latest({&marker, 1})) return sighting;
+    if (auto match = latest({&marker, 1})) return match;
   }
   return std::nullopt;
 }
@@ -56,7 +58,7 @@ std::optional<MarkerMatch> MarkerSearch::latest(std::span<const Marker> markers)
   bool any_in_text = false;
   for (const Marker& marker : markers) {
     any_in_text |= marker.header.empty();
-    if (auto sighting = in_header(marker)) return sighting;
+    if (auto match = in_header(marker)) return match;
   }
   if (!any_in_text) return std::nullopt;
   for (std::size_t i = texts_.size(); i-- > 0;) {

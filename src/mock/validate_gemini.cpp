@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "rules.hpp"
+#include "validation.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -30,7 +30,7 @@ bool is_accepted(Json signature, const Headers& headers) {
          signature.is("context_engineering_is_the_way_to_go");
 }
 
-void inspect_contents(Inspection& request) {
+void validate_contents(Validation& request) {
   constexpr std::string_view unpaired =
       "The function response parts must match the function call parts of the turn before.";
   std::vector<std::string_view> waiting;
@@ -59,7 +59,7 @@ void inspect_contents(Inspection& request) {
 
 }  // namespace
 
-void inspect_gemini(Inspection& request) {
+void validate_gemini(Validation& request) {
   request.require(!request.root["contents"].empty(), "contents is not specified");
   for (const Json tool : request.root["tools"]) {
     for (const Json function : tool["functionDeclarations"]) {
@@ -70,7 +70,7 @@ void inspect_gemini(Inspection& request) {
                       "Unknown name in function_declarations.parameters.");
     }
   }
-  inspect_contents(request);
+  validate_contents(request);
 }
 
 }  // namespace sluice::mock

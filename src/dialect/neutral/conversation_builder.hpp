@@ -2,7 +2,7 @@
 
 #include "../request_build.hpp"
 #include "conversation.hpp"
-#include "names.hpp"
+#include "portable_names.hpp"
 
 namespace sluice::dialect {
 
@@ -13,7 +13,8 @@ Content attachment_at(Content::Kind kind, Escaped url, wire::Json cache_mark = {
 // Whether a member of a request is set, and not one of those that its decoder has `already_read`.
 bool is_option(wire::Json member, std::initializer_list<std::string_view> already_read);
 
-// Takes a request's parts in order from a decoder, and upholds what Conversation promises to encoders.
+// Receives a request's parts in order from a decoder, and maintains the invariants of Conversation that
+// encoders rely on.
 class ConversationBuilder {
  public:
   ConversationBuilder(Conversation& conversation, RequestBuild& build)
@@ -24,15 +25,15 @@ class ConversationBuilder {
   // Refuses a role that no dialect has.
   Role role_of(wire::Json message);
 
-  // Neighbours of one role become one turn. Blank text is left out.
+  // Consecutive content of one role becomes one turn. Blank text is left out.
   void add(Role role, Content content);
-  // Belongs to whatever the assistant says next.
+  // The reasoning is attached to the assistant's next content or call.
   void add_reasoning(Escaped text);
   void add_call(Escaped id, const ToolName& tool, Arguments arguments, wire::Json cache_mark = {});
-  // Goes to its call; with none, it becomes what a user said.
+  // Attaches the result to its call. A result with no call becomes a user's message.
   void add_result(Escaped id, ToolResult result);
 
-  // Of two with one name, the first stands.
+  // If two tools have one name, the first is kept.
   void add_tool(const ToolName& name, Tool tool);
   // "auto", "none" or "required".
   void choose(wire::Json word);
@@ -40,10 +41,11 @@ class ConversationBuilder {
   // Takes a sampling value that has Chat's name for it. False for any other name.
   bool add_sampling(std::string_view name, std::string_view json);
 
-  // For a member or part that has no counterpart.
+  // These record a member or part that has no counterpart in the neutral form.
   void drop(std::string_view prefix, Escaped name);
   void drop_member(wire::Json member, std::string_view prefix = "");
-  // For one without which the request would mean something else. `what` is the subject of a sentence.
+  // Fails the translation, for a part without which the request would mean something else. `what` is the
+  // subject of the error's sentence.
   void refuse(std::string_view what);
 
   // Returns the first refusal.
@@ -51,13 +53,13 @@ class ConversationBuilder {
 
  private:
   Turn& turn_of(Role role);
-  // False if it is to be left out.
+  // Returns false if the content is to be left out.
   bool admit(Content& content);
-  void note_cache_mark(wire::Json mark);
+  void record_cache_mark(wire::Json mark);
 
   Conversation* conversation_;
   RequestBuild* build_;
-  Names names_;
+  PortableNames names_;
   std::unordered_set<std::string_view> declared_tools_;
   std::optional<Escaped> reasoning_;
   std::size_t calling_turn_ = 0;

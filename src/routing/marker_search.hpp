@@ -20,9 +20,9 @@ class MarkerSearch {
  public:
   MarkerSearch(const Headers& headers, std::span<const dialect::TextPart> texts);
 
-  // The first of the markers that is anywhere.
+  // The match of the first marker in the list that occurs anywhere in the request.
   std::optional<MarkerMatch> first(std::span<const config::Marker> markers) const;
-  // Whichever comes latest in the conversation.
+  // The match that comes latest in the conversation, of any of the markers.
   std::optional<MarkerMatch> latest(std::span<const config::Marker> markers) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "rules.hpp"
+#include "validation.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ using wire::Json;
 
 constexpr std::size_t longest_call_id = 64;
 
-void inspect_chat_message(Json message, Inspection& request) {
+void validate_chat_message(Json message, Validation& request) {
   const Json role = message["role"];
   if (role.is("assistant") && request.quirks.reasoning_replay == config::ReasoningReplay::required) {
     request.require(request.root["tools"].empty() || message["reasoning_content"].is_string(),
@@ -31,7 +31,7 @@ void inspect_chat_message(Json message, Inspection& request) {
   }
 }
 
-void inspect_chat(Inspection& request) {
+void validate_chat(Validation& request) {
   const Json root = request.root;
   config::Quirks& quirks = request.quirks;
   if (root["thinking"]["type"].is("disabled")) {
@@ -49,10 +49,10 @@ void inspect_chat(Inspection& request) {
   for (const Json tool : root["tools"]) {
     if (tool["function"]) request.require_name(tool["function"]["name"], 64, "Invalid function name.");
   }
-  for (const Json message : root["messages"]) inspect_chat_message(message, request);
+  for (const Json message : root["messages"]) validate_chat_message(message, request);
 }
 
-void inspect_responses(Inspection& request) {
+void validate_responses(Validation& request) {
   const Json root = request.root;
   request.require(root["max_output_tokens"].integer().value_or(16) >= 16,
                   "max_output_tokens must be at least 16.");
@@ -92,32 +92,32 @@ std::string sign(const Headers& request_headers, std::string_view reasoning) {
                      stable_hash(reasoning, stable_hash(request_headers.get("host"))));
 }
 
-void Inspection::require(bool holds, std::string_view otherwise) {
-  if (!holds && !objection) objection = otherwise;
+void Validation::require(bool holds, std::string_view message) {
+  if (!holds && !error) error = message;
 }
 
-void Inspection::require_name(Json name, std::size_t longest, std::string_view otherwise,
+void Validation::require_name(Json name, std::size_t longest, std::string_view message,
                               std::string_view also) {
   const std::string_view text = name.escaped().bytes;
   const auto is_allowed = [&](char c) {
     return is_alphanumeric(c) || c == '_' || c == '-' || also.find(c) != std::string_view::npos;
   };
-  require(!text.empty() && text.size() <= longest && std::ranges::all_of(text, is_allowed), otherwise);
+  require(!text.empty() && text.size() <= longest && std::ranges::all_of(text, is_allowed), message);
 }
 
-std::optional<std::string> objection_to(Dialect dialect, Inspection request) {
+std::optional<std::string> validate_request(Dialect dialect, Validation request) {
   for (const std::string& param : request.quirks.refused_params) {
     if (request.root[param])
       return "Unsupported parameter: '" + param + "' is not supported with this model.";
   }
   switch (dialect) {
-    case Dialect::openai: inspect_chat(request); break;
-    case Dialect::anthropic: inspect_messages(request); break;
-    case Dialect::responses: inspect_responses(request); break;
-    case Dialect::gemini: inspect_gemini(request); break;
+    case Dialect::openai: validate_chat(request); break;
+    case Dialect::anthropic: validate_messages(request); break;
+    case Dialect::responses: validate_responses(request); break;
+    case Dialect::gemini: validate_gemini(request); break;
   }
-  if (!request.objection && takes_cache_marks(dialect)) return objection_to_marks(request.root);
-  return request.objection;
+  if (!request.error && takes_cache_marks(dialect)) return validate_cache_marks(request.root);
+  return request.error;
 }
 
 }  // namespace sluice::mock

@@ -1,4 +1,4 @@
-#include "names.hpp"
+#include "portable_names.hpp"
 
 #include <fmt/format.h>
 
@@ -24,7 +24,7 @@ bool is_portable_tool_name(std::string_view name) {
 }
 
 // Keeps as much as fits, since the model reads the name.
-std::string mended_tool_name(std::string_view name, std::uint64_t seed) {
+std::string portable_tool_name(std::string_view name, std::uint64_t seed) {
   constexpr std::size_t hash_digits = 8;
   std::string kept = '_' + std::string(name.substr(0, longest_tool_name - hash_digits - 2));
   std::ranges::replace_if(kept, [](char c) { return !is_portable_character(c); }, '_');
@@ -38,7 +38,7 @@ bool is_portable_id(std::string_view id) {
   return !id.empty() && id.size() <= longest_id && std::ranges::all_of(id, is_portable_character);
 }
 
-Escaped Names::of_call(Escaped id) {
+Escaped PortableNames::of_call(Escaped id) {
   if (is_portable_id(id.bytes) && call_ids_.insert(id.bytes).second) return id;
   for (std::uint64_t seed = call_ids_.size();; ++seed) {
     const auto hashed = conversation_->store(fmt::format("call_{:016x}", stable_hash(id.bytes, seed)));
@@ -46,7 +46,7 @@ Escaped Names::of_call(Escaped id) {
   }
 }
 
-Escaped Names::of_tool(const ToolName& tool) {
+Escaped PortableNames::of_tool(const ToolName& tool) {
   const std::string_view space = tool.space.bytes == default_namespace ? "" : tool.space.bytes;
   const auto [known, is_new] = tools_.try_emplace({space, tool.name.bytes});
   if (!is_new) return known->second;
@@ -55,13 +55,14 @@ Escaped Names::of_tool(const ToolName& tool) {
       space.empty() ? tool.name.bytes : conversation_->store(fmt::format("{}__{}", space, tool.name.bytes));
   std::string_view name = joined;
   for (std::uint64_t seed = 0; !is_portable_tool_name(name) || !tool_names_.insert(name).second; ++seed) {
-    name = conversation_->store(mended_tool_name(joined, seed));
+    name = conversation_->store(portable_tool_name(joined, seed));
   }
   if (name != tool.name.bytes || tool.takes_text) {
     conversation_->renamed_tools.emplace(
         name, RenamedTool{std::string(tool.name.bytes), std::string(space), tool.takes_text});
   }
-  return known->second = {name};
+  known->second = {name};
+  return known->second;
 }
 
 }  // namespace sluice::dialect

@@ -9,11 +9,11 @@ namespace sluice::dialect {
 // Whether every provider takes this as a call's id.
 bool is_portable_id(std::string_view id);
 
-// Gives calls and tools names that every provider takes and no two share. A name depends only on what
-// came before it, so a longer conversation keeps those of a shorter one.
-class Names {
+// Gives calls and tools unique names that every provider accepts. A name depends only on what came before it,
+// so names stay the same as a conversation grows.
+class PortableNames {
  public:
-  explicit Names(Conversation& conversation) : conversation_(&conversation) {}
+  explicit PortableNames(Conversation& conversation) : conversation_(&conversation) {}
 
   Escaped of_call(Escaped id);
   Escaped of_tool(const ToolName& tool);

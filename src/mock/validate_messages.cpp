@@ -1,6 +1,6 @@
 #include <set>
 
-#include "rules.hpp"
+#include "validation.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 using config::ThinkingStyle;
 using wire::Json;
 
-void inspect_thinking(Inspection& request) {
+void validate_thinking(Validation& request) {
   const Json root = request.root;
   const Json type = root["thinking"]["type"];
   request.require(!type.is("adaptive") || request.quirks.thinking_style != ThinkingStyle::budget,
@@ -27,7 +27,7 @@ void inspect_thinking(Inspection& request) {
                   "Sampling values may not be changed when thinking is enabled.");
 }
 
-void inspect_sampling(Inspection& request) {
+void validate_sampling(Validation& request) {
   const Json root = request.root;
   request.require(request.headers.get("anthropic-version") != "2026-10-21" ||
                       !(root["temperature"] || root["top_p"] || root["top_k"]),
@@ -36,7 +36,7 @@ void inspect_sampling(Inspection& request) {
   request.require(!root["temperature"] || !root["top_p"], "temperature and top_p cannot both be specified.");
 }
 
-void inspect_turns(Inspection& request) {
+void validate_turns(Validation& request) {
   constexpr std::string_view unanswered =
       "tool_use ids were found without tool_result blocks immediately after.";
   std::set<std::string_view> waiting;
@@ -65,7 +65,7 @@ void inspect_turns(Inspection& request) {
 
 }  // namespace
 
-void inspect_messages(Inspection& request) {
+void validate_messages(Validation& request) {
   const Json root = request.root;
   request.require(request.headers.has("anthropic-version"), "anthropic-version: header is required");
   request.require(request.only_counts || root["max_tokens"], "max_tokens: Field required");
@@ -78,9 +78,9 @@ void inspect_messages(Inspection& request) {
     request.require(schema["type"].is("object") && !schema["oneOf"] && !schema["anyOf"] && !schema["allOf"],
                     "input_schema must be an object, with no oneOf, allOf or anyOf at the top level.");
   }
-  inspect_sampling(request);
-  inspect_thinking(request);
-  inspect_turns(request);
+  validate_sampling(request);
+  validate_thinking(request);
+  validate_turns(request);
 }
 
 }  // namespace sluice::mock

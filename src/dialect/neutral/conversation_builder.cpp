@@ -1,4 +1,4 @@
-#include "builder.hpp"
+#include "conversation_builder.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -64,7 +64,7 @@ void ConversationBuilder::add_call(Escaped id, const ToolName& tool, Arguments a
     calling_turn_ = conversation_->turns.size() - 1;
     unanswered_.clear();
   }
-  note_cache_mark(cache_mark);
+  record_cache_mark(cache_mark);
   unanswered_.emplace(id.bytes, turn.calls.size());
   turn.calls.push_back({names_.of_call(id),
                         id,
@@ -81,7 +81,7 @@ void ConversationBuilder::add_result(Escaped id, ToolResult result) {
     for (const Content& content : result.content) add(Role::user, content);
     return;
   }
-  note_cache_mark(result.cache_mark);
+  record_cache_mark(result.cache_mark);
   std::vector<Content> kept;
   for (Content& content : result.content) {
     if (!admit(content)) continue;
@@ -97,7 +97,7 @@ void ConversationBuilder::add_result(Escaped id, ToolResult result) {
 
 void ConversationBuilder::add_tool(const ToolName& name, Tool tool) {
   tool.name = names_.of_tool(name);
-  note_cache_mark(tool.cache_mark);
+  record_cache_mark(tool.cache_mark);
   if (declared_tools_.insert(tool.name.bytes).second) conversation_->tools.push_back(tool);
 }
 
@@ -158,7 +158,7 @@ std::optional<std::string_view> ConversationBuilder::finish() {
     choice.kind = ToolChoice::Kind::automatic;
     build_->drop("tool_choice");
   }
-  note_cache_mark(conversation_->cache_mark);
+  record_cache_mark(conversation_->cache_mark);
   return refusal_;
 }
 
@@ -178,11 +178,11 @@ bool ConversationBuilder::admit(Content& content) {
     build_->drop("image");
   }
   if (content.is_text() && is_blank(content.value)) return false;
-  note_cache_mark(content.cache_mark);
+  record_cache_mark(content.cache_mark);
   return true;
 }
 
-void ConversationBuilder::note_cache_mark(Json mark) {
+void ConversationBuilder::record_cache_mark(Json mark) {
   if (mark) conversation_->has_cache_marks = true;
 }
 

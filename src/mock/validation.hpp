@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sluice/config/quirks.hpp"
+#include "sluice/core/dialect.hpp"
+#include "sluice/core/headers.hpp"
+#include "sluice/wire/json.hpp"
+
+// Checks for what providers are documented to refuse with a 400. Undocumented behaviour does not belong here.
+namespace sluice::mock {
+
+// Signs reasoning with the request's Host, so that two simulators do not accept each other's signatures.
+std::string sign(const Headers& request_headers, std::string_view reasoning);
+
+// The validation of one request. Only its first error is kept.
+struct Validation {
+  wire::Json root;
+  const Headers& headers;
+  config::Quirks quirks;  // of the model that it names
+  bool only_counts = false;
+  std::optional<std::string> error;
+
+  void require(bool holds, std::string_view message);
+  // Requires a name made of letters, digits, "_", "-" and the characters of `also`.
+  void require_name(wire::Json name, std::size_t longest, std::string_view message,
+                    std::string_view also = "");
+};
+
+constexpr bool takes_cache_marks(Dialect dialect) {
+  return dialect == Dialect::anthropic || dialect == Dialect::openai;
+}
+
+std::optional<std::string> validate_request(Dialect dialect, Validation request);
+
+void validate_messages(Validation& request);
+void validate_gemini(Validation& request);
+
+}  // namespace sluice::mock
