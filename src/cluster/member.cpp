@@ -1,5 +1,8 @@
 #include "sluice/cluster/member.hpp"
 
+#include <thread>
+#include <utility>
+
 #include "redis_session.hpp"
 #include "redis_subscriber.hpp"
 #include "sluice/core/random.hpp"
@@ -12,12 +15,12 @@ limits::NodeId node_number(std::string_view ledger_id) {
 }
 
 struct Member::State {
-  State(config::RedisSettings own_settings, limits::ClusterAdmission::Options terms,
+  State(config::RedisSettings own_settings, limits::ClusterAdmission::Options options,
         MemberCallbacks own_callbacks)
       : settings(std::move(own_settings)),
         callbacks(std::move(own_callbacks)),
-        session(settings, terms, signature, callbacks, loop),
-        subscriber(settings, terms.node, signature, callbacks, loop) {}
+        session(settings, options, process_id, callbacks, loop),
+        subscriber(settings, options.node, process_id, callbacks, loop) {}
 
   void start() {
     net::spawn(subscriber.run());
@@ -29,16 +32,16 @@ struct Member::State {
 
   config::RedisSettings settings;
   MemberCallbacks callbacks;
-  std::string signature = random_id("");
+  std::string process_id = random_id("");
   net::Loop loop;
   RedisSession session;
   RedisSubscriber subscriber;
   std::jthread thread;
 };
 
-Member::Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
+Member::Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options options,
                MemberCallbacks callbacks)
-    : state_(std::make_unique<State>(settings, terms, std::move(callbacks))) {}
+    : state_(std::make_unique<State>(settings, options, std::move(callbacks))) {}
 
 Member::~Member() {
   if (!state_->thread.joinable()) return;

@@ -11,18 +11,18 @@ using limits::Moment;
 
 constexpr Duration heartbeat_interval = 250ms;
 constexpr Duration retry_interval = 250ms;
-// So that no call holds Redis for more than a few milliseconds.
+// Bounded, so that no call blocks Redis for more than a few milliseconds.
 constexpr std::size_t most_reports_at_once = 128;
 constexpr const char* most_messages_kept = "20000";
 
 }  // namespace
 
-RedisSession::RedisSession(const config::RedisSettings& settings, ClusterAdmission::Options terms,
-                           std::string signature, const MemberCallbacks& callbacks, net::Loop& loop)
+RedisSession::RedisSession(const config::RedisSettings& settings, ClusterAdmission::Options options,
+                           std::string process_id, const MemberCallbacks& callbacks, net::Loop& loop)
     : callbacks_(callbacks),
       prefix_(key_prefix(settings)),
-      signature_(std::move(signature)),
-      identity_{.node = terms.node, .lease = settings.lease, .adds_grants = terms.adds_grants},
+      process_id_(std::move(process_id)),
+      identity_{.node = options.node, .lease = settings.lease, .adds_grants = options.adds_grants},
       waiter_(loop),
       redis_(settings, waiter_),
       outbox_(waiter_.remote_signal()),
@@ -100,7 +100,7 @@ void RedisSession::flush() {
   for (const limits::Proposal& proposal : proposals) send_proposal(proposal);
   for (const PeerMessage& message : batch.messages)
     redis_.send(
-        {"XADD", prefix_ + "notes", "MAXLEN", "~", most_messages_kept, "*", signature_, pack(message)});
+        {"XADD", prefix_ + "notes", "MAXLEN", "~", most_messages_kept, "*", process_id_, pack(message)});
   if (!reports.empty()) send_reports("state", reports);
 
   if (session_->awaits_heartbeat) return;

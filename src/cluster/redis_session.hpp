@@ -8,9 +8,9 @@ namespace sluice::cluster {
 // connection, so Redis gets them in the order in which they were made.
 class RedisSession {
  public:
-  // `signature` identifies this process's messages, so that its subscriber can skip them.
-  RedisSession(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
-               std::string signature, const MemberCallbacks& callbacks, net::Loop& loop);
+  // `process_id` identifies this process's messages, so that its subscriber can skip them.
+  RedisSession(const config::RedisSettings& settings, limits::ClusterAdmission::Options options,
+               std::string process_id, const MemberCallbacks& callbacks, net::Loop& loop);
 
   Outbox& outbox() { return outbox_; }
   // Keeps a session going, and starts another when one fails, until stop().
@@ -43,7 +43,7 @@ class RedisSession {
 
   const MemberCallbacks& callbacks_;
   std::string prefix_;
-  std::string signature_;
+  std::string process_id_;
   Identity identity_;
   Day today_;
   net::Waiter waiter_;

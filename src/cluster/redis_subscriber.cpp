@@ -1,5 +1,7 @@
 #include "redis_subscriber.hpp"
 
+#include <algorithm>
+
 #include "codec.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/contain.hpp"
@@ -20,11 +22,11 @@ Duration time_of(std::string_view id) {
 }  // namespace
 
 RedisSubscriber::RedisSubscriber(const config::RedisSettings& settings, limits::NodeId node,
-                                 std::string own_signature, const MemberCallbacks& callbacks, net::Loop& loop)
+                                 std::string own_process_id, const MemberCallbacks& callbacks, net::Loop& loop)
     : callbacks_(callbacks),
       messages_key_(key_prefix(settings) + "notes"),
       inbox_key_(key_prefix(settings) + "inbox:" + std::to_string(node)),
-      own_signature_(std::move(own_signature)),
+      own_process_id_(std::move(own_process_id)),
       waiter_(loop),
       redis_(settings, waiter_) {}
 
@@ -77,9 +79,11 @@ void RedisSubscriber::read_streams(const Reply& streams) {
   for (const Reply& stream : streams.items) {
     if (stream.items.size() != 2) continue;
     const bool is_inbox = stream.items[0].text == inbox_key_;
+    std::string& last_id = is_inbox ? last_wakeup_id_ : last_message_id_;
     for (const Reply& entry : stream.items[1].items) {
       if (entry.items.size() != 2) continue;
-      const std::string& id = (is_inbox ? last_wakeup_id_ : last_message_id_) = entry.items[0].text;
+      const std::string& id = entry.items[0].text;
+      last_id = id;
       const std::vector<Reply>& fields = entry.items[1].items;
       if (fields.size() != 2) continue;
       if (is_inbox) {
@@ -95,9 +99,9 @@ void RedisSubscriber::read_streams(const Reply& streams) {
   });
 }
 
-void RedisSubscriber::on_message(const std::string& id, const std::string& signature,
+void RedisSubscriber::on_message(const std::string& id, const std::string& process_id,
                                  const std::string& bytes) const {
-  if (signature == own_signature_) return;
+  if (process_id == own_process_id_) return;
   if (const auto message = unpack_message(bytes))
     callbacks_.on_message(*message, std::min(Clock::now(), TimePoint(time_of(id) - clock_offset_)));
 }

@@ -10,7 +10,7 @@ namespace sluice::cluster {
 // next heartbeat.
 class RedisSubscriber {
  public:
-  RedisSubscriber(const config::RedisSettings& settings, limits::NodeId node, std::string own_signature,
+  RedisSubscriber(const config::RedisSettings& settings, limits::NodeId node, std::string own_process_id,
                   const MemberCallbacks& callbacks, net::Loop& loop);
 
   net::Task<> run();
@@ -20,12 +20,12 @@ class RedisSubscriber {
   net::Task<> listen();
   void set_clock(const Reply& time);
   void read_streams(const Reply& streams);
-  void on_message(const std::string& id, const std::string& signature, const std::string& bytes) const;
+  void on_message(const std::string& id, const std::string& process_id, const std::string& bytes) const;
 
   const MemberCallbacks& callbacks_;
   std::string messages_key_;
   std::string inbox_key_;
-  std::string own_signature_;
+  std::string own_process_id_;
   net::Waiter waiter_;
   RedisConnection redis_;
   // "0" makes a node that starts read all the messages that Redis has kept.

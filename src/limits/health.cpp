@@ -59,7 +59,8 @@ bool Health::may_retry(const config::Model& model, TimePoint now) {
   const double earned = to_seconds(now - std::exchange(state.retries_counted_at, now)) * retries_per_second;
   state.retries = std::min(most_retries_saved, state.retries + earned);
   if (state.retries < 1) return false;
-  state.retries -= 1 + retries_per_call;  // begin() cannot tell a retry from a first call
+  // This also takes back the credit that begin() will add, since it cannot tell a retry from a first call.
+  state.retries -= 1 + retries_per_call;
   return true;
 }
 

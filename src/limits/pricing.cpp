@@ -1,5 +1,7 @@
 #include "sluice/limits/pricing.hpp"
 
+#include <algorithm>
+
 #include "sluice/dialect/exchange.hpp"
 
 namespace sluice::limits {

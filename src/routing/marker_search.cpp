@@ -28,9 +28,7 @@ std::size_t find_marker(const Marker& marker, std::string_view text) {
   return at == npos ? npos : at + marker.contains.size();
 }
 
-// Steps over escapes, so that the "
-// " in "C:\
-// ew" is not read as a line break.
+// Steps over escapes, so that the "\n" in "C:\\new" is not read as a line break.
 std::string capture(std::string_view escaped, std::string_view until) {
   escaped = escaped.substr(0, longest_value);
   std::size_t end = 0;

@@ -35,7 +35,7 @@ limits::NodeId node_number(std::string_view ledger_id);
 class Member {
  public:
   // Throws if the CA file cannot be used. Nothing happens until start().
-  Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options terms,
+  Member(const config::RedisSettings& settings, limits::ClusterAdmission::Options options,
          MemberCallbacks callbacks);
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;

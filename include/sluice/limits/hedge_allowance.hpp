@@ -10,18 +10,19 @@ class HedgeAllowance {
  public:
   static constexpr std::int64_t burst = 3;
 
-  void count_request(std::int64_t percent) { credit_ = std::min(burst * price, credit_ + percent); }
+  // Each request earns `percent` hundredths of a hedge.
+  void count_request(std::int64_t percent) { credit_ = std::min(burst * credit_per_hedge, credit_ + percent); }
   bool take() {
-    if (credit_ < price) return false;
-    credit_ -= price;
+    if (credit_ < credit_per_hedge) return false;
+    credit_ -= credit_per_hedge;
     return true;
   }
-  void give_back() { count_request(price); }
+  void give_back() { count_request(credit_per_hedge); }
 
  private:
-  static constexpr std::int64_t price = 100;
+  static constexpr std::int64_t credit_per_hedge = 100;
 
-  std::int64_t credit_ = burst * price;
+  std::int64_t credit_ = burst * credit_per_hedge;
 };
 
 }  // namespace sluice::limits
