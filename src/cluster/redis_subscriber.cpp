@@ -22,7 +22,8 @@ Duration time_of(std::string_view id) {
 }  // namespace
 
 RedisSubscriber::RedisSubscriber(const config::RedisSettings& settings, limits::NodeId node,
-                                 std::string own_process_id, const MemberCallbacks& callbacks, net::Loop& loop)
+                                 std::string own_process_id, const MemberCallbacks& callbacks,
+                                 net::Loop& loop)
     : callbacks_(callbacks),
       messages_key_(key_prefix(settings) + "notes"),
       inbox_key_(key_prefix(settings) + "inbox:" + std::to_string(node)),

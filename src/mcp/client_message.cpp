@@ -1,11 +1,11 @@
 #include "sluice/mcp/client_message.hpp"
-#include "sluice/mcp/message.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
+#include "sluice/mcp/message.hpp"
 
 namespace sluice::mcp {
 namespace {

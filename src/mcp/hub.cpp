@@ -84,7 +84,8 @@ class Hub::Core {
     const std::scoped_lock lock(health_mutex_);
     std::erase_if(health_, [&](const auto& entry) { return settings.find(entry.first) == nullptr; });
     for (ServerSetup& setup : setups)
-      setup.health = health_.try_emplace(setup.settings->name, std::make_shared<ServerHealth>()).first->second;
+      setup.health =
+          health_.try_emplace(setup.settings->name, std::make_shared<ServerHealth>()).first->second;
     loops_[0].post([this, setups = std::move(setups)] { replace_servers(setups); });
   }
 
@@ -99,7 +100,7 @@ class Hub::Core {
   // Await it on the caller's loop. Returns nothing if the caller is cancelled, which cancels the work too.
   template <class T>
   net::Task<std::optional<T>> run_on_hub(std::function<net::Task<T>(net::Waiter&)> work, net::Waiter& caller,
-                                        std::function<void()> on_wake = nullptr) {
+                                         std::function<void()> on_wake = nullptr) {
     if (caller.cancelled()) co_return std::nullopt;
     const auto job = std::make_shared<Job<T>>();
     job->work = std::move(work);
@@ -217,7 +218,9 @@ net::Task<std::vector<ToolListPtr>> Hub::list(std::vector<std::string> servers, 
   std::vector<ToolListPtr> none(servers.size());
   Core* const hub = core();
   if (hub == nullptr || servers.empty()) co_return none;
-  auto work = [hub, servers = std::move(servers)](net::Waiter& hub_waiter) { return hub->list(servers, hub_waiter); };
+  auto work = [hub, servers = std::move(servers)](net::Waiter& hub_waiter) {
+    return hub->list(servers, hub_waiter);
+  };
   auto lists = co_await hub->run_on_hub<std::vector<ToolListPtr>>(std::move(work), waiter);
   co_return std::move(lists).value_or(std::move(none));
 }
@@ -225,7 +228,9 @@ net::Task<std::vector<ToolListPtr>> Hub::list(std::vector<std::string> servers, 
 net::Task<Result<ToolListPtr, ServerError>> Hub::list_for(ToolName name, net::Waiter& waiter) {
   Core* const hub = core();
   if (hub == nullptr) co_return removed();
-  auto work = [hub, name = std::move(name)](net::Waiter& hub_waiter) { return hub->list_for(name, hub_waiter); };
+  auto work = [hub, name = std::move(name)](net::Waiter& hub_waiter) {
+    return hub->list_for(name, hub_waiter);
+  };
   auto list = co_await hub->run_on_hub<Result<ToolListPtr, ServerError>>(std::move(work), waiter);
   co_return std::move(list).value_or(interruption(net::Wake::cancelled));
 }
@@ -249,9 +254,8 @@ net::Task<Result<ToolResult, ServerError>> Hub::call(const Tool& tool, std::stri
       for (const std::string& params : queue->take()) on_progress(params);
     };
   }
-  auto work = [hub, server = tool.own_name.server, request = std::move(request)](net::Waiter& hub_waiter) mutable {
-    return hub->call(server, request, hub_waiter);
-  };
+  auto work = [hub, server = tool.own_name.server, request = std::move(request)](
+                  net::Waiter& hub_waiter) mutable { return hub->call(server, request, hub_waiter); };
   auto result = co_await hub->run_on_hub<Result<ToolResult, ServerError>>(std::move(work), waiter,
                                                                           std::move(pass_on_progress));
   if (result) co_return std::move(*result);

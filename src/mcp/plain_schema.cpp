@@ -34,8 +34,9 @@ class Merger {
     members.reserve(names_.size());
     for (const std::string_view name : names_) {
       const std::vector<std::string>& variants = variants_.at(name);
-      members.push_back(variants.size() == 1 ? fmt::format(R"("{}":{})", name, variants.front())
-                                          : fmt::format(R"("{}":{{"anyOf":[{}]}})", name, join(variants, ",")));
+      members.push_back(variants.size() == 1
+                            ? fmt::format(R"("{}":{})", name, variants.front())
+                            : fmt::format(R"("{}":{{"anyOf":[{}]}})", name, join(variants, ",")));
     }
     return '{' + join(members, ",") + '}';
   }

@@ -45,13 +45,13 @@ net::Task<Result<bool, ServerError>> discover(Transport& transport, net::Waiter&
 }
 
 net::Task<std::optional<ServerError>> initialize(Transport& transport, net::Waiter& waiter,
-                                                  TimePoint deadline) {
+                                                 TimePoint deadline) {
   transport.set_revision("");
   const RpcRequest request{.method = "initialize",
-                          .params = JsonValue::object({{"protocolVersion", handshake_revisions.front()},
-                                                       {"capabilities", JsonValue::object()},
-                                                       {"clientInfo", own_identity()}}),
-                          .deadline = deadline};
+                           .params = JsonValue::object({{"protocolVersion", handshake_revisions.front()},
+                                                        {"capabilities", JsonValue::object()},
+                                                        {"clientInfo", own_identity()}}),
+                           .deadline = deadline};
   const RpcResponse response = co_await transport.send_request(request, waiter);
   if (!response) co_return response.error();
   const Json result = (*response)["result"];
@@ -76,7 +76,7 @@ void add_page(Json page, std::string_view server, std::set<std::string>& names, 
       listing.tools.push_back(std::move(*tool));
     } else if (listing.skipped.size() < most_skipped) {
       listing.skipped.push_back(fmt::format("{}: {}", printable(definition["name"].text(), 64),
-                                             tool ? "another has its name" : tool.error()));
+                                            tool ? "another has its name" : tool.error()));
     }
   }
   if (const auto milliseconds = page["ttlMs"].number())
@@ -85,8 +85,8 @@ void add_page(Json page, std::string_view server, std::set<std::string>& names, 
 
 }  // namespace
 
-net::Task<std::optional<ServerError>> negotiate_revision(Transport& transport, NegotiationOrder& order, net::Waiter& waiter,
-                                            TimePoint deadline) {
+net::Task<std::optional<ServerError>> negotiate_revision(Transport& transport, NegotiationOrder& order,
+                                                         net::Waiter& waiter, TimePoint deadline) {
   bool may_be_modern = true;
   if (order == NegotiationOrder::modern_first) {
     const TimePoint now = Clock::now();
@@ -133,11 +133,11 @@ net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::s
 }
 
 Result<ToolResult, ServerError> read_tool_result(const Message& response,
-                                             const std::function<void(std::string&)>& redact) {
+                                                 const std::function<void(std::string&)>& redact) {
   if (const Json error = response["error"]) {
     constexpr std::array protocol_errors{rpc::parse_error,        rpc::invalid_request,
-                                            rpc::unknown_method,     rpc::header_mismatch,
-                                            rpc::missing_capability, rpc::unsupported_revision};
+                                         rpc::unknown_method,     rpc::header_mismatch,
+                                         rpc::missing_capability, rpc::unsupported_revision};
     if (std::ranges::count(protocol_errors, error["code"].integer().value_or(0)) > 0)
       return refused("the call", response);
     // Many servers report bad arguments, or an exception in the tool, this way.

@@ -14,8 +14,8 @@ enum class NegotiationOrder : std::uint8_t { modern_first, handshake_first };
 
 // Agrees on a revision, and subscribes to changes of the tools. If the server never answers the modern
 // request, `order` is changed for the next start.
-net::Task<std::optional<ServerError>> negotiate_revision(Transport& transport, NegotiationOrder& order, net::Waiter& waiter,
-                                            TimePoint deadline);
+net::Task<std::optional<ServerError>> negotiate_revision(Transport& transport, NegotiationOrder& order,
+                                                         net::Waiter& waiter, TimePoint deadline);
 
 struct Listing {
   ToolList tools;
@@ -27,6 +27,6 @@ net::Task<Result<Listing, ServerError>> fetch_tools(Transport& transport, std::s
                                                     net::Waiter& waiter, TimePoint deadline);
 
 Result<ToolResult, ServerError> read_tool_result(const Message& response,
-                                             const std::function<void(std::string&)>& redact);
+                                                 const std::function<void(std::string&)>& redact);
 
 }  // namespace sluice::mcp

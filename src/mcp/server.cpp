@@ -31,8 +31,10 @@ class Server::UseGuard {
   Server& server_;
 };
 
-Server::Server(ServerSetup setup, TaskGroup& tasks, net::Client& client, std::function<void()> on_tools_changed)
-    : supervisor_(std::make_shared<Supervisor>(std::move(setup), tasks, client, std::move(on_tools_changed))) {}
+Server::Server(ServerSetup setup, TaskGroup& tasks, net::Client& client,
+               std::function<void()> on_tools_changed)
+    : supervisor_(
+          std::make_shared<Supervisor>(std::move(setup), tasks, client, std::move(on_tools_changed))) {}
 
 bool Server::reconfigure(const ServerSetup& setup) {
   const bool is_same = setup.settings->reached_by == settings().reached_by &&

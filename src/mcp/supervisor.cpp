@@ -28,7 +28,10 @@ constexpr Duration pause_between_lists = 100ms;
 
 Supervisor::Supervisor(ServerSetup setup, TaskGroup& tasks, net::Client& client,
                        std::function<void()> on_tools_changed)
-    : setup_(std::move(setup)), tasks_(tasks), client_(client), on_tools_changed_(std::move(on_tools_changed)) {
+    : setup_(std::move(setup)),
+      tasks_(tasks),
+      client_(client),
+      on_tools_changed_(std::move(on_tools_changed)) {
   // The previous server of this name may have failed because of the setting that has now changed.
   setup_.health->is_failing = false;
 }

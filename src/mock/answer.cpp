@@ -1,9 +1,9 @@
 #include "answer.hpp"
 
-#include "validation.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/random.hpp"
 #include "sluice/dialect/writer.hpp"
+#include "validation.hpp"
 
 namespace sluice::mock {
 namespace {

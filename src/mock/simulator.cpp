@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "answer.hpp"
-#include "validation.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
 #include "sluice/mock/prompt.hpp"
 #include "sluice/wire/json_document.hpp"
+#include "validation.hpp"
 
 namespace sluice::mock {
 namespace {
@@ -85,7 +85,7 @@ net::Task<> Simulator::handle(net::Exchange& exchange) {
     summary = request->summary;
     if (const auto error =
             validate_request(endpoint.dialect, {request->root(), exchange.request().headers,
-                                            catalogue_.quirks_of({}, summary.model), only_counts})) {
+                                                catalogue_.quirks_of({}, summary.model), only_counts})) {
       send_error(exchange, endpoint.dialect, {.message = *error});
       co_return;
     }

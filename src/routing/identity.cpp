@@ -27,8 +27,7 @@ std::string find_mode(const config::Agent& agent, const MarkerSearch& search) {
   auto match = search.first(agent.modes);
   if (!match) match = search.latest(agent.switches);
   if (!match) return agent.default_mode;
-  const std::string mode =
-      match->marker->mode.empty() ? to_lower(trim(match->value)) : match->marker->mode;
+  const std::string mode = match->marker->mode.empty() ? to_lower(trim(match->value)) : match->marker->mode;
   constexpr std::size_t longest_mode = 48;
   const auto in_slug = [](char c) { return is_alphanumeric(c) || c == '-' || c == '_'; };
   const bool is_slug = !mode.empty() && mode.size() <= longest_mode && std::ranges::all_of(mode, in_slug);

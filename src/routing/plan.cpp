@@ -73,7 +73,7 @@ void prefer_provider(Chain& chain, std::string_view name) {
 
 template <class... Arguments>
 void add_reason(std::vector<std::string>* reasons, fmt::format_string<Arguments...> text,
-          Arguments&&... arguments) {
+                Arguments&&... arguments) {
   if (reasons != nullptr) reasons->push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
 }
 

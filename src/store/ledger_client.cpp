@@ -63,8 +63,8 @@ struct LedgerClient::State {
   Database& database() {
     if (replicator != nullptr && (!shared || stop.stop_requested())) {
       const Replicator::ReaderAccess access = replicator->reader_access();
-      shared =
-          open_shared_database(std::make_shared<postgres::Connection>(access.url, daemon_timeout, access.stop));
+      shared = open_shared_database(
+          std::make_shared<postgres::Connection>(access.url, daemon_timeout, access.stop));
       stop = access.stop;
     }
     return shared ? *shared : *local;

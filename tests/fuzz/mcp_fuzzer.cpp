@@ -2,8 +2,8 @@
 
 #include "fuzz.hpp"
 #include "sluice/mcp/client_message.hpp"
-#include "sluice/mcp/message.hpp"
 #include "sluice/mcp/line_reader.hpp"
+#include "sluice/mcp/message.hpp"
 
 namespace sluice::fuzz {
 namespace {

@@ -11,7 +11,9 @@ class HedgeAllowance {
   static constexpr std::int64_t burst = 3;
 
   // Each request earns `percent` hundredths of a hedge.
-  void count_request(std::int64_t percent) { credit_ = std::min(burst * credit_per_hedge, credit_ + percent); }
+  void count_request(std::int64_t percent) {
+    credit_ = std::min(burst * credit_per_hedge, credit_ + percent);
+  }
   bool take() {
     if (credit_ < credit_per_hedge) return false;
     credit_ -= credit_per_hedge;

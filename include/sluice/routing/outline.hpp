@@ -15,9 +15,9 @@ struct Outline {
   std::size_t length = 0;  // of the history, in pieces
 
   bool keeps_history = false;  // the history starts with the earlier turn's history
-  bool has_answer = false;  // false for a conversation's first turn
-  bool in_tool_loop = false;  // the model's last answer was a tool call
-  std::int64_t repeats = 0;  // how many times in a row those calls had those results
+  bool has_answer = false;     // false for a conversation's first turn
+  bool in_tool_loop = false;   // the model's last answer was a tool call
+  std::int64_t repeats = 0;    // how many times in a row those calls had those results
 };
 
 // Tells apart conversations that share a name, such as an agent's subagents.

@@ -12,15 +12,15 @@ namespace sluice::routing {
 // What Sluice remembers of a conversation's last turn. Names and keys are stored as hashes.
 struct ConversationState {
   Outline outline;
-  std::uint64_t settings = 0;  // of the settings that a cached history depends on
+  std::uint64_t settings = 0;     // of the settings that a cached history depends on
   std::uint64_t first_model = 0;  // of its chain
   std::uint64_t model = 0;        // that answered
   std::uint64_t provider_key = 0;
   Tokens cacheable = 0;  // tokens in the provider's cache after that turn
 
-  TimePoint moved_at;  // when the conversation moved to `model`
-  bool fell_back_again = false;  // it fell back again soon after it had returned
-  bool has_returned = false;  // it has returned to the first model
+  TimePoint moved_at;               // when the conversation moved to `model`
+  bool fell_back_again = false;     // it fell back again soon after it had returned
+  bool has_returned = false;        // it has returned to the first model
   bool stayed_on_fallback = false;  // it skipped the first model on purpose
   bool loop_has_reasoning = false;
 };

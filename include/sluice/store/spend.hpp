@@ -23,7 +23,7 @@ struct Spend {
   // workspace that was only inferred is also under "workspace:NAME@USER".
   std::string scope;
   Spent total;
-  Spent per_user;              // the part of a workspace's total that is also under "workspace:NAME@USER"
+  Spent per_user;  // the part of a workspace's total that is also under "workspace:NAME@USER"
   // True for a "workspace:NAME@USER" scope. The name cannot tell, since a workspace's own may contain "@".
   bool is_users_copy = false;
 };

@@ -3,8 +3,6 @@
 #include <array>
 #include <utility>
 
-#include <utility>
-
 #include "../neutral/block_writer.hpp"
 #include "gemini.hpp"
 #include "sluice/dialect/errors.hpp"

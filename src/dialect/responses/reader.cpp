@@ -144,7 +144,7 @@ class ResponsesReader final : public Reader {
   }
 
   std::map<std::int64_t, Item> items_;  // by output_index
-  std::int64_t last_index_ = 0;  // used for events that have no output_index
+  std::int64_t last_index_ = 0;         // used for events that have no output_index
 };
 
 }  // namespace

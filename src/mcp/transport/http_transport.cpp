@@ -58,7 +58,7 @@ class HttpTransport final : public Transport {
   bool cancels_by_notification() const override { return !is_modern(); }
 
   net::Task<RpcResponse> exchange(std::int64_t id, std::string text, const RpcRequest& rpc_request,
-                             net::Waiter& waiter) override {
+                                  net::Waiter& waiter) override {
     HttpRequest request{.body = text, .deadline = rpc_request.deadline, .may_repeat = !rpc_request.is_call()};
     if (is_modern()) {
       request.headers.add("Mcp-Method", rpc_request.method);
@@ -81,7 +81,8 @@ class HttpTransport final : public Transport {
 
   // Returns nothing if the body ends without the response.
   net::Task<std::optional<RpcResponse>> fetch_response(std::int64_t id, const HttpRequest& request,
-                                                  HttpReader::ResumePoint& resume_point, net::Waiter& waiter) {
+                                                       HttpReader::ResumePoint& resume_point,
+                                                       net::Waiter& waiter) {
     std::optional<net::Call> call;
     if (auto error = co_await send(request, call, waiter)) {
       if (error->kind == Kind::disconnected) mark_ended(*error);
@@ -90,7 +91,8 @@ class HttpTransport final : public Transport {
     HttpReader reader(*call, server(), longest_message());
     std::optional<RpcResponse> response = co_await next_response(id, reader, request.deadline);
     if (!reader.resume_point().event_id.empty()) resume_point = reader.resume_point();
-    if (const int status = call->response().status; status / 100 != 2) co_return error_response(status, response, id);
+    if (const int status = call->response().status; status / 100 != 2)
+      co_return error_response(status, response, id);
     if (response && !*response) {
       response->error().may_have_run = true;
       co_return response;
@@ -101,7 +103,8 @@ class HttpTransport final : public Transport {
     co_return response;
   }
 
-  net::Task<std::optional<RpcResponse>> next_response(std::int64_t id, HttpReader& reader, TimePoint deadline) {
+  net::Task<std::optional<RpcResponse>> next_response(std::int64_t id, HttpReader& reader,
+                                                      TimePoint deadline) {
     while (true) {
       std::optional<RpcResponse> next = co_await reader.next(deadline);
       if (!next || !*next) co_return next;

@@ -82,7 +82,7 @@ class StdioTransport final : public Transport {
   };
 
   net::Task<RpcResponse> exchange(std::int64_t id, std::string text, const RpcRequest& request,
-                             net::Waiter& waiter) override {
+                                  net::Waiter& waiter) override {
     if (!send(std::move(text))) co_return ServerError{Kind::timed_out, "does not read its input"};
     Pending pending{waiter.remote_signal()};
     pending_[id] = &pending;

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "../task_group.hpp"
 #include "sluice/config/mcp.hpp"
+#include "sluice/mcp/message.hpp"
 #include "sluice/mcp/protocol.hpp"
 #include "sluice/mcp/server_error.hpp"
 #include "sluice/net/client.hpp"
-#include "../task_group.hpp"
-#include "sluice/mcp/message.hpp"
 
 namespace sluice::mcp {
 
@@ -68,7 +68,7 @@ class Transport : public std::enable_shared_from_this<Transport> {
 
  protected:
   virtual net::Task<RpcResponse> exchange(std::int64_t id, std::string text, const RpcRequest& request,
-                                     net::Waiter& waiter) = 0;
+                                          net::Waiter& waiter) = 0;
   virtual bool cancels_by_notification() const { return true; }
 
   std::int64_t next_id() { return ++last_id_; }

@@ -139,8 +139,8 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
                          Merging merging, const std::function<void(const ReportRow&)>& visit) {
   const Transaction snapshot(database, Transaction::Kind::read);
 
-  const Day since =
-      std::max(query.since.value_or(earliest_day), query.since_time ? calendar.day_of(*query.since_time) : earliest_day);
+  const Day since = std::max(query.since.value_or(earliest_day),
+                             query.since_time ? calendar.day_of(*query.since_time) : earliest_day);
   const Day until = query.until.value_or(latest_day);
   const Day rows_since =
       query.needs_rows() ? std::max(since, first_whole_day(database).value_or(earliest_day)) : latest_day;

@@ -54,14 +54,16 @@ class Replicator::Workers {
   explicit Workers(Options own_options) : options(std::move(own_options)) {
     postgres::check_url(options.url);
     node_ = node_id(options.data_dir);
-    follower_.start({.failure_message = "the cluster's keys and grants cannot be read, so the last known apply",
-                     .recovery_message = "the cluster's keys and grants are being read again",
-                     .job = [this](const std::stop_token& stop) { follow_access(stop); },
-                     .after_failure = [this] { stop_readers(); }});
-    shipping_.start({.failure_message = "rows cannot be shipped to PostgreSQL, and wait in this node's ledger",
-                     .recovery_message = "rows are being shipped to PostgreSQL again",
-                     .job = [this](const std::stop_token& stop) { ship_rows(stop); },
-                     .after_failure = [this] { release(take_waiting()); }});
+    follower_.start(
+        {.failure_message = "the cluster's keys and grants cannot be read, so the last known apply",
+         .recovery_message = "the cluster's keys and grants are being read again",
+         .job = [this](const std::stop_token& stop) { follow_access(stop); },
+         .after_failure = [this] { stop_readers(); }});
+    shipping_.start(
+        {.failure_message = "rows cannot be shipped to PostgreSQL, and wait in this node's ledger",
+         .recovery_message = "rows are being shipped to PostgreSQL again",
+         .job = [this](const std::stop_token& stop) { ship_rows(stop); },
+         .after_failure = [this] { release(take_waiting()); }});
     follower_.wait_for_first_result(longest_wait_at_start);
   }
 

@@ -186,7 +186,8 @@ bool Connection::wait_for_socket(short events, Duration longest) {
 
 // The server may be unable to read until what it has sent is read, so input is always taken.
 void Connection::exchange(short events) {
-  if (!wait_for_socket(events, timeout_)) close_and_throw("it has not answered for " + format_duration(timeout_));
+  if (!wait_for_socket(events, timeout_))
+    close_and_throw("it has not answered for " + format_duration(timeout_));
   check(libpq().consume_input(handle()));
 }
 
