@@ -45,7 +45,8 @@ std::vector<std::size_t> PlannedRow::choose() {
   }
   // drop_exhausted_models() applies the deadline, with the slack that recorded times need.
   routing::Fallback& fallback = selector_.fallback();
-  routing::Fallback::Step step = fallback.next(standings, std::min(now(), fallback.last_start()), {}, 0);
+  routing::Fallback::Step step =
+      fallback.next(standings, std::min(now(), fallback.last_start()), Duration::zero(), routing::no_jitter);
   auto* const choice = std::get_if<routing::Fallback::Try>(&step);
   return choice == nullptr ? std::vector<std::size_t>() : std::move(choice->models);
 }
@@ -58,8 +59,13 @@ void PlannedRow::drop_exhausted_models() {
   }
 }
 
+void PlannedRow::replace_claim(std::unique_ptr<limits::Claim> next) {
+  next->on_verdict = std::move(claim().on_verdict);
+  hedge_claim_ = std::move(next);
+}
+
 bool PlannedRow::move_to_over_budget_chain() {
-  if (!selector_.move_to_over_budget_chain(claim_)) return false;
+  if (!selector_.move_to_over_budget_chain(claim())) return false;
   drop_models_with_too_small_a_window();
   return true;
 }

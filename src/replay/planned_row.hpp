@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -24,7 +25,10 @@ class PlannedRow {
   const routing::Plan& plan() const { return plan_; }
   const config::Policy& policy() const { return *plan_.policy; }
   Script& script() { return script_; }
-  limits::Claim& claim() { return claim_; }
+  limits::Claim& claim() { return hedge_claim_ ? *hedge_claim_ : claim_; }
+  // As in the daemon, a request goes on with the claim of a hedge that has won. Its own must have left
+  // admission.
+  void replace_claim(std::unique_ptr<limits::Claim> next);
   limits::ModelSelector& selector() { return selector_; }
   const config::Model& model(std::size_t position) const { return selector_.model(position); }
 
@@ -51,6 +55,7 @@ class PlannedRow {
   const routing::Plan plan_;
   Script script_;
   limits::Claim claim_;
+  std::unique_ptr<limits::Claim> hedge_claim_;
   limits::ModelSelector selector_;
   bool is_too_long_ = false;
 };

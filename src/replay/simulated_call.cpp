@@ -38,7 +38,13 @@ std::optional<TimePoint> SimulatedCall::step() {
   if (hedge_ && !hedge_claim_ && hedge_->started <= now) begin_hedge(*hedge_->model);
   if (hedge_ && hedge_claim_ && hedge_->ends() <= now) {
     conclude(*hedge_, *hedge_claim_);
-    drop_hedge();
+    if (has_hedge_won_ && !ending_) {
+      // It broke while it was buffered, and the retry keeps its slots.
+      row_.replace_claim(std::move(hedge_claim_));
+      hedge_.reset();
+    } else {
+      drop_hedge();
+    }
   }
   if (first_ && first_->ends() <= now) end_first(*first_);
   if (!first_ && !hedge_) return std::nullopt;
@@ -72,8 +78,8 @@ void SimulatedCall::end_first(Call first) {
   }
   conclude(first, row_.claim());
   // The hedge that won holds the caller's slots itself.
-  if (has_lost && (ending_ || row_.recorded().status == 200))
-    world_.admission.leave(row_.claim(), world_.now);
+  has_hedge_won_ = has_lost && (ending_ || row_.recorded().status == 200);
+  if (has_hedge_won_) world_.admission.leave(row_.claim(), world_.now);
   first_.reset();
 }
 

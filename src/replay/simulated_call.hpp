@@ -41,6 +41,7 @@ class SimulatedCall {
   std::optional<Call> first_;
   std::optional<Call> hedge_;
   std::unique_ptr<limits::Claim> hedge_claim_;  // while the hedge runs
+  bool has_hedge_won_ = false;
   std::optional<AttemptRecord> ending_;
 };
 

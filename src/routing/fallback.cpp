@@ -49,8 +49,8 @@ Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now
   return ready;
 }
 
-Fallback::Step Fallback::sleep_or_give_up(std::span<const Standing> standings, TimePoint now, Duration wait_left,
-                              double jitter) const {
+Fallback::Step Fallback::sleep_or_give_up(std::span<const Standing> standings, TimePoint now,
+                                          Duration wait_left, double jitter) const {
   TimePoint earliest = never;
   bool probing = false;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
@@ -75,8 +75,9 @@ void Fallback::record(std::size_t model, ProviderError error, Circumstances circ
   has_waited_ = false;
   history_.add({chain_[model].get(), std::move(error), circumstances.translated});
 
-  const bool is_about_the_key = kind == ProviderErrorKind::throttled || kind == ProviderErrorKind::key_refused ||
-                             kind == ProviderErrorKind::no_credit;
+  const bool is_about_the_key = kind == ProviderErrorKind::throttled ||
+                                kind == ProviderErrorKind::key_refused ||
+                                kind == ProviderErrorKind::no_credit;
   if (is_about_the_key && circumstances.has_another_key &&
       ++entry.keys_tried < chain_[model]->provider->keys.size())
     return;
@@ -100,7 +101,8 @@ void Fallback::record(std::size_t model, ProviderError error, Circumstances circ
 }
 
 void Fallback::drop_unsupported(std::size_t model, std::string reason) {
-  record(model, {.kind = ProviderErrorKind::unsupported, .cause = std::move(reason)}, {}, arrived_, 0);
+  record(model, {.kind = ProviderErrorKind::unsupported, .cause = std::move(reason)}, {}, arrived_,
+         no_jitter);
 }
 
 void Fallback::drop_over_budget(std::size_t model) {

@@ -10,6 +10,8 @@
 
 namespace sluice::routing {
 
+inline constexpr double no_jitter = 0;
+
 // The order in which one request tries the models of a chain, with its retries and back-offs.
 // Models are named by their position in the chain.
 class Fallback {
@@ -56,7 +58,8 @@ class Fallback {
   bool is_over_budget() const;
 
   // The error that the client can best act on. `over_budget` is used if no model could even be called.
-  Failure give_up(std::span<const Standing> standings, TimePoint now, std::optional<Failure> over_budget) const;
+  Failure give_up(std::span<const Standing> standings, TimePoint now,
+                  std::optional<Failure> over_budget) const;
   std::optional<Failure> overflow() const { return history_.overflow(); }
 
  private:
@@ -70,7 +73,8 @@ class Fallback {
     bool over_budget = false;
   };
 
-  Step sleep_or_give_up(std::span<const Standing> standings, TimePoint now, Duration wait_left, double jitter) const;
+  Step sleep_or_give_up(std::span<const Standing> standings, TimePoint now, Duration wait_left,
+                        double jitter) const;
 
   config::Chain chain_;
   const config::Policy* policy_;

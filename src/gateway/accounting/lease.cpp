@@ -32,9 +32,9 @@ net::Task<Lease::Outcome> Lease::acquire(net::Waiter& waiter, Terms terms) {
 
 std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const Terms& terms,
                                          net::Waiter& waiter, Progress& progress) {
-  const bool is_cut_off =
+  const bool is_redis_unavailable =
       admission.cluster_admission() != nullptr && admission.cluster_admission()->refuses_all();
-  const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled() || is_cut_off;
+  const bool gives_up = now.time >= terms.give_up_at || waiter.cancelled() || is_redis_unavailable;
   const bool is_last_try = gives_up || now.time >= terms.pause_at;
   const auto has_more_options = [&] { return progress.accepted < claim_.options.size(); };
   for (; has_more_options() && (gives_up || progress.next_accepted_at <= now.time); ++progress.accepted)
@@ -52,7 +52,7 @@ std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const
   Outcome outcome{.verdict = awaits_decision ? Verdict::waiting : claim_.verdict(),
                   .option = claim_.option(),
                   .paused = is_last_try && !gives_up,
-                  .is_cut_off = is_cut_off};
+                  .is_redis_unavailable = is_redis_unavailable};
   if (claim_.verdict() == Verdict::waiting) outcome.blocking_limit = Admission::blocking_limit(claim_);
   if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
   return outcome;

@@ -12,17 +12,17 @@ namespace sluice::gateway {
 class Lease {
  public:
   struct Terms {
-    TimePoint since;       // only the first option is accepted at this time,
-    Duration patience;     // and one more after each such interval
-    TimePoint pause_at;    // if it is still waiting then, it returns with `paused` set
-    TimePoint give_up_at;  // it accepts any option then, and returns
+    TimePoint since;       // When the wait began. At first only the first option is accepted.
+    Duration patience;     // After each such interval, one more option is accepted.
+    TimePoint pause_at;    // If it is still waiting at this time, it returns with `paused` set.
+    TimePoint give_up_at;  // At this time it accepts any option, and returns.
   };
   struct Outcome {
     limits::Verdict verdict = limits::Verdict::none;  // still `waiting` if time ran out or the client left
     std::size_t option = 0;
     bool paused = false;
     limits::BlockingLimit blocking_limit;  // what it was waiting for
-    bool is_cut_off = false;  // it did not wait, since Redis is away and the config says to refuse
+    bool is_redis_unavailable = false;  // it did not wait, since Redis is away and the config says to refuse
   };
 
   Lease(Admitter& admitter, limits::Claim claim) : admitter_(admitter), claim_(std::move(claim)) {}
@@ -35,7 +35,8 @@ class Lease {
 
   // Waits for a grant for one of the claim's options.
   net::Task<Outcome> acquire(net::Waiter& waiter, Terms terms);
-  // The budget that cannot afford this option, if there is one. It takes nothing.
+  // The budget that cannot afford this option, if there is one. It replaces the claim's options, and asks for
+  // no grant.
   std::optional<limits::Shortfall> shortfall_for(limits::Option option);
   // Each of these two ends the grant. After settle(), the caller's slots are kept for the next attempt.
   void settle(const limits::Charge& used);

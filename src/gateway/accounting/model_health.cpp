@@ -88,8 +88,8 @@ bool ModelHealth::may_retry(const config::Model& model) {
   return health_.may_retry(model, Clock::now());
 }
 
-std::optional<ModelHealth::Permit> ModelHealth::begin(const config::ModelPtr& model,
-                                                      std::uint64_t conversation) {
+std::optional<ModelHealth::Permit> ModelHealth::acquire_permit(const config::ModelPtr& model,
+                                                               std::uint64_t conversation) {
   const std::scoped_lock lock(mutex_);
   const auto permit = health_.begin(*model, conversation, Clock::now());
   if (!permit) return std::nullopt;

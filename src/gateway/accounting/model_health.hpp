@@ -51,7 +51,8 @@ class ModelHealth {
   // How long its breaker has been open, if it is.
   std::optional<Duration> down_for(const config::Model& model);
   bool may_retry(const config::Model& model);
-  std::optional<Permit> begin(const config::ModelPtr& model, std::uint64_t conversation);
+  // Also picks the provider's key. Nothing if the model is resting, or its breaker is open.
+  std::optional<Permit> acquire_permit(const config::ModelPtr& model, std::uint64_t conversation);
   void lift_demotions();
 
   // In a cluster, rests and conversations' keys are broadcast. rest() and keep_key() take other nodes' news.

@@ -76,7 +76,7 @@ void RequestScope::add_attempt(AttemptRecord attempt, Lease& granted) {
   granted.settle(used);
 }
 
-// An attempt's wait is the part of the request's wait that no earlier attempt has. A hedge never waits.
+// An attempt's wait is the request's wait so far, minus the earlier attempts' waits. A hedge never waits.
 void RequestScope::append(AttemptRecord attempt) {
   if (!attempt.hedge) {
     attempt.waited = record_.waited;
@@ -94,10 +94,11 @@ void RequestScope::finish(int status, std::string_view outcome) {
   const std::uint64_t serial = dependencies_.ledger.record(record_);
   is_finished_ = true;
   dependencies_.migration.recorded(config_, record_, serial);
-  observer_.request_ended(record_, notes_);
+  // The answer is paid for by now, so a failure to report it must not keep it from the client.
+  net::contain("reporting a request", [this] { observer_.request_ended(record_, notes_); });
 }
 
-void RequestScope::release() {
+void RequestScope::release_and_unlist() {
   live_entry_.reset();
   lease_.reset();
 }

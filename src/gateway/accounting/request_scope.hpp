@@ -59,8 +59,8 @@ class RequestScope {
   // has no caller yet, it gets the one that the request's headers and key name.
   void finish(int status, std::string_view outcome);
   void finish_without_row() { is_finished_ = true; }
-  // Frees the caller's slots, which is otherwise left to the destructor. No attempt may still be open.
-  void release();
+  // Frees the caller's slots, and takes the request off the dashboard. No attempt may still be open.
+  void release_and_unlist();
 
  private:
   void append(AttemptRecord attempt);

@@ -14,6 +14,8 @@ class Reply {
   // Those added after the head has gone are never sent.
   Headers& headers() { return headers_; }
   bool has_begun() const { return has_begun_; }
+  // False once it is complete, or a write has thrown.
+  bool is_open() const { return state_ == State::open; }
 
   // From `hold_until` on, a stream with no output yet gets its 200; after that, no silence outlasts
   // `interval`. Only whole events are ever written, so a keep-alive always falls between two.

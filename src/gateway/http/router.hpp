@@ -8,7 +8,7 @@
 
 namespace sluice::gateway {
 
-// Hands each request to the first handler that serves it. Whatever the handler does, the client gets a reply.
+// Hands each request to the first handler that serves it. An exception becomes an error reply.
 class Router {
  public:
   Router(telemetry::Metrics& metrics, std::vector<RouteHandler*> handlers)

@@ -26,10 +26,10 @@ AdmittedAttempt::AdmittedAttempt(RequestScope& scope, Grant grant, ModelHealth::
       attempt_(std::move(setting), std::move(outgoing), client, waiter) {}
 
 AdmittedAttempt::~AdmittedAttempt() {
-  if (is_concluded_) return;
+  if (is_charged_) return;
   net::contain("recording an attempt", [this] {
-    attempt_.abandon();
-    conclude();
+    attempt_.cancel_after_exception();
+    record_and_charge();
   });
 }
 
@@ -50,16 +50,17 @@ AttemptRecord AdmittedAttempt::record_if_interrupted(const config::Route* route)
   return record;
 }
 
-void AdmittedAttempt::conclude() {
+void AdmittedAttempt::record_and_charge() {
   AttemptRecord record = attempt_.record();
   record.started = attempt_.started() - scope_.arrived();
   Lease& lease = grant_.hedge_lease ? *grant_.hedge_lease : scope_.lease();
-  is_concluded_ = true;
+  is_charged_ = true;
   scope_.add_attempt(std::move(record), lease);
 
   const auto finish = attempt_.has_answer() ? attempt_.progress().finish : std::nullopt;
   scope_.record().finish = finish ? name_of(*finish) : "";
-  scope_.observer().attempt_ended(scope_.record(), attempt_, lease.claim().caller);
+  net::contain("reporting an attempt",
+               [&] { scope_.observer().attempt_ended(scope_.record(), attempt_, lease.claim().caller); });
 }
 
 }  // namespace sluice::gateway

@@ -9,7 +9,7 @@
 namespace sluice::gateway {
 
 // An attempt, with its grant from admission and its permit from the model's health. It is recorded and
-// charged exactly once: by conclude(), or else by the destructor.
+// charged exactly once: by record_and_charge(), or else by the destructor.
 class AdmittedAttempt {
  public:
   struct Grant {
@@ -37,7 +37,7 @@ class AdmittedAttempt {
   // What to charge if the process dies before this attempt ends.
   AttemptRecord record_if_interrupted(const config::Route* route) const;
   // Adds the attempt to the request's record, charges its cost, frees the model's slots, and reports it.
-  void conclude();
+  void record_and_charge();
 
  private:
   RequestScope& scope_;
@@ -45,7 +45,7 @@ class AdmittedAttempt {
   ModelHealth::Permit permit_;
   std::string dropped_;
   Attempt attempt_;
-  bool is_concluded_ = false;
+  bool is_charged_ = false;
 };
 
 // An attempt whose output the client will get.

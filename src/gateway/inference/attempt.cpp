@@ -190,7 +190,7 @@ void Attempt::cancel_as_loser() {
     fail({.kind = ProviderErrorKind::cancelled, .cause = "cancelled: another model answered first"});
 }
 
-void Attempt::abandon() {
+void Attempt::cancel_after_exception() {
   if (!is_over_) fail({.kind = ProviderErrorKind::cancelled, .cause = "cancelled: internal error"});
 }
 

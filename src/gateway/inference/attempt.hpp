@@ -42,7 +42,7 @@ class Attempt {
   // Another attempt had output first.
   void cancel_as_loser();
   // An exception ended its request. Does nothing if the attempt is over.
-  void abandon();
+  void cancel_after_exception();
 
   bool has_answer() const { return has_answer_; }
   // The client has seen none of its output, so another attempt can replace it.

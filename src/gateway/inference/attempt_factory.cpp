@@ -19,10 +19,11 @@ AttemptFactory::AttemptFactory(net::LoopGroup& loops, const std::filesystem::pat
   reasoning_log_.replay(now, [&](ReasoningRecord record) { reasoning_.restore(std::move(record), now); });
 }
 
-std::unique_ptr<AdmittedAttempt> AttemptFactory::make(const PlannedRequest& planned,
-                                                      const dialect::Request& request, RequestScope& scope,
-                                                      routing::Fallback& fallback,
-                                                      AdmittedAttempt::Grant grant) {
+std::unique_ptr<AdmittedAttempt> AttemptFactory::make_or_refund(const PlannedRequest& planned,
+                                                                const dialect::Request& request,
+                                                                RequestScope& scope,
+                                                                routing::Fallback& fallback,
+                                                                AdmittedAttempt::Grant grant) {
   const std::size_t position = grant.position;
   const config::ModelPtr& model = fallback.chain()[position];
   const auto refund = [&] {
@@ -34,11 +35,11 @@ std::unique_ptr<AdmittedAttempt> AttemptFactory::make(const PlannedRequest& plan
     return refund();
   }
   // The model may have begun to rest while this request was queued.
-  std::optional<ModelHealth::Permit> permit = health_.begin(model, planned.conversation.key());
+  std::optional<ModelHealth::Permit> permit = health_.acquire_permit(model, planned.conversation.key());
   if (!permit) return refund();
-  auto outgoing = shape(planned, request, *model, permit->provider_key());
+  auto outgoing = build_request(planned, request, *model, permit->provider_key());
   if (!outgoing) {
-    fallback.record(position, std::move(outgoing.error()), {}, Clock::now(), 0);
+    fallback.record(position, std::move(outgoing.error()), {}, Clock::now(), routing::no_jitter);
     return refund();
   }
 
@@ -57,9 +58,9 @@ std::unique_ptr<AdmittedAttempt> AttemptFactory::make(const PlannedRequest& plan
 net::Task<std::optional<std::string>> AttemptFactory::count_tokens(const PlannedRequest& planned,
                                                                    const dialect::Request& request) {
   const config::ModelPtr& model = planned.plan.chain.front();
-  const std::optional<ModelHealth::Permit> permit = health_.begin(model, planned.conversation.key());
+  const std::optional<ModelHealth::Permit> permit = health_.acquire_permit(model, planned.conversation.key());
   if (!permit) co_return std::nullopt;
-  auto outgoing = shape(planned, request, *model, permit->provider_key());
+  auto outgoing = build_request(planned, request, *model, permit->provider_key());
   if (!outgoing) co_return std::nullopt;
 
   config::Policy policy = planned.policy();
@@ -71,10 +72,10 @@ net::Task<std::optional<std::string>> AttemptFactory::count_tokens(const Planned
   co_return std::string(attempt.output());
 }
 
-Result<dialect::Outgoing, ProviderError> AttemptFactory::shape(const PlannedRequest& planned,
-                                                               const dialect::Request& request,
-                                                               const config::Model& model,
-                                                               std::string_view provider_key) {
+Result<dialect::Outgoing, ProviderError> AttemptFactory::build_request(const PlannedRequest& planned,
+                                                                       const dialect::Request& request,
+                                                                       const config::Model& model,
+                                                                       std::string_view provider_key) {
   const net::MessageHead& head = planned.context.head();
   const bool is_worth_caching = planned.conversation.turn().is_worth_caching();
   return dialect::prepare(
@@ -86,7 +87,7 @@ Result<dialect::Outgoing, ProviderError> AttemptFactory::shape(const PlannedRequ
        .conversation = planned.caller.agent,
        .client_target = head.target,
        .memory = &reasoning_,
-       .now = WallClock::now(),
+       .now = planned.arrived,
        .cache_marks = is_worth_caching ? planned.policy().cache_marks : std::optional(false)});
 }
 

@@ -19,19 +19,20 @@ class AttemptFactory {
   AttemptFactory(net::LoopGroup& loops, const std::filesystem::path& data_dir, ModelHealth& health);
 
   // Returns an attempt that has not started. If the model cannot be called after all, it refunds the grant,
-  // tells `fallback` why, and returns null.
-  std::unique_ptr<AdmittedAttempt> make(const PlannedRequest& planned, const dialect::Request& request,
-                                        RequestScope& scope, routing::Fallback& fallback,
-                                        AdmittedAttempt::Grant grant);
+  // records any lasting reason in `fallback`, and returns null.
+  std::unique_ptr<AdmittedAttempt> make_or_refund(const PlannedRequest& planned,
+                                                  const dialect::Request& request, RequestScope& scope,
+                                                  routing::Fallback& fallback, AdmittedAttempt::Grant grant);
 
   // The first model's own answer to a count_tokens request, if it gives one in time.
   net::Task<std::optional<std::string>> count_tokens(const PlannedRequest& planned,
                                                      const dialect::Request& request);
 
  private:
-  Result<dialect::Outgoing, ProviderError> shape(const PlannedRequest& planned,
-                                                 const dialect::Request& request, const config::Model& model,
-                                                 std::string_view provider_key);
+  Result<dialect::Outgoing, ProviderError> build_request(const PlannedRequest& planned,
+                                                         const dialect::Request& request,
+                                                         const config::Model& model,
+                                                         std::string_view provider_key);
 
   ModelHealth& health_;
   net::Client client_;

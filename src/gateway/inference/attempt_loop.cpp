@@ -11,7 +11,7 @@ using limits::Verdict;
 using routing::Fallback;
 using Phase = LiveRequests::Phase;
 
-// Null if this error says nothing about the model's health. A timeout does not if the route has shortened it.
+// Null if this error does not count against the model. A timeout counts only if the route did not shorten it.
 const BreakerPolicy* breaker_for(const ProviderError& error, const PlannedRequest& planned) {
   const config::Policy& policy = planned.policy();
   const config::Policy& usual = planned.context.snapshot.config().defaults;
@@ -89,17 +89,17 @@ net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try&
   co_return not_admitted(outcome);
 }
 
-// An earlier overflow comes first, since the agent can mend that by compacting.
+// An earlier context-length error is preferred, since the agent can fix that by compacting.
 Failure AttemptLoop::not_admitted(const Lease::Outcome& outcome) const {
   if (auto overflow = selector_.fallback().overflow()) return std::move(*overflow);
-  if (outcome.is_cut_off) return redis_away();
+  if (outcome.is_redis_unavailable) return redis_away();
   if (outcome.verdict == Verdict::queue_full) return queue_full();
   return waited_too_long(Waiting::request, outcome.blocking_limit, scope_.record().waited);
 }
 
 net::Task<Answer> AttemptLoop::call(std::size_t position) {
-  std::unique_ptr<AdmittedAttempt> admitted =
-      source_.factory.make(source_.planned, source_.request, scope_, selector_.fallback(), {position});
+  std::unique_ptr<AdmittedAttempt> admitted = source_.factory.make_or_refund(
+      source_.planned, source_.request, scope_, selector_.fallback(), {.position = position});
   if (!admitted) co_return nullptr;
   scope_.record_in_flight(admitted->record_if_interrupted(source_.planned.plan.route));
 
@@ -133,7 +133,7 @@ net::Task<Answer> AttemptLoop::accept_or_record(std::unique_ptr<AdmittedAttempt>
   const bool has_another_key = admitted->permit().failed(error, breaker_for(error, source_.planned));
   selector_.fallback().record(admitted->position(), error, {attempt.is_translated(), has_another_key},
                               Clock::now(), random_fraction());
-  admitted->conclude();
+  admitted->record_and_charge();
   co_return nullptr;
 }
 

@@ -8,7 +8,8 @@
 namespace sluice::gateway {
 
 // Tries the models of a request's chain until one answers. Each round chooses models, waits for admission,
-// and makes an attempt. The choices are limits::ModelSelector's; this class adds the clock and the waiting.
+// and makes an attempt. limits::ModelSelector and its routing::Fallback make the choices; this class adds the
+// clock and the waiting.
 class AttemptLoop {
  public:
   // The scope must have begun admission. `preferred` is the position of the model to try first.

@@ -21,8 +21,8 @@ net::Task<std::unique_ptr<AdmittedAttempt>> Hedge::next_result() {
       first_.cancel();
       second_.cancel();
     }
-    if (first_.has_result()) co_return take_result(first_, second_);
-    if (second_.has_result()) co_return take_result(second_, first_);
+    if (first_.has_result()) co_return take_and_cancel_loser(first_, second_);
+    if (second_.has_result()) co_return take_and_cancel_loser(second_, first_);
     if (Clock::now() < second_due_) {
       co_await waiter.wait(second_due_);
     } else {
@@ -49,7 +49,7 @@ net::Task<> Hedge::start_second() {
     if (outcome.verdict != limits::Verdict::granted) continue;
     // In a cluster the grant took a round trip, in which the first attempt may have ended.
     if (first_.has_result()) break;
-    std::unique_ptr<AdmittedAttempt> second = source_.factory.make(
+    std::unique_ptr<AdmittedAttempt> second = source_.factory.make_or_refund(
         source_.planned, source_.request, scope_, selector_.fallback(), {position, std::move(lease)});
     if (!second) continue;
     const config::Route* const plan_route = source_.planned.plan.route;
@@ -64,24 +64,26 @@ net::Task<> Hedge::start_second() {
 std::vector<std::size_t> Hedge::other_ready_models() {
   routing::Fallback& fallback = selector_.fallback();
   const ModelHealth::View health = source_.health.view(selector_.chain());
-  routing::Fallback::Step step =
-      fallback.next(health.standings, health.at, selector_.wait_left(scope_.record().waited), 0);
+  routing::Fallback::Step step = fallback.next(
+      health.standings, health.at, selector_.wait_left(scope_.record().waited), routing::no_jitter);
   auto* const ready = std::get_if<routing::Fallback::Try>(&step);
   if (ready == nullptr || health.at > fallback.last_start()) return {};
   std::erase(ready->models, first_.get()->position());
   return std::move(ready->models);
 }
 
-// If `ahead` has failed, the other attempt runs on.
-std::unique_ptr<AdmittedAttempt> Hedge::take_result(ConcurrentAttempt& ahead, ConcurrentAttempt& other) {
-  if (!ahead.get()->attempt().has_answer()) return ahead.take();
+// If `finished` has output, the other attempt is cancelled and charged, and a winning hedge's lease goes to
+// the scope. If `finished` has failed, the other runs on.
+std::unique_ptr<AdmittedAttempt> Hedge::take_and_cancel_loser(ConcurrentAttempt& finished,
+                                                              ConcurrentAttempt& other) {
+  if (!finished.get()->attempt().has_answer()) return finished.take();
   if (other.get() != nullptr) {
     other.cancel();
     const std::unique_ptr<AdmittedAttempt> loser = other.take();
     loser->attempt().cancel_as_loser();
-    loser->conclude();
+    loser->record_and_charge();
   }
-  std::unique_ptr<AdmittedAttempt> winner = ahead.take();
+  std::unique_ptr<AdmittedAttempt> winner = finished.take();
   winner->hand_lease_to_scope();
   return winner;
 }

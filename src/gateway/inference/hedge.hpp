@@ -24,7 +24,8 @@ class Hedge {
  private:
   net::Task<> start_second();
   std::vector<std::size_t> other_ready_models();
-  static std::unique_ptr<AdmittedAttempt> take_result(ConcurrentAttempt& ahead, ConcurrentAttempt& other);
+  static std::unique_ptr<AdmittedAttempt> take_and_cancel_loser(ConcurrentAttempt& finished,
+                                                                ConcurrentAttempt& other);
 
   const AttemptSource& source_;
   RequestScope& scope_;

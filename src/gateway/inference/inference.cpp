@@ -53,20 +53,23 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
   if (!plan) co_return refuse(plan.error());
   record_plan(record, *plan);
   context_.reply.headers().add("X-Sluice-Route", plan->route == nullptr ? "default" : record.route);
-  PlannedRequest planned{context_, record.caller, request.summary, std::move(*plan),
-                         Conversation(dependencies_.conversations, request, record.caller)};
+  PlannedRequest planned{context_,         record.caller,
+                         record.arrived,   request.summary,
+                         std::move(*plan), Conversation(dependencies_.conversations, request, record.caller)};
   // The lease refers to the plan's models, so it must end first, on every exit.
-  const ScopeExit release_lease([this] { scope_.release(); });
+  const ScopeExit release_lease([this] { scope_.release_and_unlist(); });
 
   if (const std::optional<Failure> failure = check_before_calling(planned, request))
-    co_return refuse_planned(*failure);
+    co_return refuse_with_attempt_headers(*failure);
   if (endpoint.operation == dialect::Operation::count_tokens) {
     co_await count_tokens(planned, request);
     co_return;
   }
+  if (const std::optional<Failure> stop = flag_or_stop_loop(planned))
+    co_return refuse_with_attempt_headers(*stop);
 
   Result<Answer> answer = co_await first_answer(planned, std::move(*received));
-  if (!answer) co_return refuse_planned(answer.error());
+  if (!answer) co_return refuse_with_attempt_headers(answer.error());
   // The commit point: from here on there is no other model.
   co_await relay(std::move(*answer), planned, scope_);
 }
@@ -87,7 +90,7 @@ Caller Inference::identify(const dialect::Request& request) {
   Caller& caller = identity.caller;
   if (!identity.named_its_conversation || !caller.workspace_inferred) return std::move(caller);
 
-  // A title or a compaction may not name the folder that the rest of its conversation does.
+  // Requests for a title or a compaction may omit the folder. They get their conversation's.
   ConversationStore& conversations = dependencies_.conversations;
   if (identity.workspace_source == routing::WorkspaceSource::working_directory) {
     conversations.remember_workspace(conversation_key(caller), caller.workspace);
@@ -103,9 +106,10 @@ std::optional<Failure> Inference::check_before_calling(const PlannedRequest& pla
   if (auto overflow =
           dependencies_.conversations.overflow(planned.conversation.key(), hash, scope_.arrived()))
     return overflow;
-  if (auto failure = scope_.check_ledger()) return failure;
-  if (planned.summary.endpoint.operation == dialect::Operation::count_tokens) return std::nullopt;
+  return scope_.check_ledger();
+}
 
+std::optional<Failure> Inference::flag_or_stop_loop(const PlannedRequest& planned) {
   const routing::Turn& turn = planned.conversation.turn();
   const config::LoopGuard& guard = planned.policy().loop_guard;
   scope_.record().loop_repeats = turn.loop_repeats(guard);
@@ -150,8 +154,7 @@ net::Task<Result<Answer>> Inference::first_answer(PlannedRequest& planned, Recei
                    planned.conversation.turn().first_choice(plan.chain, policy, scope_.arrived()));
   Result<Answer> answer = co_await loop.run();
 
-  // Agents compact only after a real 400, which a stream that has begun cannot give. Their retry will get
-  // one.
+  // The 200 has gone, and agents compact only on a 400. The error is remembered, so that the retry gets one.
   if (!answer && answer.error().code == ErrorCode::context_length_exceeded && context_.reply.has_begun()) {
     dependencies_.conversations.remember_overflow(
         planned.conversation.key(), content_hash(planned, received.request), answer.error(), Clock::now());
@@ -159,7 +162,7 @@ net::Task<Result<Answer>> Inference::first_answer(PlannedRequest& planned, Recei
   co_return answer;
 }
 
-void Inference::refuse_planned(const Failure& failure) {
+void Inference::refuse_with_attempt_headers(const Failure& failure) {
   const std::vector<AttemptRecord>& attempts = scope_.record().attempts;
   Headers& headers = context_.reply.headers();
   headers.add("X-Sluice-Attempts", std::to_string(attempts.size()));
@@ -170,8 +173,8 @@ void Inference::refuse_planned(const Failure& failure) {
 void Inference::refuse(const Failure& failure) {
   // After an attempt or an overflow, the message may quote a provider, which the log must not.
   if (scope_.record().attempts.empty() && failure.code != ErrorCode::context_length_exceeded)
-    scope_.notes().remark = failure.message;
-  scope_.release();
+    scope_.notes().log_note = failure.message;
+  scope_.release_and_unlist();
   scope_.finish(failure.status(), name_of(failure.code));
   if (failure.code != ErrorCode::client_closed) context_.reply.refuse(failure);
 }

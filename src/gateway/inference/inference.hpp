@@ -36,10 +36,13 @@ class Inference {
   net::Task<Result<Received>> receive(dialect::Endpoint endpoint);
   Caller identify(const dialect::Request& request);
   std::optional<Failure> check_before_calling(const PlannedRequest& planned, const dialect::Request& request);
+  // A loop goes into the record and raises an alert. The failure is set if the guard also stops it.
+  std::optional<Failure> flag_or_stop_loop(const PlannedRequest& planned);
   net::Task<> count_tokens(const PlannedRequest& planned, const dialect::Request& request);
-  // It takes the body, which is freed on return: an open stream holds none of it.
+  // Starts keep-alives, opens the lease and runs the AttemptLoop. It takes the body, which is freed on
+  // return: an open stream holds none of it.
   net::Task<Result<Answer>> first_answer(PlannedRequest& planned, Received received);
-  void refuse_planned(const Failure& failure);
+  void refuse_with_attempt_headers(const Failure& failure);
   void refuse(const Failure& failure);
 
   const Dependencies& dependencies_;

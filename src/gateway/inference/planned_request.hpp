@@ -11,6 +11,7 @@ namespace sluice::gateway {
 struct PlannedRequest {
   const RequestContext& context;
   const Caller& caller;
+  WallTime arrived;
   const dialect::RequestSummary summary;
   const routing::Plan plan;
   Conversation conversation;

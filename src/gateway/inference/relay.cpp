@@ -35,7 +35,7 @@ std::string_view end_output(Attempt& attempt, const net::Exchange& exchange) {
 }
 
 // For the log, where it was the route's cap that cut the answer short.
-std::string remark_on_length(const Attempt& attempt, const config::Route* route) {
+std::string note_on_length(const Attempt& attempt, const config::Route* route) {
   if (route == nullptr || attempt.progress().finish != dialect::Finish::length) return "";
   const auto cap = dialect::output_cap(attempt.request(), route, attempt.model());
   const auto cap_without_route = dialect::output_cap(attempt.request(), nullptr, attempt.model());
@@ -43,18 +43,18 @@ std::string remark_on_length(const Attempt& attempt, const config::Route* route)
   return fmt::format("cut at the route's cap: max_output_tokens of route {} is {}", route->name, *cap);
 }
 
-void account_for(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned,
-                 RequestScope& scope) {
+void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned,
+                       RequestScope& scope) {
   const Attempt& attempt = answer.attempt();
   RequestRecord& record = scope.record();
-  answer.conclude();
+  answer.record_and_charge();
   if (planned.summary.endpoint.operation == dialect::Operation::converse) {
     record.cache_miss =
         planned.conversation.save_answer({planned.plan.chain, attempt.model(), attempt.provider_key(),
                                           record.attempts.back(), attempt.progress().has_reasoning},
                                          planned.policy());
   }
-  scope.notes().remark = remark_on_length(attempt, planned.plan.route);
+  scope.notes().log_note = note_on_length(attempt, planned.plan.route);
   scope.finish(200, outcome);
 }
 
@@ -85,9 +85,9 @@ net::Task<> relay(Answer answer, PlannedRequest& planned, RequestScope& scope) {
 
   // The row is written before the last bytes leave, so that a client never has an answer that the ledger
   // lacks.
-  account_for(*answer, end_output(attempt, exchange), planned, scope);
+  charge_and_finish(*answer, end_output(attempt, exchange), planned, scope);
   // A client may send its next request as soon as it has these bytes, and should then find its slots free.
-  if (attempt.output().size() <= one_write) scope.release();
+  if (attempt.output().size() <= one_write) scope.release_and_unlist();
   if (planned.summary.stream) {
     reply.end_stream(attempt.output());
   } else {

@@ -48,7 +48,7 @@ void log_request(const RequestRecord& request, const RequestNotes& notes) {
     line.add("cache_miss", miss.cause).add_literal("miss_cost_usd", miss.cost.exact());
   if (request.loop_repeats > 0) line.add("loop_repeats", request.loop_repeats);
   if (notes.over_budget) line.add_literal("over_budget", "true");
-  line.add("client", notes.client).add("dropped", notes.dropped).add("note", notes.remark);
+  line.add("client", notes.client).add("dropped", notes.dropped).add("note", notes.log_note);
 }
 
 void log_tool_call(const RequestRecord& call, const RequestNotes& notes) {
@@ -58,7 +58,7 @@ void log_tool_call(const RequestRecord& call, const RequestNotes& notes) {
   line.add("user", caller.user).add("key", caller.key).add("workspace", caller.workspace);
   line.add("persona", caller.persona).add("agent", caller.agent).add("tool", call.asked_model);
   line.add("waited_ms", to_milliseconds(call.waited)).add("took_ms", to_milliseconds(call.took));
-  line.add("client", notes.client).add("note", notes.remark);
+  line.add("client", notes.client).add("note", notes.log_note);
 }
 
 }  // namespace sluice::gateway

@@ -17,7 +17,7 @@ struct RequestNotes {
 
   std::string_view client;  // its address, where trusted_proxies is set
   std::string dropped;      // what a translation left out
-  std::string remark;
+  std::string log_note;
   bool over_budget = false;
   std::optional<Tool> tool;  // set for a tool call
 };

@@ -9,6 +9,7 @@
 #include "sluice/core/random.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/client_message.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -131,7 +132,7 @@ net::Task<> answer(const ToolRequest& context, ClientMessage& message) {
     case Kind::initialize: context.reply.headers().add("Mcp-Session-Id", random_id("mcp_")); [[fallthrough]];
     case Kind::discover: send(context, message.server_description()); break;
     case Kind::ping: send(context, message.empty_result()); break;
-    case Kind::send_tool_list: co_await send_tool_list(context, message); break;
+    case Kind::list_tools: co_await send_tool_list(context, message); break;
     case Kind::call_tool: co_await call_tool(context, message); break;
     case Kind::listen: co_await stream_list_changes(context, message); break;
     case Kind::cancel:
@@ -157,10 +158,17 @@ net::Task<Rejection> serve_mcp(const ToolRequest& context) {
   auto body = co_await context.exchange.read_body();
   if (!body) co_return std::move(body.error());
   auto message = ClientMessage::read(std::move(body->bytes), request.headers);
-  if (message) {
-    co_await answer(context, *message);
-  } else {
+  if (!message) {
     context.reply.send_json(message.error().status, message.error().body);
+    co_return std::nullopt;
+  }
+  try {
+    co_await answer(context, *message);
+  } catch (...) {
+    // The router's error is not JSON-RPC. Inside a stream, the client would ignore it and wait on.
+    if (message->kind != Kind::call_tool || !context.reply.has_begun() || !context.reply.is_open()) throw;
+    net::log_exception("a tool call");
+    send(context, message->call_result(internal_error()));
   }
   co_return std::nullopt;
 }

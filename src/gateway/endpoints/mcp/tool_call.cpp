@@ -2,8 +2,10 @@
 
 #include "gateway/endpoints/mcp/tool_selection.hpp"
 #include "gateway/http/refusals.hpp"
+#include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/limits/claim_terms.hpp"
+#include "sluice/net/contain.hpp"
 #include "sluice/routing/identity.hpp"
 
 namespace sluice::gateway {
@@ -56,7 +58,7 @@ net::Task<Result<mcp::ToolResult>> ToolCall::run(mcp::Hub::OnProgress on_progres
   if (failure) co_return refuse(std::move(*failure));
 
   Result<mcp::ToolResult> result = co_await send(*found, std::move(on_progress));
-  scope_.release();
+  scope_.release_and_unlist();
   scope_.finish(result ? 200 : result.error().status(), outcome_of(result));
   co_return result;
 }
@@ -101,7 +103,7 @@ net::Task<std::optional<Failure>> ToolCall::admit(const FoundTool& found) {
   record.waited = Clock::now() - asked_at;
   if (waiter_.cancelled()) co_return cancellation(false);
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
-  if (outcome.is_cut_off) co_return redis_away();
+  if (outcome.is_redis_unavailable) co_return redis_away();
   if (outcome.verdict == limits::Verdict::waiting)
     co_return waited_too_long(Waiting::tool_call, outcome.blocking_limit, record.waited);
   co_return queue_full();
@@ -111,25 +113,29 @@ net::Task<Result<mcp::ToolResult>> ToolCall::send(const FoundTool& found, mcp::H
   const TimePoint started = Clock::now();
   AttemptRecord attempt{.model = found.tool.listed_name,
                         .provider = "mcp:" + found.server.name,
+                        .outcome = std::string(name_of(ErrorCode::internal_error)),
                         .day = context_.snapshot.config().calendar.day_of(WallClock::now()),
                         .cost = Money(),
                         .started = started - scope_.arrived()};
   scope_.record_in_flight(attempt);
+  // The tool may run whatever happens next, so the attempt is recorded on every exit.
+  const ScopeExit add_attempt([&] {
+    attempt.took = Clock::now() - started;
+    net::contain("recording a tool call", [&] { scope_.add_attempt(std::move(attempt), scope_.lease()); });
+  });
   scope_.set_phase(LiveRequests::Phase::calling, scope_.record().asked_model);
 
   auto reply =
       co_await context_.shared.hub.call(found.tool, invocation_.arguments, std::move(on_progress), waiter_);
   Result<mcp::ToolResult> result =
       reply ? Result<mcp::ToolResult>(std::move(*reply)) : describe(reply.error(), found.server, true);
-  attempt.took = Clock::now() - started;
   attempt.outcome = outcome_of(result);
-  scope_.add_attempt(std::move(attempt), scope_.lease());
   co_return result;
 }
 
 Failure ToolCall::refuse(Failure failure) {
-  if (scope_.notes().remark.empty()) scope_.notes().remark = failure.message;
-  scope_.release();
+  if (scope_.notes().log_note.empty()) scope_.notes().log_note = failure.message;
+  scope_.release_and_unlist();
   scope_.finish(failure.status(), name_of(failure.code));
   return failure;
 }
@@ -137,7 +143,7 @@ Failure ToolCall::refuse(Failure failure) {
 // The failure may quote the server, so the log gets only the cause.
 Failure ToolCall::describe(const mcp::ServerError& error, const config::McpServer& server, bool was_sent) {
   if (error.kind == mcp::ServerError::Kind::cancelled) return cancellation(was_sent);
-  scope_.notes().remark = "the server " + error.cause;
+  scope_.notes().log_note = "the server " + error.cause;
   return error.as_failure(server.name);
 }
 
