@@ -37,6 +37,10 @@ find_package(yaml-cpp REQUIRED)
 
 # A struct's members that a designated initializer leaves out take their defaults, by design.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes each source of a unit for a header, and would warn that its private types differ between units.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 # Most of a small file's compile time goes on its headers. So the files of one folder are compiled as one
 # unit, and a name in an anonymous namespace must be unique in its folder.
