@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "sluice/core/buffer.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/mcp/tool.hpp"
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "sluice/core/buffer.hpp"
 #include "sluice/wire/json_document.hpp"
 
 namespace sluice::mcp {

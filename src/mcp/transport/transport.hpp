@@ -12,6 +12,7 @@
 #include "sluice/mcp/protocol.hpp"
 #include "sluice/mcp/server_error.hpp"
 #include "sluice/net/client.hpp"
+#include "sluice/net/origin.hpp"
 
 namespace sluice::mcp {
 
