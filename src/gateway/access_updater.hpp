@@ -2,6 +2,7 @@
 
 #include "gateway/accounting/admitter.hpp"
 #include "gateway/snapshot_store.hpp"
+#include "sluice/net/waiter.hpp"
 #include "sluice/store/ledger.hpp"
 
 namespace sluice::gateway {
