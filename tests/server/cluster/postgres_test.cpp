@@ -14,7 +14,7 @@ constexpr Duration promised_spread = 2s;
 const std::string dollar_request = plain_request("a", R"(,"max_tokens":1000)");
 
 // A machine with the cluster's config. It has a data_dir only once it has served.
-struct Node {
+struct LedgerNode {
   void start(const std::string& address = "127.0.0.1:0") {
     daemon.emplace(Strings{"serve", "--listen", address}, folder.path());
     port = daemon->port();
@@ -56,14 +56,14 @@ class SharedLedger : public testing::Test {
   }
 
   void TearDown() override {
-    for (Node& node : nodes) {
+    for (LedgerNode& node : nodes) {
       if (!node.daemon) continue;
       EXPECT_EQ(node.stop(), 0) << node.daemon->log();
       EXPECT_FALSE(has(node.daemon->log() + node.daemon->out(), Postgres::password));
     }
   }
 
-  void configure(const Node& node, const std::string& url) const {
+  void configure(const LedgerNode& node, const std::string& url) const {
     node.folder.write("sluice.yaml", fmt::format(R"(threads: 1
 data_dir: data
 cluster: {{postgres: "{}"}}
@@ -87,14 +87,14 @@ users: {{ann: {{limits: {{daily_usd: 2.50}}}}}}
     return std::string(trim(created.out));
   }
 
-  static std::string requests_in_report(const Node& node) {
+  static std::string requests_in_report(const LedgerNode& node) {
     return std::string(Parsed(node.run({"report", "--format", "json"}).out)["total"]["requests"].raw());
   }
 
   std::optional<Postgres> postgres;
   Provider provider;
-  Node desk;  // it runs no daemon
-  std::deque<Node> nodes;
+  LedgerNode desk;  // it runs no daemon
+  std::deque<LedgerNode> nodes;
 };
 
 TEST_F(SharedLedger, AKeyRevokedOnOneNodeStopsOnAllWithinTwoSeconds) {
@@ -102,17 +102,17 @@ TEST_F(SharedLedger, AKeyRevokedOnOneNodeStopsOnAllWithinTwoSeconds) {
   const std::string admin = create_key("admin");
   const std::string by_command = create_key("by-command");
   const std::string by_dashboard = create_key("by-dashboard");
-  for (const Node& node : nodes)
+  for (const LedgerNode& node : nodes)
     ASSERT_TRUE(node.comes_to_answer(200, by_dashboard, Clock::now() + patience));
 
   ASSERT_EQ(nodes[0].run({"keys", "revoke", "by-command"}).status, 0);
   TimePoint deadline = Clock::now() + promised_spread;
   EXPECT_EQ(nodes[0].spend_a_dollar(by_command), 401);
-  for (const Node& node : nodes) EXPECT_TRUE(node.comes_to_answer(401, by_command, deadline));
+  for (const LedgerNode& node : nodes) EXPECT_TRUE(node.comes_to_answer(401, by_command, deadline));
 
   ASSERT_EQ(nodes[1].ask("POST", "/admin/keys/revoke", admin, R"({"name":"by-dashboard"})").status, 200);
   deadline = Clock::now() + promised_spread;
-  for (const Node& node : nodes) EXPECT_TRUE(node.comes_to_answer(401, by_dashboard, deadline));
+  for (const LedgerNode& node : nodes) EXPECT_TRUE(node.comes_to_answer(401, by_dashboard, deadline));
   EXPECT_EQ(provider.count(), 0);
 }
 
@@ -128,7 +128,7 @@ TEST_F(SharedLedger, APollStandsBehindTheNotification) {
 TEST_F(SharedLedger, CommandsAndTheDashboardSeeEveryNode) {
   const std::string key = create_key("ann");
   start_nodes(2);
-  for (const Node& node : nodes) ASSERT_EQ(node.spend_a_dollar(key), 200);
+  for (const LedgerNode& node : nodes) ASSERT_EQ(node.spend_a_dollar(key), 200);
   EXPECT_NE(requests_in_report(nodes[1]), "0");
   EXPECT_EQ(nodes[0].ask("GET", "/admin/report", key).json()["total"]["cost_usd"].raw(), "2");
 
@@ -157,7 +157,7 @@ TEST_F(SharedLedger, ANodeStartsAndServesThroughAnOutageAndThenCatchesUp) {
   const std::string leaked = create_key("leaked");
   start_nodes(2);
   postgres->kill();
-  Node& node = nodes[0];
+  LedgerNode& node = nodes[0];
   ASSERT_EQ(node.stop(), 0);
   node.start();
   EXPECT_TRUE(node.daemon->logs("PostgreSQL is away"));
@@ -187,7 +187,7 @@ TEST_F(SharedLedger, ANodeStartsAndServesThroughAnOutageAndThenCatchesUp) {
 TEST_F(SharedLedger, AHungServerHoldsUpNeitherRequestsNorShutdown) {
   const std::string key = create_key("bob");
   start_nodes(1);
-  Node& node = nodes[0];
+  LedgerNode& node = nodes[0];
   ASSERT_EQ(node.ask("GET", "/admin/report", key).status, 200);
   postgres->freeze();
   EXPECT_EQ(node.spend_a_dollar(key), 200);
@@ -206,11 +206,11 @@ TEST_F(SharedLedger, ACopiedDataDirIsNoticed) {
   ASSERT_EQ(nodes[0].spend_a_dollar(key), 200);
   ASSERT_EQ(nodes[0].stop(), 0);
   EXPECT_FALSE(has(nodes[0].daemon->log(), "a copy of it"));
-  Node& twin = nodes.emplace_back();
+  LedgerNode& twin = nodes.emplace_back();
   configure(twin, postgres->url());
   std::filesystem::remove(nodes[0].folder.path() / "data/control.sock");
   std::filesystem::copy(nodes[0].folder.path() / "data", twin.folder.path() / "data");
-  for (Node& node : nodes) {
+  for (LedgerNode& node : nodes) {
     node.start();
     ASSERT_EQ(node.spend_a_dollar(key), 200);
     requests_in_report(node);
