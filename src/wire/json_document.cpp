@@ -15,6 +15,10 @@
 namespace sluice::wire {
 namespace {
 
+// simdjson picks its kernel on first use, and allocates to do so inside a noexcept function. Doing that at
+// the start keeps a request from ending the process when memory is short.
+[[maybe_unused]] const bool is_simdjson_ready = simdjson::validate_utf8("", 0);
+
 bool is_number(std::string_view token) {
   const auto skip = [&](std::string_view any_of) {
     const bool there = !token.empty() && any_of.find(token[0]) != std::string_view::npos;

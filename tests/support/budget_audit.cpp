@@ -11,8 +11,12 @@
 namespace sluice::test {
 namespace {
 
+// A daemon with no config keeps its data under HOME, which is also this folder.
 Message ask_admission(const std::filesystem::path& folder) {
-  return Client(folder / "data" / "control.sock").send("GET", "/budgets", "").finish();
+  const bool has_usual_config = std::filesystem::exists(folder / "data" / "control.sock");
+  return Client(folder / (has_usual_config ? "data" : ".local/state/sluice") / "control.sock")
+      .send("GET", "/budgets", "")
+      .finish();
 }
 
 // In tokens or nanodollars.

@@ -2,14 +2,14 @@
 
 namespace sluice::gateway {
 
-ConcurrentAttempt::ConcurrentAttempt(net::Waiter& request)
-    : request_(request), wake_request_(request.remote_signal()), own_waiter_(request.loop()) {}
+ConcurrentAttempt::ConcurrentAttempt(net::Waiter& request) : request_(request), own_waiter_(request.loop()) {}
 
 void ConcurrentAttempt::start(std::unique_ptr<AdmittedAttempt> admitted) {
   admitted_ = std::move(admitted);
   admitted_->attempt().wait_on(own_waiter_);
   is_running_ = true;
-  net::spawn(run());
+  // The request may destroy this object as soon as it wakes, so it is woken only after run() has returned.
+  net::spawn(run(), [&request = request_] { request.signal(); });
 }
 
 net::Task<> ConcurrentAttempt::run() {
@@ -19,8 +19,6 @@ net::Task<> ConcurrentAttempt::run() {
     exception_ = std::current_exception();
   }
   is_running_ = false;
-  // The signal is posted, since the request may destroy this object as soon as it wakes.
-  wake_request_();
 }
 
 std::unique_ptr<AdmittedAttempt> ConcurrentAttempt::take() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 #include <memory>
 
 #include "gateway/inference/admitted_attempt.hpp"
@@ -32,7 +31,6 @@ class ConcurrentAttempt {
   net::Task<> run();
 
   net::Waiter& request_;
-  std::function<void()> wake_request_;
   net::Waiter own_waiter_;
   std::unique_ptr<AdmittedAttempt> admitted_;
   std::exception_ptr exception_;

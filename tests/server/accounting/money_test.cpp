@@ -325,6 +325,8 @@ TEST_F(Money, ARevocationThatTheDaemonCannotHearOfFails) {
   const Finished revoked = sluice({"keys", "revoke", "laptop"});
   EXPECT_EQ(revoked.status, 1);
   EXPECT_TRUE(has(revoked.log, "takes effect when it restarts"));
+  // The teardown's audit needs that socket.
+  restart(SIGTERM);
 }
 
 }  // namespace
