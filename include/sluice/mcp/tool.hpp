@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sluice/core/headers.hpp"
+#include "sluice/core/result.hpp"
 #include "sluice/mcp/names.hpp"
 #include "sluice/wire/json.hpp"
 
