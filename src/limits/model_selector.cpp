@@ -90,8 +90,8 @@ Failure ModelSelector::give_up(std::span<const routing::Standing> standings, Mom
                                const Calendar& calendar) const {
   std::optional<Failure> over_budget;
   if (last_unaffordable_) {
-    over_budget =
-        budget_exceeded(last_unaffordable_->shortfall, model(last_unaffordable_->position), now.day, calendar);
+    over_budget = budget_exceeded(last_unaffordable_->shortfall, model(last_unaffordable_->position), now.day,
+                                  calendar);
   }
   return fallback_.give_up(standings, now.time, std::move(over_budget));
 }

@@ -22,12 +22,14 @@ Failure AttemptHistory::explain(std::span<const PausedModel> paused, TimePoint n
   const bool any_was_called = std::ranges::any_of(
       entries_, [](const Entry& entry) { return entry.error.kind != ProviderErrorKind::unsupported; });
   if (any_was_called) {
-    return {.code = ErrorCode::upstream_failed,
-            .message = fmt::format("No model answered ({}). Sluice's log names the setting to fix.", summary()),
-            .final = true};
+    return {
+        .code = ErrorCode::upstream_failed,
+        .message = fmt::format("No model answered ({}). Sluice's log names the setting to fix.", summary()),
+        .final = true};
   }
   if (over_budget) return std::move(*over_budget);
-  return {.message = fmt::format("No model of the chain can serve this request ({}).", summary()), .final = true};
+  return {.message = fmt::format("No model of the chain can serve this request ({}).", summary()),
+          .final = true};
 }
 
 std::optional<Failure> AttemptHistory::temporary_failure(std::span<const PausedModel> paused,

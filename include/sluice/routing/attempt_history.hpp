@@ -33,7 +33,8 @@ class AttemptHistory {
   // The error that makes an agent compact its conversation, if any model's window was too small.
   std::optional<Failure> overflow() const;
   // The error that the client can best act on. `over_budget` is used if no model could even be called.
-  Failure explain(std::span<const PausedModel> paused, TimePoint now, std::optional<Failure> over_budget) const;
+  Failure explain(std::span<const PausedModel> paused, TimePoint now,
+                  std::optional<Failure> over_budget) const;
 
  private:
   const Entry* first_of(ProviderErrorKind kind) const;
