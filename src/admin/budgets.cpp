@@ -1,5 +1,7 @@
 #include "sluice/admin/budgets.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -112,7 +114,7 @@ std::string usage_json(const Sources& sources, const config::Key* key, const std
     accounts.push_back(totals_of("workspace:" + key->workspace));
   } else {
     for (const std::string& workspace : workspaces) {
-      limits::AccountTotals copy = totals_of("workspace:" + workspace + '@' + user);
+      limits::AccountTotals copy = totals_of(fmt::format("workspace:{}@{}", workspace, user));
       if (copy.spend.this_month != Money() || copy.spend.tokens_today > 0)
         accounts.push_back(std::move(copy));
     }

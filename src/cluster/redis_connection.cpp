@@ -133,7 +133,10 @@ bool RedisConnection::read() {
     if (bytes && bytes->empty()) break;
     if (!bytes) {
       close(std::move(bytes.error()));
-    } else if ((bytes_of_reply_ += bytes->size()) > longest_reply) {
+      break;
+    }
+    bytes_of_reply_ += bytes->size();
+    if (bytes_of_reply_ > longest_reply) {
       close("its reply is too long");
     } else {
       redisReaderFeed(reader_.get(), bytes->data(), bytes->size());

@@ -102,6 +102,7 @@ void add_cache_marks(Conversation& conversation, Dialect provider) {
   const bool marks_tools = provider == Dialect::anthropic && !conversation.tools.empty();
   for (Json* const place : {marks_tools ? &conversation.tools.back().cache_mark : nullptr,
                             last_mark_of(conversation.system, provider), last_turn_end, end}) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the node holds the length
     if (place != nullptr) *place = Json(mark_json.data(), &mark_node);
   }
 }

@@ -165,20 +165,20 @@ std::string describe(JsonError error) {
 
 Result<JsonDocument, JsonError> JsonDocument::scan(const Buffer& text) {
   const std::string_view view = text.view().substr(size_of_mark(text));
-  return scan_padded(view, view.data(), nullptr);
+  return scan_padded(view, view, nullptr);
 }
 
 Result<JsonDocument, JsonError> JsonDocument::scan_and_mend(Buffer& text) {
   const std::string_view view = text.view().substr(size_of_mark(text));
-  return scan_padded(view, view.data(), text.data() + size_of_mark(text));
+  return scan_padded(view, view, text.data() + size_of_mark(text));
 }
 
 Result<JsonDocument, JsonError> JsonDocument::scan(std::string_view text) {
   const Buffer copy(text);
-  return scan_padded(copy.view(), text.data(), nullptr);
+  return scan_padded(copy.view(), text, nullptr);
 }
 
-Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padded, const char* original,
+Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padded, std::string_view original,
                                                           char* mendable) {
   const std::string_view content = trim(padded);
   const bool enclosed = (content.starts_with('{') && content.ends_with('}')) ||
@@ -189,7 +189,7 @@ Result<JsonDocument, JsonError> JsonDocument::scan_padded(std::string_view padde
   if (!simdjson::validate_utf8(padded.data(), padded.size())) return JsonError::not_utf8;
 
   JsonDocument document;
-  document.text_ = original;
+  document.text_ = original.data();
   document.nodes_.prepare(32 * sizeof(JsonNode) + padded.size() / 2);
   const std::string_view text(padded.begin(), content.end());
   Indexer indexer(text, mendable, document.nodes_);

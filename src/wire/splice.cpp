@@ -6,14 +6,18 @@
 namespace sluice::wire {
 namespace {
 
+const char* start_of(std::string_view text) {
+  return text.data();
+}
+
 const char* end_of(Json value) {
-  return value.raw().data() + value.raw().size();
+  return start_of(value.raw()) + value.raw().size();
 }
 
 }  // namespace
 
 void Splice::replace(Json value, std::string json) {
-  if (value.raw() != json) edits_.push_back({value.raw().data(), end_of(value), std::move(json)});
+  if (value.raw() != json) edits_.push_back({start_of(value.raw()), end_of(value), std::move(json)});
 }
 
 void Splice::set(Json object, std::string_view key, std::string json) {
@@ -22,23 +26,23 @@ void Splice::set(Json object, std::string_view key, std::string json) {
     return;
   }
   const bool first = is_empty_now(object);
-  if (first) filled_.insert(object.raw().data());
+  if (first) filled_.insert(start_of(object.raw()));
   const char* closer = end_of(object) - 1;
   edits_.push_back({closer, closer, (first ? "" : ",") + quote(key) + ':' + json});
 }
 
 void Splice::prepend(Json array, std::string json) {
   if (!is_empty_now(array)) json += ',';
-  const char* inside = array.raw().data() + 1;
+  const char* inside = start_of(array.raw()) + 1;
   edits_.push_back({inside, inside, std::move(json)});
 }
 
 void Splice::insert_before(Json element, std::string json) {
-  edits_.push_back({element.raw().data(), element.raw().data(), std::move(json) + ','});
+  edits_.push_back({start_of(element.raw()), start_of(element.raw()), std::move(json) + ','});
 }
 
 void Splice::wrap(Json value, std::string before, std::string after) {
-  edits_.push_back({value.raw().data(), value.raw().data(), std::move(before)});
+  edits_.push_back({start_of(value.raw()), start_of(value.raw()), std::move(before)});
   edits_.push_back({end_of(value), end_of(value), std::move(after)});
 }
 
@@ -54,11 +58,11 @@ void Splice::remove_if(Json container, const std::function<bool(Json)>& unwanted
       edits_.push_back({previous_end, end_of(child), {}});  // with the comma before it
     } else {
       const char* until = next == container.end() ? end_of(child) : (*next).raw_with_key().data();
-      edits_.push_back({child.raw_with_key().data(), until, {}});  // with the comma after it
+      edits_.push_back({start_of(child.raw_with_key()), until, {}});  // with the comma after it
     }
     previous_end = end_of(child);
   }
-  if (!kept_one) emptied_.insert(container.raw().data());
+  if (!kept_one) emptied_.insert(start_of(container.raw()));
 }
 
 Rope Splice::apply() {
@@ -82,7 +86,7 @@ Rope Splice::apply() {
 }
 
 bool Splice::is_empty_now(Json container) const {
-  const char* at = container.raw().data();
+  const char* at = start_of(container.raw());
   return (container.empty() || emptied_.contains(at)) && !filled_.contains(at);
 }
 

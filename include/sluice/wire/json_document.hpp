@@ -34,7 +34,7 @@ class JsonDocument {
   std::size_t index_size() const { return nodes_.size(); }
 
  private:
-  static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, const char* original,
+  static Result<JsonDocument, JsonError> scan_padded(std::string_view padded, std::string_view original,
                                                      char* mendable);
 
   const char* text_ = "";

@@ -1,6 +1,7 @@
 #include "spawn.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -85,7 +86,8 @@ class ProcessBuilder {
     arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
     std::vector<std::string> variables;
     variables.reserve(command.environment.size());
-    for (const auto& [name, value] : command.environment) variables.push_back(name + '=' + value);
+    for (const auto& [name, value] : command.environment)
+      variables.push_back(fmt::format("{}={}", name, value));
 
     posix_spawn_file_actions_addclosefrom_np(&actions_, STDERR_FILENO + 1);
     pid_t id = 0;

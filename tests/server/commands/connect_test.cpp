@@ -51,6 +51,7 @@ class Connect : public GatewayTest {
   std::string shell(const std::string& script) const {
     const std::string command = fmt::format("cd {} && env -i sh {} >printed", folder.path().string(),
                                             folder.write("steps.sh", script));
+    // NOLINTNEXTLINE(bugprone-command-processor): a shell is what reads these steps
     EXPECT_EQ(pclose(popen(command.c_str(), "r")), 0) << script;
     return read_file(folder.path() / "printed");
   }

@@ -196,7 +196,7 @@ TEST_F(Conversation, RetriesProgressAndRepeatedQuestionsAreNoLoop) {
   for (int retry = 0; retry < 5; ++retry) EXPECT_EQ(post(chat.body()).status, 200);
   const std::string filler(500, 'x');
   for (const char* middle : {"1", "2", "3"})
-    EXPECT_EQ(post(chat.call("{}", filler + middle + filler).body()).status, 200);
+    EXPECT_EQ(post(chat.call("{}", fmt::format("{0}{1}{0}", filler, middle)).body()).status, 200);
   for (const char* arguments : {"[1]", "[2]", "[3]"})
     EXPECT_EQ(post(chat.call(arguments, "same").body()).status, 200);
   for (int turn = 0; turn < 4; ++turn)
@@ -233,7 +233,7 @@ TEST_F(Loop, StoppingRefusesUntilSomeoneSpeaksInEachDialect) {
     for (int turn = 0; turn < 3; ++turn) {
       std::string call = call_event("{}");
       replace_all(call, "call_1", "call_" + std::to_string(++calls));
-      a.next(streams(role_event() + call + finish_event("tool_calls") + done_event));
+      a.next(streams(fmt::format("{}{}{}{}", role_event(), call, finish_event("tool_calls"), done_event)));
       request = next_request(client, request, see(client, request), false);
     }
     for (int retry = 0; retry < 2; ++retry) {
