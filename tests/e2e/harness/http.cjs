@@ -2,7 +2,6 @@
 
 const { once } = require("node:events");
 const http = require("node:http");
-const { buffer, text } = require("node:stream/consumers");
 
 /**
  * @typedef {object} Request
@@ -15,6 +14,12 @@ const { buffer, text } = require("node:stream/consumers");
  */
 
 /** @typedef {{status: number, headers: http.IncomingHttpHeaders, body: string}} Reply */
+
+/**
+ * node:stream/consumers does this through a Blob, which slows the cases that send 100,000 requests.
+ * @param {http.IncomingMessage} message
+ */
+const readBody = async (message) => Buffer.concat(await message.toArray());
 
 /**
  * Resolves once the headers have arrived, and leaves the body to the caller.
@@ -46,7 +51,8 @@ function open(url, { body, key, headers, agent, ...connection } = {}) {
 async function call(url, request) {
   try {
     const response = await open(url, request);
-    return { status: response.statusCode ?? 0, headers: response.headers, body: await text(response) };
+    const body = (await readBody(response)).toString();
+    return { status: response.statusCode ?? 0, headers: response.headers, body };
   } catch (error) {
     return { status: 0, headers: {}, body: String(error) };
   }
@@ -68,7 +74,7 @@ const chatBody = (model, content, more) => ({ model, ...more, messages: [{ role:
 async function serve(box, handle) {
   const options = { keepAliveTimeout: 60_000, maxHeaderSize: 1 << 20 };
   const server = http.createServer(options, (request, response) => {
-    buffer(request).then(
+    readBody(request).then(
       (body) => handle(request, body, response),
       () => response.destroy(),
     );
