@@ -2,7 +2,9 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <optional>
 
@@ -76,6 +78,18 @@ std::string quote(std::string_view text) {
   append_escaped(out, text);
   out += '"';
   return out;
+}
+
+bool has_valid_escapes(std::string_view json) {
+  const auto is_hex = [](unsigned char c) { return std::isxdigit(c) != 0; };
+  for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
+    const std::string_view escape = json.substr(at + 1, 5);
+    const bool is_simple = escape.find_first_of(R"("\/bfnrt)") == 0;
+    const bool is_numbered =
+        escape.size() == 5 && escape[0] == 'u' && std::ranges::all_of(escape.substr(1), is_hex);
+    if (!is_simple && !is_numbered) return false;
+  }
+  return true;
 }
 
 std::string unescape(Escaped text) {

@@ -1,6 +1,7 @@
 #include "sluice/limits/health.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "sluice/core/text.hpp"
 
@@ -77,8 +78,9 @@ std::optional<Health::Permit> Health::begin(const config::Model& model, std::uin
   if (pool_size(model) > 1) {
     const std::uint64_t at_provider = stable_hash(model.provider->name, conversation);
     const auto id = key_of_conversation_.get(at_provider);
-    const auto kept = id ? index_of(*id, model) : std::nullopt;
-    permit.key = best_key(state, model, kept ? *kept : state.next_key++, now);
+    constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
+    const std::size_t kept = id ? index_of(*id, model).value_or(none) : none;
+    permit.key = best_key(state, model, kept == none ? state.next_key++ : kept, now);
     key_of_conversation_.put(at_provider, id_of(model, permit.key));
     if (kept != permit.key) permit.moved_conversation = at_provider;
   }

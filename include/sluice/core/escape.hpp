@@ -20,6 +20,9 @@ std::string escape(std::string_view text);
 // `text` as a JSON string, quotes included.
 std::string quote(std::string_view text);
 
+// Whether each backslash in this JSON text begins an escape that JSON allows.
+bool has_valid_escapes(std::string_view json);
+
 // A malformed escape or half a surrogate pair becomes U+FFFD.
 std::string unescape(Escaped text);
 

@@ -8,40 +8,12 @@
 #include "sluice/wire/surrogates.hpp"
 
 namespace sluice::dialect {
-namespace {
-
-bool is_hex(char c) {
-  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
-}
-
-// The scanner does not check escapes, and models do write "\d". One invalid escape would make the provider
-// refuse the whole request.
-bool has_valid_escapes(std::string_view json) {
-  for (auto at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
-    switch (json[at + 1]) {
-      case '"':
-      case '\\':
-      case '/':
-      case 'b':
-      case 'f':
-      case 'n':
-      case 'r':
-      case 't': break;
-      case 'u':
-        if (std::ranges::all_of(json.substr(at + 2, 4), is_hex)) break;
-        return false;
-      default: return false;
-    }
-  }
-  return true;
-}
-
-}  // namespace
 
 std::string arguments_object(Escaped arguments) {
   std::string json = unescape(arguments);
   if (trim(json).empty()) return "{}";
   const auto document = wire::JsonDocument::scan(json);
+  // Indexing does not check escapes, and models do write "\d". The provider would refuse the whole request.
   if (!document || !document->root().is_object() || !has_valid_escapes(json)) {
     return R"({"invalid_arguments":")" + std::string(arguments.bytes) + "\"}";
   }

@@ -32,7 +32,7 @@ class Auditor {
   std::map<std::string, limits::Spend> restart(Day today);
 
  private:
-  struct LedgerClient {
+  struct Account {
     std::int64_t slots = 0;
     double missing_requests = 0;
     TimePoint counted_at;
@@ -41,10 +41,10 @@ class Auditor {
     Day day;
   };
 
-  LedgerClient& books_on(const std::string& scope, Day today);
-  static void refill(LedgerClient& ledger_client, const Rate& rate, TimePoint now);
+  Account& account_on(const std::string& scope, Day today);
+  static void refill(Account& account, const Rate& rate, TimePoint now);
 
-  std::map<std::string, LedgerClient> ledger_client_;
+  std::map<std::string, Account> accounts_;
 };
 
 }  // namespace sluice::simulation

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "auditor.hpp"
+#include "providers.hpp"
 #include "sluice/limits/health.hpp"
 #include "sluice/limits/pricing.hpp"
 #include "sluice/routing/plan.hpp"
 #include "unit/config/loaded.hpp"
-#include "weather.hpp"
 
 namespace sluice::simulation {
 namespace {
@@ -40,7 +40,7 @@ users: {{"*": {{limits: {{rate: 30/min, burst: 10, daily_usd: {1}}}}}}}
 }
 
 // One request, taken through the steps that the gateway takes.
-struct Flight {
+struct OpenRequest {
   enum class Phase : std::uint8_t { sleeping, queued, calling };
 
   std::uint64_t id = 0;
@@ -73,7 +73,7 @@ struct Flight {
 
 class Simulation {
  public:
-  explicit Simulation(const Team& team) : team_(team), dice_(team.seed) { restart(); }
+  explicit Simulation(const Team& team) : team_(team), random_(team.seed) { restart(); }
 
   Tally run() {
     plan_next_task();
@@ -90,7 +90,7 @@ class Simulation {
       hear_verdicts();
       audit();
     }
-    require(flights_.empty() && tally_["ended"] == tally_["arrived"], "not every request ended once");
+    require(open_requests_.empty() && tally_["ended"] == tally_["arrived"], "not every request ended once");
     restart();
     return tally_;
   }
@@ -106,15 +106,16 @@ class Simulation {
     if (!is_open()) return;
     constexpr std::int64_t tasks_a_day = 6;
     events_.emplace(
-        now_ + dice_.up_to(Duration(48h) / (tasks_a_day * static_cast<std::int64_t>(team_.people))), [this] {
-          for (std::uint64_t at_once = 1 + dice_.below(3); at_once > 0; --at_once) {
-            const Caller caller{.user = fmt::format("user-{}", dice_.below(team_.people)),
-                                .workspace = fmt::format("workspace-{}", dice_.below(5)),
-                                .task = dice_.one_in(3) ? "plan" : "edit"};
-            for (std::uint64_t count = dice_.below(20); count > 0; --count)
-              events_.emplace(now_ + dice_.up_to(45s), [this, caller] { arrive(caller); });
+        now_ + random_.up_to(Duration(48h) / (tasks_a_day * static_cast<std::int64_t>(team_.people))),
+        [this] {
+          for (std::uint64_t at_once = 1 + random_.below(3); at_once > 0; --at_once) {
+            const Caller caller{.user = fmt::format("user-{}", random_.below(team_.people)),
+                                .workspace = fmt::format("workspace-{}", random_.below(5)),
+                                .task = random_.one_in(3) ? "plan" : "edit"};
+            for (std::uint64_t count = random_.below(20); count > 0; --count)
+              events_.emplace(now_ + random_.up_to(45s), [this, caller] { arrive(caller); });
           }
-          if (dice_.one_in(12)) events_.emplace(now_ + dice_.up_to(45s), [this] { upset(); });
+          if (random_.one_in(12)) events_.emplace(now_ + random_.up_to(45s), [this] { upset(); });
           plan_next_task();
         });
   }
@@ -136,19 +137,19 @@ class Simulation {
   }
 
   void upset() {
-    if (dice_.one_in(3)) {
+    if (random_.one_in(3)) {
       ++tally_["restart"];
       restart();
       return;
     }
     ++tally_["reload"];
-    config_ = config_with(2 + dice_.below(5), 3 + dice_.below(8));
+    config_ = config_with(2 + random_.below(5), 3 + random_.below(8));
     admission_->reconfigure(*config_, ++generation_, moment());
   }
 
   void restart() {
-    while (!flights_.empty()) {
-      leave(*flights_.rbegin()->second, "interrupted");
+    while (!open_requests_.empty()) {
+      leave(*open_requests_.rbegin()->second, "interrupted");
       hear_verdicts();
     }
     require(!admission_ || (admission_->waiting() == 0 && admission_->reservations().empty()),
@@ -161,180 +162,184 @@ class Simulation {
 
   void arrive(const Caller& caller) {
     const auto id = static_cast<std::uint64_t>(++tally_["arrived"]);
-    Flight& flight = *(flights_[id] = std::make_unique<Flight>());
-    flight.id = id;
-    flight.config = config_;
-    flight.caller = caller;
-    flight.arrived = now_;
-    flight.request = {.output_cap = 500 + dice_.below(8000),
-                      .estimated_input = static_cast<Tokens>(dice_.below(90'000))};
-    flight.plan = *routing::make_plan(*config_, {"auto", flight.caller, {}});
-    flight.fallback.emplace(flight.plan.chain, *flight.plan.policy, now_);
-    limits::Claim& claim = flight.claim;
-    claim.user = flight.caller.user;
-    claim.workspace = flight.caller.workspace;
-    claim.low_priority = dice_.one_in(10);
+    OpenRequest& request = *(open_requests_[id] = std::make_unique<OpenRequest>());
+    request.id = id;
+    request.config = config_;
+    request.caller = caller;
+    request.arrived = now_;
+    request.request = {.output_cap = 500 + random_.below(8000),
+                       .estimated_input = static_cast<Tokens>(random_.below(90'000))};
+    request.plan = *routing::make_plan(*config_, {"auto", request.caller, {}});
+    request.fallback.emplace(request.plan.chain, *request.plan.policy, now_);
+    limits::Claim& claim = request.claim;
+    claim.user = request.caller.user;
+    claim.workspace = request.caller.workspace;
+    claim.low_priority = random_.one_in(10);
     claim.generation = generation_;
-    claim.caller = limits::scopes_of(*config_, flight.caller, flight.plan.route, nullptr);
+    claim.caller = limits::scopes_of(*config_, request.caller, request.plan.route, nullptr);
     claim.on_verdict = [this, id] { decided_.push_back(id); };
-    if (dice_.one_in(15)) {
-      events_.emplace(now_ + dice_.up_to(30s), [this, id] {
-        if (flights_.contains(id)) leave(*flights_.at(id), "hung_up");
+    if (random_.one_in(15)) {
+      events_.emplace(now_ + random_.up_to(30s), [this, id] {
+        if (open_requests_.contains(id)) leave(*open_requests_.at(id), "hung_up");
       });
     }
-    choose(flight);
+    choose(request);
   }
 
-  void wake(Flight& flight, TimePoint at, std::function<void(Flight&)> action) {
-    events_.emplace(at, [this, id = flight.id, alarm = ++flight.alarm, action = std::move(action)] {
-      if (flights_.contains(id) && flights_.at(id)->alarm == alarm) action(*flights_.at(id));
+  void wake(OpenRequest& request, TimePoint at, std::function<void(OpenRequest&)> action) {
+    events_.emplace(at, [this, id = request.id, alarm = ++request.alarm, action = std::move(action)] {
+      if (open_requests_.contains(id) && open_requests_.at(id)->alarm == alarm)
+        action(*open_requests_.at(id));
     });
   }
 
-  void choose(Flight& flight) {
+  void choose(OpenRequest& request) {
     std::vector<routing::Standing> standings;
-    standings.reserve(flight.plan.chain.size());
-    for (const auto& model : flight.plan.chain) standings.push_back(health_->standing(*model, now_));
-    const Fallback::Step step = flight.fallback->next(standings, now_, flight.wait_left(), dice_.fraction());
-    flight.waiting_since = now_;
-    flight.phase = Flight::Phase::sleeping;
+    standings.reserve(request.plan.chain.size());
+    for (const auto& model : request.plan.chain) standings.push_back(health_->standing(*model, now_));
+    const Fallback::Step step =
+        request.fallback->next(standings, now_, request.wait_left(), random_.fraction());
+    request.waiting_since = now_;
+    request.phase = OpenRequest::Phase::sleeping;
     if (const auto* sleep = std::get_if<Fallback::Sleep>(&step)) {
-      flight.waited += sleep->until - now_;
-      wake(flight, sleep->until, [this](Flight& rested) { choose(rested); });
+      request.waited += sleep->until - now_;
+      wake(request, sleep->until, [this](OpenRequest& rested) { choose(rested); });
     } else if (const auto* ready = std::get_if<Fallback::Try>(&step)) {
-      flight.step = *ready;
-      flight.claim.options.clear();
+      request.step = *ready;
+      request.claim.options.clear();
       for (const std::size_t position : ready->models) {
-        const config::Model& model = *flight.plan.chain[position];
-        flight.claim.options.push_back(
-            {limits::scopes_of(model), limits::worst_case(flight.request, flight.plan.route, model)});
+        const config::Model& model = *request.plan.chain[position];
+        request.claim.options.push_back(
+            {limits::scopes_of(model), limits::worst_case(request.request, request.plan.route, model)});
       }
-      flight.accepted = 0;
-      ask(flight);
+      request.accepted = 0;
+      ask(request);
     } else {
-      leave(flight, flight.fallback->is_over_budget() ? "over_budget" : "failed");
+      leave(request, request.fallback->is_over_budget() ? "over_budget" : "failed");
     }
   }
 
-  void ask(Flight& flight) {
-    const bool was_queued = std::exchange(flight.phase, Flight::Phase::queued) == Flight::Phase::queued;
-    const bool is_last = now_ >= flight.gives_up_at();
-    flight.accepted =
-        std::min(is_last ? flight.claim.options.size() : flight.accepted + 1, flight.claim.options.size());
-    admission_->ask(flight.claim, flight.accepted, moment());
-    if (flight.claim.verdict() != Verdict::waiting) {
-      if (!was_queued) decided_.push_back(flight.id);
+  void ask(OpenRequest& request) {
+    const bool was_queued =
+        std::exchange(request.phase, OpenRequest::Phase::queued) == OpenRequest::Phase::queued;
+    const bool is_last = now_ >= request.gives_up_at();
+    request.accepted =
+        std::min(is_last ? request.claim.options.size() : request.accepted + 1, request.claim.options.size());
+    admission_->ask(request.claim, request.accepted, moment());
+    if (request.claim.verdict() != Verdict::waiting) {
+      if (!was_queued) decided_.push_back(request.id);
     } else if (is_last) {
-      leave(flight, "waited_too_long");
+      leave(request, "waited_too_long");
     } else {
-      wake(flight, std::min(now_ + flight.plan.policy->patience, flight.gives_up_at()),
-           [this](Flight& late) { ask(late); });
+      wake(request, std::min(now_ + request.plan.policy->patience, request.gives_up_at()),
+           [this](OpenRequest& late) { ask(late); });
     }
   }
 
   void hear_verdicts() {
     while (!decided_.empty()) {
-      const auto found = flights_.find(decided_.front());
+      const auto found = open_requests_.find(decided_.front());
       decided_.erase(decided_.begin());
-      if (found == flights_.end() || found->second->phase != Flight::Phase::queued) continue;
-      Flight& flight = *found->second;
-      if (flight.claim.verdict() == Verdict::waiting) continue;
-      flight.waited += now_ - flight.waiting_since;
-      if (now_ > flight.waiting_since) ++tally_["queued"];
-      if (flight.claim.verdict() == Verdict::granted) {
-        begin_call(flight);
+      if (found == open_requests_.end() || found->second->phase != OpenRequest::Phase::queued) continue;
+      OpenRequest& request = *found->second;
+      if (request.claim.verdict() == Verdict::waiting) continue;
+      request.waited += now_ - request.waiting_since;
+      if (now_ > request.waiting_since) ++tally_["queued"];
+      if (request.claim.verdict() == Verdict::granted) {
+        begin_call(request);
         continue;
       }
-      flight.fallback->drop_over_budget(flight.position());
-      admission_->withdraw(flight.claim, moment());
-      choose(flight);
+      request.fallback->drop_over_budget(request.position());
+      admission_->withdraw(request.claim, moment());
+      choose(request);
     }
   }
 
-  void begin_call(Flight& flight) {
-    const auto pass = health_->begin(flight.model(), flight.id, now_);
+  void begin_call(OpenRequest& request) {
+    const auto pass = health_->begin(request.model(), request.id, now_);
     if (!pass) {
-      admission_->withdraw(flight.claim, moment());
-      choose(flight);
+      admission_->withdraw(request.claim, moment());
+      choose(request);
       return;
     }
-    if (!std::exchange(flight.holds_caller, true)) auditor_.take(flight.claim.caller, *config_, now_);
-    auditor_.take(flight.option().scopes, *config_, now_);
-    auditor_.reserve(flight.claim.caller, flight.option().worst_case.money, *config_, moment().day);
-    auditor_.reserve(flight.option().scopes, flight.option().worst_case.money, *config_, moment().day);
-    flight.pass = *pass;
-    flight.phase = Flight::Phase::calling;
-    const Weather::Call call = weather_.call(flight.model().name, now_, dice_);
-    wake(flight, now_ + call.takes, [this, fault = call.fault](Flight& called) { end_call(called, fault); });
+    if (!std::exchange(request.holds_caller, true)) auditor_.take(request.claim.caller, *config_, now_);
+    auditor_.take(request.option().scopes, *config_, now_);
+    auditor_.reserve(request.claim.caller, request.option().worst_case.money, *config_, moment().day);
+    auditor_.reserve(request.option().scopes, request.option().worst_case.money, *config_, moment().day);
+    request.pass = *pass;
+    request.phase = OpenRequest::Phase::calling;
+    const Providers::Call call = providers_.call(request.model().name, now_, random_);
+    wake(request, now_ + call.takes,
+         [this, fault = call.fault](OpenRequest& called) { end_call(called, fault); });
   }
 
-  void end_call(Flight& flight, const std::optional<ProviderError>& fault) {
-    const std::size_t position = flight.position();
+  void end_call(OpenRequest& request, const std::optional<ProviderError>& fault) {
+    const std::size_t position = request.position();
     if (!fault) {
-      health_->answered(flight.model(), flight.pass);
-      settle(flight, true);
-      leave(flight, position == 0 ? "answered" : "answered_by_a_fallback");
+      health_->answered(request.model(), request.pass);
+      settle(request, true);
+      leave(request, position == 0 ? "answered" : "answered_by_a_fallback");
       return;
     }
     const bool counts =
         fault->kind == ProviderErrorKind::unavailable || fault->kind == ProviderErrorKind::timed_out;
-    const auto consequence = health_->failed(flight.model(), flight.pass, *fault,
-                                             counts ? &flight.plan.policy->breaker : nullptr, now_);
+    const auto consequence = health_->failed(request.model(), request.pass, *fault,
+                                             counts ? &request.plan.policy->breaker : nullptr, now_);
     if (consequence.change == limits::Health::Change::breaker_opened) ++tally_["breaker_opened"];
-    settle(flight, fault->kind == ProviderErrorKind::timed_out);
-    flight.fallback->record(position, *fault, {.has_another_key = consequence.has_another_key}, now_,
-                            dice_.fraction());
+    settle(request, fault->kind == ProviderErrorKind::timed_out);
+    request.fallback->record(position, *fault, {.has_another_key = consequence.has_another_key}, now_,
+                             random_.fraction());
     hear_verdicts();
-    choose(flight);
+    choose(request);
   }
 
-  void settle(Flight& flight, bool is_billed) {
-    const Money worst = flight.option().worst_case.money;
-    const Money bill = is_billed
-                           ? Money::from_nanos(worst.nanos() / static_cast<std::int64_t>(1 + dice_.below(3)))
-                           : Money();
-    auditor_.free(flight.option().scopes);
-    auditor_.settle(flight.option().scopes, worst, bill, moment().day);
-    auditor_.settle(flight.claim.caller, worst, bill, moment().day);
-    flight.phase = Flight::Phase::sleeping;
-    admission_->settle(flight.claim, {bill, 1}, moment());
+  void settle(OpenRequest& request, bool is_billed) {
+    const Money worst = request.option().worst_case.money;
+    const Money bill =
+        is_billed ? Money::from_nanos(worst.nanos() / static_cast<std::int64_t>(1 + random_.below(3)))
+                  : Money();
+    auditor_.free(request.option().scopes);
+    auditor_.settle(request.option().scopes, worst, bill, moment().day);
+    auditor_.settle(request.claim.caller, worst, bill, moment().day);
+    request.phase = OpenRequest::Phase::sleeping;
+    admission_->settle(request.claim, {bill, 1}, moment());
   }
 
-  void leave(Flight& flight, const std::string& outcome) {
-    if (flight.phase == Flight::Phase::calling) {
-      health_->failed(flight.model(), flight.pass, {.kind = ProviderErrorKind::cancelled}, nullptr, now_);
-      settle(flight, true);
+  void leave(OpenRequest& request, const std::string& outcome) {
+    if (request.phase == OpenRequest::Phase::calling) {
+      health_->failed(request.model(), request.pass, {.kind = ProviderErrorKind::cancelled}, nullptr, now_);
+      settle(request, true);
     }
-    require(flight.waited <= flight.plan.policy->max_wait, "a request waited past max_wait");
-    if (flight.holds_caller) auditor_.free(flight.claim.caller);
-    admission_->leave(flight.claim, moment());
+    require(request.waited <= request.plan.policy->max_wait, "a request waited past max_wait");
+    if (request.holds_caller) auditor_.free(request.claim.caller);
+    admission_->leave(request.claim, moment());
     ++tally_[outcome];
     ++tally_["ended"];
-    flights_.erase(flight.id);
+    open_requests_.erase(request.id);
   }
 
   void audit() {
     auditor_.compare(*admission_, moment().day);
-    std::vector<const Flight*> queued;
-    for (const auto& [id, flight] : flights_) {
-      require(now_ - flight->arrived < longest_request, "a request never ends");
-      if (flight->phase == Flight::Phase::queued) queued.push_back(flight.get());
+    std::vector<const OpenRequest*> queued;
+    for (const auto& [id, request] : open_requests_) {
+      require(now_ - request->arrived < longest_request, "a request never ends");
+      if (request->phase == OpenRequest::Phase::queued) queued.push_back(request.get());
     }
     require(queued.size() == admission_->waiting(), "a waiter is lost");
     audit_waits(queued);
   }
 
-  void audit_waits(const std::vector<const Flight*>& queued) {
-    const auto each_scope = [](const Flight& flight, const limits::Option& option) {
-      std::vector<limits::Scope> scopes = flight.claim.caller;
+  void audit_waits(const std::vector<const OpenRequest*>& queued) {
+    const auto each_scope = [](const OpenRequest& request, const limits::Option& option) {
+      std::vector<limits::Scope> scopes = request.claim.caller;
       scopes.insert(scopes.end(), option.scopes.begin(), option.scopes.end());
       return scopes;
     };
     // At a budget a small request rightly waits behind a large one.
     std::set<std::string> tight_budgets;
-    for (const Flight* flight : queued) {
-      for (const limits::Option& option : flight->accepted_options()) {
-        for (const limits::Scope& scope : each_scope(*flight, option)) {
+    for (const OpenRequest* request : queued) {
+      for (const limits::Option& option : request->accepted_options()) {
+        for (const limits::Scope& scope : each_scope(*request, option)) {
           if (!auditor_.can_afford(scope, option.worst_case.money, *config_, moment().day))
             tight_budgets.insert(scope.name);
         }
@@ -343,16 +348,16 @@ class Simulation {
     const auto is_open_to_all = [&](const limits::Scope& scope) {
       return !tight_budgets.contains(scope.name) && auditor_.has_room(scope, *config_, moment());
     };
-    for (const Flight* flight : queued) {
-      for (const limits::Option& option : flight->accepted_options())
-        require(!std::ranges::all_of(each_scope(*flight, option), is_open_to_all),
+    for (const OpenRequest* request : queued) {
+      for (const limits::Option& option : request->accepted_options())
+        require(!std::ranges::all_of(each_scope(*request, option), is_open_to_all),
                 "a request waits though there is room");
     }
   }
 
   Team team_;
-  Dice dice_;
-  Weather weather_;
+  Random random_;
+  Providers providers_;
   Auditor auditor_;
   Tally tally_;
   TimePoint now_ = dawn;
@@ -362,7 +367,7 @@ class Simulation {
   std::uint64_t generation_ = 0;
   std::unique_ptr<limits::Admission> admission_;
   std::unique_ptr<limits::Health> health_;
-  std::map<std::uint64_t, std::unique_ptr<Flight>> flights_;
+  std::map<std::uint64_t, std::unique_ptr<OpenRequest>> open_requests_;
   std::vector<std::uint64_t> decided_;
 };
 

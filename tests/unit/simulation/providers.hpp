@@ -8,9 +8,9 @@
 namespace sluice::simulation {
 
 // The same numbers from the same seed with any standard library, which its distributions do not promise.
-class Dice {
+class Random {
  public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
 
   std::uint64_t below(std::uint64_t limit) { return engine_() % limit; }
   bool one_in(std::uint64_t count) { return below(count) == 0; }
@@ -22,32 +22,32 @@ class Dice {
 };
 
 // How the providers behave: mostly well, with outages and storms of 429s that last minutes.
-class Weather {
+class Providers {
  public:
   struct Call {
     Duration takes{};
     std::optional<ProviderError> fault;
   };
 
-  Call call(const std::string& model, TimePoint now, Dice& dice) {
-    Spell& spell = spells_[model];
-    if (now >= spell.ends && dice.one_in(150))
-      spell = {dice.one_in(2) ? ProviderErrorKind::unavailable : ProviderErrorKind::throttled,
-               now + dice.up_to(5min)};
-    if (now < spell.ends)
-      return {dice.up_to(300ms), ProviderError{.kind = spell.kind, .retry_after = dice.up_to(20s)}};
-    if (dice.one_in(200)) return {120s, ProviderError{.kind = ProviderErrorKind::timed_out}};
-    if (dice.one_in(400)) return {100ms, ProviderError{.kind = ProviderErrorKind::key_refused}};
-    return {dice.up_to(40s), std::nullopt};
+  Call call(const std::string& model, TimePoint now, Random& random) {
+    Period& period = periods_[model];
+    if (now >= period.ends && random.one_in(150))
+      period = {random.one_in(2) ? ProviderErrorKind::unavailable : ProviderErrorKind::throttled,
+                now + random.up_to(5min)};
+    if (now < period.ends)
+      return {random.up_to(300ms), ProviderError{.kind = period.kind, .retry_after = random.up_to(20s)}};
+    if (random.one_in(200)) return {120s, ProviderError{.kind = ProviderErrorKind::timed_out}};
+    if (random.one_in(400)) return {100ms, ProviderError{.kind = ProviderErrorKind::key_refused}};
+    return {random.up_to(40s), std::nullopt};
   }
 
  private:
-  struct Spell {
+  struct Period {
     ProviderErrorKind kind = ProviderErrorKind::unavailable;
     TimePoint ends;
   };
 
-  std::map<std::string, Spell> spells_;
+  std::map<std::string, Period> periods_;
 };
 
 }  // namespace sluice::simulation
