@@ -46,7 +46,7 @@ struct OpenRequest {
   std::uint64_t id = 0;
   ConfigPtr config;
   Caller caller;
-  dialect::RequestSummary request;
+  dialect::RequestSummary summary;
   routing::Plan plan;
   std::optional<Fallback> fallback;
   limits::Claim claim;
@@ -167,7 +167,7 @@ class Simulation {
     request.config = config_;
     request.caller = caller;
     request.arrived = now_;
-    request.request = {.output_cap = 500 + random_.below(8000),
+    request.summary = {.output_cap = 500 + random_.below(8000),
                        .estimated_input = static_cast<Tokens>(random_.below(90'000))};
     request.plan = *routing::make_plan(*config_, {"auto", request.caller, {}});
     request.fallback.emplace(request.plan.chain, *request.plan.policy, now_);
@@ -210,7 +210,7 @@ class Simulation {
       for (const std::size_t position : ready->models) {
         const config::Model& model = *request.plan.chain[position];
         request.claim.options.push_back(
-            {limits::scopes_of(model), limits::worst_case(request.request, request.plan.route, model)});
+            {limits::scopes_of(model), limits::worst_case(request.summary, request.plan.route, model)});
       }
       request.accepted = 0;
       ask(request);
