@@ -46,21 +46,34 @@ async function idle(box, table) {
   table.figure("Idle: resident memory", "MiB", [sluice.mebibytes()], 20);
 }
 
+const requestLoads = [
+  { title: "1 KB request", bytes: KB, limit: 2.5 },
+  { title: "256 KB request", bytes: 256 * KB, limit: 2 },
+  { title: "1 MB request", bytes: MB, limit: 2 },
+  { title: "10 MB request", bytes: 10 * MB, connections: 2 },
+  { title: "translated 256 KB request", bytes: 256 * KB, model: "translated", limit: 6 },
+  { title: "1 KB request with TLS to the provider", bytes: KB, model: "tls" },
+  { title: "256 KB request with TLS to the provider", bytes: 256 * KB, model: "tls" },
+];
+
 async function requests(box, table) {
   await startProviders(box);
   const [sluice, nginx] = [await startSluice(box), await startProxy(box)];
-  for (const { title, limit, ...load } of [
-    { title: "1 KB request", bytes: KB, limit: 2.5 },
-    { title: "256 KB request", bytes: 256 * KB, limit: 2 },
-    { title: "1 MB request", bytes: MB, limit: 2 },
-    { title: "10 MB request", bytes: 10 * MB, connections: 2 },
-    { title: "translated 256 KB request", bytes: 256 * KB, model: "translated", limit: 6 },
-    { title: "1 KB request with TLS to the provider", bytes: KB, model: "tls" },
-    { title: "256 KB request with TLS to the provider", bytes: 256 * KB, model: "tls" },
-  ]) {
+  for (const { title, limit, ...load } of requestLoads) {
     const proxy = { process: nginx, port: load.model === "tls" ? ports.nginxTls : ports.nginx };
     const results = await byTurns([sluice, proxy].map((target) => () => saturate(box, target, load)));
     table.comparison(`CPU per ${title}`, "us", pairsOf(results, "cpu"), limit);
+  }
+}
+
+async function baseline(box, table) {
+  console.log("Sluice against the baseline build:");
+  await startProviders(box);
+  const binary = requiredVariable("SLUICE_E2E_BASELINE");
+  const builds = [await startSluice(box), await startSluice(box, { name: "baseline", binary })];
+  for (const load of requestLoads) {
+    const results = await byTurns(builds.map((target) => () => saturate(box, target, load)));
+    table.comparison(`CPU per ${load.title}`, "us", pairsOf(results, "cpu"));
   }
 }
 
@@ -226,7 +239,18 @@ async function cluster(box, table) {
   table.figure("Round trips awaited per 1,000 requests", "", [trips], 1000);
 }
 
-const parts = { idle, requests, streams, latency: addedLatency, scale, savings, replay, cluster, ledger };
+const parts = {
+  idle,
+  requests,
+  streams,
+  latency: addedLatency,
+  scale,
+  savings,
+  replay,
+  cluster,
+  ledger,
+  baseline,
+};
 
 const table = new Table();
 console.log(Table.heading);

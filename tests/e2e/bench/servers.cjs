@@ -86,9 +86,12 @@ server { listen ${ports.pacedTls} ssl; location / { proxy_pass http://paced; } }
 /**
  * Starts a gateway with an empty ledger. Recognition, a key, every kind of limit, budgets and the log are all on.
  * @param {Sandbox} box
- * @param {{name?: string, threads?: number, launcher?: string[], onRedis?: boolean}} [options]
+ * @param {{name?: string, threads?: number, launcher?: string[], onRedis?: boolean, binary?: string}} [options]
  */
-function startSluice(box, { name = "single", threads = 1, launcher = onMeasuredCore, onRedis = false } = {}) {
+function startSluice(
+  box,
+  { name = "single", threads = 1, launcher = onMeasuredCore, onRedis = false, binary } = {},
+) {
   const roomy =
     "{rate: 100000000/s, tokens_per_minute: 1000000000000, concurrency: 100000, daily_usd: 1000000000}";
   const config = `
@@ -118,7 +121,11 @@ keys: [{name: bench, key: ${key}${onRedis ? ", scopes: [inference, admin]" : ""}
 ${onRedis ? `cluster: {redis: "redis://127.0.0.1:${ports.redis}"}` : ""}
 `;
   fs.rmSync(box.path(name), { recursive: true, force: true });
-  return harness.startGateway(box, { args: ["--config", box.write(`${name}.yaml`, config)], launcher });
+  return harness.startGateway(box, {
+    args: ["--config", box.write(`${name}.yaml`, config)],
+    launcher,
+    binary,
+  });
 }
 
 /**

@@ -9,6 +9,7 @@ const { Gateway } = require("./gateway.cjs");
 /**
  * @typedef {object} DaemonOptions
  * @property {string} [listen] A free port by default.
+ * @property {string} [binary] Another build than the one under test.
  * @property {string[]} [args] More arguments.
  * @property {string[]} [launcher] A command that executes it, such as prlimit or taskset.
  */
@@ -43,8 +44,12 @@ async function querySluice(box, args) {
  * @param {string[]} command
  * @param {DaemonOptions & ProcessOptions} options
  */
-function startDaemon(box, command, { listen = "127.0.0.1:0", args = [], launcher = [], env, ...options }) {
-  return box.start([...launcher, sluiceBinary(), ...command, ...args, "--listen", listen], listening, {
+function startDaemon(
+  box,
+  command,
+  { binary = sluiceBinary(), listen = "127.0.0.1:0", args = [], launcher = [], env, ...options },
+) {
+  return box.start([...launcher, binary, ...command, ...args, "--listen", listen], listening, {
     env: withoutPath(env),
     mustStopCleanly: true,
     ...options,
