@@ -145,15 +145,19 @@ build_release() {
   build release sluice "${tests[@]}"
 }
 
+# npm takes only what was published before this day, so that a new release of an indirect dependency cannot break
+# a run. Move it forward when a script names a newer package.
+npm_published_before=2026-12-28
+
 # Sets `node_modules` to a folder in the cache that holds these npm packages.
 need_npm_packages() {
   local folder
-  folder=$cache/npm-$(echo "$*" | sha256sum | cut -c1-12)
+  folder=$cache/npm-$(echo "$npm_published_before $*" | sha256sum | cut -c1-12)
   if [[ ! -f $folder/installed ]]; then
     echo "Installing with npm, into $folder: $*" >&2
     command -v npm >/dev/null || need npm
     mkdir -p "$folder"
-    npm install --prefix "$folder" --no-audit --no-fund --loglevel=error "$@" >&2
+    npm install --prefix "$folder" --before "$npm_published_before" --no-audit --no-fund --loglevel=error "$@" >&2
     touch "$folder/installed"
   fi
   # shellcheck disable=SC2034  # for the caller
