@@ -60,7 +60,7 @@ sluice_module(gateway PUBLIC sluice_limits sluice_store sluice_upstream
 sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net PRIVATE PkgConfig::ZSTD ZLIB::ZLIB Boost::url)
 sluice_module(cli PRIVATE sluice_admin sluice_gateway sluice_mock sluice_replay sluice_telemetry CLI11::CLI11
-              yaml-cpp ZLIB::ZLIB)
+              yaml-cpp OpenSSL::Crypto ZLIB::ZLIB)
 foreach(module cli mcp)
   target_compile_definitions(sluice_${module} PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 endforeach()

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <openssl/crypto.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
@@ -322,6 +324,9 @@ class CommandLine {
 int run(int argument_count, char** arguments) {
   // A write past the file size limit should fail like one to a full disk, not end the process.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // A detached thread may still be logging in to PostgreSQL when the process exits, so OpenSSL must not free
+  // its locks then.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   try {
     const int status = CommandLine().run(argument_count, arguments);
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");

@@ -27,10 +27,16 @@ std::string user_in(const Claims& claims, const config::SignOn& settings) {
 }
 
 // Keycloak writes a group as a path.
+std::string_view name_of_group(std::string_view group) {
+  return group.substr(group.starts_with('/') ? 1 : 0);
+}
+
+bool is_group(std::string_view name, std::string_view group) {
+  return group == name || name_of_group(group) == name;
+}
+
 bool is_among_groups(std::string_view name, const std::vector<std::string>& groups) {
-  return std::ranges::any_of(groups, [&](std::string_view group) {
-    return group == name || (group.starts_with('/') && group.substr(1) == name);
-  });
+  return std::ranges::any_of(groups, [&](std::string_view group) { return is_group(name, group); });
 }
 
 }  // namespace
@@ -81,10 +87,10 @@ std::vector<std::string> teams_in(const Claims& claims, const config::Config& co
 
   const auto other = std::ranges::find_if(groups, [&](const std::string& group) {
     return std::ranges::none_of(settings.admin_groups,
-                                [&](const auto& admins) { return is_among_groups(admins, {group}); });
+                                [&](const auto& admins) { return is_group(admins, group); });
   });
   const std::string_view name = other == groups.end() ? groups.front() : *other;
-  return {printable(trim(name.substr(name.starts_with('/') ? 1 : 0)), Caller::longest_name)};
+  return {printable(trim(name_of_group(name)), Caller::longest_name)};
 }
 
 std::string write_session(const Session& session, std::string_view key) {

@@ -39,7 +39,7 @@ class Inference {
   net::Task<Result<Received>> receive(dialect::Endpoint endpoint);
   static Result<Received> index_body(dialect::Endpoint endpoint, net::Body body);
   routing::Identity identify(const dialect::Request& request) const;
-  // Records and remembers the restrictions, and reports new secrets.
+  // Puts the restrictions and new secrets in the record, and marks the conversation.
   routing::Restrictions apply_restrictions(const routing::Identity& identity,
                                            const dialect::Request& request);
   std::optional<Failure> check_before_calling(const PlannedRequest& planned, const dialect::Request& request);
