@@ -29,6 +29,11 @@ agents:
     modes:
       - {in: system, starts: You are naming a coding session, mode: title}
       - {in: last_user, starts: "CRITICAL: Respond with TEXT ONLY", mode: compaction}
+      # These headers come with CLAUDE_CODE_GATEWAY_HINT_HEADERS=1.
+      - {header: x-claude-code-request-class, starts: compaction, mode: compaction}
+      - {header: x-claude-code-request-class, starts: auxiliary, mode: auxiliary}
+      - {header: x-claude-code-request-class, starts: subagent, mode: subagent}
+      - {header: x-claude-code-request-class, starts: workflow, mode: subagent}
       - {header: x-claude-code-agent-id, mode: subagent}
       - {in: system, starts: "x-anthropic-billing-header:", contains: cc_is_subagent=true, mode: subagent}
     switches:
@@ -48,6 +53,8 @@ agents:
       - {field: safeguards.*.classifier_context.git_state.visibility.remotes.*, parts: [host, remote]}
     directories:
       - {field: safeguards.*.classifier_context.git_state.cwd}
+    signals:
+      errors: ["<tool_use_error>"]
 
   codex:
     when:
@@ -69,6 +76,9 @@ agents:
       - {header: x-codex-turn-metadata, field: workspaces.*.associated_remote_urls.*}
     directories:
       - {header: x-codex-turn-metadata, field: workspaces.*, key: true}
+    signals:
+      shell_tools: [exec, write_stdin]
+      errors: [Script failed, "*apply_patch verification failed", patch rejected]
 
   opencode:
     when:
@@ -84,6 +94,8 @@ agents:
     workspace:
       - {in: system, after: "Working directory: "}
       - {in: system, after: "Workspace root folder: "} # "/" outside a git repository
+    signals:
+      errors: [Could not find oldString, oldString not found, Found multiple matches, File not found, You must read]
     conversation_headers: [x-session-id]
     parent_headers: [x-parent-session-id]
 
@@ -99,6 +111,8 @@ agents:
     default_mode: code
     workspace:
       - {in: system, after: "Current Workspace Directory: "}
+    signals:
+      errors: ['{"status":"error"', '{"status":"denied"', "*<error_details>", "*The tool execution failed"]
 
   cline:
     when:
@@ -111,6 +125,8 @@ agents:
     workspace:
       - {in: system, after: "4. Working Directory: "}
       - {in: system, after: "Current Working Directory: "}
+    signals:
+      errors: ['*"success":false', "*The tool execution failed", "*The user denied this operation"]
 
   continue:
     when:
@@ -131,6 +147,30 @@ agents:
       - {in: system, starts: Act as an expert code analyst, mode: ask}
       - {in: system, contains: one-line Git commit messages, mode: commit}
 
+# What a conversation's stage is read from. These hold for every agent, and an agent's own `signals` add to them.
+#   edit_tools        tools that change files
+#   shell_tools       tools that run commands
+#   edit_commands     arguments with which such a tool changes files
+#   scratch_commands  arguments that fit those, but change none of the project's
+#   errors            results with which any tool has failed, beside Messages' own is_error
+#   exit_codes        the words before a command's exit status, which then says whether it failed
+#   command_errors    results with which a command has failed, where there is no exit status
+# Names are matched in any letter case. A pattern fits a text that begins so, and * in it stands for any text.
+signals:
+  edit_tools: [edit, multiedit, write, notebookedit, editor, patch, apply_patch, apply_diff, write_to_file,
+               replace_in_file, insert_content, search_and_replace, search_replace, edit_file, write_file,
+               create_file, str_replace, str_replace_editor, str_replace_based_edit_tool]
+  shell_tools: [bash, powershell, shell, shell_command, exec_command, execute_command, run_command, run_commands]
+  edit_commands: ["*apply_patch", "*sed -i", "*perl -pi", "*git apply", "*cat >", "*cat <<* > ", "*echo * > ",
+                  "*echo * >> ", "*printf * > ", "*printf * >> ", "*tee * <<"]
+  scratch_commands: ["*> /dev/", "*> /tmp/"]
+  errors: ["Error:", "Error ", "error:"]
+  exit_codes: ["exited with code ", "Exit code: ", "Exit code ", '"exit_code":']
+  command_errors: ["*Traceback (most recent call last)", "*AssertionError", "*SyntaxError", "*ModuleNotFoundError",
+                   "*command not found", "*No such file or directory", "*Connection refused", "*Command timed out",
+                   "*Segmentation fault", "*npm error", "*npm ERR!", "*: error: ", "*error[E", "*error TS",
+                   "*panicked at", "*FAILED", "*--- FAIL"]
+
 # The task that a mode stands for. Any other mode is `edit`.
 tasks:
   plan: plan
@@ -142,6 +182,7 @@ tasks:
   title: summary
   commit: summary
   compaction: compaction
+  auxiliary: auxiliary
 
 # Globs for what an agent may append to a model's name. They are removed only from a name that is not known as it
 # stands. Do not list what chooses another model or price at a provider, such as OpenRouter's ":free".

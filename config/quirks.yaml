@@ -27,6 +27,10 @@
 #     cache_marks       whether it is known to take cache_control, so that Sluice adds marks where the
 #                       client set none. Unset: true in Messages, false in Chat.
 #     keeps_cache_marks true: a request translated into Chat keeps the client's cache_control.
+#     cache_lifetime    how long the provider keeps a cached prompt after its last use. Unset: 5min.
+#     cache_refresh     how keep_warm renews it: no_output (max_tokens 0, in Messages), one_token, prewarm (in
+#                       Responses) or none. Unset: no_output in Messages, one_token in a Chat that takes marks.
+#     cache_key         true: under keep_warm, a request with no prompt_cache_key is given one.
 #   for content. Within one dialect, a quirk marked * is applied only if it comes from an exact name, a cloud,
 #   the config or a refusal; one from a pattern or a host shapes only translations.
 #     images *            false: a short note stands in for each image.
@@ -146,7 +150,9 @@
   set: {phases: true}
 - model: gpt-*
   since: 5.6
-  set: {efforts: [low, medium, high, xhigh, max]}
+  set: {efforts: [low, medium, high, xhigh, max], cache_lifetime: 30min, cache_refresh: prewarm}
+- model: [gpt-4*, gpt-5*, gpt-6*]
+  set: {cache_key: true}
 # Codex declares its tools in an input item only for the newest models.
 - model: gpt-5*
   before: 5.6
@@ -337,8 +343,11 @@
 - host: openrouter.ai:*
   preset: openrouter
   model: claude-*
-  set: {cache_marks: true}
+  set: {cache_marks: true, cache_refresh: one_token}
 
+- host: api.openai.com:*
+  preset: openai
+  set: {cache_key: true}
 - host: api.openai.com:*
   set: {output_cap_field: max_completion_tokens}
 
@@ -377,6 +386,10 @@
   id: ["*amazon.*", "*ai21.*", "*cohere.*", "*meta.*", "*writer.*", "*stability.*", "*twelvelabs.*", "*luma.*",
        "*mistral.mistral-7b*", "*mistral.mixtral*", "*mistral.mistral-large-24*", "*mistral.mistral-small-24*"]
   set: {converse_only: true}
+# Only Anthropic's own API is documented to take max_tokens 0.
+- cloud: [bedrock, vertex, azure]
+  model: claude-*
+  set: {cache_refresh: one_token}
 - cloud: [bedrock, vertex]
   set:
     allowed_betas: [context-1m-*, context-management-*, effort-*, compact-*, interleaved-thinking-*,

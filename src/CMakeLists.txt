@@ -13,7 +13,7 @@ endforeach()
 
 # Code is the largest part of the idle daemon's memory. These modules do little or nothing for a request, so
 # a release compiles them for size, which takes a precompiled header of its own.
-set(small_modules admin cli config replay)
+set(small_modules admin cli config replay savings)
 target_compile_options(sluice_small_headers PRIVATE -Os)
 set_target_properties(sluice_small_headers PROPERTIES EXCLUDE_FROM_ALL ON)
 
@@ -46,6 +46,7 @@ sluice_module(config PUBLIC sluice_core PRIVATE sluice_wire yaml-cpp Boost::url 
 sluice_module(dialect PUBLIC sluice_config sluice_wire PRIVATE OpenSSL::Crypto)
 sluice_module(routing PUBLIC sluice_dialect)
 sluice_module(limits PUBLIC sluice_routing)
+sluice_module(savings PUBLIC sluice_limits)
 sluice_module(net PUBLIC sluice_config PRIVATE sluice_telemetry Boost::headers OpenSSL::SSL
               PkgConfig::ZSTD ZLIB::ZLIB)
 sluice_module(upstream PUBLIC sluice_dialect sluice_net PRIVATE sluice_telemetry Boost::url OpenSSL::Crypto ZLIB::ZLIB)
@@ -53,9 +54,9 @@ sluice_module(oidc PUBLIC sluice_limits sluice_net PRIVATE sluice_telemetry Open
 sluice_module(store PUBLIC sluice_core PRIVATE sluice_telemetry OpenSSL::Crypto SQLite::SQLite3)
 sluice_module(cluster PUBLIC sluice_limits PRIVATE sluice_net sluice_telemetry ${HIREDIS_LIBRARY})
 sluice_module(mcp PUBLIC sluice_net sluice_wire PRIVATE sluice_telemetry)
-sluice_module(admin PUBLIC sluice_limits sluice_store PRIVATE sluice_telemetry)
+sluice_module(admin PUBLIC sluice_savings sluice_store PRIVATE sluice_telemetry)
 include(admin/page.cmake)
-sluice_module(gateway PUBLIC sluice_limits sluice_store sluice_upstream
+sluice_module(gateway PUBLIC sluice_savings sluice_store sluice_upstream
               PRIVATE sluice_admin sluice_cluster sluice_mcp sluice_oidc sluice_telemetry)
 sluice_module(replay PUBLIC sluice_admin sluice_gateway)
 sluice_module(mock PUBLIC sluice_dialect sluice_net PRIVATE PkgConfig::ZSTD ZLIB::ZLIB Boost::url)

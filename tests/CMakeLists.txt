@@ -45,7 +45,9 @@ target_compile_definitions(test_support PUBLIC SLUICE_FAILING_NEW="$<TARGET_FILE
 
 add_executable(load EXCLUDE_FROM_ALL bench/load.cpp bench/agent_body.cpp)
 target_link_libraries(load PRIVATE sluice_net sluice_dialect)
-add_custom_target(benchmarks DEPENDS load)
+add_executable(traffic EXCLUDE_FROM_ALL bench/traffic.cpp)
+target_link_libraries(traffic PRIVATE sluice_savings)
+add_custom_target(benchmarks DEPENDS load traffic)
 
 # Programs that fill a ledger, or measure one.
 file(GLOB ledger_programs CONFIGURE_DEPENDS bench/ledger_*.cpp)

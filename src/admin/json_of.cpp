@@ -13,6 +13,14 @@ JsonValue json_of(const store::Figures& figures) {
                             {"cost_usd", figures.cost()}});
 }
 
+JsonValue json_of(const Savings& saved) {
+  return JsonValue::object({{"total_usd", saved.total()},
+                            {"marks_usd", saved.marks},
+                            {"routing_usd", saved.routing},
+                            {"warming_usd", saved.net_warming()},
+                            {"warming_cost_usd", saved.warming_cost}});
+}
+
 JsonValue json_of(const Caller& caller) {
   return JsonValue::object({{"key", caller.key},
                             {"user", caller.user},

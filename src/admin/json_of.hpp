@@ -8,6 +8,7 @@ namespace sluice::admin {
 
 // Objects that several responses share. The figures have the same field names as in a report.
 JsonValue json_of(const store::Figures& figures);
+JsonValue json_of(const Savings& saved);
 JsonValue json_of(const Caller& caller);
 
 }  // namespace sluice::admin

@@ -27,6 +27,7 @@ std::string amount(Money money) {
 }
 
 std::string dollars(Money money) {
+  if (money < Money()) return "-" + dollars(Money() - money);
   return "$" + with_thousands(money.display().substr(1));
 }
 
@@ -71,17 +72,28 @@ TextTable::Cells cells_for(TextTable::Cells cells, const store::Figures& figures
   return cells;
 }
 
+// A model with no price is not a free one, so its tokens are on neither side.
 std::string comparison(const store::Figures& total, std::string_view baseline_name) {
-  const std::string opening =
-      fmt::format("On {} the same tokens would have cost {}", baseline_name, dollars(total.baseline));
-  if (!total.cost() || total.baseline == Money()) return opening + ".";
-  const bool saved = total.priced_cost <= total.baseline;
-  const Money difference = saved ? total.baseline - total.priced_cost : total.priced_cost - total.baseline;
-  const double percent =
-      100.0 * static_cast<double>(difference.nanos()) / static_cast<double>(total.baseline.nanos());
-  const std::string_view bound = saved ? "at most " : "at least ";
-  return fmt::format("{}: {} {}{} ({:.1f}%).", opening, saved ? "a saving of" : "this cost more, by",
-                     total.unpriced_tokens > 0 ? bound : "", dollars(difference), percent);
+  const bool is_partial = total.unpriced_tokens > 0 && total.cost();
+  const Money baseline = is_partial ? total.priced_baseline : total.baseline;
+  const std::string opening = fmt::format("On {} the {} would have cost {}", baseline_name,
+                                          is_partial ? "tokens that have a price" : "same tokens", dollars(baseline));
+  if (!total.cost() || baseline == Money()) return opening + ".";
+  const bool saved = total.priced_cost <= baseline;
+  const Money difference = saved ? baseline - total.priced_cost : total.priced_cost - baseline;
+  const double percent = 100.0 * static_cast<double>(difference.nanos()) / static_cast<double>(baseline.nanos());
+  return fmt::format("{}: {} {} ({:.1f}%).", opening, saved ? "a saving of" : "this cost more, by", dollars(difference), percent);
+}
+
+std::string savings_notes(const Savings& saved) {
+  if (saved == Savings{}) return "";
+  std::string notes = fmt::format("Sluice's own decisions saved {}: {} by cache marks, {} by warming and {} by routing.\n",
+                                  dollars(saved.total()), dollars(saved.marks), dollars(saved.net_warming()), dollars(saved.routing));
+  if (saved.warming_cost > Money()) {
+    notes += fmt::format("That is net: keep_warm cost {}, and spared {} of cache writes.\n", dollars(saved.warming_cost),
+                         dollars(saved.warming));
+  }
+  return notes;
 }
 
 std::string notes_for(const store::ReportSummary& summary, const store::ReportQuery& query,
@@ -102,6 +114,7 @@ std::string notes_for(const store::ReportSummary& summary, const store::ReportQu
         format_day(*summary.detail_since),
         query.baseline && !query.baseline->long_context.empty() ? ", with no long-context rate" : "");
   }
+  notes += savings_notes(total.saved);
   if (query.baseline) notes += comparison(total, style.baseline_name) + '\n';
   return notes;
 }

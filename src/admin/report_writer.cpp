@@ -37,6 +37,15 @@ std::vector<Field> fields_of(const store::Figures& figures, const store::ReportQ
     fields.push_back({"missed_tokens", std::to_string(figures.missed_tokens)});
     add_amount("miss_cost", figures.miss_cost);
   }
+  // A script may read CSV by position, so its columns stay as they are.
+  if (style.format == ReportFormat::json) {
+    if (query.baseline) add_amount("priced_baseline", figures.priced_baseline);
+    add_amount("saved", figures.saved.total());
+    add_amount("saved_by_marks", figures.saved.marks);
+    add_amount("saved_by_routing", figures.saved.routing);
+    add_amount("saved_by_warming", figures.saved.net_warming());
+    add_amount("warming_cost", figures.saved.warming_cost);
+  }
   return fields;
 }
 

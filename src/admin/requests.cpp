@@ -72,7 +72,7 @@ std::optional<Money> cost_of(const RequestRecord& request) {
 
 JsonValue miss_json(const CacheMiss& miss) {
   if (miss.cause.empty()) return nullptr;
-  return JsonValue::object({{"cause", miss.cause}, {"tokens", miss.tokens}, {"cost_usd", miss.cost}});
+  return JsonValue::object({{"cause", miss.cause}, {"tokens", miss.tokens}, {"cost_usd", miss.cost}, {"is_after_pause", miss.after_pause}});
 }
 
 JsonValue request_json(const config::Config& config, const RequestRecord& request) {
@@ -91,6 +91,8 @@ JsonValue request_json(const config::Config& config, const RequestRecord& reques
              {"took_ms", request.took},
              {"cost_usd", cost_of(request)},
              {"cache_miss", miss_json(request.cache_miss)},
+             {"stage", request.turn.stage},
+             {"saved", json_of(request.saved)},
              {"loop_repeats", request.loop_repeats},
              {"restrictions", split_list(request.protection.restrictions, '\n')},
              {"secrets", split_list(request.protection.secrets, '\n')},

@@ -115,14 +115,18 @@ JsonValue today_and_this_month(const Sources& sources, const store::ReportQuery&
                             {"month_forecast_usd", month.priced_cost + to_come}});
 }
 
+JsonValue counts_json(const store::Misses& misses) {
+  return JsonValue::object({{"requests", misses.requests}, {"tokens", misses.tokens}, {"cost_usd", misses.cost}});
+}
+
 JsonValue misses_json(const std::map<std::string, Figures>& by_cause) {
   std::vector<std::pair<std::string, Figures>> ranked(by_cause.begin(), by_cause.end());
   std::ranges::sort(ranked, std::greater{}, [](const auto& miss) { return miss.second.miss_cost; });
   return JsonValue::array(ranked, [](const auto& miss) {
-    return JsonValue::object({{"cause", miss.first},
-                              {"requests", miss.second.requests},
-                              {"tokens", miss.second.missed_tokens},
-                              {"cost_usd", miss.second.miss_cost}});
+    const Figures& all = miss.second;
+    return JsonValue::object({{"cause", miss.first}})
+        .add_members_of(counts_json({all.requests, all.missed_tokens, all.miss_cost}))
+        .add("after_pause", counts_json(all.after_pause));
   });
 }
 
@@ -164,9 +168,11 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
     by.add(name_of(report.query.by[i]), std::move(breakdowns[i]).json());
   const auto baseline_cost = report.query.baseline ? std::optional(total.baseline) : std::nullopt;
+  const auto comparable = report.query.baseline ? std::optional(total.priced_baseline) : std::nullopt;
   return today_and_this_month(sources, report.query, daily)
       .with({{"days", dates},
-             {"total", json_of(total).with({{"baseline_usd", baseline_cost}})},
+             {"total", json_of(total).with({{"baseline_usd", baseline_cost}, {"priced_baseline_usd", comparable}})},
+             {"saved", json_of(total.saved)},
              {"baseline", baseline},
              {"by", std::move(by)},
              {"cache_misses", misses_json(misses)},

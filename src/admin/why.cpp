@@ -1,8 +1,11 @@
 #include "why.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "sluice/routing/plan.hpp"
+#include "sluice/routing/stage.hpp"
 
 namespace sluice::admin {
 namespace {
@@ -34,6 +37,10 @@ std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& ca
   add("user", match.user, caller.user);
   add("team", match.team, caller.team);
   add("repository", match.repository, caller.repository);
+  std::vector<std::string> stages;
+  std::ranges::transform(match.stage, std::back_inserter(stages), [](auto stage) { return std::string(name_of(stage)); });
+  add("stage", stages, name_of(plan.stage));
+  if (match.share) add("share", {fmt::format("{:g}%", 100 * match.share->size)}, caller.agent);
   // The value that a route requires of a header may be a secret.
   for (const auto& header : match.headers) {
     conditions.push_back(JsonValue::object(
@@ -42,21 +49,33 @@ std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& ca
   return conditions;
 }
 
+Result<routing::Plan> plan_again(const config::Config& config, const RequestRecord& request, const config::Route* route,
+                                 std::vector<std::string>& steps) {
+  const Headers headers = headers_of(request, route);
+  routing::PlanRequest asked{.model = request.asked_model,
+                             .caller = request.caller,
+                             .headers = headers,
+                             .restrictions = routing::restrictions_of_row(config, request),
+                             .stage = routing::stage_of(request)};
+  Result<routing::Plan> plan = routing::make_plan(config, asked, &steps);
+  // A conversation keeps the route of an earlier stage until a move pays.
+  for (const auto stage : {config::Stage::exploring, config::Stage::editing, config::Stage::stuck}) {
+    if (plan && plan->route == route) break;
+    steps = {fmt::format("the conversation keeps the stage {} for now", name_of(stage))};
+    asked.stage = stage;
+    plan = routing::make_plan(config, asked, &steps);
+  }
+  return plan;
+}
+
 }  // namespace
 
 JsonValue why_routed(const config::Config& config, const RequestRecord& request) {
-  if (request.dialect == "mcp" || (request.route.empty() && request.attempts.empty())) return nullptr;
+  if (request.dialect == "mcp" || request.is_refresh() || (request.route.empty() && request.attempts.empty())) return nullptr;
   const auto named = std::ranges::find(config.routes, request.route, &config::Route::name);
   const config::Route* const route = named == config.routes.end() ? nullptr : &*named;
-  const Headers headers = headers_of(request, route);
   std::vector<std::string> steps;
-  const auto plan = routing::make_plan(config,
-                                       {.model = request.asked_model,
-                                        .caller = request.caller,
-                                        .headers = headers,
-                                        .restrictions = routing::restrictions_of_row(config, request)},
-                                       &steps);
-
+  const auto plan = plan_again(config, request, route, steps);
   const bool is_current = plan && plan->route == route && (route != nullptr || request.route.empty());
   const routing::Plan shown = is_current ? *plan : routing::Plan{};
   if (!is_current) steps.clear();

@@ -13,6 +13,7 @@
 #include "sluice/gateway/issued_key.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/routing/plan.hpp"
+#include "sluice/routing/stage.hpp"
 #include "sluice/store/ledger_client.hpp"
 #include "sluice/wire/json_document.hpp"
 
@@ -29,6 +30,7 @@ struct Explanation {
   std::vector<std::string> why;
   std::string directory;
   std::vector<std::string> restrictions;
+  config::Stage stage{};
 };
 
 struct Sample {
@@ -90,6 +92,7 @@ std::string workspace_reason(routing::WorkspaceSource source) {
 void print_json(const Explanation& result) {
   JsonValue json = JsonValue::object({{"persona", result.caller.persona},
                                       {"task", result.caller.task},
+                                      {"stage", name_of(result.stage)},
                                       {"workspace", result.caller.workspace},
                                       {"user", result.caller.user},
                                       {"route", result.route},
@@ -110,6 +113,7 @@ void print_text(const Explanation& result) {
   };
   print("persona", result.caller.persona);
   print("task", result.caller.task);
+  print("stage", name_of(result.stage));
   print("workspace", result.caller.workspace);
   print("user", result.caller.user);
   if (!result.caller.team.empty()) print("team", result.caller.team);
@@ -148,6 +152,7 @@ void explain(const Common& common, const ExplainOptions& options) {
       routing::decide_restrictions(config, identity, *request, [](std::uint64_t) { return false; });
   for (const dialect::FoundSecret& secret : decision.new_secrets)
     why.push_back("found a secret: " + secret.describe());
+  const config::Stage stage = routing::stage_of(*request, identity, config.recognition);
   const auto plan = routing::make_plan(config,
                                        {request->summary.model,
                                         caller,
@@ -155,10 +160,10 @@ void explain(const Common& common, const ExplainOptions& options) {
                                         key,
                                         {},
                                         routing::seed_of({.caller = caller}),
-                                        decision.restrictions},
+                                        decision.restrictions, stage},
                                        &why);
 
-  Explanation result{.caller = caller, .why = std::move(why)};
+  Explanation result{.caller = caller, .why = std::move(why), .stage = stage};
   if (!identity.directories.empty()) result.directory = printable(identity.directories.front(), 4096);
   for (const config::Restriction* restriction : decision.restrictions)
     result.restrictions.push_back(restriction->name);

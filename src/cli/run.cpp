@@ -1,9 +1,8 @@
 #include "sluice/cli/run.hpp"
 
 #include <fmt/ranges.h>
-#include <unistd.h>
-
 #include <openssl/crypto.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>

@@ -77,10 +77,11 @@ std::string Money::display() const {
   const auto has_more_digits = [&] { return nanos_ % power_of_ten(nano_places - places) != 0; };
   const auto shows_three_digits = [&] { return std::abs(nanos_) >= power_of_ten(nano_places - places + 2); };
   while (has_more_digits() && !shows_three_digits()) ++places;
-  return "$" + rounded(places);
+  return nanos_ < 0 ? "-$" + rounded(places).substr(1) : "$" + rounded(places);
 }
 
 Money Money::times(Money rate) const {
+  if (nanos_ < 0) return Money() - (Money() - *this).times(rate);
   return round_to_money(WideInteger{nanos_} * rate.nanos_, nanos_per_dollar);
 }
 

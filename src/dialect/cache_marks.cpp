@@ -15,15 +15,17 @@ using wire::Json;
 constexpr std::string_view mark_json = R"({"type":"ephemeral"})";
 constexpr wire::JsonNode mark_node{.end = mark_json.size(), .node_count = 1, .kind = wire::JsonKind::object};
 
-bool has_mark(Json holder) {
+// Calls `is_wanted` with each mark, until it returns true.
+bool find_mark(Json holder, const auto& is_wanted) {
   if (!holder.is_object()) return false;
-  return std::ranges::any_of(holder, [](Json member) {
-    if (member.key_is("cache_control")) return static_cast<bool>(member);
-    if (member.key_is("function") || member.key_is("source")) return has_mark(member);
+  const auto find_in = [&](Json inner) -> bool { return find_mark(inner, is_wanted); };
+  return std::ranges::any_of(holder, [&](Json member) -> bool {
+    if (member.key_is("cache_control")) return member && is_wanted(member);
+    if (member.key_is("function") || member.key_is("source")) return find_in(member);
     const bool may_hold =
         member.is_array() && (member.key_is("content") || member.key_is("tool_calls") ||
                               member.key_is("messages") || member.key_is("system") || member.key_is("tools"));
-    return may_hold && std::ranges::any_of(member, has_mark);
+    return may_hold && std::ranges::any_of(member, find_in);
   });
 }
 
@@ -61,9 +63,9 @@ Json* last_mark_of(std::vector<Content>& content, Dialect provider) {
 
 }  // namespace
 
-void add_cache_marks(const Request& request, wire::Splice& splice) {
+bool add_cache_marks(const Request& request, wire::Splice& splice) {
   const Json root = request.root();
-  if (has_mark(root)) return;
+  if (find_mark(root, [](Json) { return true; })) return false;
   const Dialect dialect = request.summary.endpoint.dialect;
   Json system_end = markable_end(root["system"], dialect);
   Json last_turn_end;
@@ -85,10 +87,11 @@ void add_cache_marks(const Request& request, wire::Splice& splice) {
   const Json last_tool = dialect == Dialect::anthropic ? root["tools"].last() : Json{};
   if (last_tool.is_object() && !last_tool["defer_loading"].is_true()) mark(last_tool, splice);
   for (const Json place : {system_end, last_turn_end, end}) mark(place, splice);
+  return true;
 }
 
-void add_cache_marks(Conversation& conversation, Dialect provider) {
-  if (std::exchange(conversation.has_cache_marks, true)) return;
+bool add_cache_marks(Conversation& conversation, Dialect provider) {
+  if (std::exchange(conversation.has_cache_marks, true)) return false;
   Json* last_turn_end = nullptr;
   Json* end = nullptr;
   for (Turn& turn : conversation.turns) {
@@ -105,6 +108,15 @@ void add_cache_marks(Conversation& conversation, Dialect provider) {
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the node holds the length
     if (place != nullptr) *place = Json(mark_json.data(), &mark_node);
   }
+  return true;
+}
+
+// All of them, since a longer lifetime may not follow a shorter one.
+void lengthen_cache_marks(Json root, wire::Splice& splice) {
+  find_mark(root, [&](Json control) {
+    if (control.is_object()) splice.set(control, "ttl", R"("1h")");
+    return false;
+  });
 }
 
 }  // namespace sluice::dialect

@@ -13,6 +13,7 @@
 #include "protocol.hpp"
 #include "repair/refused_names.hpp"
 #include "sluice/core/text.hpp"
+#include "warming_edits.hpp"
 
 namespace sluice::dialect {
 namespace {
@@ -107,10 +108,12 @@ Result<Outgoing, ProviderError> build_outgoing(const Request& original, const He
     return unsupported(
         fmt::format("{} cannot be translated for a provider of dialect {}", *refusal, name_of(dialect)));
   }
+  apply_warming(build, outgoing.body);
   remove_refused_fields(build, outgoing.body);
   if (mended) outgoing.body = outgoing.body.owning_copy();
   outgoing.target = target.model.provider->url.target(dialect, protocol.path(build));
   outgoing.headers = request_headers(build, dialect, !is_translated);
+  outgoing.has_added_marks = build.has_added_marks;
   outgoing.dropped = std::move(build.dropped);
   return outgoing;
 }

@@ -27,10 +27,8 @@ bool RequestBuild::refuses_reasoning() const {
 }
 
 bool RequestBuild::adds_cache_marks() const {
-  const bool is_native = provider == Dialect::anthropic;
-  if (target.cache_marks == false || (!is_native && provider != Dialect::openai)) return false;
-  if (request.summary.endpoint.operation != Operation::converse) return false;
-  return quirks().cache_marks.value_or(is_native || (target.cache_marks && quirks().keeps_cache_marks));
+  return request.summary.endpoint.operation == Operation::converse &&
+         dialect::adds_cache_marks(provider, quirks(), target.cache_marks);
 }
 
 std::optional<config::Thinking> RequestBuild::route_thinking() const {

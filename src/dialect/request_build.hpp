@@ -16,6 +16,7 @@ struct RequestBuild {
 
   std::vector<std::string> dropped;
   std::string_view beta;  // an anthropic-beta value that the body needs
+  bool has_added_marks = false;
 
   const config::Quirks& quirks() const { return target.model.quirks; }
   bool is_same_dialect() const { return provider == request.summary.endpoint.dialect; }

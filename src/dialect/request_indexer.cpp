@@ -1,5 +1,7 @@
 #include "request_indexer.hpp"
 
+#include <span>
+
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -44,6 +46,8 @@ void RequestIndexer::add_content(Json content, Kind kind) {
 void RequestIndexer::add_part(Json part, Kind kind) {
   const Json text = part.is_string() ? part : part["text"];
   estimate_.note_cache_mark(part);
+  if (kind == Kind::system && part["cache_control"]) request_->has_system_mark = true;
+  if (kind == Kind::user || kind == Kind::answer) ++request_->blocks;
   if (!text) {
     estimate_.add_attachment(part);
     request_->pieces.push_back({kind, part["source"].or_else(part["image_url"]).or_else(part).raw()});
@@ -52,6 +56,33 @@ void RequestIndexer::add_part(Json part, Kind kind) {
   if (kind != Kind::system || !is_billing_header(text.escaped())) add(kind, text.escaped().bytes);
   if (kind == Kind::system) request_->texts.push_back({TextPlace::system, text.escaped()});
   if (kind == Kind::user) request_->texts.push_back({TextPlace::user, text.escaped()});
+}
+
+void RequestIndexer::note_call(Json id, Json name, Json arguments) {
+  std::vector<ToolCall>& calls = request_->calls;
+  const std::vector<Piece>& pieces = request_->pieces;
+  const bool joins_last = !calls.empty() && !pieces.empty() && pieces.back().kind == Kind::call;
+  if (!joins_last) next_unanswered_ = calls.size();
+  const auto answer = joins_last ? calls.back().answer : static_cast<std::uint32_t>(pieces.size());
+  calls.push_back({id.escaped().bytes, name.escaped().bytes, arguments.raw(), answer});
+  ++request_->blocks;
+}
+
+// Results nearly always come in the order of their calls, so the search is short.
+void RequestIndexer::add_result(Json id, Json content, bool is_error) {
+  constexpr std::size_t most_searched = 64;
+  const auto first = static_cast<std::uint32_t>(request_->pieces.size());
+  add_content(content, Kind::result);
+  ++request_->blocks;
+
+  std::span<ToolCall> open = std::span(request_->calls).subspan(next_unanswered_);
+  open = open.first(std::min(open.size(), most_searched));
+  const auto call = std::ranges::find(open, id.escaped().bytes, &ToolCall::id);
+  if (call == open.end()) return;
+  call->result = first;
+  call->result_end = static_cast<std::uint32_t>(request_->pieces.size());
+  call->is_error = is_error;
+  if (call == open.begin()) ++next_unanswered_;
 }
 
 void RequestIndexer::add_tools(Json root) {

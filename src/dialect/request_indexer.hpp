@@ -15,6 +15,9 @@ class RequestIndexer {
   // A string, or a list of texts and attachments.
   void add_content(wire::Json content, Piece::Kind kind);
   void add_part(wire::Json part, Piece::Kind kind);
+  // Call it before the call's pieces are added.
+  void note_call(wire::Json id, wire::Json name, wire::Json arguments);
+  void add_result(wire::Json id, wire::Json content, bool is_error = false);
   // Does nothing if the value is absent.
   void add_json(wire::Json value, Piece::Kind kind) {
     if (value) add(kind, value.raw());
@@ -34,6 +37,7 @@ class RequestIndexer {
 
   Request* request_;
   InputEstimate estimate_;
+  std::size_t next_unanswered_ = 0;  // among the calls
 };
 
 bool is_blank(Escaped text);

@@ -11,6 +11,7 @@
 #include "gateway/http/router.hpp"
 #include "gateway/inference/inference_handler.hpp"
 #include "gateway/observe/readings.hpp"
+#include "gateway/warming/refresh.hpp"
 
 namespace sluice::gateway {
 
@@ -26,13 +27,17 @@ struct Gateway::Parts {
         reporters(*first, admitter, health),
         lessons(first->data_dir),
         reasoning(first->data_dir, first->reasoning),
-        inference(loops, reasoning, accounting, health, conversations, lessons, credentials, marks),
+        warmer(loops[0], conversations,
+               [this](const HeldPrompt& held, net::Exchange& exchange) { return send_refresh(held, exchange); }),
+        attempts(loops, health, credentials),
         ledger_worker(first->data_dir, first->calendar) {
     credentials.configure(*first);
     issuers.configure(*first);
+    warmer.configure(*first);
   }
 
   Readings readings();
+  net::Task<RefreshResult> send_refresh(const HeldPrompt& held, net::Exchange& exchange);
 
   store::Ledger& ledger;
   SnapshotStore snapshots;
@@ -53,13 +58,18 @@ struct Gateway::Parts {
   Reporters reporters;
   LessonStore lessons;
   ReasoningStore reasoning;
+  CacheWarmer warmer;
   std::unique_ptr<ClusterLink> cluster =
       ClusterLink::join_if_configured(snapshots, admitter, {health, conversations, disabled, marks});
   RequestScope::Dependencies accounting{ledger, admitter, migration, live, reporters, revocations};
+  AttemptFactory attempts;
+  HedgeAllowances hedge_allowances;
+  Inference::Dependencies inferring{conversations, attempts, health, hedge_allowances, lessons, reasoning, marks, warmer};
+  Refresh::Dependencies refreshing{snapshots, authenticator, accounting, inferring};
 
   HealthHandler health_checks{ledger, cluster.get()};
   PreflightHandler preflights;
-  InferenceHandler inference;
+  InferenceHandler inference{accounting, inferring};
   McpHandler mcp{snapshots, accounting};
   MetricsHandler metrics{reporters.metrics, [this] { return readings(); }};
   DaemonState daemon{ledger, admitter, health, live, access, cluster.get()};
@@ -75,12 +85,18 @@ struct Gateway::Parts {
                 {&health_checks, &preflights, &inference, &metrics, &admin, &sign_on, &mcp, &models}};
 };
 
+net::Task<RefreshResult> Gateway::Parts::send_refresh(const HeldPrompt& held, net::Exchange& exchange) {
+  Refresh refresh(refreshing, held, exchange);
+  co_return co_await refresh.run();
+}
+
 Readings Gateway::Parts::readings() {
   const std::shared_ptr<const Snapshot> snapshot = snapshots.current();
   Readings all;
   add_readings(all, reporters);
   add_readings(all, ledger);
   add_readings(all, reasoning);
+  add_readings(all, warmer.holdings());
   add_reload_readings(all, snapshot->generation(), last_reload_failed);
   add_readings(all, admitter);
   add_readings(all, health, config::deployments_of(snapshot->config().catalogue.models()));
@@ -114,6 +130,7 @@ void Gateway::reload(const std::shared_ptr<const config::Config>& config) {
   parts_->migration.move_to(config, next.generation());
   parts_->credentials.configure(*config);
   parts_->issuers.configure(*config);
+  parts_->warmer.configure(*config);
   parts_->health.lift_demotions();
   parts_->reporters.expect_names_of(*config);
   parts_->last_reload_failed = false;
@@ -135,6 +152,7 @@ bool Gateway::has_issued_keys() const {
 
 void Gateway::begin_drain() {
   parts_->health_checks.begin_drain();
+  parts_->warmer.stop();
   parts_->mcp.begin_drain();
 }
 

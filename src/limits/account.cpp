@@ -71,6 +71,12 @@ TimePoint Account::opens_at(GateKind kind, Tokens input) const {
   return kind == GateKind::slots && in_flight < *limits.concurrency ? TimePoint::min() : never;
 }
 
+bool Account::has_room_for_two(GateKind kind, Tokens input, TimePoint now) const {
+  if (kind == GateKind::requests && limits.rate) return requests.level(request_shape(limits), now) >= 2 * weight();
+  if (kind != GateKind::tokens || !limits.tokens_per_minute) return true;
+  return tokens.level(token_shape(limits), now) >= 2 * input * weight();
+}
+
 void Account::set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now) {
   if (generation >= next_generation) return;
   if (limits.rate && next.rate) requests.reshape(request_shape(limits), request_shape(next), now);

@@ -52,6 +52,9 @@ struct Account {
   // for the budget's gate.
   TimePoint opens_at(GateKind kind, Tokens input) const;
 
+  // Always true for a gate that is not a bucket.
+  bool has_room_for_two(GateKind kind, Tokens input, TimePoint now) const;
+
   void set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now);
   void take_request(std::int64_t count, TimePoint now);
   void take_tokens(Tokens count, TimePoint now);

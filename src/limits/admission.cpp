@@ -12,6 +12,10 @@ std::vector<Balance> balances_for(const Claim& claim, const Scope& scope, Accoun
   return balances(account.limits, account.total_spend(day), overdraft_of(claim, scope));
 }
 
+std::int64_t left_for(const Claim& claim, const Balance& balance) {
+  return balance.left() - (claim.leaves_room ? balance.ceiling / 10 : 0);
+}
+
 }  // namespace
 
 void Admission::ask(Claim& claim, std::size_t accepted, Moment now) {
@@ -77,7 +81,7 @@ bool Admission::find_shortfall(Claim& claim, std::size_t option, Moment now) {
     for (const auto& [scope, account] : *refs) {
       for (const Balance& balance : balances_for(claim, *scope, *account, now.day)) {
         const std::int64_t needed = balance.share_of(claim.options[option].worst_case);
-        if (needed <= balance.left()) continue;
+        if (needed <= left_for(claim, balance)) continue;
         claim.shortfall_ = {*scope, balance, needed};
         return true;
       }
@@ -94,11 +98,12 @@ Gate* Admission::first_closed_gate(const Claim& claim, std::size_t option, Momen
     if (is_new_request && gate.queue) return true;
     if (cluster_admission_ != nullptr && cluster_admission_->is_closed_by_peers(gate, claim, ref, worst, now))
       return true;
+    if (claim.leaves_room && !ref.account->has_room_for_two(gate.kind, claim.input, now.time)) return true;
     if (gate.kind != GateKind::budget) return ref.account->opens_at(gate.kind, claim.input) > now.time;
     return std::ranges::any_of(
         balances_for(claim, *ref.scope, *ref.account, now.day), [&](const Balance& balance) {
           const std::int64_t needed = balance.share_of(worst);
-          return needed > 0 && needed > balance.left() - balance.share_of(ref.account->reserved);
+          return needed > 0 && needed > left_for(claim, balance) - balance.share_of(ref.account->reserved);
         });
   };
   for (const auto* refs : {&claim.caller_accounts_, &claim.option_accounts_[option]}) {

@@ -1,5 +1,7 @@
 #include "sluice/limits/claim_terms.hpp"
 
+#include "sluice/limits/pricing.hpp"
+
 namespace sluice::limits {
 
 Claim make_claim(const ClaimTerms& terms) {
@@ -11,6 +13,15 @@ Claim make_claim(const ClaimTerms& terms) {
   claim.generation = terms.generation;
   claim.caller = scopes_of(terms.config, terms.caller, terms.route, terms.key);
   claim.input = terms.input;
+  return claim;
+}
+
+Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh, const config::Model& model,
+                         WallTime time) {
+  Claim claim = make_claim(terms);
+  claim.low_priority = claim.leaves_room = true;
+  claim.input = refresh.estimated_input;
+  claim.options = {{scopes_of(model), WorstCase(refresh, terms.route, model, time).charge()}};
   return claim;
 }
 

@@ -59,6 +59,12 @@ class AnswerSender {
     add_request_id(route_.cloud, headers);
     compressor_.add_header(headers);
     exchange_.begin_stream(200, headers);
+    if (request_.output_cap.value_or(most_tokens) <= 1) {
+      usage.output = request_.output_cap.value_or(0);
+      if (usage.output == 1) writer_->text({"This"});
+      exchange_.end_stream(compressor_.last_piece(framed(ending(usage, dialect::Finish::length), usage)));
+      co_return;
+    }
     if (!rule_.reasoning.empty()) writer_->reasoning({escape(rule_.reasoning)});
     std::string_view text = rule_.calls.empty() ? plain_text : "";
     if (rule_.text) text = *rule_.text;
@@ -82,14 +88,13 @@ class AnswerSender {
     const bool should_continue = co_await next_piece();
     if (!should_continue) co_return;
     usage.output = rule_.output_tokens.value_or(pieces_ - 1);
-    exchange_.end_stream(compressor_.last_piece(framed(ending(usage), usage)));
+    exchange_.end_stream(compressor_.last_piece(framed(ending(usage, rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls), usage)));
   }
 
  private:
-  std::string ending(const Usage& usage) {
+  std::string ending(const Usage& usage, dialect::Finish usual) {
     using dialect::Finish;
     const Dialect dialect = request_.endpoint.dialect;
-    const Finish usual = rule_.calls.empty() ? Finish::stop : Finish::tool_calls;
     // In Responses, only an incomplete answer has a reason.
     writer_->finish(rule_.finish && dialect == Dialect::responses ? Finish::length : usual, usage);
     std::string bytes = written();

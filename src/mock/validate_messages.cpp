@@ -27,6 +27,16 @@ void validate_thinking(Validation& request) {
                   "Sampling values may not be changed when thinking is enabled.");
 }
 
+void validate_empty_answer(Validation& request) {
+  const Json root = request.root;
+  const Json choice = root["tool_choice"]["type"];
+  request.require(root["max_tokens"].integer() != 0 ||
+                      !(root["stream"].is_true() || root["thinking"]["type"].is("enabled") ||
+                        root["output_config"]["format"] || choice.is("any") || choice.is("tool") || root["compaction"]),
+                  "max_tokens: 0 cannot be used with streaming, a thinking budget, an output format, a forced tool or "
+                  "compaction.");
+}
+
 void validate_sampling(Validation& request) {
   const Json root = request.root;
   request.require(
@@ -78,6 +88,7 @@ void validate_messages(Validation& request) {
     request.require(schema["type"].is("object") && !schema["oneOf"] && !schema["anyOf"] && !schema["allOf"],
                     "input_schema must be an object, with no oneOf, allOf or anyOf at the top level.");
   }
+  validate_empty_answer(request);
   validate_sampling(request);
   validate_thinking(request);
   validate_turns(request);

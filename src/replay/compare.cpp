@@ -68,7 +68,8 @@ Comparison compare(store::LedgerClient& ledger, const config::Config& current, c
     rows.put(request);
   });
   rows.finish();
-  Comparison comparison = simulation.finish();
+  Comparison comparison = simulation.finish(
+      period.until ? std::min(WallClock::now(), calendar.start_of(last + days(1))) : WallClock::now());
   comparison.detail_since = detail_since;
   return comparison;
 }

@@ -3,25 +3,6 @@
 #include <algorithm>
 
 namespace sluice::replay {
-namespace {
-
-// `names` are in the order of the enumeration. An unknown name gives its first value.
-template <class Enum>
-Enum named(std::string_view name, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, name);
-  return static_cast<Enum>(found == names.end() ? 0 : found - names.begin());
-}
-
-}  // namespace
-
-config::ModelPtr deployment_of(const AttemptRecord& attempt, const config::Catalogue& catalogue) {
-  config::ModelPtr model = catalogue.find(attempt.model);
-  if (!model) return nullptr;
-  const auto found = std::ranges::find(model->deployments, attempt.provider,
-                                       [](const auto& each) { return each->provider->name; });
-  return found == model->deployments.end() ? model : *found;
-}
-
 TimePoint asked_at(const RequestRecord& request) {
   Duration reading = request.took - request.waited;
   if (!request.attempts.empty()) {
@@ -34,8 +15,7 @@ TimePoint asked_at(const RequestRecord& request) {
 dialect::RequestSummary summary_of(const RequestRecord& request) {
   const Demand& demand = request.demand;
   dialect::RequestSummary summary{
-      .endpoint = {named<Dialect>(request.dialect, dialect_names),
-                   named<dialect::Operation>(demand.operation, dialect::operation_names)},
+      .endpoint = savings::endpoint_of(request),
       .stream = request.streamed,
       .output_cap = demand.output_cap,
       .answers = demand.answers,

@@ -63,13 +63,24 @@ std::optional<TimePoint> SimulatedCall::step() {
 // A hedge is admitted like a request of its own, but never queues.
 void SimulatedCall::begin_hedge(const config::Model& model) {
   hedge_claim_ = std::make_unique<limits::Claim>(limits::make_hedge_claim(row_.claim()));
-  const config::Chain& chain = row_.selector().chain();
-  const auto position =
-      std::ranges::find(chain, &model, [](const config::ModelPtr& each) { return each.get(); }) -
-      chain.begin();
-  hedge_claim_->options = {row_.selector().option_at(static_cast<std::size_t>(position))};
+  hedge_claim_->options = {row_.selector().option_at(position_of(model))};
   world_.admission.ask(*hedge_claim_, 1, world_.now);
   if (hedge_claim_->verdict() != limits::Verdict::granted) drop_hedge();
+}
+
+std::size_t SimulatedCall::position_of(const config::Model& model) const {
+  const config::Chain& chain = row_.selector().chain();
+  return static_cast<std::size_t>(std::ranges::find(chain, &model, [](const config::ModelPtr& each) { return each.get(); }) - chain.begin());
+}
+
+Usage SimulatedCall::usage_of(const Call& call) {
+  if (call.role == row_.script().ending()) {
+    const config::ModelPtr& model = row_.selector().chain().at(position_of(*call.model));
+    return world_.conversations.answer(row_.recorded(), row_.plan(), model, call.started);
+  }
+  Usage usage = call.role->usage;
+  if (!was_at(*call.role, *call.model)) usage.cached = 0;
+  return usage;
 }
 
 void SimulatedCall::drop_hedge() {
@@ -96,11 +107,11 @@ void SimulatedCall::end_first(Call first) {
 
 void SimulatedCall::conclude(const Call& call, limits::Claim& claim) {
   const bool has_moved = !was_at(*call.role, *call.model);
-  Usage usage = call.role->usage;
-  if (has_moved) usage.cached = 0;
+  const Usage usage = usage_of(call);
   const WallTime sent = row_.recorded().arrived + call.role->started;
   AttemptRecord attempt = priced(usage, *call.model, sent);
-  if (keeps_its_cost(*call.role, *call.model, sent)) attempt.cost = call.role->cost;
+  if (const auto rates = call.role->rates; rates && keeps_its_cost(*call.role, *call.model, sent))
+    attempt.cost = call.role->cost.value_or(Money()) + cost_of(usage, *rates) - cost_of(call.role->usage, *rates);
   const Money cost = attempt.cost.value_or(Money());
   world_.admission.settle(claim, {cost, usage.total()}, world_.now);
   if (has_moved) {

@@ -31,6 +31,8 @@ class SimulatedCall {
   };
 
   void begin_hedge(const config::Model& model);
+  std::size_t position_of(const config::Model& model) const;
+  Usage usage_of(const Call& call);
   void drop_hedge();
   void end_first(Call first);
   void conclude(const Call& call, limits::Claim& claim);

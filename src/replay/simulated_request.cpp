@@ -27,7 +27,8 @@ std::optional<TimePoint> SimulatedRequest::step() {
 }
 
 TimePoint SimulatedRequest::arrive() {
-  auto plan = world_.planner.plan(recorded_);
+  world_.conversations.arrive(recorded_);
+  auto plan = world_.planner.plan(recorded_, world_.conversations.stage_move(recorded_));
   if (!plan) {
     end(name_of(plan.error().code));
     return now();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "recorded.hpp"
+#include "sluice/limits/claim_terms.hpp"
 
 namespace sluice::replay {
 
@@ -32,6 +33,8 @@ void Simulation::open_budgets(Day first, const limits::IssuedLimits& issued,
 
 void Simulation::remember(const RequestRecord& request) {
   run_until(simulated(request.arrived));
+  world_.conversations.remember(request);
+  if (request.is_refresh()) return;
   world_.health.note(request);
   if (request.attempts.empty()) return;
   const auto plan = world_.planner.plan(request);
@@ -59,8 +62,12 @@ void Simulation::charge_as_recorded(const RequestRecord& request) {
 
 void Simulation::replay(const RequestRecord& request) {
   run_until(simulated(request.arrived));
-  world_.health.note(request);
   world_.comparison.actual.add(request);
+  if (request.is_refresh()) {
+    world_.conversations.note_recorded_refresh(request);
+    return;
+  }
+  world_.health.note(request);
   if (!request.attempts.empty() && request.demand.operation.empty()) ++world_.comparison.without_demand;
 
   // No config would have changed a request that was malformed, or that its client withdrew.
@@ -76,8 +83,9 @@ void Simulation::replay(const RequestRecord& request) {
   entry.request.emplace(world_, request, [this, &entry] { wake(entry); });
 }
 
-Comparison Simulation::finish() {
+Comparison Simulation::finish(WallTime end) {
   while (!schedule_.empty()) run_until(schedule_.begin()->first.first);
+  while (world_.conversations.next_refresh() <= simulated(end)) run_until(world_.conversations.next_refresh());
   return std::move(world_.comparison);
 }
 
@@ -85,14 +93,17 @@ void Simulation::run_until(TimePoint end) {
   while (true) {
     const TimePoint grant = next_grant();
     const TimePoint refill = world_.admission.next_refill();
+    const TimePoint refresh = world_.conversations.next_refresh();
     const TimePoint next =
-        std::min({grant, refill, schedule_.empty() ? never : schedule_.begin()->first.first});
+        std::min({grant, refill, refresh, schedule_.empty() ? never : schedule_.begin()->first.first});
     set_clock(std::min(next, end));
     if (next > end) return;
     if (next == grant) {
       apply_grant();
     } else if (next == refill) {
       world_.admission.advance(world_.now);
+    } else if (next == refresh) {
+      world_.conversations.run_next_refresh([this](const auto& due) { return admit_refresh(due); });
     } else {
       step_first_request();
     }
@@ -119,6 +130,22 @@ void Simulation::apply_grant() {
   sums.add_grant(grant.amount, world_.now.day);
   world_.admission.set_granted(grant.scope, sums, world_.now);
   grants_.pop_front();
+}
+
+bool Simulation::admit_refresh(const savings::RefreshReplay::Refresh& refresh) {
+  const RequestRecord& row = refresh.row;
+  limits::Claim claim = limits::make_refresh_claim(
+      {world_.planner.config(), row.caller, refresh.route, world_.planner.key_of(row)}, summary_of(row),
+      *refresh.model, on_the_wall(world_.now.time));
+  world_.admission.ask(claim, 1, world_.now);
+  const bool is_granted = claim.verdict() == limits::Verdict::granted;
+  if (is_granted) {
+    const AttemptRecord& attempt = row.attempts.back();
+    world_.admission.settle(claim, {attempt.cost.value_or(Money()), attempt.usage.total()}, world_.now);
+    world_.comparison.replayed.add(row);
+  }
+  world_.admission.leave(claim, world_.now);
+  return is_granted;
 }
 
 void Simulation::step_first_request() {

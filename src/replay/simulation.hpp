@@ -26,7 +26,8 @@ class Simulation {
   void charge_as_recorded(const RequestRecord& request);
 
   void replay(const RequestRecord& request);
-  Comparison finish();
+  // Refreshes go on until `end`.
+  Comparison finish(WallTime end);
 
  private:
   // When a request is next due. Of those due together, the one that arrived first goes first.
@@ -40,6 +41,7 @@ class Simulation {
   void set_clock(TimePoint time);
   TimePoint next_grant() const;
   void apply_grant();
+  bool admit_refresh(const savings::RefreshReplay::Refresh& refresh);
   void step_first_request();
   void wake(Entry& entry);
 

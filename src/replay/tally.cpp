@@ -36,6 +36,10 @@ void Tally::add(const RequestRecord& request) {
   if (request.attempts.empty()) models[""] += whole;
   routes[request.route] += whole;
   total += whole;
+  if (request.is_refresh()) {
+    refreshes += whole;
+    return;
+  }
   ++outcomes[request.outcome];
   if (request.waited < shortest_wait) return;
   ++delayed;

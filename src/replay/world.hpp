@@ -4,6 +4,7 @@
 #include "planner.hpp"
 #include "sluice/limits/admission.hpp"
 #include "sluice/replay/comparison.hpp"
+#include "sluice/savings/conversation_replay.hpp"
 
 namespace sluice::replay {
 
@@ -19,6 +20,7 @@ struct World {
   Planner planner;
   limits::Admission admission;
   InferredHealth health;
+  savings::ConversationReplay conversations{planner.config().catalogue, planner.config().keeps_any_warm()};
   limits::Moment now;
   TimePoint diverged_at;
   Comparison comparison;

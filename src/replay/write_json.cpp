@@ -34,6 +34,8 @@ JsonValue tally_json(const Tally& tally) {
              {"delayed", tally.delayed},
              {"wait_ms", to_milliseconds(tally.waited)},
              {"longest_wait_ms", to_milliseconds(tally.longest_wait)},
+             {"refreshes", tally.refreshes.requests},
+             {"refresh_usd", tally.refreshes.priced_cost},
              {"outcomes", counts_json(tally.outcomes)},
              {"routes", groups_json("route", tally.routes)},
              {"models", groups_json("model", tally.models)}});

@@ -82,6 +82,10 @@ void write_service(std::ostream& out, const Tally& actual, const Tally& replayed
     table.add({(is_refusal(outcome) ? "refused: " : "") + outcome, count(actual.outcomes.of(outcome)),
                count(replayed.outcomes.of(outcome))});
   }
+  if (actual.refreshes.requests + replayed.refreshes.requests > 0) {
+    table.add({"refreshes", count(actual.refreshes.requests), count(replayed.refreshes.requests)});
+    table.add({"their cost USD", cost_cell(actual.refreshes), cost_cell(replayed.refreshes)});
+  }
   table.add({"delayed", count(actual.delayed), count(replayed.delayed)});
   if (actual.delayed + replayed.delayed > 0) {
     table.add({"their mean wait", mean_wait(actual), mean_wait(replayed)});
@@ -137,10 +141,8 @@ void write_table(std::ostream& out, const Comparison& comparison) {
   if (const auto lost = actual.outcomes.of("ok") - replayed.outcomes.of("ok"); lost > 0)
     out << "That leaves out " << requests(lost) << " that it would not have answered.\n";
   if (comparison.moved > 0) out << "It moves " << requests(comparison.moved) << " to another model.\n";
-  if (comparison.cold_cache_cost > Money()) {
-    out << "With the same cache hits there, it would have cost "
-        << dollars(replayed.total.priced_cost - comparison.cold_cache_cost) << ".\n";
-  }
+  if (comparison.cold_cache_cost > Money())
+    out << "Starting with a cold cache there takes " << dollars(comparison.cold_cache_cost) << " of its cost.\n";
   out << "\nAssumed:\n";
   for (const std::string& sentence : assumptions_of(comparison)) out << "- " << sentence << '\n';
 }

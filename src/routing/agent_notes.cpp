@@ -33,10 +33,20 @@ bool is_from_a_person(const dialect::Piece& piece) {
     while (text.starts_with(line_break)) text.remove_prefix(line_break.size());
     return !text.empty() && !starts_with_any(text, note_openings);
   }
+  return piece.kind == Kind::result && quotes_a_person(text);
+}
+
+bool quotes_a_person(std::string_view result) {
   constexpr std::size_t longest_preface = 256;
-  return piece.kind == Kind::result && std::ranges::any_of(quoting_tags, [&](std::string_view tag) {
-           return contains(text.substr(0, longest_preface), tag);
-         });
+  const std::string_view preface = result.substr(0, longest_preface);
+  return preface.find('<') != std::string_view::npos &&
+         std::ranges::any_of(quoting_tags, [&](std::string_view tag) { return contains(preface, tag); });
+}
+
+std::string_view tool_of_text_result(std::string_view text) {
+  constexpr std::size_t longest_heading = 1024;
+  if (!text.starts_with('[') || !contains(text.substr(0, longest_heading), "] Result")) return {};
+  return text.substr(1, text.find_first_of(" ]") - 1);
 }
 
 std::string_view bare_result(std::string_view result) {

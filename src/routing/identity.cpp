@@ -62,6 +62,7 @@ void add_repository(std::string_view remote, Identity& identity) {
 void read_agents_markers(const config::Agent& agent, const dialect::Request& request, const Headers& headers,
                          const MarkerSearch& search, Identity& identity) {
   Caller& caller = identity.caller;
+  identity.agent = &agent;
   if (caller.persona.empty()) {
     const std::string mode = find_mode(agent, search);
     caller.persona = name_from(mode.empty() ? agent.name : agent.name + '-' + mode);
@@ -76,8 +77,8 @@ void read_agents_markers(const config::Agent& agent, const dialect::Request& req
     if (caller.agent.empty()) caller.agent = name_from(headers.get(header));
   }
   for (const std::string& header : agent.parent_headers) {
-    if (identity.parent.empty() && trim(headers.get(header)) != caller.agent)
-      identity.parent = name_from(headers.get(header));
+    if (caller.parent.empty() && trim(headers.get(header)) != caller.agent)
+      caller.parent = name_from(headers.get(header));
   }
 }
 
@@ -149,7 +150,7 @@ Identity identify(const Headers& headers, const config::Key* key, const config::
   caller.persona = to_lower(name_from(headers.get("x-persona")));
   caller.task = to_lower(name_from(headers.get("x-task")));
   caller.agent = name_from(headers.get("x-agent-id"));
-  identity.parent = name_from(headers.get("x-parent-agent-id"));
+  caller.parent = name_from(headers.get("x-parent-agent-id"));
   if (const auto remote = headers.get("x-repository"); !remote.empty()) add_repository(remote, identity);
   if (const auto directory = trim(headers.get("x-directory")); !directory.empty())
     identity.directories.emplace_back(directory);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sluice/config/locations.hpp"
 #include "sluice/core/text.hpp"
@@ -71,6 +72,13 @@ Failure not_allowed(const Config& config, const config::Key& key, std::string_vi
           .final = true};
 }
 
+// A subagent goes with its parent, so that a trial covers a whole task.
+bool is_in_share(const config::Share& share, const Caller& caller) {
+  const std::uint64_t family = conversation_key(caller.user, caller.parent.empty() ? caller.agent : caller.parent);
+  const double point = std::ldexp(static_cast<double>(stable_hash("share", family) >> 12), -52);
+  return point >= share.from && point < share.from + share.size;
+}
+
 // The first condition of the route that the request does not meet; empty if it meets all.
 std::string_view unmet_condition(const Route& route, const PlanRequest& request, const ResolvedName& asked,
                                  bool has_own_chain, bool is_known) {
@@ -90,6 +98,8 @@ std::string_view unmet_condition(const Route& route, const PlanRequest& request,
   for (const auto& [name, patterns] : match.headers) {
     if (!request.headers.has(name) || !fits(patterns, request.headers.get(name))) return "header";
   }
+  if (!match.stage.empty() && std::ranges::count(match.stage, request.stage) == 0) return "stage";
+  if (match.share && !is_in_share(*match.share, request.caller)) return "share of conversations";
   return "";
 }
 
@@ -99,6 +109,18 @@ const Chain* builtin_chain(const Config& config, const PlanRequest& request, con
     return !route.chain.empty() && unmet_condition(route, request, asked, false, true).empty();
   });
   return found != config.routes.end() && found->is_builtin ? &found->chain : nullptr;
+}
+
+ModelPtr usual_model(const Config& config, const PlanRequest& request, const ResolvedName& asked) {
+  if (asked.model) return asked.model;
+  const PlanRequest exploring{.model = request.model, .caller = request.caller, .headers = request.headers};
+  for (const Route& route : config.routes) {
+    const Route::Match& match = route.match;
+    const bool is_for_any_work = match.task.empty() && match.persona.empty() && !match.share;
+    if (is_for_any_work && !route.chain.empty() && unmet_condition(route, exploring, asked, false, true).empty())
+      return route.chain.front();
+  }
+  return nullptr;
 }
 
 Result<Chain> failover_chain(const Config& config, const PlanRequest& request) {
@@ -252,7 +274,11 @@ Result<Plan> make_plan(const Config& config, const PlanRequest& request, std::ve
     add_reason(reasons, "restriction {} allows only: {}", restriction->name, join(restriction->providers));
   Chain allowed = order_deployments(plan.chain, plan.placement);
   if (allowed.empty()) return restricted(request.restrictions, plan.chain);
+  const bool is_routed = !has_own_chain && plan.placement.provider.empty() && plan.route != nullptr &&
+                         allowed.front()->name == plan.chain.front()->name;
+  if (is_routed) plan.usual_model = usual_model(config, request, *resolved);
   plan.chain = std::move(allowed);
+  plan.stage = request.stage;
   plan.low_priority = equals_ignoring_case(trim(request.headers.get("x-priority")), "low");
   return plan;
 }

@@ -76,8 +76,8 @@ struct Family {
 Family family_of(const Identity& identity, const dialect::Request& request) {
   const Caller& caller = identity.caller;
   std::vector<std::uint64_t> own{conversation_key(caller)};
-  if (!identity.parent.empty()) own.push_back(conversation_key(caller.user, identity.parent));
-  if (identity.named_its_conversation || !identity.parent.empty()) return {own, own};
+  if (!caller.parent.empty()) own.push_back(conversation_key(caller.user, caller.parent));
+  if (identity.named_its_conversation || !caller.parent.empty()) return {own, own};
 
   const auto is_models = [](const dialect::Piece& piece) {
     return piece.kind >= dialect::Piece::Kind::answer;
@@ -119,7 +119,7 @@ RestrictionDecision decide_restrictions(const config::Config& config, const Iden
   for (const dialect::FoundSecret& secret : secrets) {
     // No restriction's name has a line break.
     const std::string subject = "secret\n" + secret.kind;
-    const auto conversations = std::span(family.marked).first(identity.parent.empty() ? 1 : 2);
+    const auto conversations = std::span(family.marked).first(identity.caller.parent.empty() ? 1 : 2);
     if (!reports || has_mark(conversations, subject)) continue;
     decision.new_secrets.push_back(secret);
     add_marks(conversations, subject);

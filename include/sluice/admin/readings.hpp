@@ -29,6 +29,8 @@ std::string overview_json(const Sources& sources, const config::Key* caller_key,
 // From the parameters of /admin/report.
 ReportTerms report_terms(std::string_view query);
 std::string spend_json(const Sources& sources, std::string_view query);
+// What `keep_warm: auto` would have saved in the last days.
+std::string warming_json(const Sources& sources, std::string_view query);
 std::string requests_json(const Sources& sources, std::string_view query);
 std::string audit_json(const Sources& sources, std::string_view query);
 

@@ -29,6 +29,20 @@ struct FieldMarker {
   bool takes_key = false;          // the member's name is the value
 };
 
+// What tool calls and their results say about a conversation's stage; config/agents.yaml describes the fields.
+struct Signals {
+  // The texts between its asterisks, JSON-escaped. The first must open the text, and may be empty.
+  using Pattern = std::vector<std::string>;
+
+  std::vector<std::string> edit_tools;
+  std::vector<std::string> shell_tools;
+  std::vector<Pattern> edit_commands;
+  std::vector<Pattern> scratch_commands;
+  std::vector<Pattern> errors;
+  std::vector<Pattern> command_errors;
+  std::vector<std::string> exit_codes;
+};
+
 struct Agent {
   std::string name;
   std::vector<Marker> when;
@@ -41,10 +55,12 @@ struct Agent {
   std::vector<std::string> parent_headers;
   std::vector<FieldMarker> repositories;
   std::vector<FieldMarker> directories;
+  Signals signals;  // beside those of every agent
 };
 
 struct Recognition {
   std::vector<Agent> agents;
+  Signals signals;
   std::map<std::string, std::string, std::less<>> task_of_mode;
   std::map<std::string, std::string, std::less<>> persona_aliases;
   std::vector<std::string> model_selectors;  // globs for what an agent may append to a model's name

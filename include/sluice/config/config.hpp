@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <map>
@@ -31,6 +32,30 @@ struct LoopGuard {
   std::int64_t repeats = 5;  // the same calls with the same results, this many times in a row
 };
 
+struct KeepWarm {
+  enum class Mode : std::uint8_t { off, automatic, fixed };
+
+  Mode mode = Mode::off;
+  Duration span{};  // if it is fixed: how long after a conversation's last request
+
+  bool is_on() const { return mode != Mode::off; }
+};
+
+enum class Stage : std::uint8_t { exploring, editing, stuck };
+inline constexpr std::array<std::string_view, 3> stage_names{"exploring", "editing", "stuck"};
+
+constexpr std::string_view name_of(Stage stage) {
+  return stage_names.at(static_cast<std::size_t>(stage));
+}
+
+// Every conversation has a fixed point from 0 to 1. This is a range of such points.
+struct Share {
+  double from = 0;
+  double size = 0;
+
+  bool operator==(const Share&) const = default;
+};
+
 // The keys of `defaults`, each of which a route may set too.
 struct Policy {
   Duration timeout = 120s;
@@ -49,6 +74,7 @@ struct Policy {
   std::optional<Duration> hedge_after;
   std::int64_t hedge_percent = 10;
   std::optional<bool> cache_marks;  // unset: where the model is known to take them
+  KeepWarm keep_warm;
   Duration return_after = 5min;     // how long a conversation stays with the model it fell back to
   LoopGuard loop_guard;
   bool repair = true;
@@ -78,6 +104,10 @@ struct Route {
     std::map<std::string, std::vector<std::string>> headers;
     std::vector<std::string> team;
     std::vector<std::string> repository;
+    std::vector<Stage> stage;
+    std::optional<Share> share;
+
+    bool operator==(const Match&) const = default;
   };
 
   std::string name;
@@ -141,6 +171,7 @@ struct TokenRule {
 struct ServerLimits {
   std::size_t max_request_size = std::size_t{64} << 20;
   std::size_t max_buffered_size = std::size_t{512} << 20;
+  std::size_t max_warm_size = std::size_t{128} << 20;
   std::size_t max_event_size = std::size_t{16} << 20;
   std::size_t max_response_size = std::size_t{64} << 20;
   std::size_t max_connections = 20'000;
@@ -224,6 +255,11 @@ struct Config {
 
   // Even where no key has been issued.
   bool requires_key() const { return !keys.empty() || !tokens.empty() || sign_on; }
+  bool keeps_any_warm() const {
+    return defaults.keep_warm.is_on() ||
+           std::ranges::any_of(routes, [](const Route& route) { return route.policy.keep_warm.is_on(); });
+  }
+
   // Among `keys` and `tokens`; null if there is none.
   const Key* key_named(std::string_view name) const {
     for (const Key& key : keys) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sluice/core/dialect.hpp"
+#include "sluice/core/time.hpp"
 
 namespace sluice::config {
 
@@ -21,6 +22,8 @@ enum class ThinkingStyle : std::uint8_t { usual, none, effort, nested, toggle, b
 enum class ReasoningReplay : std::uint8_t { accepted, required, refused };
 enum class SystemMessages : std::uint8_t { anywhere, leading, first };
 enum class CallIdFormat : std::uint8_t { any, limited, plain, portable, nine, numbered };
+
+enum class CacheRefresh : std::uint8_t { none, no_output, one_token, prewarm };
 
 // Which of the quirks that remove content came from a name pattern or a host. Such a quirk shapes a
 // translation, but within one dialect the provider decides.
@@ -75,6 +78,9 @@ struct Quirks {
 
   std::optional<bool> cache_marks;
   bool keeps_cache_marks = false;
+  Duration cache_lifetime = 5min;
+  std::optional<CacheRefresh> cache_refresh;
+  bool cache_key = false;
 
   ThinkingStyle thinking_style = ThinkingStyle::usual;
   bool always_thinks = false;

@@ -25,6 +25,7 @@ struct Caller {
   std::string agent;       // one conversation or subagent
   std::string team;        // empty for none
   std::string repository;  // "git.example.com/acme/api"; empty where the agent names none
+  std::string parent;      // the conversation that began this one, if a header names it
 
   bool operator==(const Caller&) const = default;
 };
@@ -48,7 +49,7 @@ struct AttemptRecord {
 
 // The inputs of routing and admission, stored so that a replay can use the same ones.
 struct Demand {
-  std::string operation;  // "converse", "complete" or "embed"
+  std::string operation;  // "converse", "complete", "embed" or "refresh"
   Tokens estimated_input = 0;
   std::optional<Tokens> output_cap;  // the client's own
   Tokens answers = 1;
@@ -66,6 +67,7 @@ struct CacheMiss {
   std::string cause;
   Tokens tokens = 0;
   Money cost;  // beyond what reading them from the cache would have cost
+  bool after_pause = false;  // only for "expired": the pause was longer than the cache's lifetime
 
   bool operator==(const CacheMiss&) const = default;
 };
@@ -77,6 +79,41 @@ struct Protection {
   std::string marks;         // in decimal; see routing::RestrictionDecision
 
   bool operator==(const Protection&) const = default;
+};
+
+// A request as a turn of its conversation. A replay follows the cache and the stages by these.
+struct TurnRecord {
+  std::string stage;         // as read from the request, even if the conversation kept an earlier one
+  std::uint64_t thread = 0;  // names one history, of which a conversation may have several
+  std::uint64_t prefix = 0;  // a hash of the tools and the system prompt
+  Tokens prefix_tokens = 0;  // an estimate; 0 if they are not cached apart from the messages
+  std::int64_t blocks = 0;   // of the history
+  bool continues = false;    // it begins with all that the thread's last turn sent
+  bool is_side = false;      // a title, a compaction or the like
+  bool in_tool_loop = false;
+  bool has_reasoning = false;  // in its answer
+  bool may_be_kept_warm = false;
+  bool refuses_refresh = false;
+  bool has_added_marks = false;  // its cache marks were Sluice's
+  bool has_bought_long = false;  // it was Sluice that asked for the cache's longer lifetime
+
+  bool operator==(const TurnRecord&) const = default;
+};
+
+// What Sluice's own decisions saved, at the prices of the time. A loss is negative.
+struct Savings {
+  Money marks;
+  Money routing;
+  Money warming;       // before its cost
+  Money warming_cost;  // of refreshes, and of longer lifetimes
+
+  Money net_warming() const { return warming - warming_cost; }
+  Money total() const { return marks + routing + net_warming(); }
+  Savings& operator+=(const Savings& other) {
+    return *this = {marks + other.marks, routing + other.routing, warming + other.warming,
+                    warming_cost + other.warming_cost};
+  }
+  bool operator==(const Savings&) const = default;
 };
 
 // All that is logged and stored about one request. It never holds prompt text or a secret.
@@ -101,6 +138,12 @@ struct RequestRecord {
   CacheMiss cache_miss;
   std::int64_t loop_repeats = 0;  // set once the loop guard flags its conversation
   Protection protection;
+  TurnRecord turn;
+  Savings saved;
+
+  // A client may give any task, but not this.
+  static constexpr std::string_view refresh_operation = "refresh";
+  bool is_refresh() const { return demand.operation == refresh_operation; }
 
   bool operator==(const RequestRecord&) const = default;
 };

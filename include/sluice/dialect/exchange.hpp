@@ -11,6 +11,7 @@
 #include "sluice/dialect/history_reasoning.hpp"
 #include "sluice/dialect/reader.hpp"
 #include "sluice/dialect/request.hpp"
+#include "sluice/dialect/warming.hpp"
 #include "sluice/wire/rope.hpp"
 
 namespace sluice::dialect {
@@ -28,10 +29,11 @@ struct Target {
   std::optional<Tokens> fitted_cap;  // the output that a budget can still pay for
   // Top-level fields that the host takes from the path instead, in Messages.
   std::span<const std::string_view> fields_in_path;
+  Warming warming;
 
   Target with_model(const config::Model& other) const {
     return {other,     route,       key,        conversation,  client_target,
-            reasoning, cache_marks, fitted_cap, fields_in_path};
+            reasoning, cache_marks, fitted_cap, fields_in_path, warming};
   }
 };
 
@@ -97,6 +99,7 @@ struct Outgoing {
   wire::Rope body;                   // refers to the request's body
   std::vector<std::string> dropped;  // names of what the model could not be given
   Service service;                   // what it asks for
+  bool has_added_marks = false;
   std::unique_ptr<Converter> converter;
 };
 

@@ -48,6 +48,18 @@ struct Piece {
   std::string_view bytes;
 };
 
+// A tool call in the history, and where its result is.
+struct ToolCall {
+  std::string_view id;
+  std::string_view name;
+  std::string_view arguments;
+  // Indexes into the request's pieces. The calls of one answer have the same `answer`.
+  std::uint32_t answer = 0;
+  std::uint32_t result = 0;
+  std::uint32_t result_end = 0;  // 0 if it has no result
+  bool is_error = false;         // only Messages says
+};
+
 // The facts about a request that are still needed after its body is freed.
 struct RequestSummary {
   Endpoint endpoint;
@@ -73,12 +85,16 @@ struct Request {
   wire::Json conversation;  // `messages`, or whatever stands for it at this endpoint
   std::vector<TextPart> texts;
   std::vector<Piece> pieces;       // in order; none unless it is a conversation
+  std::vector<ToolCall> calls;     // in order
+  std::size_t blocks = 0;          // of the history, roughly as a provider's cache counts them
+  bool has_system_mark = false;    // the client has put a cache mark on its system prompt
   bool has_cut_arguments = false;  // in Chat: some call's arguments are plainly not a JSON object
 
   wire::Json root() const { return document.root(); }
   // This can be many times the body's size, if the body is full of tiny values.
   std::size_t index_size() const {
-    return document.index_size() + texts.size() * sizeof(TextPart) + pieces.size() * sizeof(Piece);
+    return document.index_size() + texts.size() * sizeof(TextPart) + pieces.size() * sizeof(Piece) +
+           calls.size() * sizeof(ToolCall);
   }
   // A measure of the work of reading or rebuilding it, in bytes of plain text.
   std::size_t work_size() const { return std::max(body.size(), 3 * index_size()); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sluice/dialect/request.hpp"
 #include "sluice/limits/admission.hpp"
 
 namespace sluice::limits {
@@ -19,5 +20,9 @@ struct ClaimTerms {
 Claim make_claim(const ClaimTerms& terms);
 // A hedge is admitted like a second request on the same terms, overdraft included.
 Claim make_hedge_claim(const Claim& request);
+
+// With its one option, which reserves for a miss. The terms' input and priority are not used.
+Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh, const config::Model& model,
+                         WallTime time);
 
 }  // namespace sluice::limits

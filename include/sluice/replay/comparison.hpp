@@ -51,7 +51,8 @@ struct Tally {
   store::Figures total;
   Named<store::Figures> routes;
   Named<store::Figures> models;
-  Named<std::int64_t> outcomes;
+  Named<std::int64_t> outcomes;  // of clients' requests
+  store::Figures refreshes;      // which the other figures include
   std::int64_t delayed = 0;
   Duration waited{};
   Duration longest_wait{};

@@ -18,6 +18,10 @@ struct Plan {
   config::Chain chain;  // of deployments
   bool low_priority = false;
   Placement placement;
+  config::Stage stage = config::Stage::exploring;  // that it was planned for
+  // What would have gone first, had no route chosen by the kind of work or for a trial. Null if that is not
+  // known, or the caller's headers chose.
+  config::ModelPtr usual_model;
 };
 
 struct PlanRequest {
@@ -28,6 +32,7 @@ struct PlanRequest {
   Affinity affinity;
   std::uint64_t seed = 0;
   Restrictions restrictions;
+  config::Stage stage = config::Stage::exploring;
 };
 
 // `reasons`, if given, gets a sentence for each step.

@@ -6,8 +6,9 @@
 #include "sluice/config/config.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/core/record.hpp"
-#include "sluice/routing/deployments.hpp"
+#include "sluice/routing/cache_entry.hpp"
 #include "sluice/routing/outline.hpp"
+#include "sluice/routing/stage_move.hpp"
 
 namespace sluice::routing {
 
@@ -33,12 +34,38 @@ struct ConversationState {
   bool has_returned = false;        // it has returned to the first model
   bool stayed_on_fallback = false;  // it skipped the first model on purpose
   bool loop_has_reasoning = false;
+
+  std::uint64_t thread = 0;  // see TurnRecord
+  std::uint64_t turns = 0;   // so far in that thread
+  std::uint64_t asked = 0;   // the name of the model that the client asked for
+  StageState stage;
+  CacheEntry cache;
+  Tokens reused = 0;  // of what the turn before had left in the cache, had it still been there
+  bool awaits_tool = false;
+  bool may_be_kept_warm = false;
+  bool warms_itself = false;  // its client has sent a refresh of its own
+  bool refused_refresh = false;
 };
 
 // One request seen as part of its conversation.
 class Turn {
  public:
-  Turn(const dialect::Request& request, const Caller& caller, std::optional<ConversationState> earlier);
+  // `opening` names the thread, unless the turn follows an earlier one.
+  Turn(const dialect::Request& request, const Caller& caller, std::optional<ConversationState> earlier,
+       std::uint64_t opening = 0);
+
+  std::uint64_t thread() const { return thread_; }
+  // Null unless this turn comes after it in one thread.
+  const ConversationState* earlier() const { return earlier_ && earlier_->thread == thread_ ? &*earlier_ : nullptr; }
+  // Whether it begins with all that the earlier turn sent.
+  bool continues() const;
+  // Whether the model has the earlier turn in its cache, for this one to read.
+  bool is_cached_at(const config::Model& model, TimePoint now) const;
+  // Whether the conversation will go on from the earlier turn, as if this one had not been.
+  bool is_aside() const { return purpose_ == Purpose::summary || purpose_ == Purpose::auxiliary; }
+  // False where a refresh would serve nobody, or the client looks after its own cache.
+  bool may_be_kept_warm() const;
+  std::optional<StageMove> stage_move(Tokens input, TimePoint now, WallTime time) const;
 
   // False if no later request is likely to extend this one, since writing to a cache costs extra.
   bool is_worth_caching() const;
@@ -57,13 +84,18 @@ class Turn {
   std::optional<Failure> stop_loop(const config::LoopGuard& guard) const;
 
   struct Answer {
-    const config::Chain& chain;
+    const Plan& plan;
     const config::Model& model;
     std::string_view provider_key;
     const AttemptRecord& attempt;
     bool has_reasoning = false;
+    bool has_calls = false;
+    bool has_added_marks = false;
+    TimePoint sent;
   };
-  CacheMiss answered(const Answer& answer, const config::Policy& policy, TimePoint now);
+  CacheMiss answered(const Answer& answer, TimePoint now);
+  // Call it after answered(). It leaves the stage as it is.
+  void describe(const Answer& answer, TurnRecord& record) const;
 
   // After answered(), the state that replaces the earlier one. Empty if the earlier one should be kept.
   const std::optional<ConversationState>& state() const { return state_; }
@@ -75,15 +107,28 @@ class Turn {
   bool is_opening() const { return !outline_.has_answer; }
 
  private:
+  enum class Purpose : std::uint8_t { work, summary, compaction, auxiliary };
+
+  static Purpose purpose_of(const Caller& caller);
+  bool is_side() const { return purpose_ != Purpose::work; }
   bool extends_earlier() const;
+  void note_fallback(ConversationState& state, const config::Policy& policy, TimePoint now) const;
   std::string_view miss_cause(const ConversationState& current) const;
   CacheMiss cache_miss(const ConversationState& current, const AttemptRecord& attempt) const;
 
   std::optional<ConversationState> earlier_;
   Outline outline_;
   std::uint64_t settings_;
-  bool is_side_request_;  // a title or a compaction
+  std::uint64_t asked_;
+  std::int64_t blocks_;
+  double prefix_share_;  // of the request's bytes, in its tools and system prompt
+  bool has_system_mark_;
+  Purpose purpose_;
+  bool is_subagent_;
   bool is_from_agent_;
+  bool is_own_refresh_;
+  bool has_own_lifetime_;
+  std::uint64_t thread_;
   bool stays_on_fallback_ = false;
   RestoredReasoning restored_;
   bool has_lost_reasoning_ = false;

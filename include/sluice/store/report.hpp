@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sluice/core/calendar.hpp"
-#include "sluice/core/rates.hpp"
+#include "sluice/core/record.hpp"
 
 namespace sluice::store {
 
@@ -56,8 +56,19 @@ struct ReportQuery {
   bool needs_rows() const;
 };
 
+struct Misses {
+  std::int64_t requests = 0;
+  Tokens tokens = 0;
+  Money cost;
+
+  Misses& operator+=(const Misses& other) {
+    return *this = {requests + other.requests, tokens + other.tokens, cost + other.cost};
+  }
+  bool operator==(const Misses&) const = default;
+};
+
 // Tokens and cost belong to each attempt's own model, provider and day. A request counts once, under its
-// last attempt, and so does its cache miss.
+// last attempt, and so do its cache miss and its savings.
 struct Figures {
   std::int64_t requests = 0;
   std::int64_t failed = 0;  // any outcome but "ok"
@@ -72,6 +83,9 @@ struct Figures {
   Money baseline;
   Tokens missed_tokens = 0;
   Money miss_cost;
+  Misses after_pause;
+  Savings saved;
+  Money priced_baseline;  // the part of `baseline` that can be compared with `priced_cost`
 
   // Unknown when every token was unpriced.
   std::optional<Money> cost() const;

@@ -30,6 +30,22 @@ interface Figures {
   output_tokens: number;
   cost_usd: number | null;
   baseline_usd?: number;
+  priced_baseline_usd?: number;
+}
+
+interface Savings {
+  total_usd: number;
+  marks_usd: number;
+  routing_usd: number;
+  warming_usd: number;
+  warming_cost_usd: number;
+}
+
+interface WarmingEstimate {
+  is_on: boolean;
+  days: number;
+  cost_usd: number;
+  would_save_usd: number;
 }
 
 type Dimension = "model" | "persona" | "workspace" | "user" | "team" | "repository";
@@ -39,8 +55,15 @@ interface Share extends Figures {
   daily_usd: number[];
 }
 
+interface Misses {
+  requests: number;
+  tokens: number;
+  cost_usd: number;
+}
+
 interface CacheMiss {
   cause: string;
+  is_after_pause: boolean;
   tokens: number;
   cost_usd: number;
 }
@@ -64,7 +87,8 @@ interface Spend {
   total: Figures;
   baseline: { model: string; is_exact: boolean } | null;
   by: Record<Dimension, Share[]>;
-  cache_misses: (CacheMiss & { requests: number })[];
+  saved: Savings;
+  cache_misses: (Misses & { cause: string; after_pause: Misses })[];
   loops: Loop[];
 }
 
@@ -182,6 +206,8 @@ interface PastRequest extends Caller {
   took_ms: number;
   cost_usd: number | null;
   cache_miss: CacheMiss | null;
+  stage: string;
+  saved: Savings;
   loop_repeats: number;
   restrictions: string[];
   secrets: string[];
@@ -236,6 +262,7 @@ interface RedisStatus {
 interface Readings {
   overview: Overview;
   spend: Spend;
+  warming: WarmingEstimate;
   budgets: { total: number; budgets: Budget[] };
   live: Live;
   requests: RequestPage;

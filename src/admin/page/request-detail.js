@@ -153,7 +153,7 @@ function usage(request) {
 
 /** @param {PastRequest} request */
 function warnings({ cache_miss: miss, loop_repeats: repeats, secrets }) {
-  const cause = miss && describeMiss(miss.cause);
+  const cause = miss && describeMiss(miss);
   return [
     ...secrets.map((secret) => el("p", "callout bad", `A secret was found: ${secret}. Rotate it.`)),
     miss &&

@@ -36,6 +36,7 @@ export function flagsOf(request) {
   const hedged = request.attempts.some((attempt) => attempt.hedge);
   return [
     isToolCall(request) && badge("plain", "tool call"),
+    request.task === "keep-warm" && badge("plain", "refresh"),
     hedged && badge("info", "hedged"),
     !hedged && request.attempts.length > 1 && badge("info", `${request.attempts.length} attempts`),
     request.cache_miss && badge("warn", "cache miss"),

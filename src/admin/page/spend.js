@@ -17,6 +17,7 @@ import {
   tabs,
 } from "./parts.js";
 import { addressOf, addressWith, change } from "./place.js";
+import { baselineCard, readWarmingEstimate, savedStat, savingsCard } from "./savings.js";
 import { seriesClass, spendChart } from "./spend-chart.js";
 import { cacheMissCard, loopsCard } from "./waste.js";
 
@@ -69,33 +70,10 @@ async function exportCsv(query, dimensionNames) {
 
 /**
  * @param {Spend} spend
- * @param {string[]} baselines
- */
-function saving({ total, baseline }, baselines) {
-  if (!baseline) return stat("Saving", "–", "No model has a price to compare with");
-  const whole = total.baseline_usd ?? 0;
-  const saved = whole - (total.cost_usd ?? 0);
-  const options = Object.fromEntries([...baselines, baseline.model].map((model) => [model, model]));
-  const menu = select("Baseline model", options, baseline.model, (model) => change({ baseline: model }));
-  const detail = el(
-    "span",
-    "inline",
-    `${percent(Math.abs(saved), whole)} ${saved < 0 ? "over" : "under"}`,
-    menu,
-  );
-  return stat(
-    saved < 0 ? "Extra cost" : "Saved",
-    total.cost_usd === null ? "–" : usd(Math.abs(saved)),
-    detail,
-  );
-}
-
-/**
- * @param {Spend} spend
  * @param {string} periodTitle
  * @param {Overview} overview
  */
-function headline(spend, periodTitle, { currency, baselines }) {
+function headline(spend, periodTitle, { currency }) {
   const { today, this_month: month, total } = spend;
   const converted = (/** @type {Figures} */ { cost_usd: cost }) =>
     currency && cost !== null
@@ -115,7 +93,7 @@ function headline(spend, periodTitle, { currency, baselines }) {
       usd(total.cost_usd),
       converted(total) + cached,
     ),
-    saving(spend, baselines),
+    savedStat(spend),
   );
 }
 
@@ -165,14 +143,12 @@ function breakdown(dimension, shares, isCharted) {
 }
 
 /** What the totals leave out, or only estimate. */
-function caveats(/** @type {Spend} */ { total, baseline }) {
+function caveats(/** @type {Spend} */ { total }) {
   const notes = [
     total.unpriced_requests > 0 &&
       `Costs leave out ${counted(total.unpriced_requests, "request")} to models with no price.`,
     total.estimated_requests > 0 &&
       `Tokens are estimated for ${counted(total.estimated_requests, "request")}.`,
-    baseline &&
-      `The saving compares with the same tokens on ${baseline.model}${baseline.is_exact ? "" : ", without its long-context rates"}.`,
   ];
   return el("p", "muted footnote", notes.filter(Boolean).join(" "));
 }
@@ -187,9 +163,10 @@ export async function spendView(overview, settings) {
   const periods = periodsAround(overview.today);
   const period = periods.find(({ id }) => id === settings.period) ?? periods[0];
   const baseline = settings.baseline ?? overview.baselines[0];
-  const [spend, budgets] = await Promise.all([
+  const [spend, budgets, estimate] = await Promise.all([
     read("spend", { ...period.query, ...(baseline && { baseline }) }),
     read("budgets"),
+    readWarmingEstimate(overview),
   ]);
 
   const dimensionNames = dimensionsOf(spend);
@@ -243,6 +220,7 @@ export async function spendView(overview, settings) {
       "pair",
       dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted)),
     ),
+    el("div", "pair", savingsCard(spend, estimate), baselineCard(spend, overview.baselines)),
     el("div", "pair", cacheMissCard(spend.cache_misses), loopsCard(spend.loops)),
     caveats(spend),
   ];

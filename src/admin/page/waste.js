@@ -13,19 +13,38 @@ const causes = new Map([
   ["settings_changed", ["Settings changed", "The tool choice or the thinking settings differ"]],
   ["history_rewritten", ["History rewritten", "Earlier turns were edited or compacted"]],
   ["reasoning_lost", ["Reasoning lost", "Sluice no longer had the earlier thinking; see reasoning.disk"]],
-  ["expired", ["Expired", "The pause outlasted the cache"]],
+  ["expired", ["Not kept", "Nothing changed, and no long pause is on record"]],
 ]);
 
-/** @param {string} cause */
-export function describeMiss(cause) {
+/** @param {CacheMiss} miss */
+export function describeMiss({ cause, is_after_pause: isAfterPause }) {
+  if (isAfterPause) return { title: "Expired", hint: "The pause outlasted the cache" };
   const [title, hint] = causes.get(cause) ?? [words(cause), ""];
   return { title, hint };
 }
 
 /** @param {CacheMiss} miss */
-function causeCell({ cause }) {
-  const { title, hint } = describeMiss(cause);
-  return twoLines(name(title, addressOf("requests", { cache_miss: cause })), hint);
+function causeCell(miss) {
+  const { title, hint } = describeMiss(miss);
+  return twoLines(name(title, addressOf("requests", { cache_miss: miss.cause })), hint);
+}
+
+/**
+ * The misses that a pause explains get a line of their own.
+ * @param {Spend["cache_misses"]} misses
+ */
+function byWording(misses) {
+  const lines = misses.flatMap(({ cause, after_pause: paused, ...all }) => [
+    { cause, is_after_pause: true, ...paused },
+    {
+      cause,
+      is_after_pause: false,
+      requests: all.requests - paused.requests,
+      tokens: all.tokens - paused.tokens,
+      cost_usd: all.cost_usd - paused.cost_usd,
+    },
+  ]);
+  return lines.filter((line) => line.requests > 0).sort((a, b) => b.cost_usd - a.cost_usd);
 }
 
 /** @param {Spend["cache_misses"]} misses */
@@ -46,7 +65,7 @@ export function cacheMissCard(misses) {
         ["Tokens", "number wide", (miss) => compact(miss.tokens)],
         ["Extra cost", "number", (miss) => usd(miss.cost_usd)],
       ],
-      misses,
+      byWording(misses),
     ),
   );
 }

@@ -14,8 +14,21 @@ namespace {
 
 OfferedModel offer(const config::Config& config, const routing::ResolvedName& resolved) {
   const config::Chain models = routing::first_models(config, resolved);
-  return {resolved.name, routing::smallest(models, &config::Model::context_window),
-          routing::smallest(models, &config::Model::max_output_tokens)};
+  OfferedModel offered{resolved.name, routing::smallest(models, &config::Model::context_window),
+                       routing::smallest(models, &config::Model::max_output_tokens)};
+  if (const config::ModelPtr& model = resolved.model) {
+    const auto by_upstream_name = routing::resolve_name(config, model->upstream_name);
+    if (by_upstream_name && by_upstream_name->name == resolved.name) offered.upstream_name = model->upstream_name;
+    if (model->price) offered.output_price = model->price->card.rates.output;
+  }
+  return offered;
+}
+
+std::string model_for_task(const config::Config& config, const std::string& name, std::string task) {
+  const Caller caller{.task = std::move(task)};
+  const Headers headers;
+  const auto plan = routing::make_plan(config, {.model = name, .caller = caller, .headers = headers});
+  return plan && plan->route != nullptr && !plan->route->match.task.empty() ? plan->chain.front()->name : "";
 }
 
 std::vector<OfferedModel> offered_models(const config::Config& config, const std::string& first) {
@@ -66,11 +79,14 @@ bool has_keys(const config::Config& config) {
 Connection connection_to(const config::Config& config, const ConnectOptions& options) {
   const config::BaseUrl url = public_url(options.url.empty() ? local_origin(config) : options.url);
   const bool is_local = config::is_loopback(url.address.host);
-  return {.origin = (url.tls ? "https://" : "http://") + url.host_header() + url.path,
+  Connection to{.origin = (url.tls ? "https://" : "http://") + url.host_header() + url.path,
           .is_local = is_local,
           .models = offered_models(config, options.model),
           .needs_key = has_keys(config) || (!is_local && !config.allow_anonymous),
           .has_tools = config.mcp != nullptr};
+  to.planning_model = model_for_task(config, to.model().name, "plan");
+  to.light_model = model_for_task(config, to.model().name, "summary");
+  return to;
 }
 
 }  // namespace sluice::cli

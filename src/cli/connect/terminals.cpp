@@ -41,26 +41,6 @@ std::string opencode_mcp(const Connection& to, const std::string& key) {
 
 }  // namespace
 
-// Subagents and background work ask for a tier by its own name, which this config may not serve.
-void claude_code(const Connection& to, Instructions& out) {
-  std::string exports = fmt::format(R"(export ANTHROPIC_BASE_URL={0}
-export ANTHROPIC_AUTH_TOKEN={1}
-export ANTHROPIC_MODEL={2}
-export ANTHROPIC_DEFAULT_OPUS_MODEL={2}
-export ANTHROPIC_DEFAULT_SONNET_MODEL={2}
-export ANTHROPIC_DEFAULT_HAIKU_MODEL={2}
-)",
-                                    shell_word(to.origin), key_in_shell(to), shell_word(to.model().name));
-  if (const auto window = to.model().context_window)
-    exports += fmt::format("export CLAUDE_CODE_MAX_CONTEXT_TOKENS={}\n", *window);
-  out.step("Run this, then start claude in the same shell:", exports);
-  out.note(R"(To keep these settings, put them under "env" in ~/.claude/settings.json.)");
-  if (!to.has_tools) return;
-  out.step("Run this once, for the tools:",
-           fmt::format("claude mcp add --scope user --transport http sluice {}{}\n", shell_word(to.mcp_url()),
-                       key_option(to)));
-}
-
 // In TOML, a key that follows a table belongs to it. So the keys go at the file's top, the tables at its end.
 void codex(const Connection& to, Instructions& out) {
   const auto key_line = [&](std::string_view setting) {

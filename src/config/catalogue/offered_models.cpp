@@ -18,10 +18,8 @@ bool is_first_choice(const Provider& provider) {
 // A route of the config that has this one's name, and no conditions of its own, changes it in its place.
 void add_or_amend(Route builtin, std::vector<Route>& routes) {
   const auto own = std::ranges::find_if(routes, [&](const Route& route) {
-    const Route::Match& match = route.match;
-    return route.name == builtin.name && (match.model.empty() || match.model == builtin.match.model) &&
-           match.persona.empty() && match.task.empty() && match.workspace.empty() && match.user.empty() &&
-           match.headers.empty();
+    return route.name == builtin.name &&
+           (route.match == Route::Match{} || route.match == Route::Match{.model = builtin.match.model});
   });
   if (own == routes.end()) {
     const auto namesake = std::ranges::find(routes, builtin.name, &Route::name);

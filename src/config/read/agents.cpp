@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "readers.hpp"
 #include "sluice/core/escape.hpp"
@@ -47,6 +48,26 @@ void add_field_markers(const Node& node, std::vector<FieldMarker>& markers) {
   }
 }
 
+void add_patterns(const Node& node, std::vector<Signals::Pattern>& patterns) {
+  for (const Node& item : node.items_or_self()) {
+    const std::string text = item.text().value_or("");
+    if (text.find_first_not_of('*') == std::string::npos) item.expected("some text to look for");
+    Signals::Pattern& parts = patterns.emplace_back();
+    for (const auto part : std::views::split(text, '*')) parts.push_back(escape({part.begin(), part.end()}));
+  }
+}
+
+void add_signals(const Node& node, Signals& signals) {
+  Section section(node);
+  std::ranges::move(section["edit_tools"].texts_or_none(), std::back_inserter(signals.edit_tools));
+  std::ranges::move(section["shell_tools"].texts_or_none(), std::back_inserter(signals.shell_tools));
+  add_patterns(section["edit_commands"], signals.edit_commands);
+  add_patterns(section["scratch_commands"], signals.scratch_commands);
+  add_patterns(section["errors"], signals.errors);
+  add_patterns(section["command_errors"], signals.command_errors);
+  for (const std::string& words : section["exit_codes"].texts_or_none()) signals.exit_codes.push_back(escape(words));
+}
+
 void read_agent(const Node& node, Agent& agent) {
   Section section(node);
   prepend_markers(agent.when.empty() ? section.required("when") : section["when"], agent.when);
@@ -59,6 +80,7 @@ void read_agent(const Node& node, Agent& agent) {
   agent.parent_headers = section["parent_headers"].texts().value_or(agent.parent_headers);
   add_field_markers(section["repositories"], agent.repositories);
   add_field_markers(section["directories"], agent.directories);
+  add_signals(section["signals"], agent.signals);
 }
 
 }  // namespace
@@ -72,6 +94,7 @@ void read_recognition(const Node& node, Recognition& recognition) {
     if (agent == agents.end()) agent = agents.insert(agents.begin() + added++, {.name = entry.key()});
     read_agent(entry, *agent);
   }
+  add_signals(section["signals"], recognition.signals);
   for (const Node& entry : section["tasks"].entries()) {
     recognition.task_of_mode[entry.key()] = entry.text().value_or("");
   }

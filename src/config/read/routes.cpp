@@ -8,6 +8,36 @@
 namespace sluice::config {
 namespace {
 
+std::vector<Stage> read_stages(const Node& node) {
+  std::vector<Stage> stages;
+  if (read_patterns(node).empty()) return stages;
+  for (const Node& item : node.items_or_self()) {
+    if (const auto stage = as_choice<Stage>(item, {stage_names.begin(), stage_names.end()}))
+      stages.push_back(*stage);
+  }
+  return stages;
+}
+
+std::optional<Share> read_share(const Node& node) {
+  if (!node.exists() && !node.is_blank()) return std::nullopt;
+  const std::string text = node.text().value_or("");
+  const double percent = text.ends_with('%') ? parse_number(trim(text.substr(0, text.size() - 1))).value_or(-1) : -1;
+  if (percent >= 0 && percent <= 100) return Share{.size = percent / 100};
+  return node.expected("a share from 0% to 100%, such as 20%");
+}
+
+// Routes that differ only in their shares are the arms of one trial, so each takes other conversations.
+// Other routes start at the same point, so that one trial can have a route for each stage.
+void place_share(Route::Match& match, const std::vector<Route>& earlier) {
+  if (!match.share) return;
+  for (const Route& route : earlier) {
+    const std::optional<Share>& taken = route.match.share;
+    Route::Match other = route.match;
+    other.share = match.share;
+    if (taken && other == match) match.share->from += taken->size;
+  }
+}
+
 Route::Match read_match(const Node& node) {
   Section section(node);
   Route::Match match{.model = read_patterns(section["model"]),
@@ -16,7 +46,9 @@ Route::Match read_match(const Node& node) {
                      .workspace = read_patterns(section["workspace"]),
                      .user = read_patterns(section["user"]),
                      .team = read_patterns(section["team"]),
-                     .repository = read_repository_patterns(section["repository"])};
+                     .repository = read_repository_patterns(section["repository"]),
+                     .stage = read_stages(section["stage"]),
+                     .share = read_share(section["share"])};
   for (const Node& header : section["header"].entries()) match.headers[header.key()] = read_patterns(header);
   return match;
 }
@@ -48,11 +80,22 @@ std::vector<Param> read_params(const Node& node) {
   return params;
 }
 
+bool is_off(std::string_view text) {
+  return equals_ignoring_case(text, "off") || equals_ignoring_case(text, "false");
+}
+
+std::optional<KeepWarm> read_keep_warm(const Node& node) {
+  const auto text = node.text();
+  if (!text) return std::nullopt;
+  if (equals_ignoring_case(*text, "auto")) return KeepWarm{KeepWarm::Mode::automatic};
+  const auto span = is_off(*text) ? Duration::zero() : parse_duration(*text);
+  if (!span || *span > 24h) return node.expected("off, auto, or a time of up to 24h, such as 30min");
+  return *span == Duration::zero() ? KeepWarm{} : KeepWarm{KeepWarm::Mode::fixed, *span};
+}
+
 void read_hedge_after(const Node& node, std::optional<Duration>& hedge_after) {
   const auto text = node.text();
-  if (!text) return;
-  const bool is_off = equals_ignoring_case(*text, "off") || equals_ignoring_case(*text, "false");
-  hedge_after = is_off ? std::nullopt : as_duration(node);
+  if (text) hedge_after = is_off(*text) ? std::nullopt : as_duration(node);
 }
 
 }  // namespace
@@ -79,6 +122,7 @@ void read_policy(Section& section, Policy& policy) {
   read_hedge_after(section["hedge_after"], policy.hedge_after);
   assign(policy.hedge_percent, as_integer(section["hedge_percent"], 1, 100));
   if (const auto marks = as_boolean(section["cache_marks"])) policy.cache_marks = marks;
+  assign(policy.keep_warm, read_keep_warm(section["keep_warm"]));
   assign(policy.return_after, as_duration(section["return_after"], 0s));
   assign(policy.repair, as_boolean(section["repair"]));
   assign(policy.fit_cap, as_boolean(section["fit_cap"]));
@@ -105,6 +149,7 @@ Route read_route(const Node& node, Config& config) {
   if (chain.exists() && chain.items_or_self().empty())
     chain.error("name at least one model, or leave it out");
   resolve_models(section["match"], chain.exists(), route.match, config);
+  place_share(route.match, config.routes);
   if (route.name.empty() || printable(route.name, 128) != route.name) {
     section["name"].expected("a name of 1 to 128 printable bytes");
   } else if (std::ranges::count(config.routes, route.name, &Route::name) > 0) {

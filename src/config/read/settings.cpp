@@ -52,6 +52,7 @@ void read_server_limits(Section& root, ServerLimits& server) {
   read_document_size("max_event_size", server.max_event_size);
   server.max_buffered_size = as_byte_size(root["max_buffered_size"])
                                  .value_or(std::max(server.max_buffered_size, server.max_request_size));
+  assign(server.max_warm_size, as_byte_size(root["max_warm_size"]));
   assign(server.max_connections, as_integer(root["max_connections"], 1, 1'000'000));
   assign(server.max_waiting, as_integer(root["max_waiting"], 0, 1'000'000));
   assign(server.client_idle_timeout, as_duration(root["client_idle_timeout"]));

@@ -12,6 +12,7 @@ void index_message(Json message, Request& request, RequestIndexer& indexer) {
   Json role;
   Json content;
   Json calls;
+  Json answered_call;
   for (const Json member : message) {
     if (member.key_is("role")) {
       role = member;
@@ -19,15 +20,23 @@ void index_message(Json message, Request& request, RequestIndexer& indexer) {
       content = member;
     } else if (member.key_is("tool_calls")) {
       calls = member;
+    } else if (member.key_is("tool_call_id")) {
+      answered_call = member;
     } else if (member.key_is("reasoning_content")) {
       indexer.count_bytes(member);
     }
   }
-  indexer.add_content(content, kind_of_role(role));
+  if (const Piece::Kind kind = kind_of_role(role); kind == Piece::Kind::result) {
+    indexer.add_result(answered_call, content);
+  } else {
+    indexer.add_content(content, kind);
+  }
   for (const Json call : calls) {
     const Json function = call["function"].or_else(call);
+    const Json arguments = function["arguments"];
+    indexer.note_call(call["id"], function["name"], arguments);
     indexer.add_json(function, Piece::Kind::call);
-    if (!is_in_braces(function["arguments"].escaped())) request.has_cut_arguments = true;
+    if (!is_in_braces(arguments.escaped())) request.has_cut_arguments = true;
   }
 }
 

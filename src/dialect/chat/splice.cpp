@@ -169,7 +169,7 @@ wire::Rope splice(RequestBuild& build) {
     if (!quirks.verbosity || quirks.thinking_style == ThinkingStyle::none) splice.drop("verbosity");
     repair_history(build, splice.inner());
   }
-  if (build.adds_cache_marks()) add_cache_marks(request, splice.inner());
+  build.has_added_marks = build.adds_cache_marks() && add_cache_marks(request, splice.inner());
   return splice.apply();
 }
 

@@ -14,13 +14,14 @@ void index_block(Json block, Kind kind, Request& request, RequestIndexer& indexe
     indexer.add_part(block, kind);
   } else if (type.is("tool_result")) {
     indexer.estimate().note_cache_mark(block);
-    indexer.add_content(block["content"], Kind::result);
+    indexer.add_result(block["tool_use_id"], block["content"], block["is_error"].is_true());
   } else if (type.is("thinking") || type.is("redacted_thinking")) {
     indexer.count_bytes(block["thinking"]);
   } else if (!type.is("tool_use")) {
     indexer.add_json(block, kind);
   } else {
     indexer.estimate().note_cache_mark(block);
+    indexer.note_call(block["id"], block["name"], block["input"]);
     indexer.add_json(block["name"], Kind::call);
     indexer.add_json(block["input"], Kind::call);
     const Json file = block["input"]["file_path"];

@@ -174,7 +174,7 @@ wire::Rope splice(RequestBuild& build) {
   const HistoryRepair history(build, splice);
   const bool thinks = set_thinking(history, build, splice);
   guard_sampling(thinks, build, splice);
-  if (build.adds_cache_marks()) add_cache_marks(build.request, splice.inner());
+  build.has_added_marks = build.adds_cache_marks() && add_cache_marks(build.request, splice.inner());
   return splice.apply();
 }
 

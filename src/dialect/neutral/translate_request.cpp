@@ -39,7 +39,7 @@ std::optional<std::string_view> translate(RequestBuild& build, Outgoing& outgoin
   if (const auto refusal = builder.finish()) return refusal;
   describe_answer_format(conversation, build);
   order_turns(conversation, build);
-  if (build.adds_cache_marks()) add_cache_marks(conversation, outgoing.dialect);
+  build.has_added_marks = build.adds_cache_marks() && add_cache_marks(conversation, outgoing.dialect);
   for (const std::string_view header : {"anthropic-beta", "openai-beta"}) {
     if (build.client_headers.has(header)) build.drop(header);
   }

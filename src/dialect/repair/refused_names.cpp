@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "../finished_body.hpp"
 #include "optional_fields.hpp"
 #include "sluice/config/repair_rules.hpp"
 #include "sluice/core/text.hpp"
@@ -68,33 +69,22 @@ bool is_beta_header(std::string_view name) {
 void remove_refused_fields(RequestBuild& build, wire::Rope& body) {
   const std::vector<std::string>& refused = build.quirks().refused_fields;
   if (refused.empty() || !may_have_any(build.request.root(), body, refused)) return;
-  Buffer text;
-  text.prepare(body.size());
-  for (const std::string_view slice : body.slices()) text.append(slice);
-  const auto document = wire::JsonDocument::scan(text);
-  if (!document) return;
-
   const auto may_hold_one = [&](const std::string& path) {
     return std::ranges::any_of(
         refused, [&](const std::string& name) { return is_glob(name) || starts_ignoring_case(name, path); });
   };
-  std::map<const char*, wire::Json> parents;
-  std::set<const char*> fields;
-  OptionalFields::visit(document->root(), may_hold_one,
-                        [&](const std::string& path, wire::Json parent, wire::Json field) {
-                          if (!any_glob_matches(refused, path)) return;
-                          parents.emplace(parent.raw().data(), parent);
-                          fields.insert(field.raw().data());
-                          build.drop(path);
-                        });
-  if (fields.empty()) return;
-
-  wire::Splice splice(document->root());
-  for (const auto& [start, parent] : parents)
-    splice.remove_if(parent, [&](wire::Json member) { return fields.contains(member.raw().data()); });
-  const wire::Rope edited = splice.apply();
-  body = {};
-  for (const std::string_view slice : edited.slices()) body.append(slice);
+  edit_finished_body(body, [&](wire::Json root, wire::Splice& splice) {
+    std::map<const char*, wire::Json> parents;
+    std::set<const char*> fields;
+    OptionalFields::visit(root, may_hold_one, [&](const std::string& path, wire::Json parent, wire::Json field) {
+      if (!any_glob_matches(refused, path)) return;
+      parents.emplace(parent.raw().data(), parent);
+      fields.insert(field.raw().data());
+      build.drop(path);
+    });
+    for (const auto& [start, parent] : parents)
+      splice.remove_if(parent, [&](wire::Json member) { return fields.contains(member.raw().data()); });
+  });
 }
 
 Headers without_refused_headers(RequestBuild& build, Headers headers) {

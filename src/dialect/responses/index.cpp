@@ -9,8 +9,9 @@ using Kind = Piece::Kind;
 
 void index_item(Json item, RequestIndexer& indexer) {
   if (const Json output = item["output"]) {
-    indexer.add_content(output, Kind::result);
+    indexer.add_result(item["call_id"], output);
   } else if (const Json arguments = item["arguments"].or_else(item["input"]).or_else(item["action"])) {
+    indexer.note_call(item["call_id"], item["name"], arguments);
     indexer.add_json(item["name"], Kind::call);
     indexer.add_json(arguments, Kind::call);
   } else if (item["role"]) {

@@ -29,10 +29,11 @@ enum class MessageKind : std::uint8_t {
   disabled,
   connected,
   location,
-  marks
+  marks,
+  refresh
 };
-constexpr std::array<std::string_view, 10> kind_names{"rest",  "key",      "workspace", "overflow", "trail",
-                                                      "count", "disabled", "connected", "location", "marks"};
+constexpr std::array<std::string_view, 11> kind_names{"rest",  "key",      "workspace", "overflow", "trail",
+                                                      "count", "disabled", "connected", "location", "marks", "refresh"};
 
 PeerMessage make_message(MessageKind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
   return {static_cast<std::uint64_t>(kind), std::move(numbers), std::move(text)};
@@ -49,6 +50,28 @@ void visit_fields(KeyedState& keyed, std::int64_t& nanos_since_moved, const auto
         outline.has_answer, outline.in_tool_loop, outline.repeats);
 }
 
+// Older nodes refuse further numbers, so later fields go in the text, of which each version reads the start.
+void visit_later_fields(routing::ConversationState& state, std::int64_t& nanos_since_sent, std::int64_t& lifetime_nanos,
+                        const auto& visit) {
+  visit(state.restored.answers, state.restored.hash, state.deployment);
+  visit(state.thread, state.turns, state.asked, state.stage.stage, state.stage.usual_output,
+        state.stage.last_has_reasoning, nanos_since_sent, lifetime_nanos, state.cache.is_long, state.reused,
+        state.awaits_tool, state.may_be_kept_warm, state.warms_itself, state.refused_refresh);
+}
+
+void read_later_fields(const std::string& text, TimePoint written, routing::ConversationState& state) {
+  std::int64_t nanos_since_sent = 0;
+  std::int64_t lifetime_nanos = Duration(5min).count();
+  std::istringstream numbers(text);
+  const auto read = [&]<class Field>(Field& field) {
+    if (std::uint64_t number = 0; numbers >> number) field = static_cast<Field>(number);
+  };
+  visit_later_fields(state, nanos_since_sent, lifetime_nanos, [&](auto&... fields) { (read(fields), ...); });
+  state.cache.sent = written - std::clamp(Duration(nanos_since_sent), Duration(), longest_duration);
+  state.cache.last_used = state.cache.sent;
+  state.cache.lifetime = std::clamp<Duration>(Duration(lifetime_nanos), 100ms, 24h);
+}
+
 std::optional<KeyedState> read_state(const PeerMessage& message, TimePoint written) {
   KeyedState keyed;
   std::int64_t nanos_since_moved = 0;
@@ -59,8 +82,7 @@ std::optional<KeyedState> read_state(const PeerMessage& message, TimePoint writt
   };
   visit_fields(keyed, nanos_since_moved, [&](auto&... fields) { (read(fields), ...); });
   if (next != message.numbers.size()) return std::nullopt;
-  std::istringstream(message.text) >> keyed.state.restored.answers >> keyed.state.restored.hash >>
-      keyed.state.deployment;
+  read_later_fields(message.text, written, keyed.state);
   keyed.state.moved_at = written - std::clamp(Duration(nanos_since_moved), Duration(), longest_duration);
   return keyed;
 }
@@ -108,10 +130,18 @@ PeerMessage state_message(const KeyedState& keyed, TimePoint now) {
   visit_fields(copy, nanos_since_moved, [&](auto&... fields) {
     numbers.insert(numbers.end(), {static_cast<std::uint64_t>(fields)...});
   });
-  // Older nodes refuse further numbers, and ignore the text.
-  const routing::RestoredReasoning& restored = keyed.state.restored;
-  return make_message(MessageKind::state, std::move(numbers),
-                      fmt::format("{} {} {}", restored.answers, restored.hash, keyed.state.deployment));
+  std::int64_t nanos_since_sent = (now - keyed.state.cache.sent).count();
+  std::int64_t lifetime_nanos = keyed.state.cache.lifetime.count();
+  std::string text;
+  visit_later_fields(copy.state, nanos_since_sent, lifetime_nanos, [&](auto&... fields) {
+    ((text += fmt::format("{} ", static_cast<std::uint64_t>(fields))), ...);
+  });
+  return make_message(MessageKind::state, std::move(numbers), std::move(text));
+}
+
+PeerMessage refresh_message(const TurnKey& key, bool was_refused) {
+  return make_message(MessageKind::refresh,
+                      {key.name, key.name_and_opening, key.thread, key.turn, static_cast<std::uint64_t>(was_refused)});
 }
 
 PeerMessage count_message(std::uint64_t history, const routing::InputCount& count) {
@@ -177,6 +207,11 @@ void import_message(const PeerMessage& message, TimePoint written, const config:
                                      message.text.substr(numbers[1], Location::longest_directory)});
       break;
     case MessageKind::marks: marks.import(numbers); break;
+    case MessageKind::refresh:
+      if (numbers.size() != 5) return;
+      conversations.import_refresh({numbers[0], numbers[1], numbers[2], numbers[3]},
+                                   numbers[4] == 0 ? std::optional(written) : std::nullopt);
+      break;
     case MessageKind::count: {
       if (numbers.size() != 4) return;
       const auto at = [&](std::size_t i) {

@@ -39,6 +39,14 @@ struct KeyedState {
   routing::ConversationState state;
 };
 
+// One turn of a conversation, under the keys of its state.
+struct TurnKey {
+  std::uint64_t name = 0;
+  std::uint64_t name_and_opening = 0;
+  std::uint64_t thread = 0;
+  std::uint64_t turn = 0;
+};
+
 // Where a conversation works, for those of its requests that do not say. Each is empty if it is not known.
 struct Location {
   static constexpr std::size_t longest_directory = 512;
@@ -54,6 +62,7 @@ cluster::PeerMessage key_message(std::uint64_t moved_conversation, limits::Healt
 cluster::PeerMessage workspace_message(std::uint64_t conversation, std::string workspace);
 cluster::PeerMessage overflow_message(std::uint64_t conversation, std::uint64_t content_hash);
 cluster::PeerMessage state_message(const KeyedState& keyed, TimePoint now);
+cluster::PeerMessage refresh_message(const TurnKey& key, bool was_refused);
 cluster::PeerMessage count_message(std::uint64_t history, const routing::InputCount& count);
 cluster::PeerMessage disabled_message(std::string scope, limits::DisabledList::Entry entry);
 cluster::PeerMessage location_message(std::uint64_t conversation, const Location& location);

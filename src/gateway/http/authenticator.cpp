@@ -50,6 +50,20 @@ std::optional<std::string> Authenticator::issuer_to_refresh(const Snapshot& snap
 
 Result<Principal> Authenticator::recognise(const Snapshot& snapshot, const net::MessageHead& request,
                                            std::string_view key_header) {
+  Lookup found = find(snapshot, request, key_header);
+  if (found) return std::move(*found);
+  if (!found.error().key.empty()) log_attempt(found.error().key, found.error().cause);
+  return std::move(found.error().failure);
+}
+
+std::optional<Principal> Authenticator::check_again(const Snapshot& snapshot, const net::MessageHead& request) {
+  Lookup found = find(snapshot, request, "x-api-key");
+  if (!found || check_scope(*found, config::KeyScope::inference)) return std::nullopt;
+  return std::move(*found);
+}
+
+Authenticator::Lookup Authenticator::find(const Snapshot& snapshot, const net::MessageHead& request,
+                                          std::string_view key_header) {
   if (!snapshot.requires_key()) return Principal{};
   const std::string_view bearer = bearer_token(request.headers);
   const std::string_view api_key = trim(request.headers.get(key_header));
@@ -58,7 +72,7 @@ Result<Principal> Authenticator::recognise(const Snapshot& snapshot, const net::
   if ((!found || !*found) && api_key != bearer) {
     if (auto other = look_up(snapshot, request.headers, api_key)) found = std::move(other);
   }
-  if (!found) return unknown_key(request, !bearer.empty() || !api_key.empty());
+  if (!found) return Refusal{unknown_key(request, !bearer.empty() || !api_key.empty())};
   return std::move(*found);
 }
 
@@ -69,7 +83,7 @@ Result<Principal> Authenticator::authenticate(const Snapshot& snapshot, const ne
   return principal;
 }
 
-std::optional<Result<Principal>> Authenticator::look_up(const Snapshot& snapshot, const Headers& headers,
+std::optional<Authenticator::Lookup> Authenticator::look_up(const Snapshot& snapshot, const Headers& headers,
                                                         std::string_view presented) {
   if (presented.empty()) return std::nullopt;
   const store::KeyDigest digest = store::digest_of(presented);
@@ -83,7 +97,7 @@ std::optional<Result<Principal>> Authenticator::look_up(const Snapshot& snapshot
   } else if (const auto token =
                  snapshot.config().tokens.empty() ? std::nullopt : oidc::Jwt::parse(presented)) {
     Result<config::Key> terms = oidc::key_for_token(*token, snapshot.config(), issuers_, WallClock::now());
-    if (!terms) return std::move(terms.error());
+    if (!terms) return Refusal{std::move(terms.error())};
     principal.terms = std::make_shared<config::Key>(std::move(*terms));
   } else {
     return std::nullopt;
@@ -103,7 +117,12 @@ std::optional<Result<Principal>> Authenticator::look_up(const Snapshot& snapshot
   return principal;
 }
 
-Failure Authenticator::refuse_key(const std::string& name, std::string_view cause, std::string_view fix) {
+Authenticator::Refusal Authenticator::refuse_key(const std::string& name, std::string_view cause, std::string_view fix) {
+  return {{.code = ErrorCode::invalid_api_key, .message = fmt::format("The client's key {}. {}.", cause, fix), .final = true},
+          name, std::string(cause)};
+}
+
+void Authenticator::log_attempt(const std::string& name, std::string_view cause) {
   const TimePoint now = Clock::now();
   const std::scoped_lock lock(mutex_);
   Attempts attempts = attempts_.get(name).value_or(Attempts{});
@@ -116,9 +135,6 @@ Failure Authenticator::refuse_key(const std::string& name, std::string_view caus
     attempts = {now + 1min};
   }
   attempts_.put(name, attempts);
-  return {.code = ErrorCode::invalid_api_key,
-          .message = fmt::format("The client's key {}. {}.", cause, fix),
-          .final = true};
 }
 
 std::optional<Failure> check_scope(const Principal& principal, config::KeyScope scope) {

@@ -28,17 +28,29 @@ class Authenticator {
   Result<Principal> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
                                  config::KeyScope scope, std::string_view key_header = "x-api-key");
 
+  // For a request that was authenticated earlier, and that Sluice sends again. Nobody has tried a key, so
+  // nothing is logged.
+  std::optional<Principal> check_again(const Snapshot& snapshot, const net::MessageHead& request);
+
  private:
+  struct Refusal {
+    Failure failure;
+    std::string key;  // the name of one that no longer works, or empty
+    std::string cause;
+  };
+  using Lookup = Result<Principal, Refusal>;
+
   struct Attempts {
     TimePoint quiet_until;
     std::int64_t unlogged = 0;
   };
 
+  Lookup find(const Snapshot& snapshot, const net::MessageHead& request, std::string_view key_header);
   // Nothing if it is neither a key that Sluice has issued or been given, nor a token.
-  std::optional<Result<Principal>> look_up(const Snapshot& snapshot, const Headers& headers,
-                                           std::string_view presented);
-  // Logs the attempt under the key's name, at most once a minute.
-  Failure refuse_key(const std::string& name, std::string_view cause, std::string_view fix);
+  std::optional<Lookup> look_up(const Snapshot& snapshot, const Headers& headers, std::string_view presented);
+  static Refusal refuse_key(const std::string& name, std::string_view cause, std::string_view fix);
+  // At most once a minute for each key.
+  void log_attempt(const std::string& name, std::string_view cause);
 
   oidc::Issuers& issuers_;
   std::mutex mutex_;

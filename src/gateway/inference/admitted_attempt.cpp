@@ -23,6 +23,7 @@ AdmittedAttempt::AdmittedAttempt(RequestScope& scope, Grant grant, ModelHealth::
       grant_(std::move(grant)),
       permit_(std::move(permit)),
       dropped_(printable(join(outgoing.dropped), longest_dropped_list)),
+      has_added_marks_(outgoing.has_added_marks),
       attempt_(std::move(setting), std::move(outgoing), client, waiter) {}
 
 AdmittedAttempt::~AdmittedAttempt() {

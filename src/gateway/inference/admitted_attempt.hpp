@@ -17,6 +17,7 @@ class AdmittedAttempt {
     std::optional<Tokens> fitted_cap;  // set if the budget could not cover the request's own cap
     // A hedge has a lease of its own. Any other attempt was granted on the scope's lease.
     std::unique_ptr<Lease> hedge_lease;
+    std::optional<std::uint64_t> provider_key;  // the hash of the only one that will do
   };
 
   AdmittedAttempt(RequestScope& scope, Grant grant, ModelHealth::Permit permit, Attempt::Setting setting,
@@ -31,6 +32,7 @@ class AdmittedAttempt {
   ModelHealth::Permit& permit() { return permit_; }
   // The names of what the model could not be given.
   const std::string& dropped() const { return dropped_; }
+  bool has_added_marks() const { return has_added_marks_; }
 
   // For a hedge that has won. Its lease replaces the scope's, which frees the slower attempt's slots; a retry
   // then stays under the caller's limits.
@@ -45,6 +47,7 @@ class AdmittedAttempt {
   Grant grant_;
   ModelHealth::Permit permit_;
   std::string dropped_;
+  bool has_added_marks_;
   Attempt attempt_;
   bool is_charged_ = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gateway/inference/attempt_source.hpp"
+#include "sluice/core/text.hpp"
 #include "sluice/net/offload.hpp"
 #include "sluice/upstream/request.hpp"
 
@@ -34,7 +35,7 @@ net::Task<std::unique_ptr<AdmittedAttempt>> AttemptFactory::make_or_refund(const
   }
   // The model may have begun to rest while this request was queued.
   std::optional<ModelHealth::Permit> permit = health_.acquire_permit(model, planned.conversation.key());
-  if (!permit) co_return refund();
+  if (!permit || (grant.provider_key && grant.provider_key != stable_hash(permit->provider_key()))) co_return refund();
   const dialect::Target target = target_for(source, *model, permit->provider_key(), grant.fitted_cap);
   std::optional<Result<dialect::Outgoing, ProviderError>> outgoing;
   const auto shape = [&] {
@@ -106,7 +107,8 @@ dialect::Target AttemptFactory::target_for(const AttemptSource& source, const co
           .client_target = planned.context.head().target,
           .reasoning = &planned.reasoning.history(),
           .cache_marks = is_worth_caching ? planned.policy().cache_marks : std::optional(false),
-          .fitted_cap = fitted_cap};
+          .fitted_cap = fitted_cap,
+          .warming = planned.warming};
 }
 
 }  // namespace sluice::gateway

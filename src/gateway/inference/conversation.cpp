@@ -2,6 +2,7 @@
 
 #include "sluice/core/text.hpp"
 #include "sluice/routing/identity.hpp"
+#include "sluice/savings/attribution.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -18,7 +19,7 @@ Conversation::Conversation(ConversationStore& store, const dialect::Request& req
     : store_(store),
       key_(routing::conversation_key(caller)),
       key_with_opening_(key_ + routing::opening_hash(request.pieces) + 1),
-      turn_(request, caller, store.state(key_, key_with_opening_)),
+      turn_(request, caller, store.state(key_, key_with_opening_), key_with_opening_),
       user_(stable_hash(caller.user)),
       estimated_input_(request.summary.estimated_input),
       unseen_inputs_(request.summary.unseen_inputs) {}
@@ -48,12 +49,18 @@ void Conversation::save_count(const AttemptRecord& answer, const dialect::Progre
                         {answer.usage.input + reasoning, estimated_input_, unseen_inputs_});
 }
 
-CacheMiss Conversation::save_answer(const routing::Turn::Answer& answer, const config::Policy& policy) {
+void Conversation::save_answer(const routing::Turn::Answer& answer, RequestRecord& record) {
   const TimePoint now = Clock::now();
-  CacheMiss miss = turn_.answered(answer, policy, now);
+  record.cache_miss = turn_.answered(answer, now);
+  turn_.describe(answer, record.turn);
   if (const auto& state = turn_.state())
     store_.remember_state({key_, key_with_opening_, turn_.is_opening(), *state}, now);
-  return miss;
+
+  const auto last_use = answer.plan.policy->keep_warm.is_on()
+                            ? store_.note_prefix_use(stable_hash(answer.model.id(), record.turn.prefix), answer.sent)
+                            : std::nullopt;
+  const bool is_prefix_in_use = last_use && answer.sent < *last_use + answer.model.quirks.cache_lifetime;
+  record.saved = savings::savings_of({turn_, answer, record.turn, is_prefix_in_use, record.arrived});
 }
 
 }  // namespace sluice::gateway

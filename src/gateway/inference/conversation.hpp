@@ -17,8 +17,11 @@ class Conversation {
   // The request's summary, with its estimate corrected by what the provider counted for the last turn.
   dialect::RequestSummary corrected_summary(const dialect::Request& request) const;
   void save_count(const AttemptRecord& answer, const dialect::Progress& progress);
-  // Saves the state after this answer, and returns the cache miss that the answer shows, if any.
-  CacheMiss save_answer(const routing::Turn::Answer& answer, const config::Policy& policy);
+  // Saves the state after this answer. The record gets the turn, its cache miss and what Sluice saved on it.
+  void save_answer(const routing::Turn::Answer& answer, RequestRecord& record);
+  TurnKey turn_key(const routing::ConversationState& state) const {
+    return {key_, key_with_opening_, state.thread, state.turns};
+  }
 
  private:
   ConversationStore& store_;

@@ -55,6 +55,29 @@ void ConversationStore::remember_count(std::uint64_t history, const routing::Inp
 void ConversationStore::import_state(const KeyedState& keyed) {
   states_.put(keyed.name_and_opening, keyed.state);
   if (!keyed.is_opening || !states_.get(keyed.name)) states_.put(keyed.name, keyed.state);
+  if (on_turn_) on_turn_(keyed.state);
+}
+
+void ConversationStore::remember_refresh(const TurnKey& key, std::optional<TimePoint> sent) {
+  import_refresh(key, sent);
+  if (broadcast_) broadcast_(refresh_message(key, !sent));
+}
+
+void ConversationStore::import_refresh(const TurnKey& key, std::optional<TimePoint> sent) {
+  for (const std::uint64_t stored_as : {key.name, key.name_and_opening}) {
+    if (!states_.get(stored_as)) continue;
+    states_.update(stored_as, [&](routing::ConversationState& state) {
+      if (state.thread != key.thread || state.turns != key.turn) return;
+      state.cache.last_used = sent.value_or(state.cache.last_used);
+      state.refused_refresh = !sent;
+    });
+  }
+}
+
+std::optional<TimePoint> ConversationStore::note_prefix_use(std::uint64_t prefix_at_model, TimePoint now) {
+  std::optional<TimePoint> last;
+  prefix_uses_.update(prefix_at_model, [&](std::optional<TimePoint>& used) { last = std::exchange(used, now); });
+  return last;
 }
 
 }  // namespace sluice::gateway

@@ -45,6 +45,15 @@ class ConversationStore {
   std::optional<routing::ConversationState> state(std::uint64_t name, std::uint64_t name_and_opening) const;
   void remember_state(const KeyedState& keyed, TimePoint now);
   void import_state(const KeyedState& keyed);
+  // Call it before the loops run. The listener gets each new state, of this node or another.
+  void on_turn(std::function<void(const routing::ConversationState&)> listener) { on_turn_ = std::move(listener); }
+
+  // `sent` is empty for a refresh that the provider refused. Neither changes the state of a later turn.
+  void remember_refresh(const TurnKey& key, std::optional<TimePoint> sent);
+  void import_refresh(const TurnKey& key, std::optional<TimePoint> sent);
+
+  // Notes that a turn used these tools and this system prompt at a model, and returns when one last did.
+  std::optional<TimePoint> note_prefix_use(std::uint64_t prefix_at_model, TimePoint now);
 
   std::optional<routing::InputCount> count(std::uint64_t history) const { return counts_.get(history); }
   void remember_count(std::uint64_t history, const routing::InputCount& count);
@@ -63,6 +72,8 @@ class ConversationStore {
   SharedCache<LateOverflow> overflows_;
   SharedCache<routing::ConversationState> states_;
   SharedCache<routing::InputCount> counts_;
+  SharedCache<std::optional<TimePoint>> prefix_uses_;
+  std::function<void(const routing::ConversationState&)> on_turn_;
 };
 
 }  // namespace sluice::gateway

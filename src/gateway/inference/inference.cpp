@@ -12,7 +12,7 @@
 #include "sluice/core/text.hpp"
 #include "sluice/limits/claim_terms.hpp"
 #include "sluice/net/offload.hpp"
-#include "sluice/routing/identity.hpp"
+#include "sluice/routing/stage.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -71,9 +71,12 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
   record_request(record, request.summary, headers);
   std::optional<Conversation> conversation;
   routing::Restrictions restrictions;
+  config::Stage stage{};
   const auto recognise = [&] {
     routing::Identity identity = identify(request);
     restrictions = apply_restrictions(identity, request);
+    stage = routing::stage_of(request, identity, context_.snapshot.config().recognition);
+    record.turn.stage = name_of(stage);
     record.caller = std::move(identity.caller);
     conversation.emplace(dependencies_.conversations, request, record.caller);
   };
@@ -84,20 +87,25 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
   if (!restrictions.empty())
     context_.reply.headers().add("X-Sluice-Restrictions", on_one_line(record.protection.restrictions));
 
+  dialect::RequestSummary summary = conversation->corrected_summary(request);
+  const routing::Turn& turn = conversation->turn();
   Result<routing::Plan> plan =
-      routing::make_plan(context_.snapshot.config(), {request.summary.model, record.caller, headers, key_,
-                                                      conversation->turn().affinity(scope_.arrived()),
-                                                      routing::seed_of(record), std::move(restrictions)});
+      routing::make_staged_plan(context_.snapshot.config(),
+                                {summary.model, record.caller, headers, key_, turn.affinity(scope_.arrived()),
+                                 routing::seed_of(record), std::move(restrictions), stage},
+                                turn.stage_move(summary.estimated_input, scope_.arrived(), record.arrived));
   if (!plan) co_return refuse(plan.error());
   record_plan(record, *plan);
   context_.reply.headers().add("X-Sluice-Route", plan->route == nullptr ? "default" : record.route);
+  const dialect::Warming warming = warming_.begin(request, *conversation, *plan);
+  summary.has_long_cache_mark |= warming.is_long;
   PlannedRequest planned{context_,
                          record.caller,
                          record.arrived,
-                         conversation->corrected_summary(request),
+std::move(summary),
                          std::move(*plan),
                          *conversation,
-                         RequestReasoning(dependencies_.reasoning, record.caller)};
+                         RequestReasoning(dependencies_.reasoning, record.caller), warming};
   record.demand.estimated_input = planned.summary.estimated_input;
   // The lease refers to the plan's models, so it must end first, on every exit.
   const ScopeExit release_lease([this] { scope_.release_and_unlist(); });
@@ -122,7 +130,7 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
   Result<Answer> answer = co_await first_answer(planned, std::move(*received));
   if (!answer) co_return refuse_with_attempt_headers(answer.error());
   // The commit point: from here on there is no other model.
-  co_await relay(std::move(*answer), planned, scope_);
+  co_await relay(std::move(*answer), planned, warming_, scope_);
 }
 
 net::Task<Result<Inference::Received>> Inference::receive(dialect::Endpoint endpoint) {
@@ -221,6 +229,11 @@ net::Task<Result<Answer>> Inference::first_answer(PlannedRequest& planned, Recei
                    planned.conversation.turn().first_choice(plan.chain, policy, scope_.arrived()));
   Result<Answer> answer = co_await loop.run();
   planned.reasoning.release_history();
+  if (answer) {
+    const config::Model& model = (*answer)->attempt().model();
+    scope_.record().turn.refuses_refresh = dialect::refuses_refresh(received.request, plan.route, model);
+    warming_.hold(planned, received.request, model, scope_.record().turn.refuses_refresh);
+  }
 
   // The 200 has gone, and agents compact only on a 400. The error is remembered, so that the retry gets one.
   if (!answer && answer.error().code == ErrorCode::context_length_exceeded && context_.reply.has_begun()) {

@@ -6,6 +6,7 @@
 #include "gateway/inference/attempt_source.hpp"
 #include "gateway/inference/mark_store.hpp"
 #include "gateway/inference/planned_request.hpp"
+#include "gateway/warming/turn_warming.hpp"
 
 namespace sluice::gateway {
 
@@ -20,12 +21,13 @@ class Inference {
     LessonStore& lessons;
     ReasoningStore& reasoning;
     MarkStore& marks;
+    CacheWarmer& warmer;
   };
 
   // `key` is null where no keys exist.
   Inference(const Dependencies& dependencies, const RequestContext& context, const config::Key* key,
             RequestScope& scope)
-      : dependencies_(dependencies), context_(context), key_(key), scope_(scope) {}
+      : dependencies_(dependencies), context_(context), key_(key), scope_(scope), warming_(dependencies.warmer) {}
 
   net::Task<> run(dialect::Endpoint endpoint);
 
@@ -47,7 +49,7 @@ class Inference {
   std::optional<Failure> flag_or_stop_loop(const PlannedRequest& planned);
   net::Task<> count_tokens(const PlannedRequest& planned, const dialect::Request& request);
   // Starts keep-alives, opens the lease and runs the AttemptLoop. It takes the body, which is freed on
-  // return: an open stream holds none of it.
+  // return, unless keep_warm holds it: an open stream holds none of it.
   net::Task<Result<Answer>> first_answer(PlannedRequest& planned, Received received);
   AttemptSource source_for(const PlannedRequest& planned, const dialect::Request& request,
                            RequestRepairs& repairs) const;
@@ -59,6 +61,7 @@ class Inference {
   const RequestContext& context_;
   const config::Key* key_;
   RequestScope& scope_;
+  TurnWarming warming_;
 };
 
 }  // namespace sluice::gateway

@@ -3,6 +3,7 @@
 #include "gateway/http/route_handler.hpp"
 #include "gateway/inference/conversation.hpp"
 #include "gateway/reasoning/request_reasoning.hpp"
+#include "sluice/dialect/warming.hpp"
 #include "sluice/routing/plan.hpp"
 
 namespace sluice::gateway {
@@ -17,6 +18,7 @@ struct PlannedRequest {
   const routing::Plan plan;
   Conversation conversation;
   RequestReasoning reasoning;
+  const dialect::Warming warming;
 
   const config::Policy& policy() const { return *plan.policy; }
   net::Waiter& waiter() const { return context.exchange.waiter(); }

@@ -22,8 +22,8 @@ void recall_location(routing::Identity& identity, ConversationStore& conversatio
 
   const std::uint64_t own = routing::conversation_key(caller);
   std::optional<Location> known = conversations.location(own);
-  if (!known && !identity.parent.empty())
-    known = conversations.location(routing::conversation_key(caller.user, identity.parent));
+  if (!known && !caller.parent.empty())
+    known = conversations.location(routing::conversation_key(caller.user, caller.parent));
   Location location = known.value_or(Location{});
 
   if (!caller.repository.empty()) {

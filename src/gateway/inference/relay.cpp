@@ -64,7 +64,7 @@ net::Task<> save_reasoning(dialect::IssuedReasoning issued, Attempt& attempt, Pl
   attempt.extend_deadline(Clock::now() - began);
 }
 
-void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned,
+void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned, TurnWarming& warming,
                        RequestScope& scope) {
   const Attempt& attempt = answer.attempt();
   RequestRecord& record = scope.record();
@@ -78,9 +78,12 @@ void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, Planne
       own.estimated = false;
     }
     planned.conversation.save_count(own, progress);
-    record.cache_miss = planned.conversation.save_answer(
-        {planned.plan.chain, attempt.model(), attempt.provider_key(), own, progress.has_reasoning},
-        planned.policy());
+    const routing::Turn::Answer answered{planned.plan, attempt.model(), attempt.provider_key(), own,
+                                         progress.has_reasoning, progress.has_calls, answer.has_added_marks(),
+                                         attempt.started()};
+    record.turn.has_bought_long = planned.warming.is_long;
+    planned.conversation.save_answer(answered, record);
+    warming.schedule(planned, answered);
   }
   scope.notes().log_note = note_on_length(attempt, planned.plan.route);
   scope.finish(200, outcome);
@@ -88,7 +91,7 @@ void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, Planne
 
 }  // namespace
 
-net::Task<> relay(Answer answer, PlannedRequest& planned, RequestScope& scope) {
+net::Task<> relay(Answer answer, PlannedRequest& planned, TurnWarming& warming, RequestScope& scope) {
   net::Exchange& exchange = planned.context.exchange;
   Reply& reply = planned.context.reply;
   Attempt& attempt = answer->attempt();
@@ -116,7 +119,7 @@ net::Task<> relay(Answer answer, PlannedRequest& planned, RequestScope& scope) {
   if (auto issued = attempt.take_reasoning()) co_await save_reasoning(std::move(*issued), attempt, planned);
   // The row is written before the last bytes leave, so that a client never has an answer that the ledger
   // lacks.
-  charge_and_finish(*answer, outcome, planned, scope);
+  charge_and_finish(*answer, outcome, planned, warming, scope);
   // A client may send its next request as soon as it has these bytes, and should then find its slots free.
   if (attempt.output().size() <= one_write) scope.release_and_unlist();
   if (planned.summary.stream) {

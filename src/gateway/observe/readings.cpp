@@ -45,6 +45,11 @@ void add_readings(Readings& readings, const ReasoningStore& reasoning) {
               losses.count(lost_turn))});
 }
 
+void add_readings(Readings& readings, CacheWarmer::Holdings held) {
+  readings.insert(readings.end(), {single("sluice_warm_prompts", "Prompts that keep_warm holds.", held.prompts),
+                                   single("sluice_warm_bytes", "What they take of max_warm_size.", held.bytes)});
+}
+
 void add_readings(Readings& readings, Admitter& admitter) {
   std::size_t waiting = 0;
   std::vector<std::pair<std::string, limits::Balance>> budgets;

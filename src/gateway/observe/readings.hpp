@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "gateway/warming/cache_warmer.hpp"
 #include "gateway/cluster/cluster_link.hpp"
 #include "gateway/observe/reporters.hpp"
 #include "gateway/reasoning/reasoning_store.hpp"
@@ -16,6 +17,7 @@ using Readings = std::vector<telemetry::Reading>;
 void add_readings(Readings& readings, const Reporters& reporters);
 void add_readings(Readings& readings, const store::Ledger& ledger);
 void add_readings(Readings& readings, const ReasoningStore& reasoning);
+void add_readings(Readings& readings, CacheWarmer::Holdings held);
 void add_readings(Readings& readings, Admitter& admitter);
 void add_readings(Readings& readings, ModelHealth& health, const config::Chain& models);
 void add_readings(Readings& readings, const mcp::Hub& hub);

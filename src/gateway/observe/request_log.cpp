@@ -53,6 +53,7 @@ void log_request(const RequestRecord& request, const RequestNotes& notes) {
   line.add("team", caller.team).add("repository", caller.repository);
   line.add("persona", caller.persona).add("task", caller.task).add("agent", caller.agent);
   line.add("asked", request.asked_model).add("route", request.route);
+  if (request.turn.stage != "exploring") line.add("stage", request.turn.stage);
   if (!request.attempts.empty()) add_attempts(line, request.attempts);
   line.add("finish", request.finish).add("waited_ms", to_milliseconds(request.waited));
   if (request.first_output) line.add("first_output_ms", to_milliseconds(*request.first_output));

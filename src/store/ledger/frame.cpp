@@ -17,6 +17,7 @@ constexpr std::size_t checksum_at = 8;
 constexpr std::size_t header_size = 12;
 constexpr char finished_of_version_1 = 2;
 constexpr char finished_of_version_2 = 4;
+constexpr char finished_of_version_4 = 6;
 
 std::uint32_t checksum(std::string_view payload) {
   return static_cast<std::uint32_t>(stable_hash(payload));
@@ -132,6 +133,7 @@ std::string_view encode_frame(FrameKind kind, const RequestRecord& request, Fram
   visit_request_additions(request, encoder);
   for (const AttemptRecord& attempt : request.attempts) visit_attempt_additions(attempt, encoder);
   visit_request_protection(request, encoder);
+  visit_request_turn(request, encoder);
 
   const std::string_view frame(buffer.data(), buffer.size());
   const std::string_view payload = frame.substr(header_size);
@@ -152,7 +154,8 @@ std::string_view id_of(std::string_view payload) {
 void decode(std::string_view payload, RequestRecord& request) {
   const bool has_additions = payload.front() > finished_of_version_1;
   const bool has_protection = payload.front() > finished_of_version_2;
-  if (!has_protection) request = {};
+  const bool has_turn = payload.front() > finished_of_version_4;
+  if (!has_turn) request = {};
   Decoder decoder(payload);
   visit_request(request, decoder);
   request.attempts.resize(decoder.count());
@@ -161,6 +164,7 @@ void decode(std::string_view payload, RequestRecord& request) {
   visit_request_additions(request, decoder);
   for (AttemptRecord& attempt : request.attempts) visit_attempt_additions(attempt, decoder);
   if (has_protection) visit_request_protection(request, decoder);
+  if (has_turn) visit_request_turn(request, decoder);
 }
 
 Scanned scan_frames(std::string_view bytes, bool more_follows,

@@ -13,9 +13,8 @@
 // little-endian, then the payload. That is a kind and the fields: integers as varints, text after its length.
 namespace sluice::store {
 
-// Earlier versions wrote these as 1 and 2, and as 3 and 4, each with fewer fields. Their frames are still
-// read.
-enum class FrameKind : std::uint8_t { in_flight = 5, finished = 6 };
+// Earlier versions wrote these as the pairs from 1 to 6, each with fewer fields. Their frames are still read.
+enum class FrameKind : std::uint8_t { in_flight = 7, finished = 8 };
 
 inline constexpr std::size_t largest_frame = std::size_t{1} << 20;
 

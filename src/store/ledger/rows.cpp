@@ -26,6 +26,7 @@ class RowReader {
     visit_request_additions(request_, row.reader());
     visit_attempt_additions(request_.attempts.back(), row.reader());
     visit_request_protection(request_, row.reader());
+    visit_request_turn(request_, row.reader());
     if (attempts == 0) request_.attempts.clear();
     if (attempts > 1) read_earlier_attempts(seq_);
     return request_;
@@ -86,7 +87,8 @@ RowWriter::RowWriter(Database& database)
         INSERT INTO requests VALUES (?, ?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
-          ?,?,?,?,?,?,?,?,?,?,?, ?,?, ?,?,?,?,?))"),
+          ?,?,?,?,?,?,?,?,?,?,?, ?,?, ?,?,?,?,?,
+          ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?))"),
       insert_attempt_(
           database, "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?)"),
       extend_day_(database, R"(
@@ -110,6 +112,7 @@ void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_s
   visit_request_additions(request, insert_request_.binder());
   visit_attempt_additions(last, insert_request_.binder());
   visit_request_protection(request, insert_request_.binder());
+  visit_request_turn(request, insert_request_.binder());
   insert_request_.run();
   marks_.add(request);
   if (!request.caller.key.empty()) {

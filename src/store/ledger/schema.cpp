@@ -180,8 +180,39 @@ constexpr const char* fourth_schema = R"(
     BEGIN UPDATE progress SET access_changes = access_changes + 1; END;
 )";
 
+// For stages, keep_warm and what they saved.
+constexpr const char* fifth_schema = R"(
+  ALTER TABLE requests ADD parent TEXT DEFAULT '';
+  ALTER TABLE requests ADD after_pause INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD stage TEXT DEFAULT '';
+  ALTER TABLE requests ADD thread INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD prefix INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD prefix_tokens INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD blocks INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD continues INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD is_side INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD in_tool_loop INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD has_reasoning INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD may_be_kept_warm INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD refuses_refresh INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD has_added_marks INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD has_bought_long INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD saved_by_marks INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD saved_by_routing INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD saved_by_warming INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD warming_cost INTEGER DEFAULT 0;
+
+  ALTER TABLE daily_totals ADD paused_misses INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD paused_tokens INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD paused_cost INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD saved_by_marks INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD saved_by_routing INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD saved_by_warming INTEGER DEFAULT 0;
+  ALTER TABLE daily_totals ADD warming_cost INTEGER DEFAULT 0;
+)";
+
 // A database of version N has had the first N of these. Add to the end; never change one that was released.
-constexpr std::array migrations{first_schema, second_schema, third_schema, fourth_schema};
+constexpr std::array migrations{first_schema, second_schema, third_schema, fourth_schema, fifth_schema};
 
 std::size_t version_of(Database& database, std::string_view path) {
   const auto version = value_of<std::size_t>(database, "PRAGMA user_version");

@@ -9,7 +9,8 @@ namespace sluice::store {
 namespace {
 
 constexpr std::string_view upsert_line = R"(
-  INSERT INTO daily_totals AS t VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?, ?,?,?, ?,?)
+  INSERT INTO daily_totals AS t VALUES (?,?,?,?,?,?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?,?,?,?, ?,?,?, ?,?,
+                                        ?,?,?, ?,?,?,?)
   ON CONFLICT (day, "user", workspace, workspace_inferred, key, model, provider, route, persona, task,
                cache_miss, team, repository)
   DO UPDATE SET
@@ -28,7 +29,14 @@ constexpr std::string_view upsert_line = R"(
     unpriced_tokens = t.unpriced_tokens + excluded.unpriced_tokens,
     cost = t.cost + excluded.cost,
     missed_tokens = t.missed_tokens + excluded.missed_tokens,
-    miss_cost = t.miss_cost + excluded.miss_cost)";
+    miss_cost = t.miss_cost + excluded.miss_cost,
+    paused_misses = t.paused_misses + excluded.paused_misses,
+    paused_tokens = t.paused_tokens + excluded.paused_tokens,
+    paused_cost = t.paused_cost + excluded.paused_cost,
+    saved_by_marks = t.saved_by_marks + excluded.saved_by_marks,
+    saved_by_routing = t.saved_by_routing + excluded.saved_by_routing,
+    saved_by_warming = t.saved_by_warming + excluded.saved_by_warming,
+    warming_cost = t.warming_cost + excluded.warming_cost)";
 
 bool is_unpriced(const AttemptRecord& attempt) {
   return !attempt.cost && attempt.usage.total() > 0;
@@ -79,6 +87,8 @@ void DailyTotals::add(const RequestRecord& request, const AttemptRecord& attempt
   line.cost += cost;
   line.miss.tokens += miss.tokens;
   line.miss.cost += miss.cost;
+  if (miss.after_pause) line.paused += {1, miss.tokens, miss.cost};
+  if (counts.counted) line.saved += request.saved;
 }
 
 void DailyTotals::flush() {

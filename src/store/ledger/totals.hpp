@@ -7,8 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../sql/fields.hpp"
 #include "../sql/sql.hpp"
 #include "sluice/core/record.hpp"
+#include "sluice/store/report.hpp"
 #include "sluice/store/spend.hpp"
 
 namespace sluice::store {
@@ -41,6 +43,8 @@ struct TotalsLine {
   Tokens estimated_tokens = 0;
   Tokens unpriced_tokens = 0;
   Money cost;
+  Misses paused;  // those that came after a pause
+  Savings saved;
 };
 
 // In the order of the table's columns, up to those of version 4.
@@ -56,7 +60,8 @@ void visit_line(auto& line, auto&& visit) {
 
 void visit_whole_line(auto& line, auto&& visit) {
   visit_line(line, visit);
-  visit(line.caller.team, line.caller.repository);
+  visit(line.caller.team, line.caller.repository, line.paused.requests, line.paused.tokens, line.paused.cost);
+  visit_savings(line.saved, visit);
 }
 
 // Sums one batch of attempts in memory, so that each line of `daily_totals` is written once for all of them.

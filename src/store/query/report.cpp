@@ -38,6 +38,9 @@ Figures& Figures::operator+=(const Figures& other) {
   baseline += other.baseline;
   missed_tokens += other.missed_tokens;
   miss_cost += other.miss_cost;
+  after_pause += other.after_pause;
+  saved += other.saved;
+  priced_baseline += other.priced_baseline;
   return *this;
 }
 

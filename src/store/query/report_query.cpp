@@ -21,15 +21,20 @@ constexpr Day latest_day{std::chrono::days(1'000'000)};
 // range of those rows, and ?7 the earliest arrival. The values of `only` follow.
 constexpr std::string_view charges_in_totals = R"(
   SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
-         estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost
+         estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost,
+         paused_misses, paused_tokens, paused_cost,
+         saved_by_marks, saved_by_routing, saved_by_warming, warming_cost
   FROM daily_totals WHERE day BETWEEN ?1 AND ?2)";
 constexpr std::string_view charges_in_rows = R"(
   UNION ALL
   SELECT {last_keys} 1, CAST(outcome != 'ok' AS INTEGER), CAST(any_estimated AS INTEGER),
-         CAST(any_unpriced AS INTEGER), {last_figures}, missed_tokens, miss_cost
+         CAST(any_unpriced AS INTEGER), {last_figures}, missed_tokens, miss_cost,
+         CAST(after_pause AS INTEGER), CASE WHEN after_pause THEN missed_tokens END,
+         CASE WHEN after_pause THEN miss_cost END,
+         saved_by_marks, saved_by_routing, saved_by_warming, warming_cost
   FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
   UNION ALL
-  SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}, 0, 0
+  SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}, 0, 0, 0, 0, 0, 0, 0, 0, 0
   FROM earlier_attempts a CROSS JOIN requests r
   WHERE r.seq = a.seq AND r.seq BETWEEN ?5 AND ?6
     AND a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
@@ -37,12 +42,16 @@ constexpr std::string_view charges_in_rows = R"(
 
 constexpr std::string_view figure_columns = R"(
   requests, failed, estimated_requests, unpriced_requests, input, cached, output, estimated_tokens,
-  unpriced_tokens, cost, baseline, missed_tokens, miss_cost)";
+  unpriced_tokens, cost, baseline, missed_tokens, miss_cost, paused_misses, paused_tokens, paused_cost,
+  saved_by_marks, saved_by_routing, saved_by_warming, warming_cost,
+  CASE WHEN unpriced_tokens > 0 THEN 0 ELSE baseline END)";
 
 constexpr std::string_view sums = R"(
   sum(requests), sum(failed), sum(estimated_requests), sum(unpriced_requests),
   sum(input), sum(cached), sum(output), sum(estimated_tokens), sum(unpriced_tokens), sum(cost), sum(baseline),
-  sum(missed_tokens), sum(miss_cost))";
+  sum(missed_tokens), sum(miss_cost), sum(paused_misses), sum(paused_tokens), sum(paused_cost),
+  sum(saved_by_marks), sum(saved_by_routing), sum(saved_by_warming), sum(warming_cost),
+  sum(CASE WHEN unpriced_tokens > 0 THEN 0 ELSE baseline END))";
 
 std::string column_of(ReportKey key) {
   return fmt::format(R"("{}")", name_of(key));
@@ -158,7 +167,9 @@ void read_row(Statement& statement, const ReportQuery& query, const Calendar& ca
   Figures& f = row.figures;
   statement.read(f.requests, f.failed, f.estimated_requests, f.unpriced_requests, f.input, f.cached, f.output,
                  f.estimated_tokens, f.unpriced_tokens, f.priced_cost, f.baseline, f.missed_tokens,
-                 f.miss_cost);
+                 f.miss_cost, f.after_pause.requests, f.after_pause.tokens, f.after_pause.cost);
+  visit_savings(f.saved, statement.reader());
+  statement.read(f.priced_baseline);
 }
 
 }  // namespace

@@ -46,6 +46,19 @@ void visit_request_protection(auto& request, auto&& visit) {
         protection.marks);
 }
 
+void visit_savings(auto& saved, auto&& visit) {
+  visit(saved.marks, saved.routing, saved.warming, saved.warming_cost);
+}
+
+// The fields that version 5 added.
+void visit_request_turn(auto& request, auto&& visit) {
+  auto& turn = request.turn;
+  visit(request.caller.parent, request.cache_miss.after_pause, turn.stage, turn.thread, turn.prefix,
+        turn.prefix_tokens, turn.blocks, turn.continues, turn.is_side, turn.in_tool_loop, turn.has_reasoning,
+        turn.may_be_kept_warm, turn.refuses_refresh, turn.has_added_marks, turn.has_bought_long);
+  visit_savings(request.saved, visit);
+}
+
 inline constexpr int rate_count = 5;
 
 void visit_rates(auto& rates, auto&& visit) {

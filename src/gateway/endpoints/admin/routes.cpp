@@ -137,6 +137,7 @@ AdminJob change_keys(const AdminRequest& /*request*/) {
 constexpr std::array routes{AdminRoute{"GET", "/admin/overview", overview},
                             AdminRoute{"GET", "/admin/spend", from_ledger<admin::spend_json>},
                             AdminRoute{"GET", "/admin/report", report},
+                            AdminRoute{"GET", "/admin/warming", from_ledger<admin::warming_json>},
                             AdminRoute{"GET", "/admin/budgets", budgets},
                             AdminRoute{"GET", "/admin/live", live},
                             AdminRoute{"GET", "/admin/cluster", cluster_status},

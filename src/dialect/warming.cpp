@@ -1,0 +1,69 @@
+#include "sluice/dialect/warming.hpp"
+
+#include "chat/chat.hpp"
+#include "messages/messages.hpp"
+
+namespace sluice::dialect {
+
+namespace {
+
+using config::CacheRefresh;
+using wire::Json;
+
+bool forces_its_answer(Json root) {
+  const Json choice = root["tool_choice"];
+  const bool forces_tool = choice && !choice.is("auto") && !choice.is("none") && !choice["type"].is("auto") &&
+                           !choice["type"].is("none");
+  return forces_tool || root["output_config"]["format"] || root["output_format"] ||
+         root["response_format"]["json_schema"] || root["text"]["format"]["schema"];
+}
+
+// A budget must be below the output cap, which is what a refresh takes away.
+bool thinks_on_a_budget(const Request& request, const config::Route* route, const config::Model& model) {
+  using Style = config::ThinkingStyle;
+  const Style style = model.quirks.thinking_style;
+  const Endpoint endpoint = request.summary.endpoint;
+  const Json root = request.root();
+  if (style == Style::none) return false;
+  if (route != nullptr && route->thinking) return route->thinking != config::Thinking::off && style != Style::adaptive;
+
+  const bool is_passed_on = provider_dialect(endpoint, model) == endpoint.dialect;
+  if (is_passed_on && request.summary.thinking_budget > 0) return style != Style::adaptive || model.quirks.takes_budget;
+  if (is_passed_on && root["thinking"]["type"].is("adaptive")) return style == Style::budget;
+  const auto asked = endpoint.dialect == Dialect::anthropic ? messages::asked_thinking(root) : chat::asked_thinking(root);
+  return asked > config::Thinking::off && style != Style::adaptive;
+}
+
+}  // namespace
+
+bool takes_cache_marks(Endpoint endpoint, const config::Model& model) {
+  const auto dialect = provider_dialect(endpoint, model);
+  if (dialect == Dialect::anthropic) return true;
+  return dialect == Dialect::openai && model.quirks.cache_marks.value_or(model.quirks.keeps_cache_marks);
+}
+
+bool adds_cache_marks(Dialect provider, const config::Quirks& quirks, std::optional<bool> setting) {
+  const bool is_native = provider == Dialect::anthropic;
+  if (setting == false || (!is_native && provider != Dialect::openai)) return false;
+  return quirks.cache_marks.value_or(is_native || (setting && quirks.keeps_cache_marks));
+}
+
+CacheRefresh refresh_style(Endpoint endpoint, const config::Model& model) {
+  const auto dialect = provider_dialect(endpoint, model);
+  const CacheRefresh usual = takes_cache_marks(endpoint, model) ? CacheRefresh::no_output : CacheRefresh::none;
+  const CacheRefresh style = model.quirks.cache_refresh.value_or(usual);
+  if (dialect == Dialect::responses) return style == CacheRefresh::prewarm ? style : CacheRefresh::none;
+  if (style == CacheRefresh::prewarm || dialect == Dialect::gemini) return CacheRefresh::none;
+  return style == CacheRefresh::no_output && dialect != Dialect::anthropic ? CacheRefresh::one_token : style;
+}
+
+bool refuses_refresh(const Request& request, const config::Route* route, const config::Model& model) {
+  const Json root = request.root();
+  // With these, a request changes what the provider stores, or is paid for several times.
+  if (root["conversation"] || root["background"].is_true() || root["compaction"] || request.summary.answers > 1)
+    return true;
+  if (provider_dialect(request.summary.endpoint, model) == Dialect::responses) return false;
+  return forces_its_answer(root) || thinks_on_a_budget(request, route, model);
+}
+
+}  // namespace sluice::dialect

@@ -1,0 +1,91 @@
+#include "sluice/routing/stage.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "agent_notes.hpp"
+#include "call_reader.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::routing {
+
+namespace {
+
+using dialect::ToolCall;
+using Calls = std::span<const ToolCall>;
+
+// Failures are counted over this many answers, since an agent reads and edits between two runs of a test.
+constexpr std::size_t answers_counted = 4;
+constexpr std::size_t answers_after_stuck = 2;
+
+using Failures = std::span<const std::optional<std::uint64_t>>;
+
+Calls since_a_person_spoke(const dialect::Request& request) {
+  std::size_t after = request.pieces.size();
+  while (after > 0 && !is_from_a_person(request.pieces[after - 1])) --after;
+  return {std::ranges::lower_bound(request.calls, after, {}, &ToolCall::answer), request.calls.end()};
+}
+
+// For an agent that calls its tools in plain text, and gives each result as a user's message.
+std::vector<ToolCall> calls_in_text(std::span<const dialect::Piece> pieces) {
+  std::vector<ToolCall> calls;
+  for (auto end = static_cast<std::uint32_t>(pieces.size()); end > 0;) {
+    std::uint32_t first = end;
+    while (first > 0 && pieces[first - 1].kind == dialect::Piece::Kind::user) --first;
+    const std::string_view tool = first == end ? "" : tool_of_text_result(pieces[first].bytes);
+    if (tool.empty()) break;
+    // The result follows its heading, in the same block or the next.
+    const bool is_apart = pieces[first].bytes.ends_with("Result:") && first + 1 < end;
+    const std::uint32_t result = is_apart ? first + 1 : first;
+    if (quotes_a_person(pieces[result].bytes)) break;
+    calls.push_back({.name = tool, .arguments = pieces[first].bytes.substr(0, pieces[first].bytes.find("] Result")),
+                     .answer = first, .result = result, .result_end = result + 1});
+    for (end = first; end > 0 && pieces[end - 1].kind == dialect::Piece::Kind::answer;) --end;
+  }
+  std::ranges::reverse(calls);
+  return calls;
+}
+
+// The latest answer is first.
+bool have_repeated(Failures failures) {
+  const auto failed = std::ranges::count_if(failures, [](const auto& failure) { return failure.has_value(); });
+  return failures.front() && (failed >= 3 || std::ranges::count(failures, failures.front()) >= 2);
+}
+
+bool is_stuck(Calls calls, const CallReader& reader) {
+  std::array<std::optional<std::uint64_t>, answers_counted + answers_after_stuck> failures;
+  for (auto& failure : failures) {
+    const std::uint32_t answer = calls.empty() ? 0 : calls.back().answer;
+    for (; !calls.empty() && calls.back().answer == answer; calls = calls.first(calls.size() - 1)) {
+      if (!failure) failure = reader.failure_of(calls.back());
+    }
+  }
+  for (std::size_t ago = 0; ago <= answers_after_stuck; ++ago) {
+    if (have_repeated(Failures(failures).subspan(ago, answers_counted))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+config::Stage stage_of(const dialect::Request& request, const Identity& identity,
+                       const config::Recognition& recognition) {
+  const std::vector<ToolCall> in_text = request.calls.empty() ? calls_in_text(request.pieces) : std::vector<ToolCall>();
+  const Calls calls = request.calls.empty() ? Calls(in_text) : since_a_person_spoke(request);
+  const CallReader reader(request.pieces, recognition.signals, identity.agent);
+  if (is_stuck(calls, reader)) return config::Stage::stuck;
+
+  const auto has_edited = [&](const ToolCall& call) {
+    return call.result_end > 0 && reader.is_edit(call) && !reader.failure_of(call);
+  };
+  // An agent that plans writes its plan to a file.
+  const bool is_editing = identity.caller.task != "plan" && std::ranges::any_of(calls, has_edited);
+  return is_editing ? config::Stage::editing : config::Stage::exploring;
+}
+
+config::Stage stage_of(const RequestRecord& request) {
+  const auto* const name = std::ranges::find(config::stage_names, request.turn.stage);
+  return static_cast<config::Stage>(name == config::stage_names.end() ? 0 : name - config::stage_names.begin());
+}
+
+}  // namespace sluice::routing

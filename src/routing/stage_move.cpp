@@ -1,0 +1,65 @@
+#include "sluice/routing/stage_move.hpp"
+
+#include <algorithm>
+
+#include "sluice/core/text.hpp"
+
+namespace sluice::routing {
+
+namespace {
+
+// How long a stage will last is not known. A move must repay its cache within this many turns.
+constexpr Tokens turns_to_repay = 10;
+
+// The cost of this turn and the next ones, of which the first finds `cached` tokens in the cache.
+Money cost_of_turns(const Price& price, const StageMove& move, Tokens cached) {
+  constexpr Tokens turns = turns_to_repay;
+  const Rates rates = price.quote(move.input, {}, move.time).rates;
+  const Usage all{.input = move.input * turns,
+                  .cached = move.caches ? cached + move.input * (turns - 1) : 0,
+                  .cache_write = move.caches ? move.input - cached : 0,
+                  .output = move.earlier.usual_output * turns};
+  return cost_of(all, rates);
+}
+
+// A model cannot read another's reasoning. One that decides for itself when to think can take over a loop
+// after a step that had none.
+bool is_safe(const StageMove& move, const config::Model& to) {
+  if (!move.in_reasoning_loop) return true;
+  return !move.earlier.last_has_reasoning && to.quirks.thinking_style == config::ThinkingStyle::adaptive;
+}
+
+bool should_move(const StageMove& move, const Plan& from, const Plan& to) {
+  const std::optional<Price>& here = from.chain.front()->price;
+  const std::optional<Price>& there = to.chain.front()->price;
+  if (!here || !there) return to.stage != config::Stage::editing || is_safe(move, *to.chain.front());
+
+  const Rates rates_here = here->quote(move.input, {}, move.time).rates;
+  const Rates rates_there = there->quote(move.input, {}, move.time).rates;
+  if (rates_there.input + rates_there.output >= rates_here.input + rates_here.output) return true;
+  return is_safe(move, *to.chain.front()) &&
+         cost_of_turns(*there, move, 0) <=
+             cost_of_turns(*here, move, std::min(move.cached, move.input));
+}
+
+}  // namespace
+
+StageState StageState::after(const StageState* earlier, const Plan& plan, Tokens output, bool has_reasoning) {
+  return {plan.stage, earlier == nullptr ? output : (3 * earlier->usual_output + output) / 4, has_reasoning};
+}
+
+Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request, const std::optional<StageMove>& move) {
+  Result<Plan> wanted = make_plan(config, request);
+  if (!wanted || !move || move->earlier.stage == request.stage) return wanted;
+  if (stable_hash(wanted->chain.front()->name) == move->first_model) return wanted;
+
+  request.stage = move->earlier.stage;
+  Result<Plan> kept = make_plan(config, request);
+  // If that is another chain too, then more than the stage has changed.
+  if (!kept || stable_hash(kept->chain.front()->name) != move->first_model) return wanted;
+  // A side request, such as a compaction, only borrows the conversation's cache.
+  const bool moves = !move->is_side && should_move(*move, *kept, *wanted);
+  return moves ? std::move(wanted) : std::move(kept);
+}
+
+}  // namespace sluice::routing
