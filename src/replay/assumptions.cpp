@@ -7,7 +7,7 @@ namespace sluice::replay {
 std::vector<std::string> assumptions_of(const Comparison& comparison) {
   std::vector<std::string> sentences{
       "Each request has the same token counts and takes the same time, on any model.",
-      "A conversation that moves starts with a cold cache, and then hits as it did.",
+      "Where a conversation moves to another model, the cache is cold once, and then hits as it did.",
       "A cache lasts for its model's cache_lifetime, and every refresh hits.",
       "A model that failed a request fails it again; any other does what its last attempt did.",
       "Callers send the same requests at the same times, however they are delayed or refused.",

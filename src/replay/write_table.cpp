@@ -141,8 +141,10 @@ void write_table(std::ostream& out, const Comparison& comparison) {
   if (const auto lost = actual.outcomes.of("ok") - replayed.outcomes.of("ok"); lost > 0)
     out << "That leaves out " << requests(lost) << " that it would not have answered.\n";
   if (comparison.moved > 0) out << "It moves " << requests(comparison.moved) << " to another model.\n";
-  if (comparison.cold_cache_cost > Money())
-    out << "Starting with a cold cache there takes " << dollars(comparison.cold_cache_cost) << " of its cost.\n";
+  if (comparison.cold_cache_cost > Money()) {
+    out << "With the same cache hits there, it would have cost "
+        << dollars(replayed.total.priced_cost - comparison.cold_cache_cost) << ".\n";
+  }
   out << "\nAssumed:\n";
   for (const std::string& sentence : assumptions_of(comparison)) out << "- " << sentence << '\n';
 }

@@ -164,7 +164,7 @@ bool ConversationReplay::is_long(const Step& step, const routing::Plan& plan, co
   if (!plan.policy->keep_warm.is_on()) return false;
   const std::optional<Thread>& last = step.earlier;
   if (last && step.turn.continues && last->model == stable_hash(model.name) && sent < last->entry.expires())
-    return last->entry.is_long && !step.turn.is_side;
+    return last->entry.is_long;
   return step.turn.may_be_kept_warm && refreshes_.buys_long(step.request, plan, model, sent);
 }
 

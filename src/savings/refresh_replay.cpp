@@ -1,6 +1,7 @@
 #include "sluice/savings/refresh_replay.hpp"
 
 #include "sluice/limits/pricing.hpp"
+#include "sluice/routing/identity.hpp"
 #include "sluice/savings/recorded_turn.hpp"
 
 namespace sluice::savings {
@@ -9,7 +10,7 @@ namespace {
 
 WarmingTerms terms_of(const RequestRecord& request, const routing::Plan& plan, const config::Model& model) {
   return warming_terms(plan.policy->keep_warm, {model, endpoint_of(request), request.attempts.back().usage.input,
-                                                request.turn.refuses_refresh, request.arrived});
+                                                request.turn.refuses_refresh, request.arrived, routing::is_subagent(request.caller)});
 }
 
 RequestRecord row_of_refresh(const RefreshReplay::Turn& turn, const IdlePrompt& prompt) {

@@ -10,6 +10,9 @@ using Mode = config::KeepWarm::Mode;
 
 // A refresh takes a row and a place in the limits, which is counted as this much.
 constexpr Money overhead_of_refresh = Money::from_nanos(100'000);
+// The longer lifetime is paid for in advance, and refreshes only when a pause comes. So it must be this much
+// cheaper than they are, which the assumed traffic alone does not make it.
+constexpr double margin_for_long = 1.05;
 // No forecast is trusted further than this many refreshes ahead.
 constexpr int most_refreshes_ahead = 40;
 
@@ -66,8 +69,8 @@ WarmingTerms warming_terms(const config::KeepWarm& setting, const WarmingSubject
 
   terms.can_refresh =
       !subject.refuses_refresh && dialect::refresh_style(subject.endpoint, model) != config::CacheRefresh::none;
-  // A price that lacks cache_write_1h would book too little.
-  terms.can_buy_long = dialect::takes_cache_marks(subject.endpoint, model) &&
+  // A subagent waits for no person, and a price that lacks cache_write_1h would book too little.
+  terms.can_buy_long = (!subject.is_subagent || setting.mode == Mode::fixed) && dialect::takes_cache_marks(subject.endpoint, model) &&
                        (!terms.rates || terms.rates->cache_write_long > terms.rates->cache_write);
   return terms;
 }
@@ -93,7 +96,8 @@ bool WarmingPolicy::buys_long(const WarmingTerms& terms, TimePoint now) {
   if (!terms.can_buy_long) return false;
   if (terms.setting.mode == Mode::fixed || !terms.rates) return !terms.can_refresh && terms.setting.span > terms.lifetime;
   const TrafficForecast& traffic = history_for(terms.lifetime).forecast(now);
-  return expected_cost(traffic, terms, *terms.rates, true) < expected_cost(traffic, terms, *terms.rates, false);
+  const double margin = terms.can_refresh ? margin_for_long : 1;
+  return margin * expected_cost(traffic, terms, *terms.rates, true) < expected_cost(traffic, terms, *terms.rates, false);
 }
 
 bool WarmingPolicy::is_worth_refreshing(const WarmingTerms& terms, const IdlePrompt& prompt, TimePoint now) {

@@ -159,9 +159,13 @@ class Team {
     request.attempts.front().waited = request.waited;
     if (cached == 0 && answer.rates) {
       request.cache_miss.tokens = known;
+      request.cache_miss.after_pause = request.cache_miss.cause == "expired";
       request.cache_miss.cost = cost_of({.input = known}, *answer.rates) -
                                 cost_of({.input = known, .cached = known}, *answer.rates);
     }
+    // Claude Code sets its own marks.
+    if (answer.rates && !request.caller.persona.starts_with("claude-code"))
+      request.saved.marks = cost_of({.input = cached}, *answer.rates) - cost_of({.input = cached, .cached = cached}, *answer.rates);
     request.first_output =
         hedged ? request.waited + request.attempts.front().took : started + seconds(0.5, 2.5);
     request.took = started + answer.took;

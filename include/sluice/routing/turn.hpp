@@ -63,6 +63,7 @@ class Turn {
   bool is_cached_at(const config::Model& model, TimePoint now) const;
   // Whether the conversation will go on from the earlier turn, as if this one had not been.
   bool is_aside() const { return purpose_ == Purpose::summary || purpose_ == Purpose::auxiliary; }
+  bool is_of_subagent() const { return is_subagent_; }
   // False where a refresh would serve nobody, or the client looks after its own cache.
   bool may_be_kept_warm() const;
   std::optional<StageMove> stage_move(Tokens input, TimePoint now, WallTime time) const;

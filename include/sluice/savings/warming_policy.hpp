@@ -24,6 +24,7 @@ struct WarmingSubject {
   Tokens input = 0;
   bool refuses_refresh = false;
   WallTime time;
+  bool is_subagent = false;
 };
 
 WarmingTerms warming_terms(const config::KeepWarm& setting, const WarmingSubject& subject);

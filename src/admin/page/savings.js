@@ -9,15 +9,12 @@ import { change } from "./place.js";
 /** The estimate reads a week of rows, so it is not asked for at every redraw. */
 const estimateLifetimeMs = 10 * 60_000;
 
-/** @type {{estimate: WarmingEstimate, readAt: number} | null} */
-let lastEstimate = null;
+/** @type {{estimate: Promise<WarmingEstimate>, readAt: number} | null} */
+let last = null;
 
-/** @param {Overview} overview */
-export async function readWarmingEstimate(overview) {
-  if (!overview.is_admin) return null;
-  if (!lastEstimate || Date.now() - lastEstimate.readAt > estimateLifetimeMs)
-    lastEstimate = { estimate: await read("warming"), readAt: Date.now() };
-  return lastEstimate.estimate;
+function readEstimate() {
+  if (!last || Date.now() - last.readAt > estimateLifetimeMs) last = { estimate: read("warming"), readAt: Date.now() };
+  return last.estimate;
 }
 
 /** @param {Spend} spend */
@@ -28,21 +25,28 @@ export const savedStat = ({ saved }) =>
     "By cache marks, warming and routing",
   );
 
-/** @param {WarmingEstimate | null} estimate */
-function warmingAdvice(estimate) {
-  if (!estimate || estimate.is_on) return null;
-  const { days, cost_usd: cost, would_save_usd: saving } = estimate;
-  if (days === 0)
-    return el("p", "callout info", "There are too many requests to simulate keep_warm here. Use sluice replay.");
+/** @param {WarmingEstimate} estimate */
+function describeEstimate({ days, cost_usd: cost, would_save_usd: saving }) {
+  if (days === 0) return "There are too many requests to simulate keep_warm here. Use sluice replay.";
   const outcome = saving > 0 ? `saved ${usd(saving)} (${percent(saving, cost)})` : "saved nothing";
-  return el("p", "callout info", `Simulated: keep_warm: auto would have ${outcome} in the last ${counted(days, "day")}.`);
+  return `Simulated: keep_warm: auto would have ${outcome} in the last ${counted(days, "day")}.`;
+}
+
+/** It fills in later, so that the page does not wait for it. */
+function warmingAdvice() {
+  const advice = el("div", {});
+  readEstimate().then(
+    (estimate) => advice.append(estimate.is_on ? "" : el("p", "callout info", describeEstimate(estimate))),
+    () => (last = null),
+  );
+  return advice;
 }
 
 /**
  * @param {Spend} spend
- * @param {WarmingEstimate | null} estimate
+ * @param {Overview} overview
  */
-export function savingsCard({ saved }, estimate) {
+export function savingsCard({ saved }, overview) {
   const causes = [
     { title: "Cache marks", hint: "Added where the agent set none", amount: saved.marks_usd },
     { title: "Warming", hint: `After its cost of ${usd(saved.warming_cost_usd)}`, amount: saved.warming_usd },
@@ -58,7 +62,7 @@ export function savingsCard({ saved }, estimate) {
       ],
       causes,
     ),
-    warmingAdvice(estimate),
+    overview.is_admin && warmingAdvice(),
   );
 }
 

@@ -17,7 +17,7 @@ import {
   tabs,
 } from "./parts.js";
 import { addressOf, addressWith, change } from "./place.js";
-import { baselineCard, readWarmingEstimate, savedStat, savingsCard } from "./savings.js";
+import { baselineCard, savedStat, savingsCard } from "./savings.js";
 import { seriesClass, spendChart } from "./spend-chart.js";
 import { cacheMissCard, loopsCard } from "./waste.js";
 
@@ -163,10 +163,9 @@ export async function spendView(overview, settings) {
   const periods = periodsAround(overview.today);
   const period = periods.find(({ id }) => id === settings.period) ?? periods[0];
   const baseline = settings.baseline ?? overview.baselines[0];
-  const [spend, budgets, estimate] = await Promise.all([
+  const [spend, budgets] = await Promise.all([
     read("spend", { ...period.query, ...(baseline && { baseline }) }),
     read("budgets"),
-    readWarmingEstimate(overview),
   ]);
 
   const dimensionNames = dimensionsOf(spend);
@@ -220,7 +219,7 @@ export async function spendView(overview, settings) {
       "pair",
       dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted)),
     ),
-    el("div", "pair", savingsCard(spend, estimate), baselineCard(spend, overview.baselines)),
+    el("div", "pair", savingsCard(spend, overview), baselineCard(spend, overview.baselines)),
     el("div", "pair", cacheMissCard(spend.cache_misses), loopsCard(spend.loops)),
     caveats(spend),
   ];

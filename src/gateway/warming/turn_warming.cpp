@@ -13,7 +13,7 @@ savings::WarmingTerms terms_for(const dialect::RequestSummary& request, const ro
   const routing::ConversationState* const last = turn.earlier();
   const bool was_refused = last != nullptr && last->refused_refresh && last->model == stable_hash(model.name);
   return savings::warming_terms(plan.policy->keep_warm, {model, request.endpoint, request.estimated_input,
-                                                         refuses_refresh || was_refused, WallClock::now()});
+                                                         refuses_refresh || was_refused, WallClock::now(), turn.is_of_subagent()});
 }
 
 }  // namespace
@@ -30,11 +30,10 @@ dialect::Warming TurnWarming::begin(const dialect::Request& request, const Conve
   if (!plan.policy->keep_warm.is_on()) return {};
 
   dialect::Warming warming{.cache_key = conversation.key()};
-  if (!turn.may_be_kept_warm()) return warming;
   const TimePoint now = Clock::now();
   if (std::ranges::any_of(plan.chain, [&](const auto& model) { return turn.is_cached_at(*model, now); })) {
-    warming.is_long = turn.earlier()->cache.is_long;
-  } else {
+    warming.is_long = turn.earlier()->cache.is_long && !request.summary.has_long_cache_mark;
+  } else if (turn.may_be_kept_warm()) {
     const config::Model& model = *plan.chain.front();
     const bool refuses = dialect::refuses_refresh(request, plan.route, model);
     warming.is_long = warmer_.buys_long(terms_for(request.summary, turn, plan, model, refuses));

@@ -52,7 +52,18 @@ pageTest(
     const { total } = await report("--baseline", "claude-sonnet-4.5");
     assert.ok(total.cost_usd > 1);
     assert.equal(await figure("Last 30 days"), dollars(total.cost_usd));
-    assert.equal(await figure("Saved"), dollars(total.baseline_usd - total.cost_usd));
+    assert.ok(total.saved_usd > 0);
+    assert.equal(await figure("Saved"), dollars(total.saved_usd));
+    const amounts = async (name) => (await cellsOf(region(name))).map((cells) => cells.at(-1));
+    assert.deepEqual(
+      await amounts("Saved by cause"),
+      [total.saved_by_marks_usd, total.saved_by_warming_usd, total.saved_by_routing_usd].map(dollars),
+    );
+    assert.deepEqual(
+      await amounts("Against one model"),
+      [total.priced_baseline_usd, total.cost_usd, total.priced_baseline_usd - total.cost_usd].map(dollars),
+    );
+    await region("Saved by cause").getByText(/keep_warm: auto would have saved .* in the last 7 days/).waitFor();
     assert.equal(await figure("Today"), dollars((await report("--since", "1d")).total.cost_usd));
     assert.equal(
       await figure("This month"),

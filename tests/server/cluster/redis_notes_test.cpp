@@ -64,6 +64,22 @@ TEST_F(RedisNotes, ACacheMissIsExplainedByTheTurnOnAnotherNode) {
   EXPECT_TRUE(node(1).daemon->logs("system_changed"));
 }
 
+TEST_F(RedisNotes, ARefreshCountsOnTheOtherNodeAndStopsWhenThatHasTheNextTurn) {
+  start({.nodes = 2,
+         .a = "price: {input: 3, cached_input: 0.3, output: 15}, quirks: {cache_lifetime: 3s, cache_refresh: one_token}",
+         .defaults = "keep_warm: 1min",
+         .top = debug_log});
+  a.always(replies(200, R"({"choices":[{"message":{"content":"Hello"},"finish_reason":"stop"}],"usage":)"
+                        R"({"prompt_tokens":9000,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":9000}}})"));
+  EXPECT_EQ(node(0).post(turn(1)).status, 200);
+  ASSERT_TRUE(hears(1, "refresh", 2));
+  EXPECT_EQ(node(1).post(turn(2)).status, 200);
+  EXPECT_GT(node(1).get("/admin/spend").json()["saved"]["warming_usd"].number(), 0);
+  ASSERT_TRUE(hears(0, "trail"));
+  EXPECT_EQ(node(0).metric("sluice_warm_prompts"), 0);
+  EXPECT_EQ(node(1).metric("sluice_warm_prompts"), 1);
+}
+
 TEST_F(RedisNotes, AConversationKeepsItsKeyOfAPool) {
   start({.nodes = 2, .provider_a = "api_key: [first-key, second-key]", .top = debug_log});
   node(0).post(plain_request(), {"X-Agent-Id: one"});

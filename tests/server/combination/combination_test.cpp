@@ -23,6 +23,10 @@ class Combination : public GatewayTest, public testing::WithParamInterface<unsig
  protected:
   void serve(Provider& provider, std::size_t index) {
     provider.always([this, index](ProviderCall& call) {
+      if (call.request.json()["max_tokens"].integer() == 1) {
+        answers("", 2000, 1)(call);
+        return;
+      }
       const std::size_t number = DrawnRequest::number_in(call.request);
       std::unique_lock lock(mutex);
       const std::size_t earlier_calls = calls[{index, number}]++;
@@ -67,7 +71,8 @@ class Combination : public GatewayTest, public testing::WithParamInterface<unsig
   bool becomes_idle() const {
     const HeaderLines admin{"X-Api-Key: " + std::string(first_key)};
     for (const TimePoint deadline = Clock::now() + patience; Clock::now() < deadline;) {
-      if (contains(get("/metrics", admin).body, "\nsluice_open_requests 0\n"))
+      const std::string metrics = get("/metrics", admin).body;
+      if (contains(metrics, "\nsluice_open_requests 0\n") && contains(metrics, "\nsluice_warm_prompts 0\n"))
         return get("/admin/live", admin).json()["total"].integer() == 0;
     }
     return false;
@@ -125,8 +130,10 @@ TEST_P(Combination, EveryRequestEndsOnceAndEveryBudgetHolds) {
 
   ASSERT_TRUE(becomes_idle());
   EXPECT_GT(answered, 0);
-  const Parsed spent = report();
-  EXPECT_EQ(spent["total"]["requests"].integer(), requests - sent_after_revocation);
+  const Parsed spent = report({"--by", "task"});
+  std::int64_t refreshes = 0;
+  for (const wire::Json row : spent["rows"]) refreshes += row["task"].is("keep-warm") ? row["requests"].integer().value_or(0) : 0;
+  EXPECT_EQ(spent["total"]["requests"].integer(), requests - sent_after_revocation + refreshes);
   EXPECT_GE(spent["total"]["output_tokens"].integer(), answered_tokens.load());
   EXPECT_LE(spent["total"]["cost_usd"].number(), Features::budget_usd + Features::overdraft_usd);
 }

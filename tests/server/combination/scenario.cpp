@@ -23,6 +23,7 @@ Behaviour draw_behaviour(Random& random) {
                                 answer,
                                 answer_with_reasoning,
                                 answer_at_another_tier,
+ answer_from_the_cache, answer_from_the_cache, answer_from_the_cache,
                                 answer_slowly,
                                 answer_slowly,
                                 answer_slowly,
@@ -70,19 +71,22 @@ Features Features::draw(Random& random) {
           .tracing = chance(random, 50),
           .deployments = chance(random, 50),
           .team_budgets = chance(random, 50),
-          .secrets = chance(random, 60)};
+          .secrets = chance(random, 60),
+ .keep_warm = chance(random, 70),
+ .stages = chance(random, 60)};
 }
 
 std::string Features::yaml() const {
   return fmt::format(
       R"(
+x-cache: &cache {{cache_lifetime: 100ms, cache_refresh: one_token}}
 providers:
-  pa: {{base_url: "$A", {keys}}}
-  pb: {{base_url: "$B", {preset}}}
+  pa: {{base_url: "$A", quirks: *cache, {keys}}}
+  pb: {{base_url: "$B", quirks: *cache, {preset}}}
   cloud: {{cloud: azure, base_url: "$B", api_key_command: [/bin/echo, token-0123456789], api_key_lifetime: 1s}}
 models:
-  a: {{{hosts}, price: {{input: 0, output: 1000}}, fallback: [b], limits: {{{model_limits}}}}}
-  b: {{provider: pb, price: {{input: 0, output: 500}}}}
+  a: {{{hosts}, price: {{input: 0.001, cached_input: 0, output: 1000}}, fallback: [b], limits: {{{model_limits}}}}}
+  b: {{provider: pb, price: {{input: 0.001, cached_input: 0, output: 500}}}}
   cheap: {{provider: pb, price: {{input: 0, output: 100}}}}
 defaults:
   hedge_after: {hedge_after}
@@ -91,6 +95,7 @@ defaults:
   hold_headers: {hold_headers}
   repair: {repair}
   fit_cap: {fit_cap}
+  keep_warm: {keep_warm}
   patience: 20ms
   max_wait: 100ms
   return_after: 0s
@@ -105,10 +110,13 @@ users:
 limits: {{{gateway_limits}}}
 teams:
   core: {{members: [first, second], limits: {{{team_limits}}}}}
+{routes}
 {traces}
 {secrets}
 {signing}
 )",
+      fmt::arg("keep_warm", keep_warm ? "250ms" : "off"),
+ fmt::arg("routes", stages ? "routes: [{match: {model: a, stage: editing, share: 50%}, chain: [b, a]}]" : ""),
       fmt::arg("team_limits", team_budgets ? "weekly_usd: 19, total_usd: 18" : "concurrency: 100"),
       fmt::arg("secrets", secrets ? "secrets: {detect: true}\nrestrictions: [{name: trusted, match: "
                                     "{secrets: true}, providers: [pb]}]"
@@ -142,6 +150,7 @@ DrawnRequest DrawnRequest::draw(Random& random, int number) {
                        .hangs_up = chance(random, 15),
                        .asks_for_much = chance(random, 10),
                        .has_secret = chance(random, 15),
+ .has_edited = chance(random, 40),
                        .key = chance(random, 50) ? first_key : second_key};
   for (auto& behaviours : request.behaviour_of_provider) {
     for (Behaviour& behaviour : behaviours) behaviour = draw_behaviour(random);
@@ -154,6 +163,11 @@ std::string DrawnRequest::body() const {
   const bool is_responses = dialect == Dialect::responses;
   request[is_responses ? "input" : "messages"][0]["content"] =
       fmt::format("{}{}. {}", number_mark, number, has_secret ? "npm_" + std::string(36, 'x') : "");
+  if (has_edited && dialect == Dialect::openai) {
+    const nlohmann::json call{{"id", "call_1"}, {"function", {{"name", "write"}, {"arguments", "{}"}}}};
+    request["messages"].push_back({{"role", "assistant"}, {"tool_calls", {call}}});
+    request["messages"].push_back({{"role", "tool"}, {"tool_call_id", "call_1"}, {"content", "Written."}});
+  }
   request[is_responses ? "max_output_tokens" : "max_tokens"] = asks_for_much ? 1000 * output_cap : output_cap;
   request[number % 2 == 0 ? "temperature" : "top_p"] = 0.5;
   // Some are large enough to be worked on off the loop.
@@ -179,6 +193,11 @@ Script DrawnRequest::script(std::size_t provider, std::size_t earlier_calls) con
                      text_event(answer_text()) + finish_event() + usage_event() + done_event);
     case Behaviour::answer_at_another_tier:
       return replies(200, whole_answer(answer_text(), 10, output_cap).insert(1, R"("service_tier":"flex",)"));
+    case Behaviour::answer_from_the_cache: {
+      nlohmann::json cached = nlohmann::json::parse(whole_answer(answer_text(), 2000, output_cap / 2));
+      cached["usage"]["prompt_tokens_details"]["cached_tokens"] = 1900;
+      return replies(200, cached.dump());
+    }
     case Behaviour::overloaded: return replies(529);
     case Behaviour::throttled:
       return replies(429, error_json("rate_limit_error", "Slow down."), {"retry-after-ms: 10"});

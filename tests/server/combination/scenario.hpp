@@ -39,6 +39,8 @@ struct Features {
   bool deployments = false;  // "a" is also at a cloud, whose token a command prints
   bool team_budgets = false;
   bool secrets = false;  // they are looked for, and keep a conversation from the cloud and the first provider
+  bool keep_warm = false;
+  bool stages = false;  // half of the conversations that have edited go to "b" first
 
   static Features draw(Random& random);
   std::string yaml() const;
@@ -49,6 +51,7 @@ enum class Behaviour : std::uint8_t {
   answer_slowly,
   answer_with_reasoning,
   answer_at_another_tier,
+  answer_from_the_cache,
   overloaded,
   throttled,
   reset,
@@ -73,6 +76,7 @@ struct DrawnRequest {
   bool hangs_up = false;
   bool asks_for_much = false;  // an output cap that no budget covers
   bool has_secret = false;
+  bool has_edited = false;
   std::string_view key;
   std::array<std::array<Behaviour, 2>, 2> behaviour_of_provider{};
 

@@ -93,6 +93,32 @@ TEST_F(Connect, TheModelIsResolvedAsARequestsWouldBe) {
   EXPECT_EQ(sluice({"connect", "codex", "--model", "extra-\nrm"}).status, 2);
 }
 
+TEST_F(Connect, EachOfClaudeCodesTiersKeepsItsClass) {
+  const auto expect_tiers = [&](const std::string& config, const Strings& opus_sonnet_haiku) {
+    folder.write("sluice.yaml", config);
+    const std::string printed =
+        shell(step(sheet({"claude-code"}), "Run this") +
+              "echo $ANTHROPIC_DEFAULT_OPUS_MODEL $ANTHROPIC_DEFAULT_SONNET_MODEL $ANTHROPIC_DEFAULT_HAIKU_MODEL "
+              "$ENABLE_TOOL_SEARCH $CLAUDE_CODE_GATEWAY_HINT_HEADERS");
+    EXPECT_EQ(trim(printed), join(opus_sonnet_haiku, " ") + " true 1");
+  };
+  const std::string relay = "providers: {p: {base_url: 'http://127.0.0.1:9'}}\n";
+  expect_tiers(std::string(two_models), {"large", "auto", "auto"});
+  expect_tiers(relay + R"(
+models:
+  usual: {provider: p, upstream_model: claude-sonnet-5-5}
+  deep: {provider: p, upstream_model: claude-opus-5-5}
+  quick: {provider: p, upstream_model: anthropic/claude-haiku-5.5})",
+               {"claude-opus-5-5", "claude-sonnet-5-5", "quick"});
+  expect_tiers(relay + R"(
+models:
+  usual: {provider: p, price: {input: 2, output: 10}}
+  embedder: {provider: p, price: {input: 0.01, output: 0}}
+  cheap: {provider: p, price: {input: 0.1, output: 0.5}}
+  dear: {provider: p, price: {input: 4, output: 20}})",
+               {"dear", "usual", "cheap"});
+}
+
 TEST_F(Connect, APublicAddressNeedsAKeyUnlessAnyoneMayCall) {
   configure();
   const std::string text = sheet({"cursor", "--url", "llm.example.com/team/v1/"});

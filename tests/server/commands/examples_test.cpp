@@ -7,7 +7,7 @@ namespace {
 // What an excerpt may take for granted.
 constexpr std::string_view usual_models = R"(
 providers: {p: {base_url: "http://127.0.0.1:1"}}
-models: {fast: {provider: p}, other: {provider: p}}
+models: {fast: {provider: p}, other: {provider: p}, strong: {provider: p}, cheap: {provider: p}}
 )";
 
 Strings examples_in(std::string page) {

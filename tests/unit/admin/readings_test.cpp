@@ -106,8 +106,10 @@ TEST_F(Readings, MissesAreSummedByCauseAndLoopsByConversation) {
   store(requests);
   const Parsed read = spend();
   EXPECT_EQ(read["cache_misses"].raw(),
-            R"([{"cause":"tools_changed","requests":1,"tokens":9000,"cost_usd":0.75},)"
-            R"({"cause":"expired","requests":2,"tokens":2000,"cost_usd":0.5}])");
+            R"([{"cause":"tools_changed","requests":1,"tokens":9000,"cost_usd":0.75,)"
+            R"("after_pause":{"requests":0,"tokens":0,"cost_usd":0}},)"
+            R"({"cause":"expired","requests":2,"tokens":2000,"cost_usd":0.5,)"
+            R"("after_pause":{"requests":0,"tokens":0,"cost_usd":0}}])");
   EXPECT_EQ(read["loops"].raw(),
             R"([{"agent":"main","workspace":"api","user":"ann","persona":"","repeats":6,)"
             R"("requests":2,"cost_usd":2,"last_seen":"2024-11-15T12:00:00.000Z"}])");

@@ -47,12 +47,13 @@ TEST_P(ReportTest, AddsUpExactly) {
          request("d", {attempt("m4", {.output = 2'250'000}, "0.42")})});
   const ReportQuery query{.by = {ReportKey::model}, .baseline = RateCard{.rates = {.output = usd("15")}}};
   EXPECT_TRUE(contains(text(query, {.format = admin::ReportFormat::json}),
-                       R"("cost_usd": 128.445, "baseline_usd": 225})"));
+                       R"("cost_usd": 128.445, "baseline_usd": 225, "priced_baseline_usd": 225,)"));
 }
 
 TEST_P(ReportTest, RowsAndTotalsAgreeUnderEveryKey) {
   store_a_mixed_day();
-  const Figures expected{3, 1, 1, 1, 2070, 500, 1'001'000, 1'002'000, 70, usd("1500.00042"), usd("3003")};
+  Figures expected{3, 1, 1, 1, 2070, 500, 1'001'000, 1'002'000, 70, usd("1500.00042"), usd("3003")};
+  expected.priced_baseline = expected.baseline;
   for (const std::string_view name : report_key_names) {
     ReportQuery query{.by = {parse_report_key(name).value()}, .baseline = flat};
     const auto from_totals = rows(query);
@@ -127,6 +128,24 @@ TEST_P(ReportTest, TheBaselineTakesEachAttemptAtItsOwnTier) {
   EXPECT_EQ(ledger_client().report({.baseline = price}, {}).total.baseline, usd("6.88"));
 }
 
+TEST_P(ReportTest, ATurnAndItsSavingsAreStoredWholeAndALossStaysNegative) {
+  RequestRecord turn = request("a", {attempt("m1", {.output = 1000}, "15")});
+  turn.caller.parent = "session";
+  turn.cache_miss = {"expired", 5000, usd("0.5"), true};
+  turn.turn = {"stuck", ~std::uint64_t{0}, 7, 3000, 12, true, false, true, false, true, false, true, false};
+  turn.saved = {usd("1"), Money() - usd("3"), usd("0.75"), usd("0.25")};
+  store({turn});
+  ledger_client().each_request(Day(), turn.day, [&](const RequestRecord& read) { EXPECT_EQ(read, turn); });
+
+  for (const ReportKey key : {ReportKey::model, ReportKey::request}) {
+    const Figures figures = rows({.by = {key}}).at(0).figures;
+    EXPECT_EQ(figures.saved, turn.saved);
+    EXPECT_EQ(figures.after_pause, (Misses{1, 5000, usd("0.5")}));
+  }
+  EXPECT_TRUE(contains(text({}, {}), "saved -$1.50: $1.00 by cache marks, $0.50 by warming and -$3.00 by routing"));
+  EXPECT_TRUE(contains(text({}, {admin::ReportFormat::json, admin::Currency{"CNY", usd("7")}}), R"("saved_cny": -10.5,)"));
+}
+
 TEST_P(ReportTest, TheTableMarksWhatIsEstimatedOrUnknown) {
   store_a_mixed_day();
   EXPECT_EQ(text({.by = {ReportKey::model}, .baseline = flat}, {.baseline_name = "top"}),
@@ -141,7 +160,7 @@ total          3       1  2,070     500  1,001,000  >~1,500.0004    3,003.0000
 
 ~ includes an estimate: the provider did not report all the usage of 1 request.
 > and "unknown": the cost leaves out 70 tokens of 1 request on models with no price.
-On top the same tokens would have cost $3,003.00: a saving of at most $1,503.00 (50.0%).
+On top the tokens that have a price would have cost $3,003.00: a saving of $1,503.00 (50.0%).
 )");
 }
 
