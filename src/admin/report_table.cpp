@@ -76,22 +76,26 @@ TextTable::Cells cells_for(TextTable::Cells cells, const store::Figures& figures
 std::string comparison(const store::Figures& total, std::string_view baseline_name) {
   const bool is_partial = total.unpriced_tokens > 0 && total.cost();
   const Money baseline = is_partial ? total.priced_baseline : total.baseline;
-  const std::string opening = fmt::format("On {} the {} would have cost {}", baseline_name,
-                                          is_partial ? "tokens that have a price" : "same tokens", dollars(baseline));
+  const std::string opening =
+      fmt::format("On {} the {} would have cost {}", baseline_name,
+                  is_partial ? "tokens that have a price" : "same tokens", dollars(baseline));
   if (!total.cost() || baseline == Money()) return opening + ".";
   const bool saved = total.priced_cost <= baseline;
   const Money difference = saved ? baseline - total.priced_cost : total.priced_cost - baseline;
-  const double percent = 100.0 * static_cast<double>(difference.nanos()) / static_cast<double>(baseline.nanos());
-  return fmt::format("{}: {} {} ({:.1f}%).", opening, saved ? "a saving of" : "this cost more, by", dollars(difference), percent);
+  const double percent =
+      100.0 * static_cast<double>(difference.nanos()) / static_cast<double>(baseline.nanos());
+  return fmt::format("{}: {} {} ({:.1f}%).", opening, saved ? "a saving of" : "this cost more, by",
+                     dollars(difference), percent);
 }
 
 std::string savings_notes(const Savings& saved) {
   if (saved == Savings{}) return "";
-  std::string notes = fmt::format("Sluice's own decisions saved {}: {} by cache marks, {} by warming and {} by routing.\n",
-                                  dollars(saved.total()), dollars(saved.marks), dollars(saved.net_warming()), dollars(saved.routing));
+  std::string notes = fmt::format(
+      "Sluice's own decisions saved {}: {} by cache marks, {} by warming and {} by routing.\n",
+      dollars(saved.total()), dollars(saved.marks), dollars(saved.net_warming()), dollars(saved.routing));
   if (saved.warming_cost > Money()) {
-    notes += fmt::format("That is net: keep_warm cost {}, and spared {} of cache writes.\n", dollars(saved.warming_cost),
-                         dollars(saved.warming));
+    notes += fmt::format("That is net: keep_warm cost {}, and spared {} of cache writes.\n",
+                         dollars(saved.warming_cost), dollars(saved.warming));
   }
   return notes;
 }

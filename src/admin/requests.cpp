@@ -72,7 +72,10 @@ std::optional<Money> cost_of(const RequestRecord& request) {
 
 JsonValue miss_json(const CacheMiss& miss) {
   if (miss.cause.empty()) return nullptr;
-  return JsonValue::object({{"cause", miss.cause}, {"tokens", miss.tokens}, {"cost_usd", miss.cost}, {"is_after_pause", miss.after_pause}});
+  return JsonValue::object({{"cause", miss.cause},
+                            {"tokens", miss.tokens},
+                            {"cost_usd", miss.cost},
+                            {"is_after_pause", miss.after_pause}});
 }
 
 JsonValue request_json(const config::Config& config, const RequestRecord& request) {

@@ -116,7 +116,8 @@ JsonValue today_and_this_month(const Sources& sources, const store::ReportQuery&
 }
 
 JsonValue counts_json(const store::Misses& misses) {
-  return JsonValue::object({{"requests", misses.requests}, {"tokens", misses.tokens}, {"cost_usd", misses.cost}});
+  return JsonValue::object(
+      {{"requests", misses.requests}, {"tokens", misses.tokens}, {"cost_usd", misses.cost}});
 }
 
 JsonValue misses_json(const std::map<std::string, Figures>& by_cause) {
@@ -171,7 +172,8 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   const auto comparable = report.query.baseline ? std::optional(total.priced_baseline) : std::nullopt;
   return today_and_this_month(sources, report.query, daily)
       .with({{"days", dates},
-             {"total", json_of(total).with({{"baseline_usd", baseline_cost}, {"priced_baseline_usd", comparable}})},
+             {"total",
+              json_of(total).with({{"baseline_usd", baseline_cost}, {"priced_baseline_usd", comparable}})},
              {"saved", json_of(total.saved)},
              {"baseline", baseline},
              {"by", std::move(by)},

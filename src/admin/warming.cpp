@@ -29,7 +29,8 @@ class WarmingEstimate {
     const config::ModelPtr model = attempt.rates ? savings::deployment_of(attempt, catalogue_) : nullptr;
     if (!attempt.rates || !model || !savings::was_at(attempt, *model)) return;
     const routing::Plan plan{.policy = &policy_, .chain = {model}};
-    const Usage warmed = conversations_.answer(request, plan, model, savings::simulated(request.arrived) + attempt.started);
+    const Usage warmed =
+        conversations_.answer(request, plan, model, savings::simulated(request.arrived) + attempt.started);
     saving_ += cost_of(attempt.usage, *attempt.rates) - cost_of(warmed, *attempt.rates);
   }
 
@@ -65,10 +66,11 @@ std::string warming_json(const Sources& sources, std::string_view query) {
   WarmingEstimate estimate(sources.config.catalogue);
   sources.ledger.each_arrival(since, today, [&](const RequestRecord& request) { estimate.add(request); });
   estimate.run_until(sources.now);
-  return JsonValue::object({{"is_on", sources.config.defaults.keep_warm.mode == config::KeepWarm::Mode::automatic},
-                            {"days", (today - since).count() + 1},
-                            {"cost_usd", estimate.cost()},
-                            {"would_save_usd", estimate.saving()}})
+  return JsonValue::object(
+             {{"is_on", sources.config.defaults.keep_warm.mode == config::KeepWarm::Mode::automatic},
+              {"days", (today - since).count() + 1},
+              {"cost_usd", estimate.cost()},
+              {"would_save_usd", estimate.saving()}})
       .text();
 }
 

@@ -38,7 +38,8 @@ std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& ca
   add("team", match.team, caller.team);
   add("repository", match.repository, caller.repository);
   std::vector<std::string> stages;
-  std::ranges::transform(match.stage, std::back_inserter(stages), [](auto stage) { return std::string(name_of(stage)); });
+  std::ranges::transform(match.stage, std::back_inserter(stages),
+                         [](auto stage) { return std::string(name_of(stage)); });
   add("stage", stages, name_of(plan.stage));
   if (match.share) add("share", {fmt::format("{:g}%", 100 * match.share->size)}, caller.agent);
   // The value that a route requires of a header may be a secret.
@@ -49,8 +50,8 @@ std::vector<JsonValue> conditions_of(const routing::Plan& plan, const Caller& ca
   return conditions;
 }
 
-Result<routing::Plan> plan_again(const config::Config& config, const RequestRecord& request, const config::Route* route,
-                                 std::vector<std::string>& steps) {
+Result<routing::Plan> plan_again(const config::Config& config, const RequestRecord& request,
+                                 const config::Route* route, std::vector<std::string>& steps) {
   const Headers headers = headers_of(request, route);
   routing::PlanRequest asked{.model = request.asked_model,
                              .caller = request.caller,
@@ -71,7 +72,8 @@ Result<routing::Plan> plan_again(const config::Config& config, const RequestReco
 }  // namespace
 
 JsonValue why_routed(const config::Config& config, const RequestRecord& request) {
-  if (request.dialect == "mcp" || request.is_refresh() || (request.route.empty() && request.attempts.empty())) return nullptr;
+  if (request.dialect == "mcp" || request.is_refresh() || (request.route.empty() && request.attempts.empty()))
+    return nullptr;
   const auto named = std::ranges::find(config.routes, request.route, &config::Route::name);
   const config::Route* const route = named == config.routes.end() ? nullptr : &*named;
   std::vector<std::string> steps;

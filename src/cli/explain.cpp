@@ -160,7 +160,8 @@ void explain(const Common& common, const ExplainOptions& options) {
                                         key,
                                         {},
                                         routing::seed_of({.caller = caller}),
-                                        decision.restrictions, stage},
+                                        decision.restrictions,
+                                        stage},
                                        &why);
 
   Explanation result{.caller = caller, .why = std::move(why), .stage = stage};

@@ -12,8 +12,8 @@
 // A Chat request's tools get none, since relays differ on where it would go.
 namespace sluice::dialect {
 
-// Each returns false if the client had set marks. The first is for a Chat or Messages request that stays in its
-// dialect.
+// Each returns false if the client had set marks. The first is for a Chat or Messages request that stays in
+// its dialect.
 bool add_cache_marks(const Request& request, wire::Splice& splice);
 bool add_cache_marks(Conversation& conversation, Dialect provider);
 

@@ -25,12 +25,15 @@ bool thinks_on_a_budget(const Request& request, const config::Route* route, cons
   const Endpoint endpoint = request.summary.endpoint;
   const Json root = request.root();
   if (style == Style::none) return false;
-  if (route != nullptr && route->thinking) return route->thinking != config::Thinking::off && style != Style::adaptive;
+  if (route != nullptr && route->thinking)
+    return route->thinking != config::Thinking::off && style != Style::adaptive;
 
   const bool is_passed_on = provider_dialect(endpoint, model) == endpoint.dialect;
-  if (is_passed_on && request.summary.thinking_budget > 0) return style != Style::adaptive || model.quirks.takes_budget;
+  if (is_passed_on && request.summary.thinking_budget > 0)
+    return style != Style::adaptive || model.quirks.takes_budget;
   if (is_passed_on && root["thinking"]["type"].is("adaptive")) return style == Style::budget;
-  const auto asked = endpoint.dialect == Dialect::anthropic ? messages::asked_thinking(root) : chat::asked_thinking(root);
+  const auto asked =
+      endpoint.dialect == Dialect::anthropic ? messages::asked_thinking(root) : chat::asked_thinking(root);
   return asked > config::Thinking::off && style != Style::adaptive;
 }
 
@@ -50,7 +53,8 @@ bool adds_cache_marks(Dialect provider, const config::Quirks& quirks, std::optio
 
 CacheRefresh refresh_style(Endpoint endpoint, const config::Model& model) {
   const auto dialect = provider_dialect(endpoint, model);
-  const CacheRefresh usual = takes_cache_marks(endpoint, model) ? CacheRefresh::no_output : CacheRefresh::none;
+  const CacheRefresh usual =
+      takes_cache_marks(endpoint, model) ? CacheRefresh::no_output : CacheRefresh::none;
   const CacheRefresh style = model.quirks.cache_refresh.value_or(usual);
   if (dialect == Dialect::responses) return style == CacheRefresh::prewarm ? style : CacheRefresh::none;
   if (style == CacheRefresh::prewarm || dialect == Dialect::gemini) return CacheRefresh::none;
@@ -60,7 +64,8 @@ CacheRefresh refresh_style(Endpoint endpoint, const config::Model& model) {
 bool refuses_refresh(const Request& request, const config::Route* route, const config::Model& model) {
   const Json root = request.root();
   // With these, a request changes what the provider stores, or is paid for several times.
-  if (root["conversation"] || root["background"].is_true() || root["compaction"] || request.summary.answers > 1)
+  if (root["conversation"] || root["background"].is_true() || root["compaction"] ||
+      request.summary.answers > 1)
     return true;
   if (provider_dialect(request.summary.endpoint, model) == Dialect::responses) return false;
   return forces_its_answer(root) || thinks_on_a_budget(request, route, model);

@@ -14,12 +14,14 @@ namespace {
 bool needs_cache_key(const RequestBuild& build) {
   constexpr std::string_view name = "prompt_cache_key";
   const bool is_openai = build.provider == Dialect::openai || build.provider == Dialect::responses;
-  return is_openai && build.quirks().cache_key && !build.refuses(name) && !build.request.root()[name].exists() &&
+  return is_openai && build.quirks().cache_key && !build.refuses(name) &&
+         !build.request.root()[name].exists() &&
          std::ranges::count(build.route_params(), name, &config::Param::name) == 0;
 }
 
 void ask_for_no_answer(config::CacheRefresh style, wire::Json root, wire::Splice& splice) {
-  splice.remove_if(root, [](wire::Json member) { return member.key_is("stream") || member.key_is("stream_options"); });
+  splice.remove_if(
+      root, [](wire::Json member) { return member.key_is("stream") || member.key_is("stream_options"); });
   if (style != config::CacheRefresh::prewarm) {
     splice.set(root, root["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens",
                style == config::CacheRefresh::no_output ? "0" : "1");
@@ -39,7 +41,8 @@ void ask_for_no_answer(config::CacheRefresh style, wire::Json root, wire::Splice
 void apply_warming(const RequestBuild& build, wire::Rope& body) {
   const Warming& warming = build.target.warming;
   if (warming.cache_key && needs_cache_key(build))
-    body = body.with_leading_members(fmt::format(R"("prompt_cache_key":"sluice-{:016x}",)", *warming.cache_key));
+    body =
+        body.with_leading_members(fmt::format(R"("prompt_cache_key":"sluice-{:016x}",)", *warming.cache_key));
   if (!warming.is_long && !warming.is_refresh) return;
 
   edit_finished_body(body, [&](wire::Json root, wire::Splice& splice) {

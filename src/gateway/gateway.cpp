@@ -27,8 +27,9 @@ struct Gateway::Parts {
         reporters(*first, admitter, health),
         lessons(first->data_dir),
         reasoning(first->data_dir, first->reasoning),
-        warmer(loops[0], conversations,
-               [this](const HeldPrompt& held, net::Exchange& exchange) { return send_refresh(held, exchange); }),
+        warmer(
+            loops[0], conversations,
+            [this](const HeldPrompt& held, net::Exchange& exchange) { return send_refresh(held, exchange); }),
         attempts(loops, health, credentials),
         ledger_worker(first->data_dir, first->calendar) {
     credentials.configure(*first);
@@ -64,7 +65,8 @@ struct Gateway::Parts {
   RequestScope::Dependencies accounting{ledger, admitter, migration, live, reporters, revocations};
   AttemptFactory attempts;
   HedgeAllowances hedge_allowances;
-  Inference::Dependencies inferring{conversations, attempts, health, hedge_allowances, lessons, reasoning, marks, warmer};
+  Inference::Dependencies inferring{conversations, attempts,  health, hedge_allowances,
+                                    lessons,       reasoning, marks,  warmer};
   Refresh::Dependencies refreshing{snapshots, authenticator, accounting, inferring};
 
   HealthHandler health_checks{ledger, cluster.get()};

@@ -72,7 +72,8 @@ TimePoint Account::opens_at(GateKind kind, Tokens input) const {
 }
 
 bool Account::has_room_for_two(GateKind kind, Tokens input, TimePoint now) const {
-  if (kind == GateKind::requests && limits.rate) return requests.level(request_shape(limits), now) >= 2 * weight();
+  if (kind == GateKind::requests && limits.rate)
+    return requests.level(request_shape(limits), now) >= 2 * weight();
   if (kind != GateKind::tokens || !limits.tokens_per_minute) return true;
   return tokens.level(token_shape(limits), now) >= 2 * input * weight();
 }

@@ -16,8 +16,8 @@ Claim make_claim(const ClaimTerms& terms) {
   return claim;
 }
 
-Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh, const config::Model& model,
-                         WallTime time) {
+Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh,
+                         const config::Model& model, WallTime time) {
   Claim claim = make_claim(terms);
   claim.low_priority = claim.leaves_room = true;
   claim.input = refresh.estimated_input;

@@ -88,7 +88,8 @@ class AnswerSender {
     const bool should_continue = co_await next_piece();
     if (!should_continue) co_return;
     usage.output = rule_.output_tokens.value_or(pieces_ - 1);
-    exchange_.end_stream(compressor_.last_piece(framed(ending(usage, rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls), usage)));
+    exchange_.end_stream(compressor_.last_piece(framed(
+        ending(usage, rule_.calls.empty() ? dialect::Finish::stop : dialect::Finish::tool_calls), usage)));
   }
 
  private:

@@ -30,11 +30,12 @@ void validate_thinking(Validation& request) {
 void validate_empty_answer(Validation& request) {
   const Json root = request.root;
   const Json choice = root["tool_choice"]["type"];
-  request.require(root["max_tokens"].integer() != 0 ||
-                      !(root["stream"].is_true() || root["thinking"]["type"].is("enabled") ||
-                        root["output_config"]["format"] || choice.is("any") || choice.is("tool") || root["compaction"]),
-                  "max_tokens: 0 cannot be used with streaming, a thinking budget, an output format, a forced tool or "
-                  "compaction.");
+  request.require(
+      root["max_tokens"].integer() != 0 ||
+          !(root["stream"].is_true() || root["thinking"]["type"].is("enabled") ||
+            root["output_config"]["format"] || choice.is("any") || choice.is("tool") || root["compaction"]),
+      "max_tokens: 0 cannot be used with streaming, a thinking budget, an output format, a forced tool or "
+      "compaction.");
 }
 
 void validate_sampling(Validation& request) {

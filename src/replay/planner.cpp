@@ -61,7 +61,8 @@ std::string Planner::team_of(const RequestRecord& request) const {
   return is_unknown ? request.caller.team : "";
 }
 
-Result<routing::Plan> Planner::plan(const RequestRecord& request, const std::optional<routing::StageMove>& move) const {
+Result<routing::Plan> Planner::plan(const RequestRecord& request,
+                                    const std::optional<routing::StageMove>& move) const {
   const Demand& demand = request.demand;
   Headers headers;
   if (!demand.failover_chain.empty()) headers.add("x-failover-chain", demand.failover_chain);
@@ -69,8 +70,10 @@ Result<routing::Plan> Planner::plan(const RequestRecord& request, const std::opt
   if (demand.low_priority) headers.add("x-priority", "low");
   if (matches_headers_) headers.add(route_taken, token_of(request.route));
   return routing::make_staged_plan(
-      config_, {request.asked_model, request.caller, headers, key_of(request), affinity_of(request),
-                routing::seed_of(request), routing::restrictions_of_row(config_, request), routing::stage_of(request)}, move);
+      config_,
+      {request.asked_model, request.caller, headers, key_of(request), affinity_of(request),
+       routing::seed_of(request), routing::restrictions_of_row(config_, request), routing::stage_of(request)},
+      move);
 }
 
 // Why a request went to one deployment is not recorded. So it goes there again, unless the policy deals anew.

@@ -20,7 +20,8 @@ class Planner {
   const config::Key* key_of(const RequestRecord& request) const;
   // Under the policy. Where the key is not known, it is the one that was recorded.
   std::string team_of(const RequestRecord& request) const;
-  Result<routing::Plan> plan(const RequestRecord& request, const std::optional<routing::StageMove>& move = {}) const;
+  Result<routing::Plan> plan(const RequestRecord& request,
+                             const std::optional<routing::StageMove>& move = {}) const;
 
  private:
   struct Issue {

@@ -14,12 +14,11 @@ TimePoint asked_at(const RequestRecord& request) {
 
 dialect::RequestSummary summary_of(const RequestRecord& request) {
   const Demand& demand = request.demand;
-  dialect::RequestSummary summary{
-      .endpoint = savings::endpoint_of(request),
-      .stream = request.streamed,
-      .output_cap = demand.output_cap,
-      .answers = demand.answers,
-      .estimated_input = demand.estimated_input};
+  dialect::RequestSummary summary{.endpoint = savings::endpoint_of(request),
+                                  .stream = request.streamed,
+                                  .output_cap = demand.output_cap,
+                                  .answers = demand.answers,
+                                  .estimated_input = demand.estimated_input};
   if (demand.operation.empty() && !request.attempts.empty()) {
     summary.estimated_input = request.attempts.back().usage.input;
     summary.output_cap = request.attempts.back().usage.output;

@@ -70,7 +70,9 @@ void SimulatedCall::begin_hedge(const config::Model& model) {
 
 std::size_t SimulatedCall::position_of(const config::Model& model) const {
   const config::Chain& chain = row_.selector().chain();
-  return static_cast<std::size_t>(std::ranges::find(chain, &model, [](const config::ModelPtr& each) { return each.get(); }) - chain.begin());
+  return static_cast<std::size_t>(
+      std::ranges::find(chain, &model, [](const config::ModelPtr& each) { return each.get(); }) -
+      chain.begin());
 }
 
 Usage SimulatedCall::usage_of(const Call& call) {
@@ -111,7 +113,8 @@ void SimulatedCall::conclude(const Call& call, limits::Claim& claim) {
   const WallTime sent = row_.recorded().arrived + call.role->started;
   AttemptRecord attempt = priced(usage, *call.model, sent);
   if (const auto rates = call.role->rates; rates && keeps_its_cost(*call.role, *call.model, sent))
-    attempt.cost = call.role->cost.value_or(Money()) + cost_of(usage, *rates) - cost_of(call.role->usage, *rates);
+    attempt.cost =
+        call.role->cost.value_or(Money()) + cost_of(usage, *rates) - cost_of(call.role->usage, *rates);
   const Money cost = attempt.cost.value_or(Money());
   world_.admission.settle(claim, {cost, usage.total()}, world_.now);
   if (has_moved) {

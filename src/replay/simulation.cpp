@@ -85,7 +85,8 @@ void Simulation::replay(const RequestRecord& request) {
 
 Comparison Simulation::finish(WallTime end) {
   while (!schedule_.empty()) run_until(schedule_.begin()->first.first);
-  while (world_.conversations.next_refresh() <= simulated(end)) run_until(world_.conversations.next_refresh());
+  while (world_.conversations.next_refresh() <= simulated(end))
+    run_until(world_.conversations.next_refresh());
   return std::move(world_.comparison);
 }
 

@@ -27,20 +27,26 @@ bool fits_pattern(const Signals::Pattern& parts, std::string_view text) {
 std::string ends_of(std::span<const dialect::Piece> result) {
   const std::string_view first = result.front().bytes;
   const std::string_view last = result.back().bytes;
-  const std::size_t unread = result.size() > 1 ? last.size() : last.size() - std::min(last.size(), bytes_read);
-  return std::string(first.substr(0, bytes_read)).append(last.substr(last.size() - std::min(unread, bytes_read)));
+  const std::size_t unread =
+      result.size() > 1 ? last.size() : last.size() - std::min(last.size(), bytes_read);
+  return std::string(first.substr(0, bytes_read))
+      .append(last.substr(last.size() - std::min(unread, bytes_read)));
 }
 
 }  // namespace
 
-CallReader::CallReader(std::span<const dialect::Piece> pieces, const Signals& common, const config::Agent* agent)
-    : pieces_(pieces), signals_{&common, agent == nullptr ? nullptr : &agent->signals}, count_(agent == nullptr ? 1 : 2) {}
+CallReader::CallReader(std::span<const dialect::Piece> pieces, const Signals& common,
+                       const config::Agent* agent)
+    : pieces_(pieces),
+      signals_{&common, agent == nullptr ? nullptr : &agent->signals},
+      count_(agent == nullptr ? 1 : 2) {}
 
 bool CallReader::is_edit(const dialect::ToolCall& call) const {
   if (is_among(&Signals::edit_tools, call.name)) return true;
   if (!is_among(&Signals::shell_tools, call.name)) return false;
   const std::string_view command = call.arguments.substr(0, bytes_read);
-  return find(&Signals::edit_commands, command) != nullptr && find(&Signals::scratch_commands, command) == nullptr;
+  return find(&Signals::edit_commands, command) != nullptr &&
+         find(&Signals::scratch_commands, command) == nullptr;
 }
 
 // Only a command's output is searched for the errors of programs, since any file that is read may quote one.
@@ -60,7 +66,8 @@ std::optional<std::uint64_t> CallReader::failure_of(const dialect::ToolCall& cal
 
 bool CallReader::is_among(Names names, std::string_view name) const {
   return std::ranges::any_of(signals(), [&](const Signals* each) {
-    return std::ranges::any_of(each->*names, [&](const std::string& known) { return equals_ignoring_case(known, name); });
+    return std::ranges::any_of(each->*names,
+                               [&](const std::string& known) { return equals_ignoring_case(known, name); });
   });
 }
 
@@ -78,7 +85,8 @@ std::optional<bool> CallReader::has_exited_badly(std::string_view text) const {
   for (const Signals* each : signals()) {
     for (const std::string& words : each->exit_codes) {
       const std::size_t at = find_text(text, words);
-      const std::string_view status = at == std::string_view::npos ? "" : trim(text.substr(at + words.size()));
+      const std::string_view status =
+          at == std::string_view::npos ? "" : trim(text.substr(at + words.size()));
       if (!status.empty() && (is_digit(status[0]) || status[0] == '-')) return status[0] != '0';
     }
   }

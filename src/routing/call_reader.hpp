@@ -12,7 +12,8 @@ namespace sluice::routing {
 class CallReader {
  public:
   // `agent` may be null.
-  CallReader(std::span<const dialect::Piece> pieces, const config::Signals& common, const config::Agent* agent);
+  CallReader(std::span<const dialect::Piece> pieces, const config::Signals& common,
+             const config::Agent* agent);
 
   bool is_edit(const dialect::ToolCall& call) const;
   // Set if the call failed, to a hash that is the same when the same thing goes wrong again.

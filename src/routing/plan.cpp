@@ -74,7 +74,8 @@ Failure not_allowed(const Config& config, const config::Key& key, std::string_vi
 
 // A subagent goes with its parent, so that a trial covers a whole task.
 bool is_in_share(const config::Share& share, const Caller& caller) {
-  const std::uint64_t family = conversation_key(caller.user, caller.parent.empty() ? caller.agent : caller.parent);
+  const std::uint64_t family =
+      conversation_key(caller.user, caller.parent.empty() ? caller.agent : caller.parent);
   const double point = std::ldexp(static_cast<double>(stable_hash("share", family) >> 12), -52);
   return point >= share.from && point < share.from + share.size;
 }
@@ -117,7 +118,8 @@ ModelPtr usual_model(const Config& config, const PlanRequest& request, const Res
   for (const Route& route : config.routes) {
     const Route::Match& match = route.match;
     const bool is_for_any_work = match.task.empty() && match.persona.empty() && !match.share;
-    if (is_for_any_work && !route.chain.empty() && unmet_condition(route, exploring, asked, false, true).empty())
+    if (is_for_any_work && !route.chain.empty() &&
+        unmet_condition(route, exploring, asked, false, true).empty())
       return route.chain.front();
   }
   return nullptr;

@@ -38,8 +38,11 @@ std::vector<ToolCall> calls_in_text(std::span<const dialect::Piece> pieces) {
     const bool is_apart = pieces[first].bytes.ends_with("Result:") && first + 1 < end;
     const std::uint32_t result = is_apart ? first + 1 : first;
     if (quotes_a_person(pieces[result].bytes)) break;
-    calls.push_back({.name = tool, .arguments = pieces[first].bytes.substr(0, pieces[first].bytes.find("] Result")),
-                     .answer = first, .result = result, .result_end = result + 1});
+    calls.push_back({.name = tool,
+                     .arguments = pieces[first].bytes.substr(0, pieces[first].bytes.find("] Result")),
+                     .answer = first,
+                     .result = result,
+                     .result_end = result + 1});
     for (end = first; end > 0 && pieces[end - 1].kind == dialect::Piece::Kind::answer;) --end;
   }
   std::ranges::reverse(calls);
@@ -48,7 +51,8 @@ std::vector<ToolCall> calls_in_text(std::span<const dialect::Piece> pieces) {
 
 // The latest answer is first.
 bool have_repeated(Failures failures) {
-  const auto failed = std::ranges::count_if(failures, [](const auto& failure) { return failure.has_value(); });
+  const auto failed =
+      std::ranges::count_if(failures, [](const auto& failure) { return failure.has_value(); });
   return failures.front() && (failed >= 3 || std::ranges::count(failures, failures.front()) >= 2);
 }
 
@@ -70,7 +74,8 @@ bool is_stuck(Calls calls, const CallReader& reader) {
 
 config::Stage stage_of(const dialect::Request& request, const Identity& identity,
                        const config::Recognition& recognition) {
-  const std::vector<ToolCall> in_text = request.calls.empty() ? calls_in_text(request.pieces) : std::vector<ToolCall>();
+  const std::vector<ToolCall> in_text =
+      request.calls.empty() ? calls_in_text(request.pieces) : std::vector<ToolCall>();
   const Calls calls = request.calls.empty() ? Calls(in_text) : since_a_person_spoke(request);
   const CallReader reader(request.pieces, recognition.signals, identity.agent);
   if (is_stuck(calls, reader)) return config::Stage::stuck;
@@ -85,7 +90,8 @@ config::Stage stage_of(const dialect::Request& request, const Identity& identity
 
 config::Stage stage_of(const RequestRecord& request) {
   const auto* const name = std::ranges::find(config::stage_names, request.turn.stage);
-  return static_cast<config::Stage>(name == config::stage_names.end() ? 0 : name - config::stage_names.begin());
+  return static_cast<config::Stage>(name == config::stage_names.end() ? 0
+                                                                      : name - config::stage_names.begin());
 }
 
 }  // namespace sluice::routing

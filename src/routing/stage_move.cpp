@@ -38,8 +38,7 @@ bool should_move(const StageMove& move, const Plan& from, const Plan& to) {
   const Rates rates_there = there->quote(move.input, {}, move.time).rates;
   if (rates_there.input + rates_there.output >= rates_here.input + rates_here.output) return true;
   return is_safe(move, *to.chain.front()) &&
-         cost_of_turns(*there, move, 0) <=
-             cost_of_turns(*here, move, std::min(move.cached, move.input));
+         cost_of_turns(*there, move, 0) <= cost_of_turns(*here, move, std::min(move.cached, move.input));
 }
 
 }  // namespace
@@ -48,7 +47,8 @@ StageState StageState::after(const StageState* earlier, const Plan& plan, Tokens
   return {plan.stage, earlier == nullptr ? output : (3 * earlier->usual_output + output) / 4, has_reasoning};
 }
 
-Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request, const std::optional<StageMove>& move) {
+Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request,
+                              const std::optional<StageMove>& move) {
   Result<Plan> wanted = make_plan(config, request);
   if (!wanted || !move || move->earlier.stage == request.stage) return wanted;
   if (stable_hash(wanted->chain.front()->name) == move->first_model) return wanted;

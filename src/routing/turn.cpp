@@ -75,7 +75,9 @@ Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<
       is_own_refresh_(request.summary.output_cap.value_or(most_tokens) <= 1 ||
                       request.root()["prompt_cache_options"]["prewarm"].is_true()),
       has_own_lifetime_(request.summary.has_long_cache_mark),
-      thread_(earlier_ && earlier_->thread != 0 && (outline_.has_answer || purpose_ == Purpose::compaction) ? earlier_->thread : opening) {}
+      thread_(earlier_ && earlier_->thread != 0 && (outline_.has_answer || purpose_ == Purpose::compaction)
+                  ? earlier_->thread
+                  : opening) {}
 
 Turn::Purpose Turn::purpose_of(const Caller& caller) {
   if (caller.task == "summary") return Purpose::summary;
@@ -91,12 +93,13 @@ bool Turn::continues() const {
 
 bool Turn::is_cached_at(const config::Model& model, TimePoint now) const {
   const ConversationState* const last = earlier();
-  return continues() && last->model == stable_hash(model.name) && last->deployment == deployment_hash(model) &&
-         now < last->cache.expires();
+  return continues() && last->model == stable_hash(model.name) &&
+         last->deployment == deployment_hash(model) && now < last->cache.expires();
 }
 
 bool Turn::may_be_kept_warm() const {
-  const bool warms_itself = is_own_refresh_ || has_own_lifetime_ || (earlier() != nullptr && earlier()->warms_itself);
+  const bool warms_itself =
+      is_own_refresh_ || has_own_lifetime_ || (earlier() != nullptr && earlier()->warms_itself);
   return !is_side() && !warms_itself && is_worth_caching();
 }
 
@@ -190,7 +193,8 @@ CacheMiss Turn::answered(const Answer& answer, TimePoint now) {
       .thread = thread_,
       .turns = last.turns + 1,
       .asked = asked_,
-      .stage = StageState::after(last.turns == 0 ? nullptr : &last.stage, answer.plan, usage.output, answer.has_reasoning),
+      .stage = StageState::after(last.turns == 0 ? nullptr : &last.stage, answer.plan, usage.output,
+                                 answer.has_reasoning),
       .cache = CacheEntry::after(usage, answer.sent, answer.model.quirks.cache_lifetime, last.cache.is_long),
       .reused = continues() && last.model == stable_hash(answer.model.name) ? last.cacheable : 0,
       .awaits_tool = answer.has_calls,
@@ -208,7 +212,8 @@ void Turn::describe(const Answer& answer, TurnRecord& record) const {
   const bool caches_prefix = has_system_mark_ || answer.has_added_marks || usage.cache_write == 0;
   record.thread = thread_;
   record.prefix = outline_.tools + 3 * outline_.system;
-  record.prefix_tokens = caches_prefix ? static_cast<Tokens>(prefix_share_ * static_cast<double>(usage.input)) : 0;
+  record.prefix_tokens =
+      caches_prefix ? static_cast<Tokens>(prefix_share_ * static_cast<double>(usage.input)) : 0;
   record.blocks = blocks_;
   record.continues = continues();
   record.is_side = is_side();

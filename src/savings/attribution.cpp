@@ -36,7 +36,8 @@ Tokens lost_by_moving(const AnsweredTurn& answered) {
 Money saved_by_routing(const AnsweredTurn& answered) {
   const routing::Turn::Answer& answer = answered.answer;
   const config::ModelPtr& usual = answer.plan.usual_model;
-  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name) return {};
+  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name)
+    return {};
 
   const Usage& usage = answer.attempt.usage;
   const Tokens lost = lost_by_moving(answered);

@@ -34,7 +34,8 @@ bool gains_marks(const RequestRecord& request, const routing::Plan& plan, const 
          dialect::adds_cache_marks(*dialect, model.quirks, plan.policy->cache_marks);
 }
 
-Tokens replayed_hit(Tokens recorded, Tokens expected, std::optional<Tokens> expected_in_replay, bool has_moved) {
+Tokens replayed_hit(Tokens recorded, Tokens expected, std::optional<Tokens> expected_in_replay,
+                    bool has_moved) {
   if (!expected_in_replay && has_moved) return 0;
   const Tokens replayed = expected_in_replay.value_or(0);
   if (replayed == expected) return recorded;
@@ -76,8 +77,8 @@ std::optional<routing::StageMove> ConversationReplay::stage_move(const RequestRe
   const TurnRecord& turn = request.turn;
   const std::optional<Thread> last = turn.thread == 0 ? std::nullopt : threads_.get(turn.thread);
   if (!last || (turn.is_side && !turn.continues)) return std::nullopt;
-  const bool is_warm =
-      turn.continues && last->model == last->first_model && simulated(request.arrived) < last->entry.expires();
+  const bool is_warm = turn.continues && last->model == last->first_model &&
+                       simulated(request.arrived) < last->entry.expires();
   return routing::StageMove{.earlier = last->stage,
                             .first_model = last->first_model,
                             .input = request.demand.estimated_input,
@@ -107,7 +108,8 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
 
   const std::uint64_t deployment = has_moved ? deployment_key(*model) : deployment_key(recorded);
   usage.cached = replayed_hit(usage.cached, expected, replayed_.hit(deployment, prompt, sent), has_moved);
-  if ((has_moved || usage.cached != recorded.usage.cached) && (usage.cache_write > 0 || charges_for_writes(*model)))
+  if ((has_moved || usage.cached != recorded.usage.cached) &&
+      (usage.cache_write > 0 || charges_for_writes(*model)))
     usage.cache_write = std::max<Tokens>(0, prompt.tokens - usage.cached);
   const bool is_clients_own = step.next.recorded.is_long && !step.turn.has_bought_long;
   const bool has_long_life = is_clients_own || is_long(step, plan, *model, sent);
@@ -139,13 +141,14 @@ ConversationReplay::Step ConversationReplay::begin(const RequestRecord& request)
   const TurnRecord turn = turn_of(request);
   Step step{request, turn, threads_.get(turn.thread)};
   const bool continues = step.earlier && turn.continues;
-  step.next.prompt = {.conversation = routing::conversation_key(request.caller),
-                      .prefix = turn.prefix,
-                      .history = continues ? step.earlier->prompt.history : stable_hash(request.id, turn.thread),
-                      .prefix_tokens = turn.prefix_tokens,
-                      .tokens = routing::cacheable_after(request.attempts.back()),
-                      .blocks = turn.blocks,
-                      .first_mark = continues && turn.has_added_marks ? step.earlier->prompt.blocks : turn.blocks};
+  step.next.prompt = {
+      .conversation = routing::conversation_key(request.caller),
+      .prefix = turn.prefix,
+      .history = continues ? step.earlier->prompt.history : stable_hash(request.id, turn.thread),
+      .prefix_tokens = turn.prefix_tokens,
+      .tokens = routing::cacheable_after(request.attempts.back()),
+      .blocks = turn.blocks,
+      .first_mark = continues && turn.has_added_marks ? step.earlier->prompt.blocks : turn.blocks};
   return step;
 }
 
@@ -154,13 +157,14 @@ Tokens ConversationReplay::play_as_recorded(Step& step, Duration lifetime) {
   const TimePoint sent = simulated(step.request.arrived) + attempt.started;
   const std::uint64_t deployment = deployment_key(attempt);
   const Tokens expected = recorded_.hit(deployment, step.next.prompt, sent).value_or(0);
-  step.next.recorded =
-      routing::CacheEntry::after(attempt.usage, sent, lifetime, step.earlier && step.earlier->recorded.is_long);
+  step.next.recorded = routing::CacheEntry::after(attempt.usage, sent, lifetime,
+                                                  step.earlier && step.earlier->recorded.is_long);
   recorded_.put(deployment, step.next.prompt, step.next.recorded);
   return expected;
 }
 
-bool ConversationReplay::is_long(const Step& step, const routing::Plan& plan, const config::Model& model, TimePoint sent) {
+bool ConversationReplay::is_long(const Step& step, const routing::Plan& plan, const config::Model& model,
+                                 TimePoint sent) {
   if (!plan.policy->keep_warm.is_on()) return false;
   const std::optional<Thread>& last = step.earlier;
   if (last && step.turn.continues && last->model == stable_hash(model.name) && sent < last->entry.expires())
@@ -177,9 +181,11 @@ void ConversationReplay::end(Step& step, const routing::Plan& plan, const config
   Thread& next = step.next;
   next.first_model = stable_hash(plan.chain.front()->name);
   next.model = stable_hash(model->name);
-  next.stage = routing::StageState::after(last ? &last->stage : nullptr, plan, attempt.usage.output, turn.has_reasoning);
+  next.stage = routing::StageState::after(last ? &last->stage : nullptr, plan, attempt.usage.output,
+                                          turn.has_reasoning);
   const bool has_stayed = last && last->model == next.model;
-  next.loop_has_reasoning = turn.has_reasoning || (has_stayed && turn.in_tool_loop && last->loop_has_reasoning);
+  next.loop_has_reasoning =
+      turn.has_reasoning || (has_stayed && turn.in_tool_loop && last->loop_has_reasoning);
   threads_.put(turn.thread, next);
 
   const SeenTurn seen{.thread = turn.thread,

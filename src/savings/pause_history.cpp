@@ -117,7 +117,8 @@ PauseForecast PauseHistory::forecast_for(bool awaits_tool, const OpenCounts& ope
     const double assumed_ends = assumed - assumed_at(step + 1);
     const double chance_of_each = lasting[step] / (seen + assumed);
     lasting[step + 1] = lasting[step] - chance_of_each * (closed.ended.at(step) + assumed_ends);
-    reused[step + 1] = reused[step] + chance_of_each * (closed.reused.at(step) + assumed_reuse * assumed_ends);
+    reused[step + 1] =
+        reused[step] + chance_of_each * (closed.reused.at(step) + assumed_reuse * assumed_ends);
     seen -= closed.ended.at(step);
     assumed -= assumed_ends;
   }

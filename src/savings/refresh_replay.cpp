@@ -9,16 +9,19 @@ namespace sluice::savings {
 namespace {
 
 WarmingTerms terms_of(const RequestRecord& request, const routing::Plan& plan, const config::Model& model) {
-  return warming_terms(plan.policy->keep_warm, {model, endpoint_of(request), request.attempts.back().usage.input,
-                                                request.turn.refuses_refresh, request.arrived, routing::is_subagent(request.caller)});
+  return warming_terms(plan.policy->keep_warm,
+                       {model, endpoint_of(request), request.attempts.back().usage.input,
+                        request.turn.refuses_refresh, request.arrived, routing::is_subagent(request.caller)});
 }
 
 RequestRecord row_of_refresh(const RefreshReplay::Turn& turn, const IdlePrompt& prompt) {
   const config::Model& model = *turn.model;
-  const bool has_output = dialect::refresh_style(endpoint_of(turn.request), model) == config::CacheRefresh::one_token;
+  const bool has_output =
+      dialect::refresh_style(endpoint_of(turn.request), model) == config::CacheRefresh::one_token;
   AttemptRecord attempt{
       .model = model.name,
-      .usage = {.input = prompt.cached + prompt.uncached, .cached = prompt.cached, .output = has_output ? 1 : 0}};
+      .usage = {
+          .input = prompt.cached + prompt.uncached, .cached = prompt.cached, .output = has_output ? 1 : 0}};
   limits::apply_price(attempt, model, {}, turn.request.arrived);
   return {.arrived = turn.request.arrived,
           .caller = turn.request.caller,
@@ -33,8 +36,8 @@ RequestRecord row_of_refresh(const RefreshReplay::Turn& turn, const IdlePrompt& 
 
 }  // namespace
 
-bool RefreshReplay::buys_long(const RequestRecord& request, const routing::Plan& plan, const config::Model& model,
-                              TimePoint now) {
+bool RefreshReplay::buys_long(const RequestRecord& request, const routing::Plan& plan,
+                              const config::Model& model, TimePoint now) {
   return policy_.buys_long(terms_of(request, plan, model), now);
 }
 
@@ -49,12 +52,14 @@ void RefreshReplay::note_turn(const Turn& turn, const SeenTurn& seen) {
   if (!seen.may_be_followed || !terms.can_refresh || !prompt || ended >= turn.entry.expires() ||
       waiting_.size() == most_waiting)
     return;
-  waiting_.emplace(seen.thread, Waiting{{row_of_refresh(turn, *prompt), turn.plan.route, turn.model}, terms, *prompt});
+  waiting_.emplace(seen.thread,
+                   Waiting{{row_of_refresh(turn, *prompt), turn.plan.route, turn.model}, terms, *prompt});
   due_.emplace(prompt->refresh_due(), seen.thread);
 }
 
 void RefreshReplay::cancel(std::uint64_t thread) {
-  if (const auto waiting = waiting_.extract(thread)) due_.erase({waiting.mapped().prompt.refresh_due(), thread});
+  if (const auto waiting = waiting_.extract(thread))
+    due_.erase({waiting.mapped().prompt.refresh_due(), thread});
 }
 
 std::optional<RefreshReplay::Renewal> RefreshReplay::run_next(const Admit& admit) {

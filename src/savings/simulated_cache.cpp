@@ -11,10 +11,13 @@ constexpr std::int64_t blocks_searched = 20;
 
 }  // namespace
 
-std::optional<Tokens> SimulatedCache::hit(std::uint64_t deployment, const Prompt& prompt, TimePoint now) const {
+std::optional<Tokens> SimulatedCache::hit(std::uint64_t deployment, const Prompt& prompt,
+                                          TimePoint now) const {
   const auto earlier = find(deployment + prompt.history, now);
-  if (earlier && prompt.first_mark - earlier->blocks < blocks_searched) return std::min(earlier->tokens, prompt.tokens);
-  if (const auto prefix = find(deployment + prompt.prefix, now)) return std::min(prefix->tokens, prompt.tokens);
+  if (earlier && prompt.first_mark - earlier->blocks < blocks_searched)
+    return std::min(earlier->tokens, prompt.tokens);
+  if (const auto prefix = find(deployment + prompt.prefix, now))
+    return std::min(prefix->tokens, prompt.tokens);
   return find(deployment + prompt.conversation, now) ? std::optional<Tokens>(0) : std::nullopt;
 }
 

@@ -26,18 +26,20 @@ Duration refresh_interval(Duration lifetime) {
 
 struct Stakes {
   Duration lifetime;
-  double miss;     // what a write costs beyond a read
+  double miss;  // what a write costs beyond a read
   double refresh;
 };
 
 // The most that further refreshes are expected to gain, if they stop at the best moment. The last use was
-// `idle` after the turn. A refresh may pay only together with later ones, so the search does not stop at a loss.
+// `idle` after the turn. A refresh may pay only together with later ones, so the search does not stop at a
+// loss.
 double gain_of_refreshing(const PauseForecast& pause, const Stakes& stakes, Duration idle) {
   const Duration interval = refresh_interval(stakes.lifetime);
   double gain = 0;
   double best = 0;
   for (int count = 0; count < most_refreshes_ahead && idle < pause.horizon(); ++count, idle += interval) {
-    const double rescued = pause.reused_by(idle + interval + stakes.lifetime) - pause.reused_by(idle + stakes.lifetime);
+    const double rescued =
+        pause.reused_by(idle + interval + stakes.lifetime) - pause.reused_by(idle + stakes.lifetime);
     gain += rescued * stakes.miss - pause.chance_to_last(idle + interval) * stakes.refresh;
     best = std::max(best, gain);
   }
@@ -45,7 +47,8 @@ double gain_of_refreshing(const PauseForecast& pause, const Stakes& stakes, Dura
 }
 
 // For each token of an average turn's prompt, beyond reading it.
-double expected_cost(const TrafficForecast& traffic, const WarmingTerms& terms, const Rates& rates, bool is_long) {
+double expected_cost(const TrafficForecast& traffic, const WarmingTerms& terms, const Rates& rates,
+                     bool is_long) {
   const Stakes stakes{is_long ? routing::long_lifetime_for(terms.lifetime) : terms.lifetime,
                       amount((is_long ? rates.cache_write_long : rates.cache_write) - rates.cached_input),
                       amount(rates.cached_input)};
@@ -64,13 +67,15 @@ WarmingTerms warming_terms(const config::KeepWarm& setting, const WarmingSubject
   WarmingTerms terms{.setting = setting, .lifetime = model.quirks.cache_lifetime};
   if (model.price) terms.rates = model.price->quote(subject.input, {}, subject.time).rates;
   // With no price, only a fixed time says that it is wanted. With no discount, nothing can be saved.
-  const bool may_pay = terms.rates ? terms.rates->cached_input < terms.rates->cache_write : setting.mode == Mode::fixed;
+  const bool may_pay =
+      terms.rates ? terms.rates->cached_input < terms.rates->cache_write : setting.mode == Mode::fixed;
   if (!setting.is_on() || !may_pay) return terms;
 
-  terms.can_refresh =
-      !subject.refuses_refresh && dialect::refresh_style(subject.endpoint, model) != config::CacheRefresh::none;
+  terms.can_refresh = !subject.refuses_refresh &&
+                      dialect::refresh_style(subject.endpoint, model) != config::CacheRefresh::none;
   // A subagent waits for no person, and a price that lacks cache_write_1h would book too little.
-  terms.can_buy_long = (!subject.is_subagent || setting.mode == Mode::fixed) && dialect::takes_cache_marks(subject.endpoint, model) &&
+  terms.can_buy_long = (!subject.is_subagent || setting.mode == Mode::fixed) &&
+                       dialect::takes_cache_marks(subject.endpoint, model) &&
                        (!terms.rates || terms.rates->cache_write_long > terms.rates->cache_write);
   return terms;
 }
@@ -94,19 +99,24 @@ void WarmingPolicy::note(Duration lifetime, const SeenTurn& turn, TimePoint now)
 
 bool WarmingPolicy::buys_long(const WarmingTerms& terms, TimePoint now) {
   if (!terms.can_buy_long) return false;
-  if (terms.setting.mode == Mode::fixed || !terms.rates) return !terms.can_refresh && terms.setting.span > terms.lifetime;
+  if (terms.setting.mode == Mode::fixed || !terms.rates)
+    return !terms.can_refresh && terms.setting.span > terms.lifetime;
   const TrafficForecast& traffic = history_for(terms.lifetime).forecast(now);
   const double margin = terms.can_refresh ? margin_for_long : 1;
-  return margin * expected_cost(traffic, terms, *terms.rates, true) < expected_cost(traffic, terms, *terms.rates, false);
+  return margin * expected_cost(traffic, terms, *terms.rates, true) <
+         expected_cost(traffic, terms, *terms.rates, false);
 }
 
 bool WarmingPolicy::is_worth_refreshing(const WarmingTerms& terms, const IdlePrompt& prompt, TimePoint now) {
   const routing::CacheEntry& entry = prompt.entry;
   if (!terms.can_refresh || now >= entry.expires()) return false;
-  if (terms.setting.mode == Mode::fixed || !terms.rates) return entry.expires() < entry.sent + terms.setting.span;
+  if (terms.setting.mode == Mode::fixed || !terms.rates)
+    return entry.expires() < entry.sent + terms.setting.span;
 
   const Usage read{.input = prompt.cached + prompt.uncached, .cached = prompt.cached};
-  const Usage written{.input = read.input, .cache_write = prompt.cached, .cache_write_long = entry.is_long ? prompt.cached : 0};
+  const Usage written{.input = read.input,
+                      .cache_write = prompt.cached,
+                      .cache_write_long = entry.is_long ? prompt.cached : 0};
   const Money refresh = cost_of(read, *terms.rates);
   const Stakes stakes{entry.own_lifetime(), amount(cost_of(written, *terms.rates) - refresh),
                       amount(refresh + overhead_of_refresh)};
@@ -116,7 +126,8 @@ bool WarmingPolicy::is_worth_refreshing(const WarmingTerms& terms, const IdlePro
 }
 
 PauseHistory& WarmingPolicy::history_for(Duration lifetime) {
-  if (histories_.size() == most_lifetimes && !histories_.contains(lifetime)) histories_.erase(histories_.begin());
+  if (histories_.size() == most_lifetimes && !histories_.contains(lifetime))
+    histories_.erase(histories_.begin());
   return histories_.try_emplace(lifetime, lifetime).first->second;
 }
 

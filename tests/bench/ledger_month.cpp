@@ -165,7 +165,8 @@ class Team {
     }
     // Claude Code sets its own marks.
     if (answer.rates && !request.caller.persona.starts_with("claude-code"))
-      request.saved.marks = cost_of({.input = cached}, *answer.rates) - cost_of({.input = cached, .cached = cached}, *answer.rates);
+      request.saved.marks = cost_of({.input = cached}, *answer.rates) -
+                            cost_of({.input = cached, .cached = cached}, *answer.rates);
     request.first_output =
         hedged ? request.waited + request.attempts.front().took : started + seconds(0.5, 2.5);
     request.took = started + answer.took;

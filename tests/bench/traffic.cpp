@@ -66,15 +66,17 @@ std::vector<Turn> read_turns(const std::string& path) {
     const auto count = [&](std::string_view name) {
       const double value = parse_number(cell(name)).value_or(-1);
       if (value < 0 || value > most_tokens)
-        throw std::runtime_error(fmt::format("{}:{}: {} must be a number from 0 to a billion.", path, number, name));
+        throw std::runtime_error(
+            fmt::format("{}:{}: {} must be a number from 0 to a billion.", path, number, name));
       return value;
     };
     const std::string conversation(cell("conversation"));
-    const TimePoint start = starts.try_emplace(conversation, between_conversations * starts.size()).first->second;
+    const TimePoint start =
+        starts.try_emplace(conversation, between_conversations * starts.size()).first->second;
     turns.push_back({start + from_seconds(count("seconds")).value_or(longest_duration) + Duration(number),
-                     stable_hash(cell("thread"), stable_hash(conversation)), static_cast<Tokens>(count("input")),
-                     static_cast<Tokens>(count("shared")), static_cast<Tokens>(count("output")),
-                     cell("stop") != "end_turn"});
+                     stable_hash(cell("thread"), stable_hash(conversation)),
+                     static_cast<Tokens>(count("input")), static_cast<Tokens>(count("shared")),
+                     static_cast<Tokens>(count("output")), cell("stop") != "end_turn"});
   }
   if (turns.empty()) throw std::runtime_error(path + " has no requests.");
   std::ranges::sort(turns, {}, &Turn::sent);
@@ -90,7 +92,9 @@ Rates rates_with(double read) {
 // How one of the policies answers the two questions of keep_warm.
 struct Policy {
   std::function<bool(TimePoint now)> buys_long = [](TimePoint) { return false; };
-  std::function<bool(const savings::IdlePrompt&, TimePoint now)> refreshes = [](const auto&, TimePoint) { return false; };
+  std::function<bool(const savings::IdlePrompt&, TimePoint now)> refreshes = [](const auto&, TimePoint) {
+    return false;
+  };
   std::function<void(const savings::SeenTurn&)> learn = [](const auto&) {};
   bool never_expires = false;
 };
@@ -125,7 +129,8 @@ class Bill {
     savings::IdlePrompt& last = prompts_[turn.thread];
     due_.erase({last.refresh_due(), turn.thread});
     // The file's times are whole seconds, so a turn in the cache's last second is in time.
-    const bool is_alive = last.cached > 0 && (policy_.never_expires || turn.sent < last.entry.expires() + 500ms);
+    const bool is_alive =
+        last.cached > 0 && (policy_.never_expires || turn.sent < last.entry.expires() + 500ms);
     // The daemon sees only whether the history was kept.
     const bool continues = last.cached > 0 && turn.shared >= last.cached - last.cached / 10;
     const bool is_long = is_alive && continues ? last.entry.is_long : policy_.buys_long(turn.sent);
@@ -173,7 +178,8 @@ class Comparison {
     const savings::WarmingTerms terms{{config::KeepWarm::Mode::automatic}, lifetime, rates_, true, true};
     return saving_of(
         {.buys_long = [&](TimePoint now) { return daemon.buys_long(terms, now); },
-         .refreshes = [&](const auto& prompt, TimePoint now) { return daemon.is_worth_refreshing(terms, prompt, now); },
+         .refreshes = [&](const auto& prompt,
+                          TimePoint now) { return daemon.is_worth_refreshing(terms, prompt, now); },
          .learn = [&](const savings::SeenTurn& turn) { daemon.note(lifetime, turn, turn.sent); }});
   }
 
@@ -184,13 +190,15 @@ class Comparison {
 };
 
 void print_savings(const std::vector<Turn>& turns) {
-  fmt::print("Simulated: the saving on the whole bill of {} requests, against 5-minute marks.\n", turns.size());
+  fmt::print("Simulated: the saving on the whole bill of {} requests, against 5-minute marks.\n",
+             turns.size());
   std::string of_auto;
   for (const double read : {0.05, 0.1}) {
     const Comparison comparison(turns, read);
     const auto [saving, count] = comparison.best_fixed_refreshes();
     fmt::print("Where a cache read costs {}:\n", read);
-    fmt::print("  1-hour marks: {:.1f}%\n", comparison.saving_of({.buys_long = [](TimePoint) { return true; }}));
+    fmt::print("  1-hour marks: {:.1f}%\n",
+               comparison.saving_of({.buys_long = [](TimePoint) { return true; }}));
     fmt::print("  the best fixed number of refreshes: {:.1f}% ({})\n", saving, count);
     fmt::print("  a cache that never expires: {:.1f}%\n", comparison.saving_of({.never_expires = true}));
     of_auto += fmt::format("read {}: {:.1f}%\n", read, comparison.saving_of_auto());

@@ -29,7 +29,8 @@ struct FieldMarker {
   bool takes_key = false;          // the member's name is the value
 };
 
-// What tool calls and their results say about a conversation's stage; config/agents.yaml describes the fields.
+// What tool calls and their results say about a conversation's stage; config/agents.yaml describes the
+// fields.
 struct Signals {
   // The texts between its asterisks, JSON-escaped. The first must open the text, and may be empty.
   using Pattern = std::vector<std::string>;

@@ -75,7 +75,7 @@ struct Policy {
   std::int64_t hedge_percent = 10;
   std::optional<bool> cache_marks;  // unset: where the model is known to take them
   KeepWarm keep_warm;
-  Duration return_after = 5min;     // how long a conversation stays with the model it fell back to
+  Duration return_after = 5min;  // how long a conversation stays with the model it fell back to
   LoopGuard loop_guard;
   bool repair = true;
   bool fit_cap = true;

@@ -66,7 +66,7 @@ struct CacheMiss {
   // "system_changed", "history_rewritten", "settings_changed" or "expired".
   std::string cause;
   Tokens tokens = 0;
-  Money cost;  // beyond what reading them from the cache would have cost
+  Money cost;                // beyond what reading them from the cache would have cost
   bool after_pause = false;  // only for "expired": the pause was longer than the cache's lifetime
 
   bool operator==(const CacheMiss&) const = default;

@@ -32,7 +32,7 @@ struct Target {
   Warming warming;
 
   Target with_model(const config::Model& other) const {
-    return {other,     route,       key,        conversation,  client_target,
+    return {other,     route,       key,        conversation,   client_target,
             reasoning, cache_marks, fitted_cap, fields_in_path, warming};
   }
 };

@@ -28,7 +28,8 @@ bool takes_cache_marks(Endpoint endpoint, const config::Model& model);
 // Whether Sluice adds marks to a request in that dialect that has none. `setting` is the route's cache_marks.
 bool adds_cache_marks(Dialect provider, const config::Quirks& quirks, std::optional<bool> setting);
 
-// Whether the request has something that a refresh may not have, and cannot leave out without losing the cache.
+// Whether the request has something that a refresh may not have, and cannot leave out without losing the
+// cache.
 bool refuses_refresh(const Request& request, const config::Route* route, const config::Model& model);
 
 }  // namespace sluice::dialect

@@ -48,8 +48,8 @@ class Claim {
   std::vector<Scope> caller;
   Tokens input = 0;
   bool on_overdraft = false;
-  // For work that no client waits for. It leaves a tenth of each budget, and room in each bucket for a request
-  // of its own size.
+  // For work that no client waits for. It leaves a tenth of each budget, and room in each bucket for a
+  // request of its own size.
   bool leaves_room = false;
   std::vector<Option> options;       // for the next attempt, the best first
   std::function<void()> on_verdict;  // called when a wait ends; it must not call Admission

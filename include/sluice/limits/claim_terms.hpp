@@ -22,7 +22,7 @@ Claim make_claim(const ClaimTerms& terms);
 Claim make_hedge_claim(const Claim& request);
 
 // With its one option, which reserves for a miss. The terms' input and priority are not used.
-Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh, const config::Model& model,
-                         WallTime time);
+Claim make_refresh_claim(const ClaimTerms& terms, const dialect::RequestSummary& refresh,
+                         const config::Model& model, WallTime time);
 
 }  // namespace sluice::limits

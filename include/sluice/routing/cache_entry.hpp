@@ -24,7 +24,8 @@ struct CacheEntry {
 
   // A turn that writes nothing leaves the lifetime as it was.
   static CacheEntry after(const Usage& usage, TimePoint sent, Duration lifetime, bool was_long) {
-    return {sent, sent, lifetime, usage.cache_write == 0 ? was_long : usage.cache_write_long >= usage.cache_write};
+    return {sent, sent, lifetime,
+            usage.cache_write == 0 ? was_long : usage.cache_write_long >= usage.cache_write};
   }
 
   Duration own_lifetime() const { return is_long ? long_lifetime_for(lifetime) : lifetime; }

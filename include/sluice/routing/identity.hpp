@@ -14,7 +14,7 @@ struct Identity {
   Caller caller;
   std::vector<std::string> teams;  // all that the caller is in
   WorkspaceSource workspace_source = WorkspaceSource::none;
-  bool named_its_conversation = false;  // caller.agent came from a header, not from a hash
+  bool named_its_conversation = false;   // caller.agent came from a header, not from a hash
   const config::Agent* agent = nullptr;  // null if none was recognised
   // All that the request names, the first being the one that it is in.
   std::vector<std::string> directories;   // as they were written

@@ -30,6 +30,7 @@ struct StageMove {
 
 // The plan for the request's stage, or that for the conversation's earlier stage if a move to a cheaper model
 // must wait. `move` is empty for a conversation's first turn.
-Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request, const std::optional<StageMove>& move);
+Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request,
+                              const std::optional<StageMove>& move);
 
 }  // namespace sluice::routing

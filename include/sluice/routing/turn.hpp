@@ -56,7 +56,9 @@ class Turn {
 
   std::uint64_t thread() const { return thread_; }
   // Null unless this turn comes after it in one thread.
-  const ConversationState* earlier() const { return earlier_ && earlier_->thread == thread_ ? &*earlier_ : nullptr; }
+  const ConversationState* earlier() const {
+    return earlier_ && earlier_->thread == thread_ ? &*earlier_ : nullptr;
+  }
   // Whether it begins with all that the earlier turn sent.
   bool continues() const;
   // Whether the model has the earlier turn in its cache, for this one to read.

@@ -14,7 +14,8 @@ namespace sluice::savings {
 class ConversationReplay {
  public:
   // The catalogue is the one that is replayed, and must outlive it. `warms` says whether any plan will.
-  ConversationReplay(const config::Catalogue& catalogue, bool warms) : catalogue_(catalogue), refreshes_(warms) {}
+  ConversationReplay(const config::Catalogue& catalogue, bool warms)
+      : catalogue_(catalogue), refreshes_(warms) {}
 
   // For a row from before the period.
   void remember(const RequestRecord& request);
@@ -23,7 +24,8 @@ class ConversationReplay {
   void arrive(const RequestRecord& request);
   std::optional<routing::StageMove> stage_move(const RequestRecord& request) const;
   // The usage of the row's answer, had it come from that model.
-  Usage answer(const RequestRecord& request, const routing::Plan& plan, const config::ModelPtr& model, TimePoint sent);
+  Usage answer(const RequestRecord& request, const routing::Plan& plan, const config::ModelPtr& model,
+               TimePoint sent);
 
   TimePoint next_refresh() const { return refreshes_.next_due(); }
   // Takes the refresh that is due first, and makes it if it pays and `admit` agrees.
@@ -54,7 +56,8 @@ class ConversationReplay {
   // Returns the tokens that the simulation expects the recorded answer to have read.
   Tokens play_as_recorded(Step& step, Duration lifetime);
   bool is_long(const Step& step, const routing::Plan& plan, const config::Model& model, TimePoint sent);
-  void end(Step& step, const routing::Plan& plan, const config::ModelPtr& model, const AttemptRecord& attempt);
+  void end(Step& step, const routing::Plan& plan, const config::ModelPtr& model,
+           const AttemptRecord& attempt);
 
   const config::Catalogue& catalogue_;
   RecentMap<std::uint64_t, Thread> threads_{100'000};

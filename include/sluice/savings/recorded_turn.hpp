@@ -21,7 +21,8 @@ dialect::Endpoint endpoint_of(const RequestRecord& request);
 
 // A row knows a deployment by its model and its provider.
 inline bool was_at(const AttemptRecord& attempt, const config::Model& model) {
-  return attempt.model == model.name && (model.deployment.id.empty() || attempt.provider == model.provider->name);
+  return attempt.model == model.name &&
+         (model.deployment.id.empty() || attempt.provider == model.provider->name);
 }
 
 // The model itself if it no longer has a deployment there; null if the catalogue lacks it.

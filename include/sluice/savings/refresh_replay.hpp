@@ -35,7 +35,8 @@ class RefreshReplay {
 
   explicit RefreshReplay(bool is_on) : is_on_(is_on) {}
 
-  bool buys_long(const RequestRecord& request, const routing::Plan& plan, const config::Model& model, TimePoint now);
+  bool buys_long(const RequestRecord& request, const routing::Plan& plan, const config::Model& model,
+                 TimePoint now);
   void note_turn(const Turn& turn, const SeenTurn& seen);
   void cancel(std::uint64_t thread);
 

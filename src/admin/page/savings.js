@@ -13,7 +13,8 @@ const estimateLifetimeMs = 10 * 60_000;
 let last = null;
 
 function readEstimate() {
-  if (!last || Date.now() - last.readAt > estimateLifetimeMs) last = { estimate: read("warming"), readAt: Date.now() };
+  if (!last || Date.now() - last.readAt > estimateLifetimeMs)
+    last = { estimate: read("warming"), readAt: Date.now() };
   return last.estimate;
 }
 

@@ -35,14 +35,16 @@ const OfferedModel* by_price(const Connection& to, Tier::Class wanted) {
   const OfferedModel* best = nullptr;
   for (const OfferedModel& model : to.models) {
     if (model.output_price <= Money()) continue;
-    const bool is_better = best == nullptr || (wanted == Tier::Class::strong ? model.output_price > best->output_price
-                                                                             : model.output_price < best->output_price);
+    const bool is_better =
+        best == nullptr || (wanted == Tier::Class::strong ? model.output_price > best->output_price
+                                                          : model.output_price < best->output_price);
     if (is_better) best = &model;
   }
   return best;
 }
 
-// The tier's own model; else where the config's routes send that class of work; else the dearest or the cheapest.
+// The tier's own model; else where the config's routes send that class of work; else the dearest or the
+// cheapest.
 const OfferedModel& model_of(const Tier& tier, const Connection& to) {
   const OfferedModel* model = find_model(to, [&](const OfferedModel& each) {
     return contains(to_lower(each.name + ' ' + each.upstream_name), tier.word);
@@ -63,14 +65,16 @@ bool has_makers_name(const OfferedModel& model) {
 }  // namespace
 
 void claude_code(const Connection& to, Instructions& out) {
-  std::string exports = fmt::format("export ANTHROPIC_BASE_URL={}\nexport ANTHROPIC_AUTH_TOKEN={}\nexport ANTHROPIC_MODEL={}\n",
-                                    shell_word(to.origin), key_in_shell(to), shell_word(to.model().name));
+  std::string exports =
+      fmt::format("export ANTHROPIC_BASE_URL={}\nexport ANTHROPIC_AUTH_TOKEN={}\nexport ANTHROPIC_MODEL={}\n",
+                  shell_word(to.origin), key_in_shell(to), shell_word(to.model().name));
   // One window holds for every name that Claude Code does not know.
   std::optional<Tokens> window = to.model().context_window;
   bool names_other_models = false;
   for (const Tier& tier : tiers) {
     const OfferedModel& model = model_of(tier, to);
-    exports += fmt::format("export {}={}\n", tier.variable, shell_word(has_makers_name(model) ? model.upstream_name : model.name));
+    exports += fmt::format("export {}={}\n", tier.variable,
+                           shell_word(has_makers_name(model) ? model.upstream_name : model.name));
     if (window && !has_makers_name(model)) window = std::min(*window, model.context_window.value_or(*window));
     names_other_models |= &model != &to.model();
   }
@@ -79,10 +83,12 @@ void claude_code(const Connection& to, Instructions& out) {
   out.step("Run this, then start claude in the same shell:", exports);
   out.note(R"(To keep these settings, put them under "env" in ~/.claude/settings.json.)");
   if (!window) {
-    out.note("This model's window is not known, and Claude Code will assume a million tokens. Give the model a "
-             "context_window in the config, and run this command again.");
+    out.note(
+        "This model's window is not known, and Claude Code will assume a million tokens. Give the model a "
+        "context_window in the config, and run this command again.");
   }
-  if (names_other_models && to.needs_key) out.note("A key that lists its models must list those of the tiers too.");
+  if (names_other_models && to.needs_key)
+    out.note("A key that lists its models must list those of the tiers too.");
   if (!to.has_tools) return;
   out.step("Run this once, for the tools:",
            fmt::format("claude mcp add --scope user --transport http sluice {}{}\n", shell_word(to.mcp_url()),

@@ -18,7 +18,8 @@ OfferedModel offer(const config::Config& config, const routing::ResolvedName& re
                        routing::smallest(models, &config::Model::max_output_tokens)};
   if (const config::ModelPtr& model = resolved.model) {
     const auto by_upstream_name = routing::resolve_name(config, model->upstream_name);
-    if (by_upstream_name && by_upstream_name->name == resolved.name) offered.upstream_name = model->upstream_name;
+    if (by_upstream_name && by_upstream_name->name == resolved.name)
+      offered.upstream_name = model->upstream_name;
     if (model->price) offered.output_price = model->price->card.rates.output;
   }
   return offered;
@@ -80,10 +81,10 @@ Connection connection_to(const config::Config& config, const ConnectOptions& opt
   const config::BaseUrl url = public_url(options.url.empty() ? local_origin(config) : options.url);
   const bool is_local = config::is_loopback(url.address.host);
   Connection to{.origin = (url.tls ? "https://" : "http://") + url.host_header() + url.path,
-          .is_local = is_local,
-          .models = offered_models(config, options.model),
-          .needs_key = has_keys(config) || (!is_local && !config.allow_anonymous),
-          .has_tools = config.mcp != nullptr};
+                .is_local = is_local,
+                .models = offered_models(config, options.model),
+                .needs_key = has_keys(config) || (!is_local && !config.allow_anonymous),
+                .has_tools = config.mcp != nullptr};
   to.planning_model = model_for_task(config, to.model().name, "plan");
   to.light_model = model_for_task(config, to.model().name, "summary");
   return to;

@@ -65,7 +65,8 @@ void add_signals(const Node& node, Signals& signals) {
   add_patterns(section["scratch_commands"], signals.scratch_commands);
   add_patterns(section["errors"], signals.errors);
   add_patterns(section["command_errors"], signals.command_errors);
-  for (const std::string& words : section["exit_codes"].texts_or_none()) signals.exit_codes.push_back(escape(words));
+  for (const std::string& words : section["exit_codes"].texts_or_none())
+    signals.exit_codes.push_back(escape(words));
 }
 
 void read_agent(const Node& node, Agent& agent) {

@@ -89,9 +89,11 @@ QuirkChanges read_quirks(const Node& node) {
   read_optional(&Quirks::cache_marks, as_boolean(section["cache_marks"]));
   read(&Quirks::keeps_cache_marks, as_boolean(section["keeps_cache_marks"]));
   const auto lifetime = as_duration(section["cache_lifetime"], 100ms);
-  read(&Quirks::cache_lifetime, lifetime > 24h ? section["cache_lifetime"].expected("at most 24h") : lifetime);
-  read_optional(&Quirks::cache_refresh,
-                as_choice<CacheRefresh>(section["cache_refresh"], {"none", "no_output", "one_token", "prewarm"}));
+  read(&Quirks::cache_lifetime,
+       lifetime > 24h ? section["cache_lifetime"].expected("at most 24h") : lifetime);
+  read_optional(
+      &Quirks::cache_refresh,
+      as_choice<CacheRefresh>(section["cache_refresh"], {"none", "no_output", "one_token", "prewarm"}));
   read(&Quirks::cache_key, as_boolean(section["cache_key"]));
   read(&Quirks::thinking_style,
        as_choice<ThinkingStyle>(section["thinking_style"], {"usual", "none", "effort", "nested", "toggle",

@@ -21,7 +21,8 @@ std::vector<Stage> read_stages(const Node& node) {
 std::optional<Share> read_share(const Node& node) {
   if (!node.exists() && !node.is_blank()) return std::nullopt;
   const std::string text = node.text().value_or("");
-  const double percent = text.ends_with('%') ? parse_number(trim(text.substr(0, text.size() - 1))).value_or(-1) : -1;
+  const double percent =
+      text.ends_with('%') ? parse_number(trim(text.substr(0, text.size() - 1))).value_or(-1) : -1;
   if (percent >= 0 && percent <= 100) return Share{.size = percent / 100};
   return node.expected("a share from 0% to 100%, such as 20%");
 }

@@ -76,12 +76,13 @@ void remove_refused_fields(RequestBuild& build, wire::Rope& body) {
   edit_finished_body(body, [&](wire::Json root, wire::Splice& splice) {
     std::map<const char*, wire::Json> parents;
     std::set<const char*> fields;
-    OptionalFields::visit(root, may_hold_one, [&](const std::string& path, wire::Json parent, wire::Json field) {
-      if (!any_glob_matches(refused, path)) return;
-      parents.emplace(parent.raw().data(), parent);
-      fields.insert(field.raw().data());
-      build.drop(path);
-    });
+    OptionalFields::visit(root, may_hold_one,
+                          [&](const std::string& path, wire::Json parent, wire::Json field) {
+                            if (!any_glob_matches(refused, path)) return;
+                            parents.emplace(parent.raw().data(), parent);
+                            fields.insert(field.raw().data());
+                            build.drop(path);
+                          });
     for (const auto& [start, parent] : parents)
       splice.remove_if(parent, [&](wire::Json member) { return fields.contains(member.raw().data()); });
   });

@@ -32,8 +32,9 @@ enum class MessageKind : std::uint8_t {
   marks,
   refresh
 };
-constexpr std::array<std::string_view, 11> kind_names{"rest",  "key",      "workspace", "overflow", "trail",
-                                                      "count", "disabled", "connected", "location", "marks", "refresh"};
+constexpr std::array<std::string_view, 11> kind_names{"rest",     "key",   "workspace", "overflow",
+                                                      "trail",    "count", "disabled",  "connected",
+                                                      "location", "marks", "refresh"};
 
 PeerMessage make_message(MessageKind kind, std::vector<std::uint64_t> numbers, std::string text = "") {
   return {static_cast<std::uint64_t>(kind), std::move(numbers), std::move(text)};
@@ -51,8 +52,8 @@ void visit_fields(KeyedState& keyed, std::int64_t& nanos_since_moved, const auto
 }
 
 // Older nodes refuse further numbers, so later fields go in the text, of which each version reads the start.
-void visit_later_fields(routing::ConversationState& state, std::int64_t& nanos_since_sent, std::int64_t& lifetime_nanos,
-                        const auto& visit) {
+void visit_later_fields(routing::ConversationState& state, std::int64_t& nanos_since_sent,
+                        std::int64_t& lifetime_nanos, const auto& visit) {
   visit(state.restored.answers, state.restored.hash, state.deployment);
   visit(state.thread, state.turns, state.asked, state.stage.stage, state.stage.usual_output,
         state.stage.last_has_reasoning, nanos_since_sent, lifetime_nanos, state.cache.is_long, state.reused,
@@ -140,8 +141,8 @@ PeerMessage state_message(const KeyedState& keyed, TimePoint now) {
 }
 
 PeerMessage refresh_message(const TurnKey& key, bool was_refused) {
-  return make_message(MessageKind::refresh,
-                      {key.name, key.name_and_opening, key.thread, key.turn, static_cast<std::uint64_t>(was_refused)});
+  return make_message(MessageKind::refresh, {key.name, key.name_and_opening, key.thread, key.turn,
+                                             static_cast<std::uint64_t>(was_refused)});
 }
 
 PeerMessage count_message(std::uint64_t history, const routing::InputCount& count) {

@@ -56,7 +56,8 @@ Result<Principal> Authenticator::recognise(const Snapshot& snapshot, const net::
   return std::move(found.error().failure);
 }
 
-std::optional<Principal> Authenticator::check_again(const Snapshot& snapshot, const net::MessageHead& request) {
+std::optional<Principal> Authenticator::check_again(const Snapshot& snapshot,
+                                                    const net::MessageHead& request) {
   Lookup found = find(snapshot, request, "x-api-key");
   if (!found || check_scope(*found, config::KeyScope::inference)) return std::nullopt;
   return std::move(*found);
@@ -84,7 +85,7 @@ Result<Principal> Authenticator::authenticate(const Snapshot& snapshot, const ne
 }
 
 std::optional<Authenticator::Lookup> Authenticator::look_up(const Snapshot& snapshot, const Headers& headers,
-                                                        std::string_view presented) {
+                                                            std::string_view presented) {
   if (presented.empty()) return std::nullopt;
   const store::KeyDigest digest = store::digest_of(presented);
   const store::Access& access = *snapshot.access();
@@ -117,9 +118,13 @@ std::optional<Authenticator::Lookup> Authenticator::look_up(const Snapshot& snap
   return principal;
 }
 
-Authenticator::Refusal Authenticator::refuse_key(const std::string& name, std::string_view cause, std::string_view fix) {
-  return {{.code = ErrorCode::invalid_api_key, .message = fmt::format("The client's key {}. {}.", cause, fix), .final = true},
-          name, std::string(cause)};
+Authenticator::Refusal Authenticator::refuse_key(const std::string& name, std::string_view cause,
+                                                 std::string_view fix) {
+  return {{.code = ErrorCode::invalid_api_key,
+           .message = fmt::format("The client's key {}. {}.", cause, fix),
+           .final = true},
+          name,
+          std::string(cause)};
 }
 
 void Authenticator::log_attempt(const std::string& name, std::string_view cause) {

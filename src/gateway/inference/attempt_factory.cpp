@@ -35,7 +35,8 @@ net::Task<std::unique_ptr<AdmittedAttempt>> AttemptFactory::make_or_refund(const
   }
   // The model may have begun to rest while this request was queued.
   std::optional<ModelHealth::Permit> permit = health_.acquire_permit(model, planned.conversation.key());
-  if (!permit || (grant.provider_key && grant.provider_key != stable_hash(permit->provider_key()))) co_return refund();
+  if (!permit || (grant.provider_key && grant.provider_key != stable_hash(permit->provider_key())))
+    co_return refund();
   const dialect::Target target = target_for(source, *model, permit->provider_key(), grant.fitted_cap);
   std::optional<Result<dialect::Outgoing, ProviderError>> outgoing;
   const auto shape = [&] {

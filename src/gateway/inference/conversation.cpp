@@ -56,9 +56,10 @@ void Conversation::save_answer(const routing::Turn::Answer& answer, RequestRecor
   if (const auto& state = turn_.state())
     store_.remember_state({key_, key_with_opening_, turn_.is_opening(), *state}, now);
 
-  const auto last_use = answer.plan.policy->keep_warm.is_on()
-                            ? store_.note_prefix_use(stable_hash(answer.model.id(), record.turn.prefix), answer.sent)
-                            : std::nullopt;
+  const auto last_use =
+      answer.plan.policy->keep_warm.is_on()
+          ? store_.note_prefix_use(stable_hash(answer.model.id(), record.turn.prefix), answer.sent)
+          : std::nullopt;
   const bool is_prefix_in_use = last_use && answer.sent < *last_use + answer.model.quirks.cache_lifetime;
   record.saved = savings::savings_of({turn_, answer, record.turn, is_prefix_in_use, record.arrived});
 }

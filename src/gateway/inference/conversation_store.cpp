@@ -76,7 +76,8 @@ void ConversationStore::import_refresh(const TurnKey& key, std::optional<TimePoi
 
 std::optional<TimePoint> ConversationStore::note_prefix_use(std::uint64_t prefix_at_model, TimePoint now) {
   std::optional<TimePoint> last;
-  prefix_uses_.update(prefix_at_model, [&](std::optional<TimePoint>& used) { last = std::exchange(used, now); });
+  prefix_uses_.update(prefix_at_model,
+                      [&](std::optional<TimePoint>& used) { last = std::exchange(used, now); });
   return last;
 }
 

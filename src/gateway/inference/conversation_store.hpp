@@ -46,7 +46,9 @@ class ConversationStore {
   void remember_state(const KeyedState& keyed, TimePoint now);
   void import_state(const KeyedState& keyed);
   // Call it before the loops run. The listener gets each new state, of this node or another.
-  void on_turn(std::function<void(const routing::ConversationState&)> listener) { on_turn_ = std::move(listener); }
+  void on_turn(std::function<void(const routing::ConversationState&)> listener) {
+    on_turn_ = std::move(listener);
+  }
 
   // `sent` is empty for a refresh that the provider refused. Neither changes the state of a later turn.
   void remember_refresh(const TurnKey& key, std::optional<TimePoint> sent);

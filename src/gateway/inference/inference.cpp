@@ -102,10 +102,11 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
   PlannedRequest planned{context_,
                          record.caller,
                          record.arrived,
-std::move(summary),
+                         std::move(summary),
                          std::move(*plan),
                          *conversation,
-                         RequestReasoning(dependencies_.reasoning, record.caller), warming};
+                         RequestReasoning(dependencies_.reasoning, record.caller),
+                         warming};
   record.demand.estimated_input = planned.summary.estimated_input;
   // The lease refers to the plan's models, so it must end first, on every exit.
   const ScopeExit release_lease([this] { scope_.release_and_unlist(); });

@@ -27,7 +27,11 @@ class Inference {
   // `key` is null where no keys exist.
   Inference(const Dependencies& dependencies, const RequestContext& context, const config::Key* key,
             RequestScope& scope)
-      : dependencies_(dependencies), context_(context), key_(key), scope_(scope), warming_(dependencies.warmer) {}
+      : dependencies_(dependencies),
+        context_(context),
+        key_(key),
+        scope_(scope),
+        warming_(dependencies.warmer) {}
 
   net::Task<> run(dialect::Endpoint endpoint);
 

@@ -64,8 +64,8 @@ net::Task<> save_reasoning(dialect::IssuedReasoning issued, Attempt& attempt, Pl
   attempt.extend_deadline(Clock::now() - began);
 }
 
-void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned, TurnWarming& warming,
-                       RequestScope& scope) {
+void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, PlannedRequest& planned,
+                       TurnWarming& warming, RequestScope& scope) {
   const Attempt& attempt = answer.attempt();
   RequestRecord& record = scope.record();
   answer.record_and_charge();
@@ -78,9 +78,9 @@ void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, Planne
       own.estimated = false;
     }
     planned.conversation.save_count(own, progress);
-    const routing::Turn::Answer answered{planned.plan, attempt.model(), attempt.provider_key(), own,
-                                         progress.has_reasoning, progress.has_calls, answer.has_added_marks(),
-                                         attempt.started()};
+    const routing::Turn::Answer answered{
+        planned.plan,           attempt.model(),    attempt.provider_key(),   own,
+        progress.has_reasoning, progress.has_calls, answer.has_added_marks(), attempt.started()};
     record.turn.has_bought_long = planned.warming.is_long;
     planned.conversation.save_answer(answered, record);
     warming.schedule(planned, answered);

@@ -46,8 +46,9 @@ void add_readings(Readings& readings, const ReasoningStore& reasoning) {
 }
 
 void add_readings(Readings& readings, CacheWarmer::Holdings held) {
-  readings.insert(readings.end(), {single("sluice_warm_prompts", "Prompts that keep_warm holds.", held.prompts),
-                                   single("sluice_warm_bytes", "What they take of max_warm_size.", held.bytes)});
+  readings.insert(readings.end(),
+                  {single("sluice_warm_prompts", "Prompts that keep_warm holds.", held.prompts),
+                   single("sluice_warm_bytes", "What they take of max_warm_size.", held.bytes)});
 }
 
 void add_readings(Readings& readings, Admitter& admitter) {

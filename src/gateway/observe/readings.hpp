@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "gateway/warming/cache_warmer.hpp"
 #include "gateway/cluster/cluster_link.hpp"
 #include "gateway/observe/reporters.hpp"
 #include "gateway/reasoning/reasoning_store.hpp"
+#include "gateway/warming/cache_warmer.hpp"
 #include "sluice/mcp/hub.hpp"
 
 namespace sluice::gateway {

@@ -5,7 +5,10 @@
 namespace sluice::gateway {
 
 CacheWarmer::CacheWarmer(net::Loop& loop, ConversationStore& conversations, Send send)
-    : loop_(loop), conversations_(conversations), send_(std::move(send)), timer_(loop, [this] { start_due_refreshes(); }) {
+    : loop_(loop),
+      conversations_(conversations),
+      send_(std::move(send)),
+      timer_(loop, [this] { start_due_refreshes(); }) {
   conversations.on_turn([this](const routing::ConversationState& state) { note_turn(state); });
 }
 
@@ -71,7 +74,8 @@ void CacheWarmer::note_turn(const routing::ConversationState& state) {
   const std::scoped_lock lock(mutex_);
   if (prompts_.is_answered(state.thread)) prompts_.remove_thread(state.thread);
   policy_.note(state.cache.lifetime,
-               {state.thread, state.cache.sent, state.cacheable, state.reused, state.awaits_tool, state.may_be_kept_warm},
+               {state.thread, state.cache.sent, state.cacheable, state.reused, state.awaits_tool,
+                state.may_be_kept_warm},
                Clock::now());
 }
 

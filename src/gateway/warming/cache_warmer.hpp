@@ -19,8 +19,8 @@ struct RefreshResult {
   TimePoint sent;
 };
 
-// Makes savings::WarmingPolicy usable from all loops: it adds a lock, the clock, the held prompts, and a timer
-// that starts their refreshes on one loop.
+// Makes savings::WarmingPolicy usable from all loops: it adds a lock, the clock, the held prompts, and a
+// timer that starts their refreshes on one loop.
 class CacheWarmer {
  public:
   using Send = std::function<net::Task<RefreshResult>(const HeldPrompt&, net::Exchange&)>;

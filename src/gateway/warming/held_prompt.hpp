@@ -24,8 +24,10 @@ struct HeldPrompt {
 
   std::size_t size() const {
     constexpr std::size_t room_for_the_rest = 4096;
-    std::size_t bytes = request.body.size() + request.body.spare() + request.index_size() + head.target.size() + room_for_the_rest;
-    for (std::size_t i = 0; i < head.headers.size(); ++i) bytes += head.headers[i].name.size() + head.headers[i].value.size();
+    std::size_t bytes = request.body.size() + request.body.spare() + request.index_size() +
+                        head.target.size() + room_for_the_rest;
+    for (std::size_t i = 0; i < head.headers.size(); ++i)
+      bytes += head.headers[i].name.size() + head.headers[i].value.size();
     return bytes;
   }
 };

@@ -14,7 +14,8 @@ void HeldPrompts::add(const Prompt& prompt, std::size_t limit) {
   share.size += size;
   size_ += size;
   while (size_ > limit) {
-    const auto largest = std::ranges::max_element(shares_, {}, [](const auto& each) { return each.second.size; });
+    const auto largest =
+        std::ranges::max_element(shares_, {}, [](const auto& each) { return each.second.size; });
     remove_thread(largest->second.threads.begin()->second);
   }
 }

@@ -48,7 +48,7 @@ class HeldPrompts {
   Entry* find(const Prompt& prompt);
 
   std::unordered_map<std::uint64_t, Entry> entries_;  // by thread
-  std::map<std::string, Share> shares_;                // by user
+  std::map<std::string, Share> shares_;               // by user
   std::set<std::pair<TimePoint, std::uint64_t>> due_;
   std::size_t size_ = 0;
   std::uint64_t serial_ = 0;

@@ -36,8 +36,13 @@ Refresh::Refresh(const Dependencies& dependencies, const HeldPrompt& held, net::
       held_(held),
       snapshot_(dependencies.snapshots.current()),
       reply_(exchange, held.request.summary.endpoint.dialect),
-      context_{*snapshot_, exchange, reply_, dialect::bare_path(held.head.path()), held.request.summary.endpoint,
-               forwarded_, dependencies.authenticator} {}
+      context_{*snapshot_,
+               exchange,
+               reply_,
+               dialect::bare_path(held.head.path()),
+               held.request.summary.endpoint,
+               forwarded_,
+               dependencies.authenticator} {}
 
 net::Task<RefreshResult> Refresh::run() {
   const std::optional<Principal> principal = dependencies_.authenticator.check_again(*snapshot_, held_.head);
@@ -63,10 +68,12 @@ net::Task<RefreshResult> Refresh::run() {
   // It must not be the call that probes a failing model, since a real request would wait for it.
   const config::Chain& chain = planned->plan.chain;
   const routing::Standing standing = inference_.health.view(chain).standings.front();
-  if (standing.state != routing::Standing::State::ready || standing.demoted || inference_.health.down_for(*chain.front()))
+  if (standing.state != routing::Standing::State::ready || standing.demoted ||
+      inference_.health.down_for(*chain.front()))
     co_return RefreshResult{Kind::postponed};
 
-  RequestScope scope(dependencies_.accounting, context_, *principal, name_of(request.summary.endpoint.dialect));
+  RequestScope scope(dependencies_.accounting, context_, *principal,
+                     name_of(request.summary.endpoint.dialect));
   const ScopeExit release_lease([&] { scope.release_and_unlist(); });
   const RefreshResult result = co_await admit_and_send(*planned, *principal, scope);
   if (scope.record().attempts.empty()) scope.finish_without_row();
@@ -81,7 +88,8 @@ Result<routing::Plan> Refresh::make_plan(const Principal& principal, Caller& cal
   recall_location(identity, inference_.conversations, config);
   caller = identity.caller;
   routing::RestrictionDecision decision = routing::decide_restrictions(
-      config, identity, held_.request, [&](std::uint64_t mark) { return inference_.marks.has(caller.user, mark); });
+      config, identity, held_.request,
+      [&](std::uint64_t mark) { return inference_.marks.has(caller.user, mark); });
 
   Result<routing::Plan> plan = routing::make_plan(config, {.model = held_.request.summary.model,
                                                            .caller = caller,
@@ -89,15 +97,18 @@ Result<routing::Plan> Refresh::make_plan(const Principal& principal, Caller& cal
                                                            .key = principal.key(),
                                                            .restrictions = std::move(decision.restrictions),
                                                            .stage = held_.stage});
-  if (plan) std::erase_if(plan->chain, [&](const config::ModelPtr& model) { return model->id() != held_.deployment; });
+  if (plan)
+    std::erase_if(plan->chain,
+                  [&](const config::ModelPtr& model) { return model->id() != held_.deployment; });
   return plan;
 }
 
 bool Refresh::is_worth_it(const routing::Plan& plan) const {
   if (plan.chain.empty()) return false;
-  const savings::WarmingSubject subject{*plan.chain.front(), held_.request.summary.endpoint, held_.idle.cached, false,
-                                        WallClock::now()};
-  return inference_.warmer.is_worth_refreshing(savings::warming_terms(plan.policy->keep_warm, subject), held_.idle);
+  const savings::WarmingSubject subject{*plan.chain.front(), held_.request.summary.endpoint,
+                                        held_.idle.cached, false, WallClock::now()};
+  return inference_.warmer.is_worth_refreshing(savings::warming_terms(plan.policy->keep_warm, subject),
+                                               held_.idle);
 }
 
 dialect::RequestSummary Refresh::summary() const {
@@ -109,7 +120,8 @@ dialect::RequestSummary Refresh::summary() const {
   return summary;
 }
 
-net::Task<RefreshResult> Refresh::admit_and_send(PlannedRequest& planned, const Principal& principal, RequestScope& scope) {
+net::Task<RefreshResult> Refresh::admit_and_send(PlannedRequest& planned, const Principal& principal,
+                                                 RequestScope& scope) {
   const routing::Plan& plan = planned.plan;
   const config::Model& model = *plan.chain.front();
   RequestRecord& record = scope.record();
@@ -124,18 +136,23 @@ net::Task<RefreshResult> Refresh::admit_and_send(PlannedRequest& planned, const 
   record.turn.thread = held_.thread;
   if (scope.check_ledger()) co_return RefreshResult{Kind::postponed};
 
-  const limits::ClaimTerms terms{.config = snapshot_->config(), .caller = planned.caller, .route = plan.route,
-                                 .key = principal.key(), .generation = snapshot_->generation()};
-  scope.begin_admission(limits::make_refresh_claim(terms, planned.summary, model, planned.arrived), model.name);
+  const limits::ClaimTerms terms{.config = snapshot_->config(),
+                                 .caller = planned.caller,
+                                 .route = plan.route,
+                                 .key = principal.key(),
+                                 .generation = snapshot_->generation()};
+  scope.begin_admission(limits::make_refresh_claim(terms, planned.summary, model, planned.arrived),
+                        model.name);
   const TimePoint now = Clock::now();
   const Lease::Terms at_once{.since = now, .pause_at = never, .give_up_at = now};
   const Lease::Outcome outcome = co_await scope.lease().acquire(planned.waiter(), at_once);
-  if (outcome.verdict == limits::Verdict::over_budget || planned.waiter().cancelled()) co_return RefreshResult{};
+  if (outcome.verdict == limits::Verdict::over_budget || planned.waiter().cancelled())
+    co_return RefreshResult{};
   if (outcome.verdict != limits::Verdict::granted) co_return RefreshResult{Kind::postponed};
 
   RequestRepairs repairs(inference_.lessons, planned);
-  const AttemptSource source{planned, held_.request, repairs, inference_.attempts, inference_.health,
-                             inference_.hedge_allowances};
+  const AttemptSource source{
+      planned, held_.request, repairs, inference_.attempts, inference_.health, inference_.hedge_allowances};
   routing::Fallback fallback(plan.chain, planned.policy(), now);
   AdmittedAttempt::Grant grant{.provider_key = held_.provider_key};
   const std::unique_ptr<AdmittedAttempt> admitted =
@@ -157,14 +174,16 @@ RefreshResult Refresh::finish(AdmittedAttempt& admitted, RequestScope& scope) co
   record.finish.clear();
   record.saved.warming_cost = record.attempts.back().cost.value_or(Money());
   if (error) {
-    const Failure failure = error->kind == ProviderErrorKind::cancelled ? cancellation(context_.exchange)
-                                                                        : Failure{.code = ErrorCode::upstream_failed};
+    const Failure failure = error->kind == ProviderErrorKind::cancelled
+                                ? cancellation(context_.exchange)
+                                : Failure{.code = ErrorCode::upstream_failed};
     scope.finish(failure.status(), name_of(failure.code));
     return {kind_of_failure(*error)};
   }
 
   const bool has_hit = record.attempts.back().usage.cached >= held_.idle.cached - held_.idle.cached / 10;
-  if (!has_hit) scope.notes().log_note = "the refresh missed the cache, so no more follow; check quirks.cache_lifetime";
+  if (!has_hit)
+    scope.notes().log_note = "the refresh missed the cache, so no more follow; check quirks.cache_lifetime";
   scope.finish(200, "ok");
   return {has_hit ? Kind::renewed : Kind::stopped, attempt.started()};
 }

@@ -25,7 +25,8 @@ class Refresh {
   Result<routing::Plan> make_plan(const Principal& principal, Caller& caller) const;
   bool is_worth_it(const routing::Plan& plan) const;
   dialect::RequestSummary summary() const;
-  net::Task<RefreshResult> admit_and_send(PlannedRequest& planned, const Principal& principal, RequestScope& scope);
+  net::Task<RefreshResult> admit_and_send(PlannedRequest& planned, const Principal& principal,
+                                          RequestScope& scope);
   RefreshResult finish(AdmittedAttempt& admitted, RequestScope& scope) const;
 
   const Dependencies& dependencies_;

@@ -12,8 +12,9 @@ savings::WarmingTerms terms_for(const dialect::RequestSummary& request, const ro
                                 const routing::Plan& plan, const config::Model& model, bool refuses_refresh) {
   const routing::ConversationState* const last = turn.earlier();
   const bool was_refused = last != nullptr && last->refused_refresh && last->model == stable_hash(model.name);
-  return savings::warming_terms(plan.policy->keep_warm, {model, request.endpoint, request.estimated_input,
-                                                         refuses_refresh || was_refused, WallClock::now(), turn.is_of_subagent()});
+  return savings::warming_terms(plan.policy->keep_warm,
+                                {model, request.endpoint, request.estimated_input,
+                                 refuses_refresh || was_refused, WallClock::now(), turn.is_of_subagent()});
 }
 
 }  // namespace

@@ -15,9 +15,11 @@ class TurnWarming {
   ~TurnWarming();
 
   // Ends the refreshes of the conversation's last turn, and decides what this turn asks of its provider.
-  dialect::Warming begin(const dialect::Request& request, const Conversation& conversation, const routing::Plan& plan);
+  dialect::Warming begin(const dialect::Request& request, const Conversation& conversation,
+                         const routing::Plan& plan);
   // Takes the request if a refresh may follow.
-  void hold(const PlannedRequest& planned, dialect::Request& request, const config::Model& model, bool refuses_refresh);
+  void hold(const PlannedRequest& planned, dialect::Request& request, const config::Model& model,
+            bool refuses_refresh);
   // Call it once the conversation has saved the answer.
   void schedule(const PlannedRequest& planned, const routing::Turn::Answer& answer);
 

@@ -26,7 +26,10 @@ async function pauseAndWrite(box, settings, seconds) {
     { contains: waiting, ...writing(box, claudeCode), reasoning: undefined },
     { text: waiting, calls: [{ name: "Bash", arguments: { command } }] },
   ];
-  const mock = await startMock(box, rules.map((rule) => ({ ...rule, cache_lifetime: lifetime })));
+  const mock = await startMock(
+    box,
+    rules.map((rule) => ({ ...rule, cache_lifetime: lifetime })),
+  );
   const config = {
     providers: { mock: { dialect: "anthropic", base_url: mock.url, quirks: { cache_lifetime: lifetime } } },
     models: {

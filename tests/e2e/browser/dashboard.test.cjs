@@ -63,7 +63,9 @@ pageTest(
       await amounts("Against one model"),
       [total.priced_baseline_usd, total.cost_usd, total.priced_baseline_usd - total.cost_usd].map(dollars),
     );
-    await region("Saved by cause").getByText(/keep_warm: auto would have saved .* in the last 7 days/).waitFor();
+    await region("Saved by cause")
+      .getByText(/keep_warm: auto would have saved .* in the last 7 days/)
+      .waitFor();
     assert.equal(await figure("Today"), dollars((await report("--since", "1d")).total.cost_usd));
     assert.equal(
       await figure("This month"),

@@ -66,11 +66,14 @@ TEST_F(RedisNotes, ACacheMissIsExplainedByTheTurnOnAnotherNode) {
 
 TEST_F(RedisNotes, ARefreshCountsOnTheOtherNodeAndStopsWhenThatHasTheNextTurn) {
   start({.nodes = 2,
-         .a = "price: {input: 3, cached_input: 0.3, output: 15}, quirks: {cache_lifetime: 3s, cache_refresh: one_token}",
+         .a = "price: {input: 3, cached_input: 0.3, output: 15}, quirks: {cache_lifetime: 3s, cache_refresh: "
+              "one_token}",
          .defaults = "keep_warm: 1min",
          .top = debug_log});
-  a.always(replies(200, R"({"choices":[{"message":{"content":"Hello"},"finish_reason":"stop"}],"usage":)"
-                        R"({"prompt_tokens":9000,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":9000}}})"));
+  a.always(replies(
+      200,
+      R"({"choices":[{"message":{"content":"Hello"},"finish_reason":"stop"}],"usage":)"
+      R"({"prompt_tokens":9000,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":9000}}})"));
   EXPECT_EQ(node(0).post(turn(1)).status, 200);
   ASSERT_TRUE(hears(1, "refresh", 2));
   EXPECT_EQ(node(1).post(turn(2)).status, 200);

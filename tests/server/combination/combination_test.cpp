@@ -132,7 +132,8 @@ TEST_P(Combination, EveryRequestEndsOnceAndEveryBudgetHolds) {
   EXPECT_GT(answered, 0);
   const Parsed spent = report({"--by", "task"});
   std::int64_t refreshes = 0;
-  for (const wire::Json row : spent["rows"]) refreshes += row["task"].is("keep-warm") ? row["requests"].integer().value_or(0) : 0;
+  for (const wire::Json row : spent["rows"])
+    refreshes += row["task"].is("keep-warm") ? row["requests"].integer().value_or(0) : 0;
   EXPECT_EQ(spent["total"]["requests"].integer(), requests - sent_after_revocation + refreshes);
   EXPECT_GE(spent["total"]["output_tokens"].integer(), answered_tokens.load());
   EXPECT_LE(spent["total"]["cost_usd"].number(), Features::budget_usd + Features::overdraft_usd);

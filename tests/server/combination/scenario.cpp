@@ -23,7 +23,9 @@ Behaviour draw_behaviour(Random& random) {
                                 answer,
                                 answer_with_reasoning,
                                 answer_at_another_tier,
- answer_from_the_cache, answer_from_the_cache, answer_from_the_cache,
+                                answer_from_the_cache,
+                                answer_from_the_cache,
+                                answer_from_the_cache,
                                 answer_slowly,
                                 answer_slowly,
                                 answer_slowly,
@@ -72,8 +74,8 @@ Features Features::draw(Random& random) {
           .deployments = chance(random, 50),
           .team_budgets = chance(random, 50),
           .secrets = chance(random, 60),
- .keep_warm = chance(random, 70),
- .stages = chance(random, 60)};
+          .keep_warm = chance(random, 70),
+          .stages = chance(random, 60)};
 }
 
 std::string Features::yaml() const {
@@ -116,7 +118,8 @@ teams:
 {signing}
 )",
       fmt::arg("keep_warm", keep_warm ? "250ms" : "off"),
- fmt::arg("routes", stages ? "routes: [{match: {model: a, stage: editing, share: 50%}, chain: [b, a]}]" : ""),
+      fmt::arg("routes",
+               stages ? "routes: [{match: {model: a, stage: editing, share: 50%}, chain: [b, a]}]" : ""),
       fmt::arg("team_limits", team_budgets ? "weekly_usd: 19, total_usd: 18" : "concurrency: 100"),
       fmt::arg("secrets", secrets ? "secrets: {detect: true}\nrestrictions: [{name: trusted, match: "
                                     "{secrets: true}, providers: [pb]}]"
@@ -150,7 +153,7 @@ DrawnRequest DrawnRequest::draw(Random& random, int number) {
                        .hangs_up = chance(random, 15),
                        .asks_for_much = chance(random, 10),
                        .has_secret = chance(random, 15),
- .has_edited = chance(random, 40),
+                       .has_edited = chance(random, 40),
                        .key = chance(random, 50) ? first_key : second_key};
   for (auto& behaviours : request.behaviour_of_provider) {
     for (Behaviour& behaviour : behaviours) behaviour = draw_behaviour(random);

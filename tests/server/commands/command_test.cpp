@@ -121,9 +121,9 @@ TEST_F(Commands, AKeysToolsAreKeptAndListed) {
 
 TEST_F(Commands, ShippedConfigsLoadWithNoWarning) {
   for (const char* name : {"sluice.example.yaml", "team-relay.yaml", "by-task.yaml", "by-stage.yaml"}) {
-    const Finished finished =
-        run_sluice({"check", "--config", shipped + name}, folder.path(),
-                   {"HOLYSHEEP_API_KEY=dummy", "OPENAI_API_KEY=dummy", "DEEPSEEK_API_KEY=dummy", "ANTHROPIC_API_KEY=dummy"});
+    const Finished finished = run_sluice({"check", "--config", shipped + name}, folder.path(),
+                                         {"HOLYSHEEP_API_KEY=dummy", "OPENAI_API_KEY=dummy",
+                                          "DEEPSEEK_API_KEY=dummy", "ANTHROPIC_API_KEY=dummy"});
     EXPECT_EQ(finished.status, 0) << name;
     EXPECT_EQ(finished.log, "");
   }

@@ -96,10 +96,10 @@ TEST_F(Connect, TheModelIsResolvedAsARequestsWouldBe) {
 TEST_F(Connect, EachOfClaudeCodesTiersKeepsItsClass) {
   const auto expect_tiers = [&](const std::string& config, const Strings& opus_sonnet_haiku) {
     folder.write("sluice.yaml", config);
-    const std::string printed =
-        shell(step(sheet({"claude-code"}), "Run this") +
-              "echo $ANTHROPIC_DEFAULT_OPUS_MODEL $ANTHROPIC_DEFAULT_SONNET_MODEL $ANTHROPIC_DEFAULT_HAIKU_MODEL "
-              "$ENABLE_TOOL_SEARCH $CLAUDE_CODE_GATEWAY_HINT_HEADERS");
+    const std::string printed = shell(
+        step(sheet({"claude-code"}), "Run this") +
+        "echo $ANTHROPIC_DEFAULT_OPUS_MODEL $ANTHROPIC_DEFAULT_SONNET_MODEL $ANTHROPIC_DEFAULT_HAIKU_MODEL "
+        "$ENABLE_TOOL_SEARCH $CLAUDE_CODE_GATEWAY_HINT_HEADERS");
     EXPECT_EQ(trim(printed), join(opus_sonnet_haiku, " ") + " true 1");
   };
   const std::string relay = "providers: {p: {base_url: 'http://127.0.0.1:9'}}\n";

@@ -171,9 +171,9 @@ TEST_F(SignOn, EveryRouteAgainstEveryRole) {
       {"133y311", {"GET /metrics"}},
       {"133y33y",
        {"GET /admin/overview", "GET /admin/spend", "GET /admin/report", "GET /admin/budgets",
-        "GET /admin/live", "GET /admin/cluster", "GET /admin/requests", "GET /admin/keys", "GET /admin/audit", "GET /admin/warming",
-        "POST /admin/keys", "POST /admin/keys/revoke", "POST /admin/keys/rotate", "POST /admin/keys/allow",
-        "GET /v1/admin/keys"}},
+        "GET /admin/live", "GET /admin/cluster", "GET /admin/requests", "GET /admin/keys", "GET /admin/audit",
+        "GET /admin/warming", "POST /admin/keys", "POST /admin/keys/revoke", "POST /admin/keys/rotate",
+        "POST /admin/keys/allow", "GET /v1/admin/keys"}},
       {"11111yy",
        {"GET /me/overview", "GET /me/spend", "GET /me/report", "GET /me/budgets", "GET /me/requests",
         "GET /me/keys", "POST /me/keys", "POST /me/keys/revoke"}}};

@@ -27,7 +27,8 @@ class AgentConversation {
                           bool is_error = false) {
     const std::string id = "call_" + std::to_string(request["messages"].size());
     add("assistant", {{"type", "tool_use"}, {"id", id}, {"name", tool}, {"input", {{"command", "make"}}}});
-    return add("user", {{"type", "tool_result"}, {"tool_use_id", id}, {"content", result}, {"is_error", is_error}});
+    return add("user",
+               {{"type", "tool_result"}, {"tool_use_id", id}, {"content", result}, {"is_error", is_error}});
   }
 
   AgentConversation& fail() { return call("Bash", "Exit code 2", true); }

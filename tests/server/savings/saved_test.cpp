@@ -12,7 +12,8 @@ class Rerun : public SavingsTest {
  protected:
   void start_both(std::string_view first, std::string_view second) {
     start_with(config(first));
-    other_config = other_folder.write("sluice.yaml", "data_dir: data\n" + config(second, "sk-second-0123456789"));
+    other_config =
+        other_folder.write("sluice.yaml", "data_dir: data\n" + config(second, "sk-second-0123456789"));
     other.emplace(Strings{"serve", "--listen", "127.0.0.1:0"}, other_folder.path());
   }
 
@@ -36,7 +37,9 @@ class Rerun : public SavingsTest {
   }
 
   double other_total(std::string_view field) const {
-    return Parsed(run_sluice({"report", "--format", "json"}, other_folder.path()).out)["total"][field].number().value_or(-1);
+    return Parsed(run_sluice({"report", "--format", "json"}, other_folder.path()).out)["total"][field]
+        .number()
+        .value_or(-1);
   }
 
   // Each ledger is replayed under both configs.

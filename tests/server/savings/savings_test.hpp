@@ -22,7 +22,8 @@ class SavingsTest : public GatewayTest {
   // `rules` go before the one that answers everything.
   void start_mock(const std::string& rules = "") {
     mock.emplace(Strings{"mock", "--listen", "127.0.0.1:0", "--script",
-                         folder.write("mock.yaml", rules + "\n- {output_tokens: 300, cache_lifetime: " + lifetime + "}")},
+                         folder.write("mock.yaml",
+                                      rules + "\n- {output_tokens: 300, cache_lifetime: " + lifetime + "}")},
                  folder.path());
   }
 
@@ -50,7 +51,8 @@ models:
   }
 
   std::int64_t refreshes_of(std::string_view agent) {
-    return static_cast<std::int64_t>(occurrences(daemon->log(), fmt::format(R"({},"agent":"{}")", refresh_line, agent)));
+    return static_cast<std::int64_t>(
+        occurrences(daemon->log(), fmt::format(R"({},"agent":"{}")", refresh_line, agent)));
   }
 
   testing::AssertionResult is_refreshed(std::string_view agent, std::size_t times = 1) {

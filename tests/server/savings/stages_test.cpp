@@ -61,7 +61,9 @@ routes:
   - {name: first, match: {model: auto, share: 20%}, chain: [b]}
   - {name: second, match: {model: auto, share: 30%}, chain: [b]}
   - {name: rest, match: {model: auto}, chain: [a]})"});
-  const auto route_of = [&](const HeaderLines& headers) { return post(plain_request("auto"), headers).header("x-sluice-route"); };
+  const auto route_of = [&](const HeaderLines& headers) {
+    return post(plain_request("auto"), headers).header("x-sluice-route");
+  };
   std::map<std::string, int> counts;
   for (int i = 0; i < 400; ++i) {
     const std::string route = route_of({fmt::format("X-Agent-Id: {}", i)});
@@ -79,7 +81,8 @@ defaults: {keep_warm: true}
 routes: [{match: {model: auto, stage: typing, share: 0.2}, chain: [cheap]}])"));
   const Finished checked = sluice({"check", "--config", file});
   EXPECT_EQ(checked.status, 2);
-  for (const char* fix : {"off, auto, or a time", "exploring", "such as 20%"}) EXPECT_TRUE(has(checked.log, fix));
+  for (const char* fix : {"off, auto, or a time", "exploring", "such as 20%"})
+    EXPECT_TRUE(has(checked.log, fix));
 }
 
 }  // namespace

@@ -121,7 +121,8 @@ TEST_F(Warming, OnlyAConversationThatMayGoOnIsRefreshed) {
   outlast_a_refresh();
   EXPECT_TRUE(is_refreshed("busy"));
   EXPECT_TRUE(is_refreshed("suggested"));
-  for (const char* name : {"title", "auxiliary", "finished", "compacted", "itself"}) EXPECT_EQ(refreshes_of(name), 0) << name;
+  for (const char* name : {"title", "auxiliary", "finished", "compacted", "itself"})
+    EXPECT_EQ(refreshes_of(name), 0) << name;
 }
 
 TEST_F(Warming, ItStopsAtAMissAndAtItsTimeAndOnlyTheLastTurnIsHeld) {
@@ -188,7 +189,8 @@ workspaces:
   send_in("revoked", revoked_key);
   EXPECT_EQ(sluice({"keys", "revoke", "revoked"}).status, 0);
   send_in("restricted", key);
-  std::string restricted = config(limits + "restrictions: [{name: r, match: {workspace: restricted}, providers: [other]}]");
+  std::string restricted =
+      config(limits + "restrictions: [{name: r, match: {workspace: restricted}, providers: [other]}]");
   replace_all(restricted, "providers:\n", "providers:\n  other: {base_url: \"$B\"}\n");
   ASSERT_TRUE(reload_with(restricted));
   send_in("poor", key);
@@ -230,10 +232,11 @@ TEST_F(Warming, AShutdownEndsARefreshAndRecordsIt) {
 
 TEST_F(Warming, OpenAiGetsACacheKeyAndAPrewarm) {
   a.always([](ProviderCall& call) {
-    call.reply(200, call.request.target().ends_with("/responses")
-                        ? R"({"status":"completed","output":[],"usage":{"input_tokens":9000,"output_tokens":0,)"
-                          R"("input_tokens_details":{"cached_tokens":9000}}})"
-                        : whole_answer());
+    call.reply(200,
+               call.request.target().ends_with("/responses")
+                   ? R"({"status":"completed","output":[],"usage":{"input_tokens":9000,"output_tokens":0,)"
+                     R"("input_tokens_details":{"cached_tokens":9000}}})"
+                   : whole_answer());
   });
   start_with(R"(
 providers: {p: {dialect: [openai, responses], base_url: "$A", quirks: {cache_lifetime: 3s}}}

@@ -34,14 +34,18 @@ json history_of(Dialect dialect, const ToolSteps& steps) {
     if (tool.empty()) {
       items.push_back({{"role", "user"}, {"content", result}});
     } else if (dialect == Dialect::anthropic) {
-      items.push_back({{"role", "assistant"}, {"content", {{{"type", "tool_use"}, {"id", id}, {"name", tool}, {"input", arguments}}}}});
-      items.push_back({{"role", "user"}, {"content", {{{"type", "tool_result"}, {"tool_use_id", id}, {"content", result}}}}});
+      items.push_back(
+          {{"role", "assistant"},
+           {"content", {{{"type", "tool_use"}, {"id", id}, {"name", tool}, {"input", arguments}}}}});
+      items.push_back({{"role", "user"},
+                       {"content", {{{"type", "tool_result"}, {"tool_use_id", id}, {"content", result}}}}});
     } else if (dialect == Dialect::openai) {
       const json function{{"name", tool}, {"arguments", arguments.dump()}};
       items.push_back({{"role", "assistant"}, {"tool_calls", {{{"id", id}, {"function", function}}}}});
       items.push_back({{"role", "tool"}, {"tool_call_id", id}, {"content", result}});
     } else {
-      items.push_back({{"type", "function_call"}, {"call_id", id}, {"name", tool}, {"arguments", arguments.dump()}});
+      items.push_back(
+          {{"type", "function_call"}, {"call_id", id}, {"name", tool}, {"arguments", arguments.dump()}});
       items.push_back({{"type", "function_call_output"}, {"call_id", id}, {"output", result}});
     }
   }
@@ -52,7 +56,8 @@ void expect_stage(Stage expected, const ToolSteps& steps, std::string_view agent
   Headers headers;
   headers.add("User-Agent", agent);
   for (const Dialect dialect : {Dialect::openai, Dialect::anthropic, Dialect::responses}) {
-    const json body{{"model", "m"}, {dialect == Dialect::responses ? "input" : "messages", history_of(dialect, steps)}};
+    const json body{{"model", "m"},
+                    {dialect == Dialect::responses ? "input" : "messages", history_of(dialect, steps)}};
     EXPECT_EQ(name_of(stage_of_body(dialect, body.dump(), headers)), name_of(expected)) << body.dump();
   }
 }
@@ -111,11 +116,13 @@ TEST(StageOf, RecordedRequestsOfRealAgents) {
     Headers headers;
     for (const wire::Json header : capture["headers"]) headers.add(header.key().bytes, header.text());
     const std::string target = capture["path"].text();
-    const auto endpoint = dialect::endpoint_at(dialect::bare_path(std::string_view(target).substr(0, target.find('?'))));
+    const auto endpoint =
+        dialect::endpoint_at(dialect::bare_path(std::string_view(target).substr(0, target.find('?'))));
     const bool has_edited = contains(name, "after-tool") && !contains(name, "plan");
     editing += has_edited ? 1 : 0;
     EXPECT_EQ(name_of(stage_of_body(endpoint.value().dialect, std::string(capture["body"].raw()), headers)),
-              has_edited ? "editing" : "exploring") << name;
+              has_edited ? "editing" : "exploring")
+        << name;
   }
   EXPECT_GT(editing, 5);
 }

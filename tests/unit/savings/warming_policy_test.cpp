@@ -10,8 +10,14 @@ constexpr Tokens large_prompt = 100'000;
 class AutoWarming : public testing::Test {
  protected:
   static WarmingTerms terms_with(double read) {
-    const auto rate = [](double factor) { return Money::from_nanos(static_cast<std::int64_t>(factor * 4e9)); };
-    return {{config::KeepWarm::Mode::automatic}, 5min, Rates{rate(1), rate(read), rate(1.25), rate(2), rate(5)}, true, true};
+    const auto rate = [](double factor) {
+      return Money::from_nanos(static_cast<std::int64_t>(factor * 4e9));
+    };
+    return {{config::KeepWarm::Mode::automatic},
+            5min,
+            Rates{rate(1), rate(read), rate(1.25), rate(2), rate(5)},
+            true,
+            true};
   }
 
   // Conversations of twenty turns, one after another, with this pause after every fourth.
@@ -30,7 +36,8 @@ class AutoWarming : public testing::Test {
   int refreshes(const WarmingTerms& terms, Tokens cached = large_prompt, Tokens uncached = 0) {
     IdlePrompt prompt{{now, now, 5min}, cached, uncached};
     int count = 0;
-    for (; policy.is_worth_refreshing(terms, prompt, prompt.refresh_due()); ++count) prompt.entry.last_used = prompt.refresh_due();
+    for (; policy.is_worth_refreshing(terms, prompt, prompt.refresh_due()); ++count)
+      prompt.entry.last_used = prompt.refresh_due();
     now += 24h;
     return count;
   }

@@ -142,8 +142,10 @@ TEST_P(ReportTest, ATurnAndItsSavingsAreStoredWholeAndALossStaysNegative) {
     EXPECT_EQ(figures.saved, turn.saved);
     EXPECT_EQ(figures.after_pause, (Misses{1, 5000, usd("0.5")}));
   }
-  EXPECT_TRUE(contains(text({}, {}), "saved -$1.50: $1.00 by cache marks, $0.50 by warming and -$3.00 by routing"));
-  EXPECT_TRUE(contains(text({}, {admin::ReportFormat::json, admin::Currency{"CNY", usd("7")}}), R"("saved_cny": -10.5,)"));
+  EXPECT_TRUE(
+      contains(text({}, {}), "saved -$1.50: $1.00 by cache marks, $0.50 by warming and -$3.00 by routing"));
+  EXPECT_TRUE(contains(text({}, {admin::ReportFormat::json, admin::Currency{"CNY", usd("7")}}),
+                       R"("saved_cny": -10.5,)"));
 }
 
 TEST_P(ReportTest, TheTableMarksWhatIsEstimatedOrUnknown) {
