@@ -78,7 +78,8 @@ agents:
       - {header: x-codex-turn-metadata, field: workspaces.*, key: true}
     signals:
       shell_tools: [exec, write_stdin]
-      errors: [Script failed, "*apply_patch verification failed", patch rejected]
+      errors: [Script failed, "*apply_patch verification failed", patch rejected, exec command rejected,
+               exec_command failed, failed to parse function arguments, unsupported call, aborted by user]
 
   opencode:
     when:
@@ -95,7 +96,11 @@ agents:
       - {in: system, after: "Working directory: "}
       - {in: system, after: "Workspace root folder: "} # "/" outside a git repository
     signals:
-      errors: [Could not find oldString, oldString not found, Found multiple matches, File not found, You must read]
+      errors: [Could not find oldString, oldString not found, Found multiple matches, "File * not found",
+               File not found, "File * has been modified since", You must read, The user rejected permission,
+               The user has specified a rule, No changes to apply, Path is a directory, Tool execution aborted,
+               "The * tool was called with invalid arguments", apply_patch verification failed,
+               "*tool terminated command after"]
     conversation_headers: [x-session-id]
     parent_headers: [x-parent-session-id]
 
@@ -112,7 +117,9 @@ agents:
     workspace:
       - {in: system, after: "Current Workspace Directory: "}
     signals:
-      errors: ['{"status":"error"', '{"status":"denied"', "*<error_details>", "*The tool execution failed"]
+      errors: ['{"status":"error"', '{"status":"denied"', "*<error_details>", "*The tool execution failed",
+               Changes were rejected, No changes needed, No file operations found, "*Process terminated by signal",
+               The command was terminated]
 
   cline:
     when:
@@ -126,7 +133,8 @@ agents:
       - {in: system, after: "4. Working Directory: "}
       - {in: system, after: "Current Working Directory: "}
     signals:
-      errors: ['*"success":false', "*The tool execution failed", "*The user denied this operation"]
+      errors: ['*"success":false', "*The tool execution failed", "*The user denied this operation", '{"error":',
+               "*is blocked by the .clineignore"]
 
   continue:
     when:
@@ -150,9 +158,10 @@ agents:
 # What a conversation's stage is read from. These hold for every agent, and an agent's own `signals` add to them.
 #   edit_tools        tools that change files
 #   shell_tools       tools that run commands
-#   edit_commands     arguments with which such a tool changes files
-#   scratch_commands  arguments that fit those, but change none of the project's
-#   errors            results with which any tool has failed, beside Messages' own is_error
+#   edit_commands     commands that change files; arguments are split at ; & and |
+#   scratch_commands  commands that fit those, but change none of the project's
+#   errors            results with which any tool has failed, beside Messages' own is_error. One that begins with *
+#                     counts only for the two kinds of tool above.
 #   exit_codes        the words before a command's exit status, which then says whether it failed
 #   command_errors    results with which a command has failed, where there is no exit status
 # Names are matched in any letter case. A pattern fits a text that begins so, and * in it stands for any text.
@@ -161,15 +170,16 @@ signals:
                replace_in_file, insert_content, search_and_replace, search_replace, edit_file, write_file,
                create_file, str_replace, str_replace_editor, str_replace_based_edit_tool]
   shell_tools: [bash, powershell, shell, shell_command, exec_command, execute_command, run_command, run_commands]
-  edit_commands: ["*apply_patch", "*sed -i", "*perl -pi", "*git apply", "*cat >", "*cat <<* > ", "*echo * > ",
+  edit_commands: ["*Begin Patch", "*sed -i", "*perl -pi", "*git apply", "*cat >", "*cat <<* > ", "*echo * > ",
                   "*echo * >> ", "*printf * > ", "*printf * >> ", "*tee * <<"]
-  scratch_commands: ["*> /dev/", "*> /tmp/"]
+  scratch_commands: ["* > /dev/", "* >/dev/", "*git apply --check"]
   errors: ["Error:", "Error ", "error:"]
   exit_codes: ["exited with code ", "Exit code: ", "Exit code ", '"exit_code":']
   command_errors: ["*Traceback (most recent call last)", "*AssertionError", "*SyntaxError", "*ModuleNotFoundError",
                    "*command not found", "*No such file or directory", "*Connection refused", "*Command timed out",
                    "*Segmentation fault", "*npm error", "*npm ERR!", "*: error: ", "*error[E", "*error TS",
-                   "*panicked at", "*FAILED", "*--- FAIL"]
+                   "*panicked at", "*FAILED", "*--- FAIL", "FAIL ", "*\nFAIL ", "*fatal: ", "*TypeError",
+                   "*: undefined: "]
 
 # The task that a mode stands for. Any other mode is `edit`.
 tasks:

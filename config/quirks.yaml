@@ -27,6 +27,7 @@
 #     cache_marks       whether it is known to take cache_control, so that Sluice adds marks where the
 #                       client set none. Unset: true in Messages, false in Chat.
 #     keeps_cache_marks true: a request translated into Chat keeps the client's cache_control.
+#     needs_cache_marks true: it caches nothing without marks. A replay and a move by stage allow for that.
 #     cache_lifetime    how long the provider keeps a cached prompt after its last use. Unset: 5min.
 #     cache_refresh     how keep_warm renews it: no_output (max_tokens 0, in Messages), one_token, prewarm (in
 #                       Responses) or none. Unset: no_output in Messages, one_token in a Chat that takes marks.
@@ -181,7 +182,7 @@
 # Anthropic
 - model: claude-*
   set: {thinking_style: adaptive, takes_budget: true, keeps_cache_marks: true, call_ids: plain,
-        portable_reasoning: true}
+        portable_reasoning: true, needs_cache_marks: true}
 - model: claude-*
   before: 4.8
   set: {system_messages: leading}

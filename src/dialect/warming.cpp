@@ -51,6 +51,15 @@ bool adds_cache_marks(Dialect provider, const config::Quirks& quirks, std::optio
   return quirks.cache_marks.value_or(is_native || (setting && quirks.keeps_cache_marks));
 }
 
+bool adds_cache_marks(Endpoint endpoint, const config::Model& model, std::optional<bool> setting) {
+  const auto dialect = provider_dialect(endpoint, model);
+  return dialect && adds_cache_marks(*dialect, model.quirks, setting);
+}
+
+bool caches_unmarked(Endpoint endpoint, const config::Model& model, std::optional<bool> setting) {
+  return !model.quirks.needs_cache_marks || adds_cache_marks(endpoint, model, setting);
+}
+
 CacheRefresh refresh_style(Endpoint endpoint, const config::Model& model) {
   const auto dialect = provider_dialect(endpoint, model);
   const CacheRefresh usual =

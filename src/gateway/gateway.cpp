@@ -38,7 +38,7 @@ struct Gateway::Parts {
   }
 
   Readings readings();
-  net::Task<RefreshResult> send_refresh(const HeldPrompt& held, net::Exchange& exchange);
+  net::Task<RefreshResult> send_refresh(const HeldPrompt& held, net::Exchange& exchange) const;
 
   store::Ledger& ledger;
   SnapshotStore snapshots;
@@ -87,7 +87,7 @@ struct Gateway::Parts {
                 {&health_checks, &preflights, &inference, &metrics, &admin, &sign_on, &mcp, &models}};
 };
 
-net::Task<RefreshResult> Gateway::Parts::send_refresh(const HeldPrompt& held, net::Exchange& exchange) {
+net::Task<RefreshResult> Gateway::Parts::send_refresh(const HeldPrompt& held, net::Exchange& exchange) const {
   Refresh refresh(refreshing, held, exchange);
   co_return co_await refresh.run();
 }

@@ -74,6 +74,8 @@ TimePoint Account::opens_at(GateKind kind, Tokens input) const {
 bool Account::has_room_for_two(GateKind kind, Tokens input, TimePoint now) const {
   if (kind == GateKind::requests && limits.rate)
     return requests.level(request_shape(limits), now) >= 2 * weight();
+  if (kind == GateKind::slots && limits.concurrency)
+    return in_flight + (cluster ? cluster->others.slots : 0) + 2 <= *limits.concurrency;
   if (kind != GateKind::tokens || !limits.tokens_per_minute) return true;
   return tokens.level(token_shape(limits), now) >= 2 * input * weight();
 }

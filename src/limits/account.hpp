@@ -52,7 +52,7 @@ struct Account {
   // for the budget's gate.
   TimePoint opens_at(GateKind kind, Tokens input) const;
 
-  // Always true for a gate that is not a bucket.
+  // Always true for the budget's gate.
   bool has_room_for_two(GateKind kind, Tokens input, TimePoint now) const;
 
   void set_limits(const Limits& next, std::uint64_t next_generation, TimePoint now);

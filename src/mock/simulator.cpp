@@ -26,9 +26,9 @@ bool fits_text(const Rule& rule, std::string_view request) {
 
 // The Host keeps two simulators from accepting each other's signatures. Claude's are otherwise good on every
 // route, unless the model ties them to an account.
-std::uint64_t signer_of(const Route& route, const Headers& headers, const config::Quirks& quirks) {
+std::uint64_t signer_of(const Route& route, const Headers& headers, bool is_per_key) {
   const std::uint64_t simulator = stable_hash(headers.get("host"));
-  if (!route.is_claude() || !quirks.reasoning_per_key) return simulator;
+  if (!route.is_claude() || !is_per_key) return simulator;
   return stable_hash(account_of(route, headers), simulator);
 }
 
@@ -124,12 +124,13 @@ Result<Simulator::Accepted> Simulator::accept(Route& route, const Headers& heade
   const wire::Json root = request->root();
   const std::string_view name = route.cloud == Cloud::bedrock ? without_bedrock_prefixes(id) : id;
   config::Quirks quirks = defaults_.describe(provider_, name).quirks;
-  Accepted accepted{.summary = request->summary, .signer = signer_of(route, headers, quirks)};
+  Accepted accepted{.summary = request->summary, .signer = signer_of(route, headers, quirks.reasoning_per_key)};
+  const std::uint64_t other_signer = signer_of(route, headers, !quirks.reasoning_per_key);
   // Bedrock counts only a request that it would answer.
   const bool only_counts = route.only_counts() && !route.is_invoke();
   if (auto error =
           validate_request(route.endpoint.dialect, {root, anthropic_version_of(route, root, headers),
-                                                    accepted.signer, std::move(quirks), only_counts}))
+                                                    accepted.signer, std::move(quirks), only_counts, other_signer}))
     return Failure{.message = std::move(*error)};
   if (route.only_counts()) return accepted;
 

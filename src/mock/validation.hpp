@@ -21,6 +21,7 @@ struct Validation {
   std::uint64_t signer = 0;
   config::Quirks quirks;  // of the model that it names
   bool only_counts = false;
+  std::uint64_t other_signer = 0;  // of the Claude models that tie reasoning to an account the other way
   std::optional<std::string> error;
 
   void require(bool holds, std::string_view message);

@@ -12,11 +12,11 @@ namespace {
 using Kind = dialect::Piece::Kind;
 
 constexpr std::string_view reminder = "<system-reminder>";
-// The headings are those of agents' task lists, as they send them.
+// The headings are those of agents' task lists and skills, as they send them.
 // The last two begin an attachment, which an agent adds for a tool that gave an image.
 constexpr auto note_openings =
     std::to_array<std::string_view>({"<environment_details>", "<environment_context>", reminder,
-                                     "# task_progress", "# TODO", "# Todo", "Attached image", "{", "\""});
+                                     "# task_progress", "# TODO", "# Todo", "Base directory for this skill:", "Attached image", "{", "\""});
 constexpr auto quoting_tags = std::to_array<std::string_view>({"<user_message>", "<feedback>", "<answer>"});
 constexpr auto header_lines = std::to_array<std::string_view>({"Chunk ID: ", "Wall time: "});
 constexpr std::string_view line_break = "\\n";

@@ -8,6 +8,14 @@
 
 namespace sluice::routing {
 
+struct CallFailure {
+  std::uint64_t call = 0;     // a hash of the tool and its arguments
+  std::uint64_t message = 0;  // a hash of what went wrong, or 0 if the result does not say
+  bool is_certain = false;    // false if it rests only on words in a command's output
+
+  bool is_same_as(const CallFailure& other) const { return call == other.call || (message != 0 && message == other.message); }
+};
+
 // Says what a tool call did, by the signals of all agents and those of its own.
 class CallReader {
  public:
@@ -16,16 +24,17 @@ class CallReader {
              const config::Agent* agent);
 
   bool is_edit(const dialect::ToolCall& call) const;
-  // Set if the call failed, to a hash that is the same when the same thing goes wrong again.
-  std::optional<std::uint64_t> failure_of(const dialect::ToolCall& call) const;
+  std::optional<CallFailure> failure_of(const dialect::ToolCall& call) const;
 
  private:
+  enum class Exit : std::uint8_t { unknown, success, failure };
   using Names = std::vector<std::string> config::Signals::*;
   using Patterns = std::vector<config::Signals::Pattern> config::Signals::*;
 
   bool is_among(Names names, std::string_view name) const;
-  const config::Signals::Pattern* find(Patterns patterns, std::string_view text) const;
-  std::optional<bool> has_exited_badly(std::string_view text) const;
+  // Where the first pattern that fits has its last part.
+  std::optional<std::size_t> find(Patterns patterns, std::string_view text, bool only_at_start = false) const;
+  Exit exit_in(std::string_view text) const;
   std::span<const config::Signals* const> signals() const { return std::span(signals_).first(count_); }
 
   std::span<const dialect::Piece> pieces_;

@@ -18,7 +18,7 @@ using Calls = std::span<const ToolCall>;
 constexpr std::size_t answers_counted = 4;
 constexpr std::size_t answers_after_stuck = 2;
 
-using Failures = std::span<const std::optional<std::uint64_t>>;
+using Failures = std::span<const std::optional<CallFailure>>;
 
 Calls since_a_person_spoke(const dialect::Request& request) {
   std::size_t after = request.pieces.size();
@@ -51,13 +51,15 @@ std::vector<ToolCall> calls_in_text(std::span<const dialect::Piece> pieces) {
 
 // The latest answer is first.
 bool have_repeated(Failures failures) {
-  const auto failed =
-      std::ranges::count_if(failures, [](const auto& failure) { return failure.has_value(); });
-  return failures.front() && (failed >= 3 || std::ranges::count(failures, failures.front()) >= 2);
+  const std::optional<CallFailure>& latest = failures.front();
+  if (!latest) return false;
+  const auto is_certain = [](const auto& failure) { return failure && failure->is_certain; };
+  const auto is_same = [&](const auto& failure) { return failure && failure->is_same_as(*latest); };
+  return std::ranges::count_if(failures, is_certain) >= 3 || std::ranges::count_if(failures, is_same) >= 2;
 }
 
 bool is_stuck(Calls calls, const CallReader& reader) {
-  std::array<std::optional<std::uint64_t>, answers_counted + answers_after_stuck> failures;
+  std::array<std::optional<CallFailure>, answers_counted + answers_after_stuck> failures;
   for (auto& failure : failures) {
     const std::uint32_t answer = calls.empty() ? 0 : calls.back().answer;
     for (; !calls.empty() && calls.back().answer == answer; calls = calls.first(calls.size() - 1)) {

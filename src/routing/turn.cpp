@@ -9,10 +9,6 @@
 namespace sluice::routing {
 namespace {
 
-// Providers cache in steps of about this size, and cache nothing shorter. Losing less than this, or less than
-// a tenth, is not counted as a miss.
-constexpr Tokens smallest_miss = 1024;
-
 // A request that forces one tool wants a structured answer, not a tool loop.
 bool may_use_tools(wire::Json request) {
   const wire::Json choice = request["tool_choice"];
@@ -65,6 +61,7 @@ Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<
     : earlier_(earlier),
       outline_(outline_of(request.pieces, earlier_ ? &earlier_->outline : nullptr)),
       settings_(hash_of_settings(request.root())),
+      endpoint_(request.summary.endpoint),
       asked_(stable_hash(request.summary.model)),
       blocks_(static_cast<std::int64_t>(request.blocks)),
       prefix_share_(prefix_share(request.pieces)),
@@ -112,6 +109,7 @@ std::optional<StageMove> Turn::stage_move(Tokens input, TimePoint now, WallTime 
                    .input = input,
                    .cached = is_warm ? last->cacheable : 0,
                    .caches = last->cacheable > 0,
+ .endpoint = endpoint_, .has_own_marks = !last->has_added_marks,
                    .is_side = is_side(),
                    .in_reasoning_loop = outline_.in_tool_loop && last->loop_has_reasoning,
                    .time = time};
@@ -197,6 +195,9 @@ CacheMiss Turn::answered(const Answer& answer, TimePoint now) {
                                  answer.has_reasoning),
       .cache = CacheEntry::after(usage, answer.sent, answer.model.quirks.cache_lifetime, last.cache.is_long),
       .reused = continues() && last.model == stable_hash(answer.model.name) ? last.cacheable : 0,
+      .input = usage.input,
+      .has_cached = last.has_cached || cacheable_after(answer.attempt) > 0,
+      .has_added_marks = answer.has_added_marks,
       .awaits_tool = answer.has_calls,
       .may_be_kept_warm = may_be_kept_warm() && (answer.has_calls || !is_subagent_),
       .warms_itself = is_own_refresh_ || last.warms_itself,
@@ -244,7 +245,8 @@ void Turn::note_fallback(ConversationState& state, const config::Policy& policy,
 CacheMiss Turn::cache_miss(const ConversationState& current, const AttemptRecord& attempt) const {
   const Tokens expected = std::min(earlier_->cacheable, attempt.usage.input);
   const Tokens missed = expected - attempt.usage.cached;
-  if (attempt.estimated || missed < std::max(smallest_miss, expected / 10)) return {};
+  // A small loss is only the step in which a provider caches.
+  if (attempt.estimated || missed < std::max(shortest_cached, expected / 10)) return {};
   const std::string_view cause = miss_cause(current);
   const bool is_after_pause = cause == "expired" && current.cache.sent >= earlier_->cache.expires();
   return {std::string(cause), missed, extra_cost(missed, attempt), is_after_pause};

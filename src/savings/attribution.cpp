@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
+#include "sluice/dialect/warming.hpp"
 
 namespace sluice::savings {
 
@@ -21,35 +22,43 @@ Tokens kept_warm(const AnsweredTurn& answered) {
   return std::max<Tokens>(0, read - (answered.is_prefix_in_use ? answered.record.prefix_tokens : 0));
 }
 
-// The tokens that one model would have had in its cache, had routes not moved the conversation.
-Tokens lost_by_moving(const AnsweredTurn& answered) {
+// The tokens as the usual model would have billed them, had the conversation been there all along.
+Usage usage_if_unrouted(const AnsweredTurn& answered, const config::Model& usual, Usage usage) {
+  const routing::Turn::Answer& answer = answered.answer;
   const ConversationState* const last = answered.turn.earlier();
+  Tokens cacheable = routing::cacheable_after(answer.attempt);
+  const bool would_cache = (last != nullptr && last->has_cached) ||
+                           (answered.turn.is_worth_caching() &&
+                            dialect::adds_cache_marks(answered.turn.endpoint(), usual, answer.plan.policy->cache_marks));
+  if (cacheable == 0 && would_cache && usage.input >= routing::shortest_cached) cacheable = usage.input;
+
+  Tokens hit = answered.would_prefix_be_in_use && answered.record.prefix_tokens >= routing::shortest_cached
+                   ? answered.record.prefix_tokens : 0;
+  // A fallback or the caller's own change of model would have lost the cache there too.
   const std::optional<ConversationState>& state = answered.turn.state();
-  if (last == nullptr || !state || !answered.turn.continues()) return 0;
-  const bool was_routed = last->model == last->first_model && last->asked == state->asked;
-  if (!was_routed || last->model == state->model || answered.answer.sent >= last->cache.expires()) return 0;
-  const Usage& usage = answered.answer.attempt.usage;
-  return std::max<Tokens>(0, std::min(last->cacheable, usage.input) - usage.cached);
+  const bool was_routed = last != nullptr && last->model == last->first_model && (!state || state->asked == last->asked);
+  if (was_routed && answered.turn.continues() && answer.sent < last->cache.sent + usual.quirks.cache_lifetime)
+    hit = last->cacheable > 0 ? last->cacheable : last->input;
+
+  usage.cached = std::max(usage.cached, std::min(hit, cacheable));
+  usage.cache_write = std::max<Tokens>(0, cacheable - usage.cached);
+  usage.cache_write_long = std::min(usage.cache_write_long, usage.cache_write);
+  return usage;
 }
 
 // A fallback is an outage's doing, and a model with no price cannot be compared.
-Money saved_by_routing(const AnsweredTurn& answered) {
+Money saved_by_routing(const AnsweredTurn& answered, const Usage& usage) {
   const routing::Turn::Answer& answer = answered.answer;
   const config::ModelPtr& usual = answer.plan.usual_model;
-  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name)
-    return {};
+  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name) return {};
+  const ConversationState* const last = answered.turn.earlier();
+  const bool was_routed_away = last != nullptr && last->first_model != stable_hash(usual->name);
+  if (usual->name == answer.model.name && !was_routed_away) return {};
 
-  const Usage& usage = answer.attempt.usage;
-  const Tokens lost = lost_by_moving(answered);
-  if (lost == 0 && usual->name == answer.model.name) return {};
-  Usage unmoved = usage;
-  unmoved.cached += lost;
-  unmoved.cache_write -= std::min(lost, usage.cache_write);
-  unmoved.cache_write_long = std::min(usage.cache_write_long, unmoved.cache_write);
   const auto cost_at = [&](const Price& price, const Usage& tokens) {
     return cost_of(tokens, price.quote(tokens.input, {}, answered.time).rates);
   };
-  return cost_at(*usual->price, unmoved) - cost_at(*answer.model.price, usage);
+  return cost_at(*usual->price, usage_if_unrouted(answered, *usual, usage)) - cost_at(*answer.model.price, usage);
 }
 
 }  // namespace
@@ -67,7 +76,7 @@ Savings savings_of(const AnsweredTurn& answered) {
   unwarmed.cache_write += kept;
   const Usage unmarked{.input = unwarmed.input, .output = unwarmed.output};
   return {.marks = answered.record.has_added_marks ? cost(unmarked) - cost(unwarmed) : Money(),
-          .routing = saved_by_routing(answered),
+          .routing = saved_by_routing(answered, unwarmed),
           .warming = cost(unwarmed) - cost(with_usual_lifetime),
           .warming_cost = cost(attempt.usage) - cost(with_usual_lifetime)};
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
-#include "sluice/dialect/exchange.hpp"
 #include "sluice/limits/pricing.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/routing/stage.hpp"
@@ -26,12 +25,14 @@ bool is_turn(const RequestRecord& request) {
          endpoint_of(request).operation == dialect::Operation::converse;
 }
 
-// A conversation that its own model did not cache is cached by one that Sluice sets marks for.
-bool gains_marks(const RequestRecord& request, const routing::Plan& plan, const config::Model& model) {
-  const auto dialect = dialect::provider_dialect(endpoint_of(request), model);
-  return request.turn.may_be_kept_warm && !request.turn.has_added_marks && dialect &&
-         request.attempts.back().usage.input >= SimulatedCache::shortest_cached &&
-         dialect::adds_cache_marks(*dialect, model.quirks, plan.policy->cache_marks);
+// Another model may get marks that the recorded one did not, or lack those that it did.
+Tokens cacheable_at(const config::Model& model, const RequestRecord& request, const routing::Plan& plan, Tokens recorded) {
+  const dialect::Endpoint endpoint = endpoint_of(request);
+  if (request.turn.has_added_marks) return dialect::caches_unmarked(endpoint, model, plan.policy->cache_marks) ? recorded : 0;
+  const Tokens input = request.attempts.back().usage.input;
+  const bool gains_marks = recorded == 0 && request.turn.may_be_kept_warm && input >= routing::shortest_cached &&
+                           dialect::adds_cache_marks(endpoint, model, plan.policy->cache_marks);
+  return gains_marks ? input : recorded;
 }
 
 Tokens replayed_hit(Tokens recorded, Tokens expected, std::optional<Tokens> expected_in_replay,
@@ -68,7 +69,7 @@ void ConversationReplay::note_recorded_refresh(const RequestRecord& refresh) {
 }
 
 void ConversationReplay::arrive(const RequestRecord& request) {
-  if (next_refresh() == never) return;
+  if (next_refresh() == never || request.status != 200) return;
   const TurnRecord turn = turn_of(request);
   if (!turn.is_side || request.caller.task == "compaction") refreshes_.cancel(turn.thread);
 }
@@ -84,6 +85,7 @@ std::optional<routing::StageMove> ConversationReplay::stage_move(const RequestRe
                             .input = request.demand.estimated_input,
                             .cached = is_warm ? last->cacheable : 0,
                             .caches = last->cacheable > 0,
+   .endpoint = endpoint_of(request), .has_own_marks = !turn.has_added_marks,
                             .is_side = turn.is_side,
                             .in_reasoning_loop = turn.in_tool_loop && last->loop_has_reasoning,
                             .time = request.arrived};
@@ -104,7 +106,7 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
   const config::ModelPtr own = has_moved ? deployment_of(recorded, catalogue_) : nullptr;
   const Tokens expected = play_as_recorded(step, (own ? own : model)->quirks.cache_lifetime);
   SimulatedCache::Prompt prompt = step.next.prompt;
-  if (has_moved && prompt.tokens == 0 && gains_marks(request, plan, *model)) prompt.tokens = usage.input;
+  if (has_moved) prompt.tokens = cacheable_at(*model, request, plan, prompt.tokens);
 
   const std::uint64_t deployment = has_moved ? deployment_key(*model) : deployment_key(recorded);
   usage.cached = replayed_hit(usage.cached, expected, replayed_.hit(deployment, prompt, sent), has_moved);

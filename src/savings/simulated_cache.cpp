@@ -25,7 +25,7 @@ void SimulatedCache::put(std::uint64_t deployment, const Prompt& prompt, const r
   if (prompt.tokens == 0) return;
   entries_.put(deployment + prompt.history, {prompt.tokens, prompt.blocks, life.expires()});
   entries_.put(deployment + prompt.conversation, {.expires = life.expires()});
-  if (prompt.prefix_tokens < shortest_cached) return;
+  if (prompt.prefix_tokens < routing::shortest_cached) return;
   // The first estimate is the best, since the prefix is then most of its prompt.
   const Entry prefix = find(deployment + prompt.prefix, life.last_used).value_or(Entry{prompt.prefix_tokens});
   entries_.put(deployment + prompt.prefix, {prefix.tokens, 0, std::max(prefix.expires, life.expires())});

@@ -110,15 +110,17 @@ bool WarmingPolicy::buys_long(const WarmingTerms& terms, TimePoint now) {
 bool WarmingPolicy::is_worth_refreshing(const WarmingTerms& terms, const IdlePrompt& prompt, TimePoint now) {
   const routing::CacheEntry& entry = prompt.entry;
   if (!terms.can_refresh || now >= entry.expires()) return false;
-  if (terms.setting.mode == Mode::fixed || !terms.rates)
-    return entry.expires() < entry.sent + terms.setting.span;
+  const bool is_within_span = entry.expires() < entry.sent + terms.setting.span;
+  if (!terms.rates) return is_within_span;
 
   const Usage read{.input = prompt.cached + prompt.uncached, .cached = prompt.cached};
   const Usage written{.input = read.input,
                       .cache_write = prompt.cached,
                       .cache_write_long = entry.is_long ? prompt.cached : 0};
   const Money refresh = cost_of(read, *terms.rates);
-  const Stakes stakes{entry.own_lifetime(), amount(cost_of(written, *terms.rates) - refresh),
+  const Money miss = cost_of(written, *terms.rates) - refresh;
+  if (terms.setting.mode == Mode::fixed) return is_within_span && refresh < miss;
+  const Stakes stakes{entry.own_lifetime(), amount(miss),
                       amount(refresh + overhead_of_refresh)};
   const TrafficForecast& traffic = history_for(terms.lifetime).forecast(now);
   return gain_of_refreshing(prompt.awaits_tool ? traffic.for_tool : traffic.for_person, stakes,

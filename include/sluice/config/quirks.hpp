@@ -78,6 +78,7 @@ struct Quirks {
 
   std::optional<bool> cache_marks;
   bool keeps_cache_marks = false;
+  bool needs_cache_marks = false;
   Duration cache_lifetime = 5min;
   std::optional<CacheRefresh> cache_refresh;
   bool cache_key = false;

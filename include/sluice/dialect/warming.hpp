@@ -28,6 +28,12 @@ bool takes_cache_marks(Endpoint endpoint, const config::Model& model);
 // Whether Sluice adds marks to a request in that dialect that has none. `setting` is the route's cache_marks.
 bool adds_cache_marks(Dialect provider, const config::Quirks& quirks, std::optional<bool> setting);
 
+// The same, in the dialect that the model gets this endpoint in.
+bool adds_cache_marks(Endpoint endpoint, const config::Model& model, std::optional<bool> setting);
+
+// For a request with no marks of its client's: false if the model is known to cache none of it.
+bool caches_unmarked(Endpoint endpoint, const config::Model& model, std::optional<bool> setting);
+
 // Whether the request has something that a refresh may not have, and cannot leave out without losing the
 // cache.
 bool refuses_refresh(const Request& request, const config::Route* route, const config::Model& model);

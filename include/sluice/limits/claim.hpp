@@ -48,7 +48,7 @@ class Claim {
   std::vector<Scope> caller;
   Tokens input = 0;
   bool on_overdraft = false;
-  // For work that no client waits for. It leaves a tenth of each budget, and room in each bucket for a
+  // For work that no client waits for. It leaves a tenth of each budget, and room in each other limit for a
   // request of its own size.
   bool leaves_room = false;
   std::vector<Option> options;       // for the next attempt, the best first

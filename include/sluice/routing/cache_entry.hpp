@@ -6,6 +6,9 @@
 
 namespace sluice::routing {
 
+// Providers cache in steps of about this size, and cache nothing shorter.
+inline constexpr Tokens shortest_cached = 1024;
+
 // The tokens in the provider's cache after an attempt. A provider that charges for writes caches only what
 // was marked; the others cache the whole input.
 Tokens cacheable_after(const AttemptRecord& attempt);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sluice/dialect/request.hpp"
 #include "sluice/routing/plan.hpp"
 
 // When a conversation follows its stage to another model. The daemon and `sluice replay` both run this.
@@ -23,6 +24,8 @@ struct StageMove {
   Tokens input = 0;
   Tokens cached = 0;  // the part of it that this model has in its cache now
   bool caches = false;
+  dialect::Endpoint endpoint;
+  bool has_own_marks = false;
   bool is_side = false;
   bool in_reasoning_loop = false;  // a tool loop is open, and the model has reasoned in it
   WallTime time;

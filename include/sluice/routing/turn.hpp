@@ -41,6 +41,9 @@ struct ConversationState {
   StageState stage;
   CacheEntry cache;
   Tokens reused = 0;  // of what the turn before had left in the cache, had it still been there
+  Tokens input = 0;
+  bool has_cached = false;  // at any turn so far
+  bool has_added_marks = false;
   bool awaits_tool = false;
   bool may_be_kept_warm = false;
   bool warms_itself = false;  // its client has sent a refresh of its own
@@ -54,6 +57,7 @@ class Turn {
   Turn(const dialect::Request& request, const Caller& caller, std::optional<ConversationState> earlier,
        std::uint64_t opening = 0);
 
+  dialect::Endpoint endpoint() const { return endpoint_; }
   std::uint64_t thread() const { return thread_; }
   // Null unless this turn comes after it in one thread.
   const ConversationState* earlier() const {
@@ -122,6 +126,7 @@ class Turn {
   std::optional<ConversationState> earlier_;
   Outline outline_;
   std::uint64_t settings_;
+  dialect::Endpoint endpoint_;
   std::uint64_t asked_;
   std::int64_t blocks_;
   double prefix_share_;  // of the request's bytes, in its tools and system prompt

@@ -3,7 +3,7 @@
 #include "sluice/routing/turn.hpp"
 
 // What each of Sluice's decisions saved on one answer. The causes add up without counting a token twice:
-// routing is measured first, then warming, then the marks.
+// warming is taken off first, and routing and the marks are measured without it.
 
 namespace sluice::savings {
 
@@ -11,7 +11,10 @@ struct AnsweredTurn {
   const routing::Turn& turn;
   const routing::Turn::Answer& answer;
   const TurnRecord& record;
-  bool is_prefix_in_use = false;  // other conversations have kept its tools and system prompt in the cache
+  // Whether other turns have kept its tools and system prompt in the cache, and whether they would have at the
+  // usual model.
+  bool is_prefix_in_use = false;
+  bool would_prefix_be_in_use = false;
   WallTime time;
 };
 

@@ -10,8 +10,6 @@ namespace sluice::savings {
 // What providers have in their caches, as far as rows can tell. Each deployment has a cache of its own.
 class SimulatedCache {
  public:
-  static constexpr Tokens shortest_cached = 1024;
-
   struct Prompt {
     std::uint64_t conversation = 0;
     std::uint64_t prefix = 0;

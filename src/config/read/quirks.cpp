@@ -88,6 +88,7 @@ QuirkChanges read_quirks(const Node& node) {
   read_optional(&Quirks::json_arguments, as_boolean(section["json_arguments"]));
   read_optional(&Quirks::cache_marks, as_boolean(section["cache_marks"]));
   read(&Quirks::keeps_cache_marks, as_boolean(section["keeps_cache_marks"]));
+  read(&Quirks::needs_cache_marks, as_boolean(section["needs_cache_marks"]));
   const auto lifetime = as_duration(section["cache_lifetime"], 100ms);
   read(&Quirks::cache_lifetime,
        lifetime > 24h ? section["cache_lifetime"].expected("at most 24h") : lifetime);

@@ -154,6 +154,7 @@ void read_catalogue(Section& root, Config& config) {
   warn_of_retired(own_models, today, config);
   warn_if_stale(today, config);
   offered.add_auto_routes(config);
+  check_routes(config);
 }
 
 }  // namespace sluice::config

@@ -26,6 +26,8 @@ std::shared_ptr<const CredentialSettings> read_credentials(Section& section, Pro
 std::vector<Node> read_models(const std::vector<Node>& nodes, const Catalogue& offered, Config& config);
 void read_policy(Section& section, Policy& policy);
 Route read_route(const Node& node, Config& config);
+// Warns of shares and stages that leave conversations out.
+void check_routes(Config& config);
 void read_callers(Section& root, Config& config);
 // What an entry of `keys` or `tokens` may do: all but its name, secret and user.
 Key read_key_terms(Section& section, const Config& config);

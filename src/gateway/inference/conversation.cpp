@@ -56,12 +56,15 @@ void Conversation::save_answer(const routing::Turn::Answer& answer, RequestRecor
   if (const auto& state = turn_.state())
     store_.remember_state({key_, key_with_opening_, turn_.is_opening(), *state}, now);
 
-  const auto last_use =
-      answer.plan.policy->keep_warm.is_on()
-          ? store_.note_prefix_use(stable_hash(answer.model.id(), record.turn.prefix), answer.sent)
-          : std::nullopt;
-  const bool is_prefix_in_use = last_use && answer.sent < *last_use + answer.model.quirks.cache_lifetime;
-  record.saved = savings::savings_of({turn_, answer, record.turn, is_prefix_in_use, record.arrived});
+  const auto note_use = [&](const config::Model& model, std::string_view name, std::uint64_t kind) {
+    const auto last = store_.note_prefix_use(stable_hash(name, record.turn.prefix + kind), answer.sent);
+    return last && answer.sent < *last + model.quirks.cache_lifetime;
+  };
+  const config::ModelPtr& usual = answer.plan.usual_model;
+  const bool is_shared = record.turn.prefix_tokens >= routing::shortest_cached;
+  const bool is_in_use = is_shared && answer.plan.policy->keep_warm.is_on() && note_use(answer.model, answer.model.id(), 0);
+  const bool would_be_in_use = is_shared && usual && note_use(*usual, usual->name, 1);
+  record.saved = savings::savings_of({turn_, answer, record.turn, is_in_use, would_be_in_use, record.arrived});
 }
 
 }  // namespace sluice::gateway

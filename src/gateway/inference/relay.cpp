@@ -74,7 +74,10 @@ void charge_and_finish(AdmittedAttempt& answer, std::string_view outcome, Planne
     const dialect::Progress& progress = attempt.progress();
     AttemptRecord own = record.attempts.back();
     if (progress.usage && progress.usage_is_final) {
+      // The bill also has the long writes that a relay's usage does not show.
+      const Tokens long_writes = std::min(own.usage.cache_write_long, progress.usage->cache_write);
       own.usage = *progress.usage;
+      own.usage.cache_write_long = long_writes;
       own.estimated = false;
     }
     planned.conversation.save_count(own, progress);

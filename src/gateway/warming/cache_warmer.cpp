@@ -63,6 +63,11 @@ void CacheWarmer::drop(const HeldPrompts::Prompt& prompt) {
   prompts_.remove(prompt);
 }
 
+std::pair<HeldPrompts::Prompt, TimePoint> CacheWarmer::suspend(std::uint64_t thread) {
+  const std::scoped_lock lock(mutex_);
+  return prompts_.suspend(thread);
+}
+
 void CacheWarmer::drop_thread(std::uint64_t thread) {
   const std::scoped_lock lock(mutex_);
   prompts_.remove_thread(thread);

@@ -44,6 +44,7 @@ class CacheWarmer {
   // Once its turn has been answered.
   void schedule(const HeldPrompts::Prompt& prompt, TimePoint due);
   void drop(const HeldPrompts::Prompt& prompt);
+  std::pair<HeldPrompts::Prompt, TimePoint> suspend(std::uint64_t thread);
   void drop_thread(std::uint64_t thread);
 
  private:

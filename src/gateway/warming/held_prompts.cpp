@@ -1,6 +1,7 @@
 #include "gateway/warming/held_prompts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace sluice::gateway {
 
@@ -31,6 +32,14 @@ void HeldPrompts::set_due(const Prompt& prompt, TimePoint due) {
 
 void HeldPrompts::remove(const Prompt& prompt) {
   if (find(prompt) != nullptr) remove_thread(prompt->thread);
+}
+
+std::pair<HeldPrompts::Prompt, TimePoint> HeldPrompts::suspend(std::uint64_t thread) {
+  const auto found = entries_.find(thread);
+  if (found == entries_.end() || found->second.due == never) return {};
+  Entry& entry = found->second;
+  due_.erase({entry.due, thread});
+  return {entry.prompt, std::exchange(entry.due, never)};
 }
 
 void HeldPrompts::remove_thread(std::uint64_t thread) {

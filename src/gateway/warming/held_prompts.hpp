@@ -21,6 +21,8 @@ class HeldPrompts {
   void set_due(const Prompt& prompt, TimePoint due);
   void remove(const Prompt& prompt);
 
+  // Its thread's answered prompt is no longer due. Returns it, and when it was.
+  std::pair<Prompt, TimePoint> suspend(std::uint64_t thread);
   void remove_thread(std::uint64_t thread);
   bool is_answered(std::uint64_t thread) const;
   void clear() { *this = {}; }

@@ -19,7 +19,6 @@ constexpr std::string_view refresh_task = "keep-warm";
 
 Kind kind_of_failure(const ProviderError& error) {
   switch (error.kind) {
-    case ProviderErrorKind::throttled:
     case ProviderErrorKind::unavailable:
     case ProviderErrorKind::stale_connection: return Kind::postponed;
     case ProviderErrorKind::rejected:
@@ -163,11 +162,10 @@ net::Task<RefreshResult> Refresh::admit_and_send(PlannedRequest& planned, const 
   co_return finish(*admitted, scope);
 }
 
-// Only a throttle is told to the model's health, so that no refresh opens a breaker for real requests.
+// The model's health is told nothing, so that no refresh sends a real request to another model.
 RefreshResult Refresh::finish(AdmittedAttempt& admitted, RequestScope& scope) const {
   const Attempt& attempt = admitted.attempt();
   const std::optional<ProviderError>& error = attempt.error();
-  if (error && error->kind == ProviderErrorKind::throttled) admitted.permit().failed(*error, nullptr);
   admitted.record_and_charge();
 
   RequestRecord& record = scope.record();

@@ -1,8 +1,10 @@
 #include "gateway/warming/turn_warming.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "sluice/core/text.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::gateway {
 
@@ -20,14 +22,17 @@ savings::WarmingTerms terms_for(const dialect::RequestSummary& request, const ro
 }  // namespace
 
 TurnWarming::~TurnWarming() {
-  if (const HeldPrompts::Prompt prompt = held_.lock()) warmer_.drop(prompt);
+  net::contain("ending a turn's warming", [this] {
+    if (const HeldPrompts::Prompt prompt = held_.lock()) warmer_.drop(prompt);
+    if (const HeldPrompts::Prompt prompt = suspended_.lock()) warmer_.schedule(prompt, suspended_due_);
+  });
 }
 
 dialect::Warming TurnWarming::begin(const dialect::Request& request, const Conversation& conversation,
                                     const routing::Plan& plan) {
   if (!warmer_.is_on() || request.summary.endpoint.operation != dialect::Operation::converse) return {};
   const routing::Turn& turn = conversation.turn();
-  if (!turn.is_aside()) warmer_.drop_thread(turn.thread());
+  if (!turn.is_aside()) std::tie(suspended_, suspended_due_) = warmer_.suspend(turn.thread());
   if (!plan.policy->keep_warm.is_on()) return {};
 
   dialect::Warming warming{.cache_key = conversation.key()};
@@ -45,6 +50,8 @@ dialect::Warming TurnWarming::begin(const dialect::Request& request, const Conve
 void TurnWarming::hold(const PlannedRequest& planned, dialect::Request& request, const config::Model& model,
                        bool refuses_refresh) {
   const routing::Turn& turn = planned.conversation.turn();
+  if (warmer_.is_on() && !turn.is_aside() && request.summary.endpoint.operation == dialect::Operation::converse)
+    warmer_.drop_thread(turn.thread());
   if (!planned.warming.cache_key || !turn.may_be_kept_warm() ||
       !terms_for(planned.summary, turn, planned.plan, model, refuses_refresh).can_refresh)
     return;

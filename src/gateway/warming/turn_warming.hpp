@@ -14,10 +14,10 @@ class TurnWarming {
   TurnWarming& operator=(const TurnWarming&) = delete;
   ~TurnWarming();
 
-  // Ends the refreshes of the conversation's last turn, and decides what this turn asks of its provider.
+  // Suspends the refreshes of the conversation's last turn, and decides what this turn asks of its provider.
   dialect::Warming begin(const dialect::Request& request, const Conversation& conversation,
                          const routing::Plan& plan);
-  // Takes the request if a refresh may follow.
+  // Drops the last turn's prompt, and takes this request if a refresh may follow.
   void hold(const PlannedRequest& planned, dialect::Request& request, const config::Model& model,
             bool refuses_refresh);
   // Call it once the conversation has saved the answer.
@@ -27,6 +27,9 @@ class TurnWarming {
   CacheWarmer& warmer_;
   // The warmer may drop it to make room, which must free it.
   std::weak_ptr<HeldPrompt> held_;
+  // The last turn's refreshes go on if this one gets no answer.
+  std::weak_ptr<HeldPrompt> suspended_;
+  TimePoint suspended_due_;
 };
 
 }  // namespace sluice::gateway

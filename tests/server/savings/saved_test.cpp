@@ -87,6 +87,21 @@ TEST_F(Rerun, StageRoutesInATrialWithSluicesMarks) {
   start_both(all_on_strong, trial);
   work(false);
   expect_replays_agree();
+  const double saved = total("cost_usd") - other_total("cost_usd");
+  EXPECT_NEAR(other_total("saved_by_routing_usd"), saved, 0.02 * total("cost_usd"));
+}
+
+TEST_F(Rerun, ACheaperModelThatGetsNoMarksIsALoss) {
+  lifetime = "5min";
+  start_both(all_on_strong, R"(
+routes:
+  - {match: {model: auto, share: 100%}, chain: [unmarked]}
+  - {match: {model: auto}, chain: [strong]})");
+  work(false);
+  expect_replays_agree();
+  const double saved = total("cost_usd") - other_total("cost_usd");
+  EXPECT_LT(saved, 0);
+  EXPECT_NEAR(other_total("saved_by_routing_usd"), saved, 0.02 * other_total("cost_usd"));
 }
 
 TEST_F(Rerun, CacheMarksSaveWhatTheyAreSaidTo) {

@@ -32,14 +32,16 @@ class SavingsTest : public GatewayTest {
     if (!mock) start_mock();
     return fmt::format(R"(
 providers:
-  mock: {{dialect: anthropic, base_url: "http://127.0.0.1:{}", api_key: {}, quirks: {{cache_lifetime: {}}}}}
+  mock: {{dialect: anthropic, base_url: "http://127.0.0.1:{0}", api_key: {1}, quirks: {{cache_lifetime: {2}}}}}
+  relay: {{base_url: "http://127.0.0.1:{0}", api_key: {1}}}
 models:
+  unmarked: {{provider: relay, upstream_model: claude-haiku-4-5, price: {{input: 2, cached_input: 0.2, cache_write: 2.5, output: 10}}}}
   strong: {{provider: mock, price: {{input: 4, cached_input: 0.4, cache_write: 5, cache_write_1h: 8, output: 20}}}}
   near: {{provider: mock, price: {{input: 3.6, cached_input: 0.36, cache_write: 4.5, output: 18}}}}
   half: {{provider: mock, price: {{input: 2, cached_input: 0.2, cache_write: 2.5, output: 10}}}}
   cheap: {{provider: mock, price: {{input: 0.4, cached_input: 0.04, cache_write: 0.5, output: 2}}}}
   unpriced: {{provider: mock}}
-{}
+{3}
 )",
                        mock ? mock->port() : 0, key, lifetime, more);
   }

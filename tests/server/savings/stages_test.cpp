@@ -55,6 +55,32 @@ TEST_F(Stages, NoMoveDownInsideALoopInWhichTheModelHasReasoned) {
   EXPECT_EQ(model_for(task.call("Edit")), "strong");
 }
 
+TEST_F(Stages, AClaudeTakesOverAfterAStepWithNoReasoning) {
+  start_mock("- {times: 1, reasoning: Let me see.}");
+  std::string yaml = config(stage_routes);
+  replace_all(yaml, "strong: {", "strong: {upstream_model: claude-opus-5-5, ");
+  replace_all(yaml, "cheap: {", "cheap: {upstream_model: claude-haiku-5-5, ");
+  start_with(yaml);
+  AgentConversation task("task", "auto");
+  const auto thinking = nlohmann::json::parse(task.send_to(port).body)["content"][0];
+  nlohmann::json& first_answer = task.call("Edit").request["messages"][1]["content"];
+  first_answer.insert(first_answer.begin(), thinking);
+  EXPECT_EQ(model_for(task), "strong");
+  EXPECT_EQ(model_for(task.call("Edit")), "cheap");
+}
+
+TEST_F(Stages, RoutesThatLeaveConversationsOutGetAWarning) {
+  const auto warnings = [&](std::string_view first, std::string_view second) {
+    const std::string routes = fmt::format("routes: [{{match: {{model: auto, {}}}, chain: [cheap]}}, {{match: {{model: auto, {}}}, chain: [half]}}]", first, second);
+    return sluice({"check", "--config", folder.write("routes.yaml", config(routes))}).log;
+  };
+  EXPECT_TRUE(has(warnings("share: 20%", "share: 20%"), "will get a 404"));
+  EXPECT_TRUE(has(warnings("stage: editing", "stage: stuck"), "will get a 404"));
+  EXPECT_TRUE(has(warnings("share: 60%", "share: 60%"), "gets less than its share"));
+  EXPECT_EQ(warnings("share: 30%", "share: 70%"), "");
+  EXPECT_EQ(warnings("stage: [exploring, stuck]", "stage: editing"), "");
+}
+
 TEST_F(Stages, SharesAreFixedDisjointAndTakeSubagentsAlong) {
   start({.top = R"(
 routes:

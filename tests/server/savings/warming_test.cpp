@@ -168,12 +168,35 @@ TEST_F(Warming, AProvidersRefusalEndsTheRefreshesAndHarmsNoRequest) {
   EXPECT_FALSE(has(daemon->log(), "breaker opened"));
 }
 
+TEST_F(Warming, AFailedTurnDoesNotEndItAndAThrottledRefreshRestsNoModel) {
+  start_scripted("");
+  AgentConversation conversation("task");
+  send(conversation);
+  a.next(replies(400, error_json("invalid_request_error", "No."))).next(replies(429, "", {"Retry-After: 600"}));
+  EXPECT_EQ(conversation.say("Go on.").send_to(port).status, 400);
+  ASSERT_TRUE(is_refreshed("task"));
+  send(conversation);
+  EXPECT_EQ(a.requests().back().header("x-api-key"), a.requests().front().header("x-api-key"));
+}
+
+TEST_F(Warming, TheHourIsBookedAsWarmingAtAChatRelayToo) {
+  std::string yaml = config("defaults: {keep_warm: 30min, cache_marks: true}");
+  replace_all(yaml, "cache_write: 2.5,", "cache_write: 2.5, cache_write_1h: 4,");
+  start_with(yaml);
+  json request = first_request(Dialect::openai, "unmarked", false);
+  request["messages"][0]["content"] = std::string(20'000, 'u');
+  request["tool_choice"] = "required";
+  const Parsed line = log_of(post(request.dump(), {"User-Agent: Cline/4"}));
+  EXPECT_NEAR(total("warming_cost_usd"), line["input_tokens"].number().value_or(0) * 1.5e-6, 1e-9);
+}
+
 TEST_F(Warming, ItLeavesRoomInBudgetsAndBucketsAndObeysLaterChanges) {
   const std::string limits = std::string(always_warm) + R"(
 secrets: {detect: true}
 workspaces:
   poor: {limits: {daily_tokens: 17000}}
   slow: {limits: {rate: 2/h}}
+  narrow: {limits: {concurrency: 1}}
 )";
   start_with(config(limits));
   const auto key_of = [&](const std::string& name) {
@@ -194,10 +217,11 @@ workspaces:
   replace_all(restricted, "providers:\n", "providers:\n  other: {base_url: \"$B\"}\n");
   ASSERT_TRUE(reload_with(restricted));
   send_in("poor", key);
+  send_in("narrow", key);
   send_in("slow", key);
 
   outlast_a_refresh({key});
-  for (const char* name : {"revoked", "restricted", "poor", "slow"}) EXPECT_EQ(refreshes_of(name), 0) << name;
+  for (const char* name : {"revoked", "restricted", "poor", "narrow", "slow"}) EXPECT_EQ(refreshes_of(name), 0) << name;
   EXPECT_FALSE(has(daemon->log(), "no longer works"));
   send_in("slow", key);
 }

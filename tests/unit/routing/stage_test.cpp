@@ -80,6 +80,9 @@ TEST(StageOf, ACommandEditsIfItWritesToTheProject) {
   expect_stage(Stage::editing, {{"bash", "", "sed -i s/a/b/ a.txt"}});
   expect_stage(Stage::exploring, {{"bash", "", "echo a > /dev/null"}});
   expect_stage(Stage::exploring, {{"bash", "", "cat a.txt 2>&1 | head"}});
+  expect_stage(Stage::editing, {{"bash", "", "sed -i s/a/b/ a.txt && make > /dev/null"}});
+  expect_stage(Stage::exploring, {{"bash", "", "echo hi; pytest > out.log"}});
+  expect_stage(Stage::exploring, {{"bash", "", "rg -n apply_patch src"}});
   expect_stage(Stage::exploring, {{"grep", "", "sed -i"}});
 }
 
@@ -94,6 +97,9 @@ TEST(StageOf, StuckWhileFailuresRepeatAndForTwoTurnsAfter) {
   const auto failing = [](const char* command) { return ToolStep{"Bash", "Exit code 1", command}; };
   expect_stage(Stage::exploring, {failing("grep a"), failing("grep b")});
   expect_stage(Stage::stuck, {failing("grep a"), failing("grep b"), failing("grep c")});
+  expect_stage(Stage::exploring, {{"bash", "a.py: SyntaxError", "grep a"}, {"bash", "b.py: AssertionError", "grep b"},
+                                  {"bash", "c.py: FAILED", "grep c"}});
+  expect_stage(Stage::stuck, {{"bash", "AssertionError: 1 != 2", "pytest"}, {"bash", "AssertionError: 3 != 2", "pytest -x"}});
   const ToolStep long_output{"bash", std::string(50'000, '.') + "AssertionError"};
   expect_stage(Stage::stuck, {long_output, long_output});
   const ToolStep quotes_an_error{"exec_command", "Process exited with code 0\nOutput:\nAssertionError"};
@@ -104,6 +110,10 @@ TEST(StageOf, AnAgentHasWordingsOfItsOwn) {
   const ToolStep refused{"editor", R"({"query":"edit:a.txt","success":false})"};
   expect_stage(Stage::stuck, {refused, refused}, "Cline/4");
   expect_stage(Stage::editing, {refused, refused});
+  expect_stage(Stage::exploring, {{"edit", "File /a/b.py not found"}}, "opencode/1");
+  expect_stage(Stage::exploring, {{"apply_patch", "Changes were rejected by the user."}}, "RooCode/3");
+  const ToolStep quoting{"read_file", "1 | <error_details>"};
+  expect_stage(Stage::exploring, {quoting, quoting}, "RooCode/3");
 }
 
 TEST(StageOf, RecordedRequestsOfRealAgents) {

@@ -57,6 +57,13 @@ TEST_F(AutoWarming, AtFirstPricesAndSizeDecide) {
   EXPECT_FALSE(policy.buys_long(terms_with(0.1), now));
 }
 
+TEST_F(AutoWarming, AFixedTimeIsCoveredUnlessARefreshCostsMoreThanAMiss) {
+  WarmingTerms terms = terms_with(0.1);
+  terms.setting = {config::KeepWarm::Mode::fixed, 30min};
+  EXPECT_EQ(refreshes(terms), 7);
+  EXPECT_EQ(refreshes(terms, 2000, large_prompt), 0);
+}
+
 TEST_F(AutoWarming, WithNoPausesItLearnsToSpendNothing) {
   live_through(60, 20s);
   WarmingTerms terms = terms_with(0.05);
