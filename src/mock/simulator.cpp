@@ -124,13 +124,14 @@ Result<Simulator::Accepted> Simulator::accept(Route& route, const Headers& heade
   const wire::Json root = request->root();
   const std::string_view name = route.cloud == Cloud::bedrock ? without_bedrock_prefixes(id) : id;
   config::Quirks quirks = defaults_.describe(provider_, name).quirks;
-  Accepted accepted{.summary = request->summary, .signer = signer_of(route, headers, quirks.reasoning_per_key)};
+  Accepted accepted{.summary = request->summary,
+                    .signer = signer_of(route, headers, quirks.reasoning_per_key)};
   const std::uint64_t other_signer = signer_of(route, headers, !quirks.reasoning_per_key);
   // Bedrock counts only a request that it would answer.
   const bool only_counts = route.only_counts() && !route.is_invoke();
-  if (auto error =
-          validate_request(route.endpoint.dialect, {root, anthropic_version_of(route, root, headers),
-                                                    accepted.signer, std::move(quirks), only_counts, other_signer}))
+  if (auto error = validate_request(route.endpoint.dialect,
+                                    {root, anthropic_version_of(route, root, headers), accepted.signer,
+                                     std::move(quirks), only_counts, other_signer}))
     return Failure{.message = std::move(*error)};
   if (route.only_counts()) return accepted;
 

@@ -66,9 +66,12 @@ void validate_turns(Validation& request) {
       } else {
         request.require(is_assistant || waiting.empty(), unanswered);
       }
-      const auto is_signed_by = [&](std::uint64_t signer) { return block["signature"].is(sign(signer, block["thinking"].text())); };
-      request.require(!type.is("thinking") || is_signed_by(request.signer) || is_signed_by(request.other_signer),
-                      "Invalid `signature` in `thinking` block.");
+      const auto is_signed_by = [&](std::uint64_t signer) {
+        return block["signature"].is(sign(signer, block["thinking"].text()));
+      };
+      request.require(
+          !type.is("thinking") || is_signed_by(request.signer) || is_signed_by(request.other_signer),
+          "Invalid `signature` in `thinking` block.");
     }
   }
   request.require(waiting.empty(), unanswered);

@@ -14,9 +14,9 @@ using Kind = dialect::Piece::Kind;
 constexpr std::string_view reminder = "<system-reminder>";
 // The headings are those of agents' task lists and skills, as they send them.
 // The last two begin an attachment, which an agent adds for a tool that gave an image.
-constexpr auto note_openings =
-    std::to_array<std::string_view>({"<environment_details>", "<environment_context>", reminder,
-                                     "# task_progress", "# TODO", "# Todo", "Base directory for this skill:", "Attached image", "{", "\""});
+constexpr auto note_openings = std::to_array<std::string_view>(
+    {"<environment_details>", "<environment_context>", reminder, "# task_progress", "# TODO", "# Todo",
+     "Base directory for this skill:", "Attached image", "{", "\""});
 constexpr auto quoting_tags = std::to_array<std::string_view>({"<user_message>", "<feedback>", "<answer>"});
 constexpr auto header_lines = std::to_array<std::string_view>({"Chunk ID: ", "Wall time: "});
 constexpr std::string_view line_break = "\\n";
@@ -39,8 +39,10 @@ bool is_from_a_person(const dialect::Piece& piece) {
 bool quotes_a_person(std::string_view result) {
   constexpr std::size_t longest_preface = 256;
   const std::string_view preface = result.substr(0, longest_preface);
-  return preface.find('<') != std::string_view::npos &&
-         std::ranges::any_of(quoting_tags, [&](std::string_view tag) { return contains(preface, tag); });
+  for (auto at = preface.find('<'); at != std::string_view::npos; at = preface.find('<', at + 1)) {
+    if (starts_with_any(preface.substr(at), quoting_tags)) return true;
+  }
+  return false;
 }
 
 std::string_view tool_of_text_result(std::string_view text) {

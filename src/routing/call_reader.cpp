@@ -89,7 +89,8 @@ bool CallReader::is_among(Names names, std::string_view name) const {
   });
 }
 
-std::optional<std::size_t> CallReader::find(Patterns patterns, std::string_view text, bool only_at_start) const {
+std::optional<std::size_t> CallReader::find(Patterns patterns, std::string_view text,
+                                            bool only_at_start) const {
   for (const Signals* each : signals()) {
     for (const Signals::Pattern& pattern : each->*patterns) {
       if (only_at_start && pattern.size() > 1 && pattern.front().empty()) continue;
@@ -105,7 +106,8 @@ CallReader::Exit CallReader::exit_in(std::string_view text) const {
       const std::size_t at = find_text(text, words);
       const std::string_view status =
           at == std::string_view::npos ? "" : trim(text.substr(at + words.size()));
-      if (!status.empty() && (is_digit(status[0]) || status[0] == '-')) return status[0] == '0' ? Exit::success : Exit::failure;
+      if (!status.empty() && (is_digit(status[0]) || status[0] == '-'))
+        return status[0] == '0' ? Exit::success : Exit::failure;
     }
   }
   return Exit::unknown;

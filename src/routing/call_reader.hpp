@@ -13,7 +13,9 @@ struct CallFailure {
   std::uint64_t message = 0;  // a hash of what went wrong, or 0 if the result does not say
   bool is_certain = false;    // false if it rests only on words in a command's output
 
-  bool is_same_as(const CallFailure& other) const { return call == other.call || (message != 0 && message == other.message); }
+  bool is_same_as(const CallFailure& other) const {
+    return call == other.call || (message != 0 && message == other.message);
+  }
 };
 
 // Says what a tool call did, by the signals of all agents and those of its own.

@@ -14,8 +14,9 @@ constexpr Tokens turns_to_repay = 10;
 
 // The cost of this turn and the next ones, of which the first finds `cached` tokens in the cache.
 Money cost_of_turns(const Plan& plan, const Rates& rates, const StageMove& move, Tokens cached) {
-  const bool caches = move.caches && (move.has_own_marks ||
-                                      dialect::caches_unmarked(move.endpoint, *plan.chain.front(), plan.policy->cache_marks));
+  const bool caches =
+      move.caches && (move.has_own_marks ||
+                      dialect::caches_unmarked(move.endpoint, *plan.chain.front(), plan.policy->cache_marks));
   const Usage all{.input = move.input * turns_to_repay,
                   .cached = caches ? cached + move.input * (turns_to_repay - 1) : 0,
                   .cache_write = caches ? move.input - cached : 0,
@@ -39,7 +40,8 @@ bool should_move(const StageMove& move, const Plan& from, const Plan& to) {
   const Rates rates_there = there->quote(move.input, {}, move.time).rates;
   if (rates_there.input + rates_there.output >= rates_here.input + rates_here.output) return true;
   return is_safe(move, *to.chain.front()) &&
-         cost_of_turns(to, rates_there, move, 0) <= cost_of_turns(from, rates_here, move, std::min(move.cached, move.input));
+         cost_of_turns(to, rates_there, move, 0) <=
+             cost_of_turns(from, rates_here, move, std::min(move.cached, move.input));
 }
 
 }  // namespace

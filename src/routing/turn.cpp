@@ -109,7 +109,8 @@ std::optional<StageMove> Turn::stage_move(Tokens input, TimePoint now, WallTime 
                    .input = input,
                    .cached = is_warm ? last->cacheable : 0,
                    .caches = last->cacheable > 0,
- .endpoint = endpoint_, .has_own_marks = !last->has_added_marks,
+                   .endpoint = endpoint_,
+                   .has_own_marks = !last->has_added_marks,
                    .is_side = is_side(),
                    .in_reasoning_loop = outline_.in_tool_loop && last->loop_has_reasoning,
                    .time = time};

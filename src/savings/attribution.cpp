@@ -27,16 +27,19 @@ Usage usage_if_unrouted(const AnsweredTurn& answered, const config::Model& usual
   const routing::Turn::Answer& answer = answered.answer;
   const ConversationState* const last = answered.turn.earlier();
   Tokens cacheable = routing::cacheable_after(answer.attempt);
-  const bool would_cache = (last != nullptr && last->has_cached) ||
-                           (answered.turn.is_worth_caching() &&
-                            dialect::adds_cache_marks(answered.turn.endpoint(), usual, answer.plan.policy->cache_marks));
+  const bool would_cache =
+      (last != nullptr && last->has_cached) ||
+      (answered.turn.is_worth_caching() &&
+       dialect::adds_cache_marks(answered.turn.endpoint(), usual, answer.plan.policy->cache_marks));
   if (cacheable == 0 && would_cache && usage.input >= routing::shortest_cached) cacheable = usage.input;
 
   Tokens hit = answered.would_prefix_be_in_use && answered.record.prefix_tokens >= routing::shortest_cached
-                   ? answered.record.prefix_tokens : 0;
+                   ? answered.record.prefix_tokens
+                   : 0;
   // A fallback or the caller's own change of model would have lost the cache there too.
   const std::optional<ConversationState>& state = answered.turn.state();
-  const bool was_routed = last != nullptr && last->model == last->first_model && (!state || state->asked == last->asked);
+  const bool was_routed =
+      last != nullptr && last->model == last->first_model && (!state || state->asked == last->asked);
   if (was_routed && answered.turn.continues() && answer.sent < last->cache.sent + usual.quirks.cache_lifetime)
     hit = last->cacheable > 0 ? last->cacheable : last->input;
 
@@ -50,7 +53,8 @@ Usage usage_if_unrouted(const AnsweredTurn& answered, const config::Model& usual
 Money saved_by_routing(const AnsweredTurn& answered, const Usage& usage) {
   const routing::Turn::Answer& answer = answered.answer;
   const config::ModelPtr& usual = answer.plan.usual_model;
-  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name) return {};
+  if (!usual || !usual->price || !answer.model.price || answer.model.name != answer.plan.chain.front()->name)
+    return {};
   const ConversationState* const last = answered.turn.earlier();
   const bool was_routed_away = last != nullptr && last->first_model != stable_hash(usual->name);
   if (usual->name == answer.model.name && !was_routed_away) return {};
@@ -58,7 +62,8 @@ Money saved_by_routing(const AnsweredTurn& answered, const Usage& usage) {
   const auto cost_at = [&](const Price& price, const Usage& tokens) {
     return cost_of(tokens, price.quote(tokens.input, {}, answered.time).rates);
   };
-  return cost_at(*usual->price, usage_if_unrouted(answered, *usual, usage)) - cost_at(*answer.model.price, usage);
+  return cost_at(*usual->price, usage_if_unrouted(answered, *usual, usage)) -
+         cost_at(*answer.model.price, usage);
 }
 
 }  // namespace

@@ -26,11 +26,14 @@ bool is_turn(const RequestRecord& request) {
 }
 
 // Another model may get marks that the recorded one did not, or lack those that it did.
-Tokens cacheable_at(const config::Model& model, const RequestRecord& request, const routing::Plan& plan, Tokens recorded) {
+Tokens cacheable_at(const config::Model& model, const RequestRecord& request, const routing::Plan& plan,
+                    Tokens recorded) {
   const dialect::Endpoint endpoint = endpoint_of(request);
-  if (request.turn.has_added_marks) return dialect::caches_unmarked(endpoint, model, plan.policy->cache_marks) ? recorded : 0;
+  if (request.turn.has_added_marks)
+    return dialect::caches_unmarked(endpoint, model, plan.policy->cache_marks) ? recorded : 0;
   const Tokens input = request.attempts.back().usage.input;
-  const bool gains_marks = recorded == 0 && request.turn.may_be_kept_warm && input >= routing::shortest_cached &&
+  const bool gains_marks = recorded == 0 && request.turn.may_be_kept_warm &&
+                           input >= routing::shortest_cached &&
                            dialect::adds_cache_marks(endpoint, model, plan.policy->cache_marks);
   return gains_marks ? input : recorded;
 }
@@ -85,7 +88,8 @@ std::optional<routing::StageMove> ConversationReplay::stage_move(const RequestRe
                             .input = request.demand.estimated_input,
                             .cached = is_warm ? last->cacheable : 0,
                             .caches = last->cacheable > 0,
-   .endpoint = endpoint_of(request), .has_own_marks = !turn.has_added_marks,
+                            .endpoint = endpoint_of(request),
+                            .has_own_marks = !last->has_added_marks,
                             .is_side = turn.is_side,
                             .in_reasoning_loop = turn.in_tool_loop && last->loop_has_reasoning,
                             .time = request.arrived};
@@ -106,6 +110,8 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
   const config::ModelPtr own = has_moved ? deployment_of(recorded, catalogue_) : nullptr;
   const Tokens expected = play_as_recorded(step, (own ? own : model)->quirks.cache_lifetime);
   SimulatedCache::Prompt prompt = step.next.prompt;
+  // A moved conversation keeps the hits that the simulation cannot explain, once its new model has seen it.
+  if (has_moved) prompt.conversation = routing::conversation_key(request.caller);
   if (has_moved) prompt.tokens = cacheable_at(*model, request, plan, prompt.tokens);
 
   const std::uint64_t deployment = has_moved ? deployment_key(*model) : deployment_key(recorded);
@@ -122,7 +128,8 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
   step.next.deployment = deployment;
   step.next.entry = {sent, sent, model->quirks.cache_lifetime, has_long_life};
   step.next.cacheable = prompt.tokens;
-  replayed_.put(deployment, prompt, step.next.entry);
+  step.next.has_added_marks = step.turn.has_added_marks || prompt.tokens > step.next.prompt.tokens;
+  if (!is_beside(step)) replayed_.put(deployment, prompt, step.next.entry);
   limits::apply_price(attempt, *model, {}, request.arrived);
   end(step, plan, model, attempt);
   return usage;
@@ -144,14 +151,19 @@ ConversationReplay::Step ConversationReplay::begin(const RequestRecord& request)
   Step step{request, turn, threads_.get(turn.thread)};
   const bool continues = step.earlier && turn.continues;
   step.next.prompt = {
-      .conversation = routing::conversation_key(request.caller),
       .prefix = turn.prefix,
+      .thread = turn.thread,
       .history = continues ? step.earlier->prompt.history : stable_hash(request.id, turn.thread),
       .prefix_tokens = turn.prefix_tokens,
       .tokens = routing::cacheable_after(request.attempts.back()),
       .blocks = turn.blocks,
       .first_mark = continues && turn.has_added_marks ? step.earlier->prompt.blocks : turn.blocks};
   return step;
+}
+
+bool ConversationReplay::is_beside(const Step& step) {
+  return step.turn.is_side && step.earlier &&
+         (!step.turn.continues || step.request.caller.task == "auxiliary");
 }
 
 Tokens ConversationReplay::play_as_recorded(Step& step, Duration lifetime) {
@@ -161,7 +173,7 @@ Tokens ConversationReplay::play_as_recorded(Step& step, Duration lifetime) {
   const Tokens expected = recorded_.hit(deployment, step.next.prompt, sent).value_or(0);
   step.next.recorded = routing::CacheEntry::after(attempt.usage, sent, lifetime,
                                                   step.earlier && step.earlier->recorded.is_long);
-  recorded_.put(deployment, step.next.prompt, step.next.recorded);
+  if (!is_beside(step)) recorded_.put(deployment, step.next.prompt, step.next.recorded);
   return expected;
 }
 
@@ -178,7 +190,7 @@ void ConversationReplay::end(Step& step, const routing::Plan& plan, const config
                              const AttemptRecord& attempt) {
   const TurnRecord& turn = step.turn;
   const std::optional<Thread>& last = step.earlier;
-  if (turn.is_side && last && (!turn.continues || step.request.caller.task == "auxiliary")) return;
+  if (is_beside(step)) return;
 
   Thread& next = step.next;
   next.first_model = stable_hash(plan.chain.front()->name);

@@ -120,8 +120,7 @@ bool WarmingPolicy::is_worth_refreshing(const WarmingTerms& terms, const IdlePro
   const Money refresh = cost_of(read, *terms.rates);
   const Money miss = cost_of(written, *terms.rates) - refresh;
   if (terms.setting.mode == Mode::fixed) return is_within_span && refresh < miss;
-  const Stakes stakes{entry.own_lifetime(), amount(miss),
-                      amount(refresh + overhead_of_refresh)};
+  const Stakes stakes{entry.own_lifetime(), amount(miss), amount(refresh + overhead_of_refresh)};
   const TrafficForecast& traffic = history_for(terms.lifetime).forecast(now);
   return gain_of_refreshing(prompt.awaits_tool ? traffic.for_tool : traffic.for_person, stakes,
                             entry.last_used - entry.sent) > 0;

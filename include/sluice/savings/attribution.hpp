@@ -11,8 +11,8 @@ struct AnsweredTurn {
   const routing::Turn& turn;
   const routing::Turn::Answer& answer;
   const TurnRecord& record;
-  // Whether other turns have kept its tools and system prompt in the cache, and whether they would have at the
-  // usual model.
+  // Whether other turns have kept its tools and system prompt in the cache, and whether they would have at
+  // the usual model.
   bool is_prefix_in_use = false;
   bool would_prefix_be_in_use = false;
   WallTime time;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sluice/core/recent_map.hpp"
 #include "sluice/routing/stage_move.hpp"
 #include "sluice/savings/refresh_replay.hpp"
 #include "sluice/savings/simulated_cache.hpp"
@@ -44,6 +45,7 @@ class ConversationReplay {
     routing::CacheEntry entry;
     routing::StageState stage;
     bool loop_has_reasoning = false;
+    bool has_added_marks = false;
   };
   struct Step {
     const RequestRecord& request;
@@ -53,6 +55,8 @@ class ConversationReplay {
   };
 
   Step begin(const RequestRecord& request) const;
+  // Whether the next turn will follow the earlier one, and not this.
+  static bool is_beside(const Step& step);
   // Returns the tokens that the simulation expects the recorded answer to have read.
   Tokens play_as_recorded(Step& step, Duration lifetime);
   bool is_long(const Step& step, const routing::Plan& plan, const config::Model& model, TimePoint sent);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
-#include "sluice/core/recent_map.hpp"
 #include "sluice/routing/cache_entry.hpp"
 
 namespace sluice::savings {
@@ -11,8 +11,9 @@ namespace sluice::savings {
 class SimulatedCache {
  public:
   struct Prompt {
-    std::uint64_t conversation = 0;
+    std::optional<std::uint64_t> conversation;
     std::uint64_t prefix = 0;
+    std::uint64_t thread = 0;
     std::uint64_t history = 0;  // the same for as long as each turn begins with the last
     Tokens prefix_tokens = 0;
     Tokens tokens = 0;  // that can be cached
@@ -29,11 +30,14 @@ class SimulatedCache {
     Tokens tokens = 0;
     std::int64_t blocks = 0;
     TimePoint expires;
+    std::uint64_t history = 0;
   };
 
   std::optional<Entry> find(std::uint64_t key, TimePoint now) const;
+  void drop_expired(TimePoint now);
 
-  RecentMap<std::uint64_t, Entry> entries_{200'000};
+  std::unordered_map<std::uint64_t, Entry> entries_;
+  std::size_t next_sweep_ = 0;  // a size
 };
 
 }  // namespace sluice::savings

@@ -29,16 +29,19 @@ void check_routes(Config& config) {
   for (const Route& route : config.routes) {
     const std::optional<Share>& share = route.match.share;
     if (!share || share->from + share->size <= 1 + rounding) continue;
-    config.warnings.push_back(fmt::format(
-        "route {} gets less than its share, since earlier routes with the same conditions take {:g}%; lower the shares",
-        route.name, 100 * share->from));
+    config.warnings.push_back(
+        fmt::format("route {} gets less than its share, since earlier routes with the same conditions take "
+                    "{:g}%; lower the shares",
+                    route.name, 100 * share->from));
   }
   for (const std::string& name : config.route_models) {
     const auto covered = [&](Stage stage) { return share_covered(config, name, stage); };
-    const auto [least, most] = std::minmax({covered(Stage::exploring), covered(Stage::editing), covered(Stage::stuck)});
+    const auto [least, most] =
+        std::minmax({covered(Stage::exploring), covered(Stage::editing), covered(Stage::stuck)});
     if (least >= 1 - rounding || most == 0) continue;
     config.warnings.push_back(fmt::format(
-        R"(some stages or conversations have no route for "{}", and will get a 404; add one with no stage and no share)", name));
+        R"(some stages or conversations have no route for "{}", and will get a 404; add one with no stage and no share)",
+        name));
   }
 }
 

@@ -57,7 +57,8 @@ void visit_later_fields(routing::ConversationState& state, std::int64_t& nanos_s
   visit(state.restored.answers, state.restored.hash, state.deployment);
   visit(state.thread, state.turns, state.asked, state.stage.stage, state.stage.usual_output,
         state.stage.last_has_reasoning, nanos_since_sent, lifetime_nanos, state.cache.is_long, state.reused,
-        state.awaits_tool, state.may_be_kept_warm, state.warms_itself, state.refused_refresh, state.input, state.has_cached, state.has_added_marks);
+        state.awaits_tool, state.may_be_kept_warm, state.warms_itself, state.refused_refresh, state.input,
+        state.has_cached, state.has_added_marks);
 }
 
 void read_later_fields(const std::string& text, TimePoint written, routing::ConversationState& state) {

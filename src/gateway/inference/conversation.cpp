@@ -62,9 +62,11 @@ void Conversation::save_answer(const routing::Turn::Answer& answer, RequestRecor
   };
   const config::ModelPtr& usual = answer.plan.usual_model;
   const bool is_shared = record.turn.prefix_tokens >= routing::shortest_cached;
-  const bool is_in_use = is_shared && answer.plan.policy->keep_warm.is_on() && note_use(answer.model, answer.model.id(), 0);
+  const bool is_in_use =
+      is_shared && answer.plan.policy->keep_warm.is_on() && note_use(answer.model, answer.model.id(), 0);
   const bool would_be_in_use = is_shared && usual && note_use(*usual, usual->name, 1);
-  record.saved = savings::savings_of({turn_, answer, record.turn, is_in_use, would_be_in_use, record.arrived});
+  record.saved =
+      savings::savings_of({turn_, answer, record.turn, is_in_use, would_be_in_use, record.arrived});
 }
 
 }  // namespace sluice::gateway

@@ -50,7 +50,8 @@ dialect::Warming TurnWarming::begin(const dialect::Request& request, const Conve
 void TurnWarming::hold(const PlannedRequest& planned, dialect::Request& request, const config::Model& model,
                        bool refuses_refresh) {
   const routing::Turn& turn = planned.conversation.turn();
-  if (warmer_.is_on() && !turn.is_aside() && request.summary.endpoint.operation == dialect::Operation::converse)
+  if (warmer_.is_on() && !turn.is_aside() &&
+      request.summary.endpoint.operation == dialect::Operation::converse)
     warmer_.drop_thread(turn.thread());
   if (!planned.warming.cache_key || !turn.may_be_kept_warm() ||
       !terms_for(planned.summary, turn, planned.plan, model, refuses_refresh).can_refresh)

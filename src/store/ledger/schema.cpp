@@ -189,14 +189,7 @@ constexpr const char* fifth_schema = R"(
   ALTER TABLE requests ADD prefix INTEGER DEFAULT 0;
   ALTER TABLE requests ADD prefix_tokens INTEGER DEFAULT 0;
   ALTER TABLE requests ADD blocks INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD continues INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD is_side INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD in_tool_loop INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD has_reasoning INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD may_be_kept_warm INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD refuses_refresh INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD has_added_marks INTEGER DEFAULT 0;
-  ALTER TABLE requests ADD has_bought_long INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD turn_flags INTEGER DEFAULT 0;
   ALTER TABLE requests ADD saved_by_marks INTEGER DEFAULT 0;
   ALTER TABLE requests ADD saved_by_routing INTEGER DEFAULT 0;
   ALTER TABLE requests ADD saved_by_warming INTEGER DEFAULT 0;

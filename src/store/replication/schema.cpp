@@ -184,13 +184,9 @@ constexpr const char* third_schema = R"(
     ADD parent text COLLATE "C" DEFAULT '', ADD after_pause boolean DEFAULT false,
     ADD stage text COLLATE "C" DEFAULT '', ADD thread bigint DEFAULT 0,
     ADD prefix bigint DEFAULT 0, ADD prefix_tokens bigint DEFAULT 0,
-    ADD blocks bigint DEFAULT 0, ADD continues boolean DEFAULT false,
-    ADD is_side boolean DEFAULT false, ADD in_tool_loop boolean DEFAULT false,
-    ADD has_reasoning boolean DEFAULT false, ADD may_be_kept_warm boolean DEFAULT false,
-    ADD refuses_refresh boolean DEFAULT false, ADD has_added_marks boolean DEFAULT false,
-    ADD has_bought_long boolean DEFAULT false, ADD saved_by_marks bigint DEFAULT 0,
-    ADD saved_by_routing bigint DEFAULT 0, ADD saved_by_warming bigint DEFAULT 0,
-    ADD warming_cost bigint DEFAULT 0;
+    ADD blocks bigint DEFAULT 0, ADD turn_flags bigint DEFAULT 0,
+    ADD saved_by_marks bigint DEFAULT 0, ADD saved_by_routing bigint DEFAULT 0,
+    ADD saved_by_warming bigint DEFAULT 0, ADD warming_cost bigint DEFAULT 0;
   ALTER TABLE daily_totals
     ADD paused_misses bigint DEFAULT 0, ADD paused_tokens bigint DEFAULT 0,
     ADD paused_cost numeric DEFAULT 0, ADD saved_by_marks numeric DEFAULT 0,

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include "sluice/core/record.hpp"
 
@@ -50,12 +52,30 @@ void visit_savings(auto& saved, auto&& visit) {
   visit(saved.marks, saved.routing, saved.warming, saved.warming_cost);
 }
 
+// They share one integer, the first in its lowest bit, since every column slows each row that is written or
+// read.
+inline constexpr std::array turn_flags{&TurnRecord::continues,        &TurnRecord::is_side,
+                                       &TurnRecord::in_tool_loop,     &TurnRecord::has_reasoning,
+                                       &TurnRecord::may_be_kept_warm, &TurnRecord::refuses_refresh,
+                                       &TurnRecord::has_added_marks,  &TurnRecord::has_bought_long};
+
+template <class Turn>
+void visit_turn_flags(Turn& turn, auto&& visit) {
+  std::int64_t bits = 0;
+  for (std::size_t i = 0; i < turn_flags.size(); ++i)
+    bits |= turn.*turn_flags.at(i) ? std::int64_t{1} << i : 0;
+  visit(bits);
+  if constexpr (!std::is_const_v<Turn>) {
+    for (std::size_t i = 0; i < turn_flags.size(); ++i) turn.*turn_flags.at(i) = (bits >> i & 1) != 0;
+  }
+}
+
 // The fields that version 5 added.
 void visit_request_turn(auto& request, auto&& visit) {
   auto& turn = request.turn;
   visit(request.caller.parent, request.cache_miss.after_pause, turn.stage, turn.thread, turn.prefix,
-        turn.prefix_tokens, turn.blocks, turn.continues, turn.is_side, turn.in_tool_loop, turn.has_reasoning,
-        turn.may_be_kept_warm, turn.refuses_refresh, turn.has_added_marks, turn.has_bought_long);
+        turn.prefix_tokens, turn.blocks);
+  visit_turn_flags(turn, visit);
   visit_savings(request.saved, visit);
 }
 

@@ -104,6 +104,16 @@ routes:
   EXPECT_NEAR(other_total("saved_by_routing_usd"), saved, 0.02 * other_total("cost_usd"));
 }
 
+TEST_F(Rerun, NoStageMovesToAModelThatGetsNoMarks) {
+  lifetime = "5min";
+  std::string routes(stage_routes);
+  replace_all(routes, "cheap", "unmarked");
+  start_both("routes: [{match: {model: auto}, chain: [unmarked]}]", routes);
+  work(false);
+  expect_replays_agree();
+  EXPECT_FALSE(has(other.value().log(), R"("model":"unmarked")"));
+}
+
 TEST_F(Rerun, CacheMarksSaveWhatTheyAreSaidTo) {
   lifetime = "5min";
   start_both(std::string(all_on_strong) + "\ndefaults: {cache_marks: false}", all_on_strong);

@@ -71,7 +71,10 @@ TEST_F(Stages, AClaudeTakesOverAfterAStepWithNoReasoning) {
 
 TEST_F(Stages, RoutesThatLeaveConversationsOutGetAWarning) {
   const auto warnings = [&](std::string_view first, std::string_view second) {
-    const std::string routes = fmt::format("routes: [{{match: {{model: auto, {}}}, chain: [cheap]}}, {{match: {{model: auto, {}}}, chain: [half]}}]", first, second);
+    const std::string routes = fmt::format(
+        "routes: [{{match: {{model: auto, {}}}, chain: [cheap]}}, {{match: {{model: auto, {}}}, chain: "
+        "[half]}}]",
+        first, second);
     return sluice({"check", "--config", folder.write("routes.yaml", config(routes))}).log;
   };
   EXPECT_TRUE(has(warnings("share: 20%", "share: 20%"), "will get a 404"));

@@ -172,7 +172,8 @@ TEST_F(Warming, AFailedTurnDoesNotEndItAndAThrottledRefreshRestsNoModel) {
   start_scripted("");
   AgentConversation conversation("task");
   send(conversation);
-  a.next(replies(400, error_json("invalid_request_error", "No."))).next(replies(429, "", {"Retry-After: 600"}));
+  a.next(replies(400, error_json("invalid_request_error", "No.")))
+      .next(replies(429, "", {"Retry-After: 600"}));
   EXPECT_EQ(conversation.say("Go on.").send_to(port).status, 400);
   ASSERT_TRUE(is_refreshed("task"));
   send(conversation);
@@ -221,7 +222,8 @@ workspaces:
   send_in("slow", key);
 
   outlast_a_refresh({key});
-  for (const char* name : {"revoked", "restricted", "poor", "narrow", "slow"}) EXPECT_EQ(refreshes_of(name), 0) << name;
+  for (const char* name : {"revoked", "restricted", "poor", "narrow", "slow"})
+    EXPECT_EQ(refreshes_of(name), 0) << name;
   EXPECT_FALSE(has(daemon->log(), "no longer works"));
   send_in("slow", key);
 }

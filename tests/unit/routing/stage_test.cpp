@@ -97,9 +97,11 @@ TEST(StageOf, StuckWhileFailuresRepeatAndForTwoTurnsAfter) {
   const auto failing = [](const char* command) { return ToolStep{"Bash", "Exit code 1", command}; };
   expect_stage(Stage::exploring, {failing("grep a"), failing("grep b")});
   expect_stage(Stage::stuck, {failing("grep a"), failing("grep b"), failing("grep c")});
-  expect_stage(Stage::exploring, {{"bash", "a.py: SyntaxError", "grep a"}, {"bash", "b.py: AssertionError", "grep b"},
+  expect_stage(Stage::exploring, {{"bash", "a.py: SyntaxError", "grep a"},
+                                  {"bash", "b.py: AssertionError", "grep b"},
                                   {"bash", "c.py: FAILED", "grep c"}});
-  expect_stage(Stage::stuck, {{"bash", "AssertionError: 1 != 2", "pytest"}, {"bash", "AssertionError: 3 != 2", "pytest -x"}});
+  expect_stage(Stage::stuck, {{"bash", "AssertionError: 1 != 2", "pytest"},
+                              {"bash", "AssertionError: 3 != 2", "pytest -x"}});
   const ToolStep long_output{"bash", std::string(50'000, '.') + "AssertionError"};
   expect_stage(Stage::stuck, {long_output, long_output});
   const ToolStep quotes_an_error{"exec_command", "Process exited with code 0\nOutput:\nAssertionError"};
