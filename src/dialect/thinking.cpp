@@ -4,6 +4,8 @@
 #include <array>
 #include <span>
 
+#include "sluice/core/enum_named.hpp"
+
 namespace sluice::dialect {
 namespace {
 
@@ -23,9 +25,7 @@ Thinking nearest_in(std::span<const Thinking> levels, Thinking wanted) {
 
 std::optional<Thinking> thinking_of_effort(std::string_view effort) {
   if (effort == "none") return Thinking::off;
-  const auto* name = std::ranges::find(config::thinking_names, effort);
-  if (name == config::thinking_names.end()) return std::nullopt;
-  return static_cast<Thinking>(name - config::thinking_names.begin());
+  return enum_named<Thinking>(effort, config::thinking_names);
 }
 
 Thinking thinking_of_budget(Tokens budget) {

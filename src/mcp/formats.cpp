@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
+#include "sluice/core/enum_named.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/mcp/message.hpp"
 #include "sluice/mcp/protocol.hpp"
@@ -57,8 +56,7 @@ Result<std::string> read_arguments(Json given) {
 }  // namespace
 
 Result<Format> format_named(std::string_view name) {
-  const auto* const found = std::ranges::find(format_names, name);
-  if (found != format_names.end()) return static_cast<Format>(found - format_names.begin());
+  if (const auto format = enum_named<Format>(name, format_names)) return *format;
   return invalid(fmt::format(R"(There is no format "{}". Use one of {}.)", printable(name, 40),
                              fmt::join(format_names, ", ")));
 }

@@ -5,6 +5,7 @@
 
 #include "agent_notes.hpp"
 #include "call_reader.hpp"
+#include "sluice/core/enum_named.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::routing {
@@ -91,9 +92,8 @@ config::Stage stage_of(const dialect::Request& request, const Identity& identity
 }
 
 config::Stage stage_of(const RequestRecord& request) {
-  const auto* const name = std::ranges::find(config::stage_names, request.turn.stage);
-  return static_cast<config::Stage>(name == config::stage_names.end() ? 0
-                                                                      : name - config::stage_names.begin());
+  return enum_named<config::Stage>(request.turn.stage, config::stage_names)
+      .value_or(config::Stage::exploring);
 }
 
 }  // namespace sluice::routing

@@ -2,25 +2,16 @@
 
 #include <algorithm>
 
+#include "sluice/core/enum_named.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/routing/identity.hpp"
 
 namespace sluice::savings {
 
-namespace {
-
-// `names` are in the order of the enumeration. An unknown name gives its first value.
-template <class Enum>
-Enum named(std::string_view name, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, name);
-  return static_cast<Enum>(found == names.end() ? 0 : found - names.begin());
-}
-
-}  // namespace
-
 dialect::Endpoint endpoint_of(const RequestRecord& request) {
-  return {named<Dialect>(request.dialect, dialect_names),
-          named<dialect::Operation>(request.demand.operation, dialect::operation_names)};
+  return {enum_named<Dialect>(request.dialect, dialect_names).value_or(Dialect::openai),
+          enum_named<dialect::Operation>(request.demand.operation, dialect::operation_names)
+              .value_or(dialect::Operation::converse)};
 }
 
 config::ModelPtr deployment_of(const AttemptRecord& attempt, const config::Catalogue& catalogue) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sluice/core/enum_named.hpp"
 #include "sluice/core/text.hpp"
 
 // The file's first line is the heading, the format's version, the date and a checksum of the rest. Each other
@@ -71,9 +72,8 @@ void decode_fact(std::string_view name, std::string_view value, ModelFacts& fact
   }
   if (name == "tier" && parts.size() == 2 && facts.price)
     facts.price->terms.tiers.emplace(parts[0], Factor::parse(parts[1]).value_or(Factor()));
-  if (const auto* effort = std::ranges::find(thinking_names, value);
-      name == "effort" && effort != thinking_names.end())
-    facts.efforts.push_back(static_cast<Thinking>(effort - thinking_names.begin()));
+  if (const auto effort = enum_named<Thinking>(value, thinking_names); name == "effort" && effort)
+    facts.efforts.push_back(*effort);
   for (const auto& [lack, field] : lack_names) facts.lacks.*field |= name == "lacks" && value == lack;
   if (name == "updated") facts.updated = parse_day(value);
   facts.is_deprecated |= name == "status";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sluice/core/enum_named.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/wire/json_document.hpp"
 
@@ -30,12 +31,12 @@ std::optional<Lessons> Lessons::from_json(std::string_view text, WallTime now) {
   const std::time_t latest = WallClock::to_time_t(now + lifetime);
   Lessons lessons;
   for (const wire::Json row : document->root()["lessons"]) {
-    const auto* const dialect = std::ranges::find(dialect_names, row["dialect"].text());
-    if (dialect == dialect_names.end()) continue;
+    const auto dialect = enum_named<Dialect>(row["dialect"].text(), dialect_names);
+    if (!dialect) continue;
     lessons.add({.model = row["model"].text(),
                  .provider = row["provider"].text(),
                  .upstream_model = row["upstream_model"].text(),
-                 .dialect = static_cast<Dialect>(dialect - dialect_names.begin()),
+                 .dialect = *dialect,
                  .setting = {row["quirk"].text(), row["value"].text()},
                  .user = row["user"].text(),
                  .is_confirmed = row["confirmed"].is_true(),

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "sluice/core/enum_named.hpp"
+
 namespace sluice::store {
 
 std::optional<ReportKey> parse_report_key(std::string_view name) {
-  const auto* const found = std::ranges::find(report_key_names, name);
-  if (found == report_key_names.end()) return std::nullopt;
-  return static_cast<ReportKey>(found - report_key_names.begin());
+  return enum_named<ReportKey>(name, report_key_names);
 }
 
 bool ReportQuery::groups_by(ReportKey key) const {
