@@ -40,6 +40,10 @@ double prefix_share(std::span<const dialect::Piece> pieces) {
   return all == 0 ? 0 : static_cast<double>(prefix) / static_cast<double>(all);
 }
 
+bool keeps_prompt(const Outline& outline, const Outline& earlier) {
+  return outline.keeps_history && outline.tools == earlier.tools && outline.system == earlier.system;
+}
+
 std::uint64_t deployment_hash(const config::Model& model) {
   return model.deployment.id.empty() ? 0 : stable_hash(model.id());
 }
@@ -84,8 +88,8 @@ Turn::Purpose Turn::purpose_of(const Caller& caller) {
 
 bool Turn::continues() const {
   const ConversationState* const last = earlier();
-  return last != nullptr && outline_.keeps_history && outline_.tools == last->outline.tools &&
-         outline_.system == last->outline.system && settings_ == last->settings && !has_lost_reasoning_;
+  return last != nullptr && keeps_prompt(outline_, last->outline) && settings_ == last->settings &&
+         !has_lost_reasoning_;
 }
 
 bool Turn::is_cached_at(const config::Model& model, TimePoint now) const {
@@ -117,8 +121,7 @@ std::optional<StageMove> Turn::stage_move(Tokens input, TimePoint now, WallTime 
 }
 
 bool Turn::extends_earlier() const {
-  return outline_.has_answer && outline_.keeps_history && outline_.tools == earlier_->outline.tools &&
-         outline_.system == earlier_->outline.system;
+  return earlier_ && outline_.has_answer && keeps_prompt(outline_, earlier_->outline);
 }
 
 bool Turn::is_worth_caching() const {
@@ -178,14 +181,16 @@ CacheMiss Turn::answered(const Answer& answer, TimePoint now) {
   const ConversationState none;
   const ConversationState& last = earlier() == nullptr ? none : *earlier();
   const Usage& usage = answer.attempt.usage;
+  const std::uint64_t model = stable_hash(answer.model.name);
+  const Tokens cacheable = cacheable_after(answer.attempt);
   ConversationState& state = state_.emplace(ConversationState{
       .outline = outline_,
       .settings = settings_,
       .first_model = stable_hash(answer.plan.chain.front()->name),
-      .model = stable_hash(answer.model.name),
+      .model = model,
       .deployment = deployment_hash(answer.model),
       .provider_key = stable_hash(answer.provider_key),
-      .cacheable = cacheable_after(answer.attempt),
+      .cacheable = cacheable,
       .restored = restored_,
       .moved_at = now,
       .loop_has_reasoning = answer.has_reasoning,
@@ -195,14 +200,14 @@ CacheMiss Turn::answered(const Answer& answer, TimePoint now) {
       .stage = StageState::after(last.turns == 0 ? nullptr : &last.stage, answer.plan, usage.output,
                                  answer.has_reasoning),
       .cache = CacheEntry::after(usage, answer.sent, answer.model.quirks.cache_lifetime, last.cache.is_long),
-      .reused = continues() && last.model == stable_hash(answer.model.name) ? last.cacheable : 0,
+      .reused = continues() && last.model == model ? last.cacheable : 0,
       .input = usage.input,
-      .has_cached = last.has_cached || cacheable_after(answer.attempt) > 0,
+      .has_cached = last.has_cached || cacheable > 0,
       .has_added_marks = answer.has_added_marks,
       .awaits_tool = answer.has_calls,
       .may_be_kept_warm = may_be_kept_warm() && (answer.has_calls || !is_subagent_),
       .warms_itself = is_own_refresh_ || last.warms_itself,
-      .refused_refresh = last.refused_refresh && last.model == stable_hash(answer.model.name)});
+      .refused_refresh = last.refused_refresh && last.model == model});
   if (!earlier_ || !outline_.has_answer) return {};
   note_fallback(state, *answer.plan.policy, now);
   return cache_miss(state, answer.attempt);

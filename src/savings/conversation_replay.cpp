@@ -53,8 +53,11 @@ bool charges_for_writes(const config::Model& model) {
 }  // namespace
 
 void ConversationReplay::remember(const RequestRecord& request) {
-  if (request.is_refresh()) note_recorded_refresh(request);
-  if (request.is_refresh() || !is_turn(request)) return;
+  if (request.is_refresh()) {
+    note_recorded_refresh(request);
+    return;
+  }
+  if (!is_turn(request)) return;
   const AttemptRecord& attempt = request.attempts.back();
   const config::ModelPtr model = deployment_of(attempt, catalogue_);
   if (!model) return;
@@ -110,9 +113,11 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
   const config::ModelPtr own = has_moved ? deployment_of(recorded, catalogue_) : nullptr;
   const Tokens expected = play_as_recorded(step, (own ? own : model)->quirks.cache_lifetime);
   SimulatedCache::Prompt prompt = step.next.prompt;
-  // A moved conversation keeps the hits that the simulation cannot explain, once its new model has seen it.
-  if (has_moved) prompt.conversation = routing::conversation_key(request.caller);
-  if (has_moved) prompt.tokens = cacheable_at(*model, request, plan, prompt.tokens);
+  if (has_moved) {
+    // A moved conversation keeps the hits that the simulation cannot explain, once its new model has seen it.
+    prompt.conversation = routing::conversation_key(request.caller);
+    prompt.tokens = cacheable_at(*model, request, plan, prompt.tokens);
+  }
 
   const std::uint64_t deployment = has_moved ? deployment_key(*model) : deployment_key(recorded);
   usage.cached = replayed_hit(usage.cached, expected, replayed_.hit(deployment, prompt, sent), has_moved);
@@ -125,11 +130,13 @@ Usage ConversationReplay::answer(const RequestRecord& request, const routing::Pl
     usage.cache_write_long = has_long_life ? usage.cache_write : 0;
   usage.cache_write_long = std::min(usage.cache_write_long, usage.cache_write);
 
+  if (is_beside(step)) return usage;
+
   step.next.deployment = deployment;
   step.next.entry = {sent, sent, model->quirks.cache_lifetime, has_long_life};
   step.next.cacheable = prompt.tokens;
   step.next.has_added_marks = step.turn.has_added_marks || prompt.tokens > step.next.prompt.tokens;
-  if (!is_beside(step)) replayed_.put(deployment, prompt, step.next.entry);
+  replayed_.put(deployment, prompt, step.next.entry);
   limits::apply_price(attempt, *model, {}, request.arrived);
   end(step, plan, model, attempt);
   return usage;
@@ -190,8 +197,6 @@ void ConversationReplay::end(Step& step, const routing::Plan& plan, const config
                              const AttemptRecord& attempt) {
   const TurnRecord& turn = step.turn;
   const std::optional<Thread>& last = step.earlier;
-  if (is_beside(step)) return;
-
   Thread& next = step.next;
   next.first_model = stable_hash(plan.chain.front()->name);
   next.model = stable_hash(model->name);
