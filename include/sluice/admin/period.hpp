@@ -12,6 +12,7 @@ struct Period {
   std::optional<Day> since;
   std::optional<Day> until;            // included
   std::optional<WallTime> since_time;  // only those that arrived then or later
+  std::optional<WallTime> until_time;  // only those that arrived before then
 };
 
 // As they were typed; empty where left out.
