@@ -25,6 +25,14 @@ std::optional<WallTime> exhaustion_time(const limits::Balance& balance, WallTime
   return now + Duration(static_cast<std::int64_t>(lasts));
 }
 
+std::optional<std::int64_t> still_needed(const std::optional<limits::UnmetNeed>& need,
+                                         const limits::Balance& balance, Day today) {
+  const auto period = limits::period_of(balance.kind, today);
+  if (!need || (period && need->day < period->first)) return std::nullopt;
+  const std::int64_t needed = balance.share_of(need->worst_case);
+  return needed > balance.left() ? std::optional(needed) : std::nullopt;
+}
+
 JsonValue budget_json(const Budget& budget) {
   const auto amount = [&](std::int64_t units) {
     return budget.balance.kind == limits::BudgetKind::daily_tokens ? JsonValue(units)
@@ -37,15 +45,17 @@ JsonValue budget_json(const Budget& budget) {
                             {"reserved", amount(budget.reserved)},
                             {"left", amount(budget.left())},
                             {"renews", budget.renews},
-                            {"runs_out", budget.runs_out}});
+                            {"runs_out", budget.runs_out},
+                            {"needed", budget.needed ? amount(*budget.needed) : JsonValue(nullptr)}});
 }
 
-// Budgets that will run out soonest come first, and then those that are most used.
+// Budgets that turn requests away come first, then those that will run out soonest, and then the most used.
 bool is_more_urgent(const Budget& a, const Budget& b) {
   const auto rank = [](const Budget& budget) {
     const auto used = static_cast<double>(budget.balance.spent) /
                       static_cast<double>(std::max<std::int64_t>(1, budget.balance.ceiling));
-    return std::tuple(budget.runs_out.value_or(WallTime::max()), -used, std::string_view(budget.scope));
+    return std::tuple(budget.balance.left() > 0 && !budget.needed, budget.runs_out.value_or(WallTime::max()),
+                      -used, std::string_view(budget.scope));
   };
   return rank(a) < rank(b);
 }
@@ -76,6 +86,7 @@ std::vector<Budget> budgets_of(const config::Config& config, const limits::Issue
     for (const limits::Balance& balance : limits::balances(*limits, account.spend, std::nullopt)) {
       Budget& budget =
           budgets.emplace_back(Budget{account.scope, balance, balance.share_of(account.reserved)});
+      budget.needed = still_needed(account.unmet_need, balance, today);
       if (const auto period = limits::period_of(balance.kind, today)) {
         budget.renews = calendar.start_of(period->renewal);
         budget.runs_out = exhaustion_time(balance, calendar.start_of(period->first), *budget.renews, now);

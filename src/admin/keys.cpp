@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "key_fallbacks.hpp"
 #include "key_request.hpp"
 #include "sluice/admin/key_list.hpp"
 #include "sluice/admin/key_terms.hpp"
@@ -81,7 +82,9 @@ std::string keys_json(const Sources& sources) {
   for (const auto& [user, person] : access.people) {
     if (person.is_barred() && !sources.only_user) barred.push_back(user);
   }
-  const auto describe = [](const ListedKey& each) { return json_of(each); };
+  const auto describe = [&](const ListedKey& each) {
+    return json_of(each).with({{"fallbacks", fallbacks_of(sources.config, each.key.models)}});
+  };
   return JsonValue::object({{"keys", JsonValue::array(keys, describe)}, {"barred", barred}}).text();
 }
 
@@ -98,7 +101,10 @@ std::string create_key(const Sources& sources, std::string_view body) {
         "From the first key on, every caller needs one, and none would open /admin. Give this key the scope "
         "admin, or use `sluice keys create`.");
   }
-  return issue(sources, terms).with({{"warnings", warnings_about(sources.config, terms)}}).text();
+  return issue(sources, terms)
+      .with({{"warnings", warnings_about(sources.config, terms)},
+             {"fallbacks", fallbacks_of(sources.config, terms.models)}})
+      .text();
 }
 
 std::string rotate_key(const Sources& sources, std::string_view body) {

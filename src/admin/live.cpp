@@ -17,7 +17,7 @@ struct WorkspaceUse {
   store::RecentUsage::Use recent;
 };
 
-// At most one entry for each request that was seen or read.
+// At most one entry for each group that was seen and each attempt that was read.
 using Workspaces = std::map<std::string, WorkspaceUse>;
 
 std::map<std::string, Workspaces> use_by_model(const Live& live, const store::RecentUsage& recent) {
@@ -25,11 +25,11 @@ std::map<std::string, Workspaces> use_by_model(const Live& live, const store::Re
   for (const auto& [model, workspaces] : recent.by_model_and_workspace) {
     for (const auto& [name, use] : workspaces) models[model][name] = {.name = name, .recent = use};
   }
-  for (const LiveRequest& request : live.oldest) {
+  for (const auto& [request, count] : live.groups) {
     if (request.route == "mcp") continue;
     WorkspaceUse& use = models[request.model][request.caller.workspace];
     use.name = request.caller.workspace;
-    ++(request.is_waiting ? use.waiting : use.running);
+    (request.is_waiting ? use.waiting : use.running) += count;
   }
   return models;
 }
@@ -66,13 +66,14 @@ JsonValue state_json(const ModelState& state, TimePoint now) {
       {{"state", state_names.at(static_cast<std::size_t>(standing.state))},
        {"ready_in_ms", has_an_end ? JsonValue(standing.ready_at - now) : JsonValue(nullptr)},
        {"demoted", standing.demoted},
+       {"awaits_probe", standing.awaits_probe},
        {"limits", JsonValue::array(state.gauges, gauge_json)}});
 }
 
 // A model with deployments is as well as the best of them, and each has its own limits.
 JsonValue model_json(const config::ModelPtr& model, const Workspaces& workspaces, const Live& live) {
   const auto rank = [](const routing::Standing& standing) {
-    return std::pair(standing.state, standing.demoted);
+    return std::tuple(standing.state, standing.demoted, standing.awaits_probe);
   };
   ModelState best = live.state_of(model);
   std::vector<JsonValue> deployments;
@@ -102,6 +103,16 @@ JsonValue live_request_json(const LiveRequest& request) {
               request.blocking_limit ? JsonValue(request.blocking_limit->description) : JsonValue(nullptr)}});
 }
 
+JsonValue group_json(const LiveGroup& group) {
+  return live_request_json(group.oldest).with({{"count", group.count}});
+}
+
+JsonValue phases_json(const Live& live) {
+  JsonValue counts = JsonValue::object();
+  for (const auto& [phase, count] : live.by_phase) counts.add(phase, count);
+  return counts;
+}
+
 }  // namespace
 
 std::string live_json(const Sources& sources, const Live& live) {
@@ -119,6 +130,8 @@ std::string live_json(const Sources& sources, const Live& live) {
   };
   return JsonValue::object({{"total", live.total},
                             {"requests", JsonValue::array(live.oldest, live_request_json)},
+                            {"groups", JsonValue::array(live.groups, group_json)},
+                            {"phases", phases_json(live)},
                             {"recent_ms", Duration(sources.now - recent.since)},
                             {"models", JsonValue::array(models, describe)}})
       .text();

@@ -4,7 +4,6 @@
 
 #include <ostream>
 
-#include "sluice/admin/period.hpp"
 #include "sluice/admin/readings.hpp"
 #include "sluice/config/locations.hpp"
 #include "sluice/core/text.hpp"
@@ -73,6 +72,7 @@ Report plan_report(const config::Config& config, const ReportTerms& terms, WallT
   report.query.since = period.since;
   report.query.until = period.until;
   report.query.since_time = period.since_time;
+  report.query.until_time = period.until_time;
   if (config.currency) report.style.currency = {config.currency->code, config.currency->per_usd};
   if (!terms.baseline.empty()) set_baseline(config, terms, now, report);
   return report;
@@ -102,11 +102,24 @@ ReportTerms report_terms(std::string_view query) {
   return terms;
 }
 
+Period period_of(const store::ReportQuery& query) {
+  return {query.since, query.until, query.since_time, query.until_time};
+}
+
+bool fits_row_bounds(store::LedgerClient& ledger, const Calendar& calendar, const store::ReportQuery& query) {
+  if (!query.needs_rows()) return true;
+  const Period period = period_of(query);
+  const std::int64_t of_its_days = ledger.count_requests(period.first_day(calendar).value_or(Day()),
+                                                         period.last_day(calendar).value_or(Day::max()));
+  if (of_its_days <= most_rows_reported) return true;
+  if (of_its_days > most_rows_scanned || (!query.since_time && !query.until_time)) return false;
+  const store::ReportQuery count{query.since, query.until, query.since_time, query.until_time};
+  return ledger.report(count, {}).total.requests <= most_rows_reported;
+}
+
 std::string report_text(store::LedgerClient& ledger, const Calendar& calendar, const Report& report) {
   const store::ReportQuery& query = report.query;
-  const Day since = query.since_time ? calendar.day_of(*query.since_time) : query.since.value_or(Day());
-  if (query.needs_rows() &&
-      ledger.count_requests(since, query.until.value_or(Day::max())) > most_rows_reported) {
+  if (!fits_row_bounds(ledger, calendar, query)) {
     throw BadInput(
         fmt::format("This report would read more than {} requests one by one. Ask for fewer days, or use "
                     "`sluice report`.",

@@ -10,7 +10,7 @@ namespace {
 constexpr std::int64_t longest_page = 500;
 
 Query read_query(std::string_view encoded) {
-  std::vector<std::string_view> parameters{"text", "only", "before", "limit"};
+  std::vector<std::string_view> parameters{"text", "only", "before", "limit", "since", "until", "month"};
   parameters.insert(parameters.end(), store::report_key_names.begin(), store::report_key_names.end());
   std::erase(parameters, "hour");
   return {encoded, parameters};
@@ -41,10 +41,20 @@ store::Search read_search(const Query& query) {
   return search;
 }
 
+void add_period(const Sources& sources, const Query& query, store::Search& search) {
+  const Calendar& calendar = sources.config.calendar;
+  const Period period = read_period({query["since"], query["until"], query["month"]}, calendar, sources.now);
+  search.since = period.first_day(calendar);
+  search.until = period.last_recorded_day(calendar);
+  search.arrivals = {period.since_time, period.until_time};
+}
+
 }  // namespace
 
 std::string requests_json(const Sources& sources, std::string_view query) {
-  store::Search search = read_search(read_query(query));
+  const Query given = read_query(query);
+  store::Search search = read_search(given);
+  add_period(sources, given, search);
   if (sources.only_user) search.equal.emplace_back(store::ReportKey::user, *sources.only_user);
   const store::SearchResult found = sources.ledger.search(search);
   const auto describe = [&](const RequestRecord& request) { return request_json(sources.config, request); };

@@ -73,33 +73,48 @@ Report plan(const Sources& sources, std::string_view encoded) {
   if (sources.only_user) terms.only.emplace_back(ReportKey::user, *sources.only_user);
   Report report = plan_report(sources.config, terms, sources.now);
   store::ReportQuery& query = report.query;
-  query.until = query.until.value_or(sources.today());
-  if (!query.since || *query.since > *query.until || *query.until - *query.since >= longest_period) {
-    throw BadInput(
-        fmt::format("since: expected 1 to {} whole days, such as 7d; /admin/report takes any period",
-                    longest_period.count()));
+  if (!query.until && !query.until_time) query.until = sources.today();
+  const auto first = period_of(query).first_day(sources.config.calendar);
+  const Day last = period_of(query).last_day(sources.config.calendar).value();
+  if (!first || *first > last || last - *first >= longest_period) {
+    throw BadInput(fmt::format(
+        "since: expected a period within 1 to {} days, such as 7d; /admin/report takes any period",
+        longest_period.count()));
   }
   query.by = {ReportKey::model, ReportKey::persona,    ReportKey::workspace, ReportKey::user,
               ReportKey::team,  ReportKey::repository, ReportKey::day,       ReportKey::cache_miss};
   return report;
 }
 
-// A long-context rate depends on each request's own size, which the daily totals do not keep.
-JsonValue choose_baseline(store::LedgerClient& ledger, Report& report) {
-  store::ReportQuery& query = report.query;
-  if (!query.baseline) return nullptr;
-  const bool is_exact =
-      !query.needs_rows() || ledger.count_requests(*query.since, *query.until) <= most_rows_reported;
-  if (!is_exact) query.baseline->long_context.clear();
+bool has_time_of_day(const store::ReportQuery& query) {
+  return query.since_time || query.until_time;
+}
+
+// Returns whether the query is left as it was asked for. A long-context rate depends on each request's own
+// size, and a time of day on its arrival. The daily totals keep neither.
+bool fit_to_row_bounds(const Sources& sources, store::ReportQuery& query) {
+  if (fits_row_bounds(sources.ledger, sources.config.calendar, query)) return true;
+  if (has_time_of_day(query)) {
+    throw BadInput(
+        fmt::format("A period with a time of day may hold {} requests. Choose a shorter one, or whole days.",
+                    most_rows_reported));
+  }
+  query.baseline.value().long_context.clear();
+  return false;
+}
+
+JsonValue baseline_json(const Report& report, bool is_exact) {
+  if (!report.query.baseline) return nullptr;
   return JsonValue::object({{"model", report.style.baseline_name}, {"is_exact", is_exact}});
 }
 
-// `daily` has the figures of each of the query's days. Only the month's other days are read.
+// `daily` has the figures of each of the query's days. Only the month's other days are read, unless
+// a time of day may have cut some short.
 JsonValue today_and_this_month(const Sources& sources, const store::ReportQuery& query,
                                const std::vector<Figures>& daily) {
   const Day today = sources.today();
   const auto figures_of = [&](Day day) {
-    const auto place = (day - query.since.value()).count();
+    const auto place = has_time_of_day(query) ? -1 : (day - query.since.value()).count();
     if (place >= 0 && place < std::ssize(daily)) return daily[static_cast<std::size_t>(place)];
     return sources.ledger.report({.since = day, .until = day, .only = query.only}, {}).total;
   };
@@ -147,9 +162,11 @@ JsonValue loop_json(const store::FlaggedLoop& loop) {
 // One pass over the period's totals fills every breakdown, so that they all add up to the same.
 std::string spend_json(const Sources& sources, std::string_view query) {
   Report report = plan(sources, query);
-  const JsonValue baseline = choose_baseline(sources.ledger, report);
-  const Day since = *report.query.since;
-  const Day until = *report.query.until;
+  const bool is_exact = fit_to_row_bounds(sources, report.query);
+  const Calendar& calendar = sources.config.calendar;
+  const Period period = period_of(report.query);
+  const Day since = period.first_day(calendar).value();
+  const Day until = period.last_day(calendar).value();
   std::vector<std::string> dates;
   for (Day day = since; day <= until; day += days(1)) dates.push_back(format_day(day));
 
@@ -158,12 +175,16 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   std::map<std::string, Figures> misses;
   const auto add = [&](const store::ReportRow& part) {
     const std::string& date = part.keys[breakdowns.size()];
-    const auto day = static_cast<std::size_t>(std::ranges::lower_bound(dates, date) - dates.begin());
+    // An attempt after the last midnight, of a request that arrived in time, counts on the last day.
+    const auto day =
+        static_cast<std::size_t>(std::lower_bound(dates.begin(), dates.end() - 1, date) - dates.begin());
     for (std::size_t i = 0; i < breakdowns.size(); ++i) breakdowns[i].add(part.keys[i], day, part.figures);
     daily.at(day) += part.figures;
     if (const std::string& cause = part.keys.back(); !cause.empty()) misses[cause] += part.figures;
   };
-  const Figures total = sources.ledger.report_unmerged(report.query, add).total;
+  const auto [total, detail_since] = sources.ledger.report_unmerged(report.query, add);
+  const auto loops = sources.ledger.loops(since, period.last_recorded_day(calendar).value(), most_loops,
+                                          sources.only_user, {period.since_time, period.until_time});
 
   JsonValue by = JsonValue::object();
   for (std::size_t i = 0; i < breakdowns.size(); ++i)
@@ -175,11 +196,11 @@ std::string spend_json(const Sources& sources, std::string_view query) {
              {"total",
               json_of(total).with({{"baseline_usd", baseline_cost}, {"priced_baseline_usd", comparable}})},
              {"saved", json_of(total.saved)},
-             {"baseline", baseline},
+             {"baseline", baseline_json(report, is_exact)},
              {"by", std::move(by)},
              {"cache_misses", misses_json(misses)},
-             {"loops", JsonValue::array(sources.ledger.loops(since, until, most_loops, sources.only_user),
-                                        loop_json)}})
+             {"loops", JsonValue::array(loops, loop_json)},
+             {"detail_since", detail_since}})
       .text();
 }
 

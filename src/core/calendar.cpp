@@ -3,6 +3,9 @@
 #include <cctz/time_zone.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "sluice/core/text.hpp"
 
 namespace sluice {
@@ -11,6 +14,13 @@ namespace {
 using std::chrono::year_month_day;
 
 constexpr cctz::civil_day epoch(1970, 1, 1);
+
+// A later time is beyond what WallTime can hold.
+template <class Unit>
+WallTime to_wall_time(std::chrono::sys_time<Unit> time) {
+  constexpr std::chrono::sys_days latest(std::chrono::year(2200) / 1 / 1);
+  return std::clamp<std::chrono::sys_time<Unit>>(time, {}, latest);
+}
 
 }  // namespace
 
@@ -51,9 +61,7 @@ std::optional<Day> parse_day(std::string_view text) {
 std::optional<WallTime> parse_timestamp(const std::string& text) {
   std::chrono::sys_seconds time;
   if (!cctz::parse("%Y-%m-%dT%H:%M:%E*S%Ez", text, cctz::utc_time_zone(), &time)) return std::nullopt;
-  // A later time is beyond what WallTime can hold.
-  constexpr std::chrono::sys_seconds latest = std::chrono::sys_days(std::chrono::year(2200) / 1 / 1);
-  return std::clamp(time, std::chrono::sys_seconds(), latest);
+  return to_wall_time(time);
 }
 
 struct Calendar::Zone {
@@ -89,6 +97,36 @@ WallTime Calendar::start_of(Day day) const {
 
 std::string Calendar::format(WallTime time) const {
   return cctz::format("%Y-%m-%d %H:%M %Ez", time, zone_->rules);
+}
+
+std::optional<WallTime> Calendar::parse_time(std::string_view text) const {
+  constexpr std::size_t date_length = 10;
+  if (text.size() <= date_length || !parse_day(text.substr(0, date_length))) return std::nullopt;
+  std::string spaced(text);
+  if (to_lower(spaced[date_length]) == 't') spaced[date_length] = ' ';
+  if (spaced[date_length] != ' ') return std::nullopt;
+  for (const std::string_view clock : {"%H", "%H:%M", "%H:%M:%E*S"}) {
+    for (const std::string_view offset : {"", " %Ez"}) {
+      std::chrono::sys_time<std::chrono::milliseconds> time;
+      if (cctz::parse(fmt::format("%Y-%m-%d {}{}", clock, offset), spaced, zone_->rules, &time))
+        return to_wall_time(time);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Calendar::zone_name() const {
+  constexpr std::string_view database = "/zoneinfo/";
+  const std::string name = zone_->rules.name();
+  if (!name.starts_with('/')) return name;
+  std::error_code unreadable;
+  const std::string file = std::filesystem::canonical(name, unreadable);
+  const std::size_t found = file.rfind(database);
+  return found == std::string::npos ? std::nullopt : std::optional(file.substr(found + database.size()));
+}
+
+Duration Calendar::utc_offset(WallTime time) const {
+  return std::chrono::seconds(zone_->rules.lookup(time).offset);
 }
 
 }  // namespace sluice

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "fair_queue.hpp"
+#include "sluice/limits/account_table.hpp"
 #include "sluice/limits/bucket.hpp"
 #include "sluice/limits/cluster_admission.hpp"
 
@@ -89,6 +90,7 @@ struct Account {
   Bucket tokens;
   Spend spend;
   Charge reserved;
+  std::optional<UnmetNeed> unmet_need;
   std::unique_ptr<ClusterState> cluster;
   std::array<Gate, 4> gates{{{*this, GateKind::slots},
                              {*this, GateKind::requests},

@@ -119,7 +119,8 @@ std::vector<std::pair<std::string, Balance>> AccountTable::all_balances(Day toda
 AccountTotals AccountTable::totals_of(const std::string& scope, Day today) const {
   const auto found = accounts_.find(scope);
   if (found == accounts_.end()) return {scope};
-  return {scope, found->second->total_spend(today), found->second->total_reserved()};
+  return {scope, found->second->total_spend(today), found->second->total_reserved(),
+          found->second->unmet_need};
 }
 
 std::vector<AccountTotals> AccountTable::active_totals(Day today) const {
@@ -127,7 +128,8 @@ std::vector<AccountTotals> AccountTable::active_totals(Day today) const {
   for (const auto& [name, account] : accounts_) {
     const Spend spend = account->total_spend(today);
     const Charge reserved = account->total_reserved();
-    if (account->counts_any_of(spend) || reserved.tokens > 0) totals.push_back({name, spend, reserved});
+    if (account->counts_any_of(spend) || reserved.tokens > 0 || account->unmet_need)
+      totals.push_back({name, spend, reserved, account->unmet_need});
   }
   return totals;
 }

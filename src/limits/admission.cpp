@@ -83,6 +83,7 @@ bool Admission::find_shortfall(Claim& claim, std::size_t option, Moment now) {
         const std::int64_t needed = balance.share_of(claim.options[option].worst_case);
         if (needed <= left_for(claim, balance)) continue;
         claim.shortfall_ = {*scope, balance, needed};
+        if (needed > balance.left()) account->unmet_need = {claim.options[option].worst_case, now.day};
         return true;
       }
     }

@@ -45,6 +45,8 @@ routing::Standing Health::standing(const config::Model& model, TimePoint now) co
   } else if (key.rests_until > now) {
     standing.state = State::resting;
     standing.ready_at = key.rests_until;
+  } else {
+    standing.awaits_probe = state.open_until.has_value();
   }
   return standing;
 }

@@ -12,9 +12,9 @@ using std::chrono::days;
 constexpr Day far_future{days(1'000'000)};
 constexpr std::int64_t rows_per_progress = 4096;
 
-Day first_day_of(const Period& period, const Calendar& calendar) {
-  return std::max(period.since.value_or(Day()),
-                  period.since_time ? calendar.day_of(*period.since_time) : Day());
+WallTime end_of(const Period& period, const Calendar& calendar) {
+  return period.until_time.value_or(period.until ? calendar.start_of(*period.until + days(1))
+                                                 : WallTime::max());
 }
 
 // The day that a report counts it under.
@@ -27,8 +27,8 @@ Day day_of(const RequestRecord& request) {
 Comparison compare(store::LedgerClient& ledger, const config::Config& current, const Period& period,
                    config::Config policy, const Progress& progress) {
   const Calendar& calendar = current.calendar;
-  Day first = first_day_of(period, calendar);
-  const Day last = period.until.value_or(far_future);
+  Day first = std::max(period.first_day(calendar).value_or(Day()), Day());
+  const Day last = period.last_recorded_day(calendar).value_or(far_future);
   std::optional<Day> detail_since = ledger.detail_since();
   if (detail_since <= first) detail_since.reset();
   first = detail_since.value_or(first);
@@ -65,11 +65,10 @@ Comparison compare(store::LedgerClient& ledger, const config::Config& current, c
   std::int64_t done = 0;
   ledger.each_arrival(eve, last, [&](const RequestRecord& request) {
     if (++done % rows_per_progress == 0 && progress) progress(done, std::max(done, total));
-    rows.put(request);
+    if (!period.until_time || request.arrived < *period.until_time) rows.put(request);
   });
   rows.finish();
-  Comparison comparison = simulation.finish(
-      period.until ? std::min(WallClock::now(), calendar.start_of(last + days(1))) : WallClock::now());
+  Comparison comparison = simulation.finish(std::min(WallClock::now(), end_of(period, calendar)));
   comparison.detail_since = detail_since;
   return comparison;
 }

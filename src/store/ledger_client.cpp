@@ -264,8 +264,8 @@ SearchResult LedgerClient::search(const Search& search) {
 }
 
 std::vector<FlaggedLoop> LedgerClient::loops(Day since, Day until, std::size_t most,
-                                             const std::optional<std::string>& user) {
-  return read_loops(state_->database(), since, until, most, user);
+                                             const std::optional<std::string>& user, Arrivals arrivals) {
+  return read_loops(state_->database(), since, until, most, user, arrivals);
 }
 
 RecentUsage LedgerClient::usage_since(WallTime since) {

@@ -55,6 +55,11 @@ struct LiveRequest {
   std::optional<limits::BlockingLimit> blocking_limit;
 };
 
+struct LiveGroup {
+  LiveRequest oldest;
+  std::int64_t count = 0;
+};
+
 struct ModelState {
   routing::Standing standing;
   std::vector<limits::Gauge> gauges;
@@ -63,6 +68,8 @@ struct ModelState {
 struct Live {
   TimePoint at;
   std::vector<LiveRequest> oldest;
+  std::vector<LiveGroup> groups;
+  std::vector<std::pair<std::string_view, std::int64_t>> by_phase;
   std::size_t total = 0;
   std::function<ModelState(const config::ModelPtr&)> state_of;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sluice/admin/period.hpp"
 #include "sluice/admin/query.hpp"
 #include "sluice/admin/report_writer.hpp"
 #include "sluice/config/config.hpp"
@@ -36,7 +37,13 @@ Report plan_report(const config::Config& config, const ReportTerms& terms, WallT
 
 // The daemon reads no more requests than this for one report; `sluice report` has no such bound.
 inline constexpr std::int64_t most_rows_reported = 100'000;
+// To find the requests of a part of a day it passes over the day's others, up to this many.
+inline constexpr std::int64_t most_rows_scanned = 1'000'000;
 inline constexpr std::size_t largest_report = std::size_t{32} << 20;
+
+Period period_of(const store::ReportQuery& query);
+// Whether the query stays within those bounds on rows.
+bool fits_row_bounds(store::LedgerClient& ledger, const Calendar& calendar, const store::ReportQuery& query);
 
 // What `sluice report` would print. Throws BadInput if it is too large.
 std::string report_text(store::LedgerClient& ledger, const Calendar& calendar, const Report& report);

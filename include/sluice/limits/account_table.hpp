@@ -23,10 +23,17 @@ struct Gauge {
 };
 
 // What a scope has spent, and what requests in progress may yet spend.
+// The worst case of the latest request that one of a scope's budgets had too little left for.
+struct UnmetNeed {
+  Charge worst_case;
+  Day day;
+};
+
 struct AccountTotals {
   std::string scope;
   Spend spend;
   Charge reserved;
+  std::optional<UnmetNeed> unmet_need;
 };
 
 class ClusterAdmission;

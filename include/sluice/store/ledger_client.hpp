@@ -83,7 +83,8 @@ class LedgerClient {
   SearchResult search(const Search& search);
   // The most costly of these days' flagged conversations, of one user or of all.
   std::vector<FlaggedLoop> loops(Day since, Day until, std::size_t most,
-                                 const std::optional<std::string>& user = std::nullopt);
+                                 const std::optional<std::string>& user = std::nullopt,
+                                 Arrivals arrivals = {});
   // In a daemon that cannot reach PostgreSQL, these two answer from its own node's ledger.
   RecentUsage usage_since(WallTime since);
   bool has_traffic();

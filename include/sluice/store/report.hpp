@@ -46,6 +46,7 @@ struct ReportQuery {
   std::optional<Day> since;
   std::optional<Day> until;            // included
   std::optional<WallTime> since_time;  // only requests that arrived then or later
+  std::optional<WallTime> until_time;  // only those that arrived before then
   std::vector<ReportKey> by;           // each at most once; with none, there is only a total
   std::optional<RateCard> baseline;
   // Filters: the value that a key must have. Not `day` or `hour`.

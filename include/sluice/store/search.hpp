@@ -18,13 +18,24 @@ enum class RequestKind : std::uint8_t { failed, retried, hedged, cache_miss, loo
 inline constexpr std::array<std::string_view, 8> request_kind_names{
     "failed", "retried", "hedged", "cache_miss", "loop", "tool", "restricted", "secret"};
 
+// When requests arrived. An end that is not set is open.
+struct Arrivals {
+  std::optional<WallTime> since;
+  std::optional<WallTime> until;  // excluded
+};
+
 // The newest requests that meet all of its conditions.
 struct Search {
   // `model` and `provider` are those of the last attempt. Not `day` or `hour`.
   std::vector<std::pair<ReportKey, std::string>> equal;
-  std::string text;  // a part of its id or of any of its names, in either case
+  // Its status, or a part of its id, of a name or an outcome of any attempt, or of a badge. In either case.
+  std::string text;
   std::optional<RequestKind> kind;
+  // These three are of the day of the last attempt.
   std::optional<Day> day;
+  std::optional<Day> since;
+  std::optional<Day> until;  // included
+  Arrivals arrivals;
   std::optional<std::int64_t> before;  // an earlier result's `next`
   std::size_t most_found = 50;
   std::int64_t most_read = 100'000;
@@ -51,7 +62,8 @@ struct FlaggedLoop {
   WallTime last_seen;
 };
 
-// What recently finished requests used in their last attempts.
+// What recently finished requests used. A request counts under its last attempt, and tokens and cost under
+// each attempt's own model.
 struct RecentUsage {
   static constexpr std::int64_t most_read = 20'000;
 

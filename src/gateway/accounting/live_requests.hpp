@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,8 @@ class LiveRequests {
     answering,  // output has come
   };
 
+  static constexpr std::size_t phase_count = 4;
+
   struct Summary {
     std::string id;
     Duration age{};
@@ -30,8 +33,16 @@ class LiveRequests {
     std::optional<limits::BlockingLimit> blocking_limit;  // while it is queued
   };
 
+  // The requests of one workspace, user and persona that are in the same phase on the same model.
+  struct Group {
+    Summary oldest;
+    std::int64_t count = 0;
+  };
+
   struct Listing {
     std::vector<Summary> oldest;
+    std::vector<Group> groups;  // the oldest first
+    std::array<std::int64_t, phase_count> by_phase{};
     std::size_t total = 0;
   };
 
@@ -60,10 +71,13 @@ class LiveRequests {
 
   explicit LiveRequests(Admitter& admitter) : admitter_(admitter) {}
 
-  // Requests wait while it copies, so keep `most` small.
+  // Gives `most` requests, and as many groups in each phase. Requests wait while it copies, so keep that
+  // small.
   Listing list(std::size_t most) const;
 
  private:
+  Summary summarise(const Entry& entry, WallTime now) const;
+
   Admitter& admitter_;
   mutable std::mutex mutex_;  // taken before the admitter's
   std::list<const Entry*> entries_;

@@ -29,10 +29,13 @@ std::string_view host_of(const net::MessageHead& request, const Forwarded& forwa
   return forwarded.host.empty() ? request.headers.get("host") : forwarded.host;
 }
 
+bool names_loopback(const net::MessageHead& request, const Forwarded& forwarded) {
+  return is_loopback_host(request.headers.get("host")) && is_loopback_host(host_of(request, forwarded));
+}
+
 // With no keys, a name that an attacker points at this machine would be as good as its own.
 bool has_trusted_host(const Snapshot& snapshot, const net::MessageHead& request, const Forwarded& forwarded) {
-  return snapshot.requires_key() ||
-         (is_loopback_host(request.headers.get("host")) && is_loopback_host(host_of(request, forwarded)));
+  return snapshot.requires_key() || names_loopback(request, forwarded);
 }
 
 bool has_own_origin(const net::MessageHead& request, const Forwarded& forwarded) {
@@ -74,6 +77,10 @@ std::optional<Failure> check_own_page(const Snapshot& snapshot, const net::Messa
                           (request.headers.has("origin") && !has_own_origin(request, forwarded));
   if (is_foreign) return forbidden("No page but Sluice's own may use /admin, even one in allowed_origins.");
   return std::nullopt;
+}
+
+bool is_local_visit(const net::MessageHead& request, const Forwarded& forwarded) {
+  return config::is_loopback(forwarded.client) && names_loopback(request, forwarded);
 }
 
 void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response) {

@@ -18,6 +18,9 @@ std::optional<Failure> check_host_and_origin(const Snapshot& snapshot, const net
 std::optional<Failure> check_own_page(const Snapshot& snapshot, const net::MessageHead& request,
                                       const Forwarded& forwarded);
 
+// Whether the client and the Host that it named are both this machine's.
+bool is_local_visit(const net::MessageHead& request, const Forwarded& forwarded);
+
 // For an origin in allowed_origins.
 void add_cors_headers(const config::Config& config, const net::MessageHead& request, Headers& response);
 

@@ -16,7 +16,7 @@ bool ReportQuery::groups_by(ReportKey key) const {
 
 bool ReportQuery::needs_rows() const {
   return groups_by(ReportKey::agent) || groups_by(ReportKey::request) || groups_by(ReportKey::hour) ||
-         since_time || (baseline && !baseline->long_context.empty());
+         since_time || until_time || (baseline && !baseline->long_context.empty());
 }
 
 std::optional<Money> Figures::cost() const {

@@ -18,7 +18,7 @@ constexpr Day earliest_day{std::chrono::days(-1'000'000)};
 constexpr Day latest_day{std::chrono::days(1'000'000)};
 
 // The parameters: ?1 and ?2 are the days taken from totals, ?3 and ?4 those taken from rows, ?5 and ?6 the
-// range of those rows, and ?7 the earliest arrival. The values of `only` follow.
+// range of those rows, and ?7 and ?8 that of their arrivals. The values of `only` follow.
 constexpr std::string_view charges_in_totals = R"(
   SELECT {total_keys} requests, failed, estimated_requests, unpriced_requests, input, cached, output,
          estimated_tokens, unpriced_tokens, cost, {total_baseline} AS baseline, missed_tokens, miss_cost,
@@ -32,12 +32,12 @@ constexpr std::string_view charges_in_rows = R"(
          CAST(after_pause AS INTEGER), CASE WHEN after_pause THEN missed_tokens END,
          CASE WHEN after_pause THEN miss_cost END,
          saved_by_marks, saved_by_routing, saved_by_warming, warming_cost
-  FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7
+  FROM requests r WHERE seq BETWEEN ?5 AND ?6 AND day BETWEEN ?3 AND ?4 AND arrived >= ?7 AND arrived < ?8
   UNION ALL
   SELECT {earlier_keys} 0, 0, 0, 0, {earlier_figures}, 0, 0, 0, 0, 0, 0, 0, 0, 0
   FROM earlier_attempts a CROSS JOIN requests r
   WHERE r.seq = a.seq AND r.seq BETWEEN ?5 AND ?6
-    AND a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7
+    AND a.seq BETWEEN ?5 AND ?6 AND a.day BETWEEN ?3 AND ?4 AND r.arrived >= ?7 AND r.arrived < ?8
     AND (a.input + a.output > 0 OR a.cost > 0))";
 
 constexpr std::string_view figure_columns = R"(
@@ -180,10 +180,12 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
 
   const Day since = std::max(query.since.value_or(earliest_day),
                              query.since_time ? calendar.day_of(*query.since_time) : earliest_day);
-  const Day until = query.until.value_or(latest_day);
+  const Day last_arrival = query.until_time ? calendar.day_of(*query.until_time - Duration(1)) : latest_day;
+  // A request that arrived in time may have made its last attempt after midnight.
+  const Day until = std::min(query.until.value_or(latest_day), last_arrival + std::chrono::days(1));
   const Day rows_since =
       query.needs_rows() ? std::max(since, first_whole_day(database).value_or(earliest_day)) : latest_day;
-  const Day totals_until = std::min(until, rows_since - std::chrono::days(1));
+  const Day totals_until = std::min({until, last_arrival, rows_since - std::chrono::days(1)});
   const RowRange rows = rows_of(database, rows_since, until);
 
   ReportSummary summary;
@@ -192,8 +194,10 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
   const WallTime midnight = calendar.start_of(calendar.day_of(WallClock::now()));
   Statement statement(database, sql_for(query, merging, midnight), Fetch::streamed);
   statement.bind(since, totals_until);
-  if (query.needs_rows())
-    statement.bind(rows_since, until, rows.first, rows.last, query.since_time.value_or(WallTime::min()));
+  if (query.needs_rows()) {
+    statement.bind(rows_since, until, rows.first, rows.last, query.since_time.value_or(WallTime::min()),
+                   query.until_time.value_or(WallTime::max()));
+  }
   for (const auto& condition : query.only) statement.bind(condition.second);
   ReportRow row{.keys = std::vector<std::string>(query.by.size())};
   for (Day last_day = earliest_day; statement.next();) {

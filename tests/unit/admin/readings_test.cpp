@@ -69,6 +69,29 @@ TEST_F(Readings, SpendFallsOnItsOwnDays) {
   EXPECT_EQ(spend("month=2024-10")["total"]["cost_usd"].raw(), "1");
 }
 
+TEST_F(Readings, APeriodMayBeginAndEndAtATimeOfDay) {
+  std::vector requests{request("before"), request("first"), request("after"),
+                       on(day + days(1), request("overnight"))};
+  requests[0].arrived = noon - 1ms;
+  requests[1].arrived = noon;
+  requests[2].arrived = noon + 1h;
+  requests[3].arrived = midnight + 24h - 1s;
+  for (RequestRecord& each : requests) each.loop_repeats = 5;
+  store(requests);
+  const std::string hour = "since=2024-11-15T12&until=2024-11-15T13";
+  EXPECT_EQ(found(hour), Ids{"first"});
+  const Parsed read = spend(hour);
+  EXPECT_EQ(read["total"]["cost_usd"].raw(), "1");
+  EXPECT_EQ(read["loops"].first()["cost_usd"].raw(), "1");
+  EXPECT_EQ(read["today"]["cost_usd"].raw(), "3");
+
+  const std::string evening = "since=2024-11-15T23&until=2024-11-16T00";
+  EXPECT_EQ(found(evening), Ids{"overnight"});
+  EXPECT_EQ(spend(evening)["by"]["model"].first()["daily_usd"].raw(), "[1]");
+  EXPECT_EQ(found("since=2024-11-16"), Ids{"overnight"});
+  EXPECT_EQ(found("month=2024-10"), Ids{});
+}
+
 TEST_F(Readings, NamesPastTheBoundStillAddUp) {
   std::vector<RequestRecord> requests;
   for (int i = 0; i < 5200; ++i)
@@ -95,6 +118,7 @@ TEST_F(Readings, ALargePeriodIsNeverReadRowByRow) {
   EXPECT_TRUE(large["baseline"]["is_exact"].is_false());
   auto open = ledger_client();
   EXPECT_THROW(report_text(open, calendar, plan_report(config, report_terms("by=agent"), noon)), BadInput);
+  EXPECT_EQ(spend("since=2024-11-15T00")["total"]["requests"].raw(), "1");
 }
 
 TEST_F(Readings, MissesAreSummedByCauseAndLoopsByConversation) {

@@ -115,6 +115,12 @@ TEST_F(Replay, AModelThatFailedFailsAgain) {
   EXPECT_EQ(under(policy("a", "defaults: {retries: 0}")).replayed.outcomes.of("upstream_failed"), 2);
 }
 
+TEST_F(Replay, APeriodMayEndAtATimeOfDay) {
+  add(0s, {call("a")});
+  add(30s, {call("a")});
+  EXPECT_EQ(under(policy(), {.until_time = calendar.start_of(day) + 12h + 30s}).actual.total.requests, 1);
+}
+
 TEST_F(Replay, AModelIsPassedOverOnlyWhileItWasFailing) {
   add(0s, {failure("a"), call("b")});
   add(30s, {call("b")});

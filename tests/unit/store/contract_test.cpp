@@ -72,6 +72,54 @@ TEST_P(Rows, AreFoundByNameTextAndKind) {
   EXPECT_EQ(opened.search({.kind = RequestKind::hedged}).requests, std::vector{records[2]});
 }
 
+TEST_P(Rows, AreFoundByStatusBadgeAndEarlierAttempt) {
+  auto records = series(4);
+  records[0].status = 429;
+  records[0].outcome = "rate_limit_exceeded";
+  records[1].attempts.insert(records[1].attempts.begin(),
+                             {.model = "flaky", .day = day, .outcome = "HTTP 529"});
+  records[2].loop_repeats = 7;
+  records[3].cache_miss.cause = "expired";
+  store(records);
+  const auto found = [&](const char* text) { return ids_of(ledger_client().search({.text = text})); };
+  for (const char* text : {"429", "Rate limit"}) EXPECT_EQ(found(text), Ids{"r0"}) << text;
+  for (const char* text : {"flaky", "529", "2 attempts"}) EXPECT_EQ(found(text), Ids{"r1"}) << text;
+  EXPECT_EQ(found("LOOP ×7"), Ids{"r2"});
+  EXPECT_EQ(found("cache miss"), Ids{"r3"});
+}
+
+TEST_P(Rows, AreFoundInEitherCaseOfAnyScript) {
+  auto records = series(3);
+  records[0].caller.user = "Émile";
+  records[1].caller.user = "Οδυσσεύς";
+  records[2].caller.user = R"(é[*?].\^(本𠮷)";
+  store(records);
+  const auto found = [&](const char* text) { return ids_of(ledger_client().search({.text = text})); };
+  EXPECT_EQ(found("éMILE"), Ids{"r0"});
+  EXPECT_EQ(found("ΟΔΥΣΣΕΎΣ"), Ids{"r1"});
+  EXPECT_EQ(found(R"(É[*?].\^(本𠮷)"), Ids{"r2"});
+  for (const char* text : {"é*", "é?", "é.", "é%", "é_"}) EXPECT_EQ(found(text), Ids{}) << text;
+}
+
+TEST_P(Rows, AreChosenByTheirArrival) {
+  const auto records = series(3);
+  store(records);
+  const Arrivals second{records[1].arrived, records[2].arrived};
+  EXPECT_EQ(ids_of(ledger_client().search({.since = day, .arrivals = second})), Ids{"r1"});
+  EXPECT_EQ(
+      ledger_client().report({.since_time = second.since, .until_time = second.until}, {}).total.requests, 1);
+}
+
+TEST_P(Rows, CountTheirEarlierAttemptsInLoopsAndRecentUse) {
+  RequestRecord looping = request("r", {attempt("broken", {.input = 9}, "0.19"), attempt("big", {}, "0.06")});
+  looping.loop_repeats = 5;
+  store({looping});
+  EXPECT_EQ(ledger_client().loops(day, day, 10).at(0).cost, usd("0.25"));
+  const auto recent = ledger_client().usage_since(looping.arrived).by_model_and_workspace;
+  EXPECT_EQ(recent.at("broken").at("api").cost, usd("0.19"));
+  EXPECT_EQ(recent.at("broken").at("api").requests, 0);
+}
+
 TEST_P(Rows, AreSearchedABoundedNumberAtATime) {
   const auto records = series(5);
   store(records);

@@ -37,12 +37,25 @@ void add_security_headers(Headers& headers) {
   headers.add("Referrer-Policy", "same-origin");
 }
 
+// Anyone may read access.json, so a path is given only to a visitor on this machine.
+std::optional<std::string> config_file_for(const RequestContext& context) {
+  const config::Config& config = context.snapshot.config();
+  const Forwarded forwarded =
+      read_forwarded(context.exchange.peer(), context.head().headers, config.trusted_proxies);
+  if (config.file.empty() || !is_local_visit(context.head(), forwarded)) return std::nullopt;
+  std::error_code no_working_folder;
+  const std::string path = std::filesystem::absolute(config.file, no_working_folder);
+  return no_working_folder ? std::nullopt : std::optional(path);
+}
+
 std::string access_json(const RequestContext& context) {
   const std::optional<Principal> person = signed_in_person(context.snapshot, context);
   const char* const role = person && !check_scope(*person, config::KeyScope::admin) ? "admin" : "person";
   return JsonValue::object({{"requires_key", context.snapshot.requires_key()},
                             {"has_sign_on", context.snapshot.config().sign_on.has_value()},
-                            {"role", person ? JsonValue(role) : JsonValue(nullptr)}})
+                            {"role", person ? JsonValue(role) : JsonValue(nullptr)},
+                            {"has_config_file", !context.snapshot.config().file.empty()},
+                            {"config_file", config_file_for(context)}})
       .text();
 }
 

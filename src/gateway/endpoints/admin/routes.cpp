@@ -93,18 +93,32 @@ admin::ModelState state_of(const DaemonState& daemon, const config::ModelPtr& mo
   return state;
 }
 
+constexpr std::array<std::string_view, LiveRequests::phase_count> phase_names{"queued", "sleeping", "calling",
+                                                                              "answering"};
+
+admin::LiveRequest live_request(LiveRequests::Summary one) {
+  return {std::move(one.id),
+          one.age,
+          std::move(one.caller),
+          std::move(one.route),
+          std::move(one.model),
+          phase_names.at(static_cast<std::size_t>(one.phase)),
+          one.phase < LiveRequests::Phase::calling,
+          std::move(one.blocking_limit)};
+}
+
 AdminJob live(const AdminRequest& request) {
-  constexpr std::array<std::string_view, 4> phase_names{"queued", "sleeping", "calling", "answering"};
   const DaemonState& daemon = request.daemon;
   LiveRequests::Listing listing = daemon.live.list(most_listed);
   admin::Live seen{.total = listing.total,
                    .state_of = [&daemon](const config::ModelPtr& model) { return state_of(daemon, model); }};
   seen.oldest.reserve(listing.oldest.size());
-  for (LiveRequests::Summary& one : listing.oldest) {
-    seen.oldest.push_back({std::move(one.id), one.age, std::move(one.caller), std::move(one.route),
-                           std::move(one.model), phase_names.at(static_cast<std::size_t>(one.phase)),
-                           one.phase < LiveRequests::Phase::calling, std::move(one.blocking_limit)});
-  }
+  for (LiveRequests::Summary& one : listing.oldest) seen.oldest.push_back(live_request(std::move(one)));
+  seen.groups.reserve(listing.groups.size());
+  for (auto& [oldest, count] : listing.groups)
+    seen.groups.push_back({live_request(std::move(oldest)), count});
+  for (std::size_t phase = 0; phase < phase_names.size(); ++phase)
+    seen.by_phase.emplace_back(phase_names.at(phase), listing.by_phase.at(phase));
   return {[seen = std::move(seen)](const AdminRequest&, const Sources& sources) mutable {
     seen.at = Clock::now();
     return admin::live_json(sources, seen);
