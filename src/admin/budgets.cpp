@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "caller_budgets.hpp"
 #include "json_of.hpp"
 #include "sluice/admin/readings.hpp"
 
@@ -123,6 +124,30 @@ std::string own_budgets_json(const Sources& sources, const Caller& caller, const
   return most_urgent_json(sources, accounts);
 }
 
+std::vector<Budget> budgets_of_caller(const Sources& sources, const config::Key* key, const Caller& caller,
+                                      const std::set<std::string>& workspaces,
+                                      const TotalsLookup& totals_of) {
+  std::vector<limits::AccountTotals> accounts{totals_of("key:" + caller.key),
+                                              totals_of("user:" + caller.user)};
+  const auto add_if_used = [&](const std::string& scope) {
+    if (limits::AccountTotals totals = totals_of(scope); !totals.spend.is_zero())
+      accounts.push_back(std::move(totals));
+  };
+  if (!caller.team.empty()) accounts.push_back(totals_of("team:" + caller.team));
+  // With keys, what the whole gateway has spent is for its admins to see.
+  if (key == nullptr) accounts.push_back(totals_of(std::string(gateway_scope)));
+  // A header can name any workspace, so a key sees only its own, or its user's share of one.
+  if (key != nullptr && !key->workspace.empty()) {
+    accounts.push_back(totals_of("workspace:" + key->workspace));
+  } else {
+    for (const std::string& workspace : workspaces) {
+      add_if_used(fmt::format("workspace:{}@{}", workspace, caller.user));
+      if (key == nullptr) add_if_used("workspace:" + workspace);
+    }
+  }
+  return budgets_of(sources.config, sources.issued, accounts, sources.now);
+}
+
 std::string usage_json(const Sources& sources, const config::Key* key, const Caller& caller,
                        std::optional<WallTime> expires, const TotalsLookup& totals_of) {
   using store::ReportKey;
@@ -145,26 +170,13 @@ std::string usage_json(const Sources& sources, const config::Key* key, const Cal
   };
   const store::Figures user_month = sources.ledger.report_unmerged(query, add).total;
 
-  // A header can name any workspace, so only the key's own workspace, or its user's share of one, is shown.
-  std::vector<limits::AccountTotals> accounts{totals_of("key:" + caller.key), totals_of("user:" + user)};
-  if (!caller.team.empty()) accounts.push_back(totals_of("team:" + caller.team));
-  // With keys, what the whole gateway has spent is for its admins to see.
-  if (key == nullptr) accounts.push_back(totals_of(std::string(gateway_scope)));
-  if (key != nullptr && !key->workspace.empty()) {
-    accounts.push_back(totals_of("workspace:" + key->workspace));
-  } else {
-    for (const std::string& workspace : workspaces) {
-      limits::AccountTotals copy = totals_of(fmt::format("workspace:{}@{}", workspace, user));
-      if (!copy.spend.is_zero()) accounts.push_back(std::move(copy));
-    }
-  }
   return JsonValue::object(
              {{"key", key == nullptr ? JsonValue(nullptr) : JsonValue(caller.key)},
               {"user", user},
               {"today", json_of(today)},
               {"this_month", json_of(month)},
-              {"budgets", JsonValue::array(budgets_of(sources.config, sources.issued, accounts, sources.now),
-                                           budget_json)},
+              {"budgets",
+               JsonValue::array(budgets_of_caller(sources, key, caller, workspaces, totals_of), budget_json)},
               {"team", caller.team},
               {"expires", expires},
               {"user_today", json_of(user_today)},

@@ -49,6 +49,14 @@ void read_since(const PeriodTerms& terms, std::string_view since, const Calendar
 
 }  // namespace
 
+WallTime Period::start(const Calendar& calendar) const {
+  return since_time.value_or(since ? calendar.start_of(*since) : WallTime::min());
+}
+
+WallTime Period::end(const Calendar& calendar) const {
+  return until_time.value_or(until ? calendar.start_of(*until + days(1)) : WallTime::max());
+}
+
 std::optional<Day> Period::first_day(const Calendar& calendar) const {
   return since_time ? calendar.day_of(*since_time) : since;
 }

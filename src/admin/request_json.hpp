@@ -6,6 +6,9 @@
 
 namespace sluice::admin {
 
+// The members that explain a request's model and cost, which a conversation's rows have too.
+JsonValue causes_json(const RequestRecord& request);
+
 JsonValue request_json(const config::Config& config, const RequestRecord& request);
 
 }  // namespace sluice::admin

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sluice/routing/plan.hpp"
+#include "sluice/routing/skipped_models.hpp"
 #include "sluice/routing/stage.hpp"
 
 namespace sluice::admin {
@@ -59,7 +60,11 @@ Result<routing::Plan> plan_again(const config::Config& config, const RequestReco
                              .restrictions = routing::restrictions_of_row(config, request),
                              .stage = routing::stage_of(request)};
   Result<routing::Plan> plan = routing::make_plan(config, asked, &steps);
-  // A conversation keeps the route of an earlier stage until a move pays.
+  // A conversation keeps the route of an earlier stage until a move pays. Its row says so, if it has reasons.
+  const std::vector<PassedOver> skipped = request.reasons.passed_over_models();
+  if (!request.reasons.chain.empty() &&
+      std::ranges::count(skipped, PassedOver::Reason::stage, &PassedOver::reason) == 0)
+    return plan;
   for (const auto stage : {config::Stage::exploring, config::Stage::editing, config::Stage::stuck}) {
     if (plan && plan->route == route) break;
     steps = {fmt::format("the conversation keeps the stage {} for now", name_of(stage))};
@@ -72,13 +77,15 @@ Result<routing::Plan> plan_again(const config::Config& config, const RequestReco
 }  // namespace
 
 JsonValue why_routed(const config::Config& config, const RequestRecord& request) {
-  if (request.dialect == "mcp" || request.is_refresh() || (request.route.empty() && request.attempts.empty()))
+  if (request.is_tool_call() || request.is_refresh() || (request.route.empty() && request.attempts.empty()))
     return nullptr;
   const auto named = std::ranges::find(config.routes, request.route, &config::Route::name);
   const config::Route* const route = named == config.routes.end() ? nullptr : &*named;
   std::vector<std::string> steps;
   const auto plan = plan_again(config, request, route, steps);
-  const bool is_current = plan && plan->route == route && (route != nullptr || request.route.empty());
+  const std::string& chain = request.reasons.chain;
+  const bool is_current = plan && plan->route == route && (route != nullptr || request.route.empty()) &&
+                          (chain.empty() || chain == routing::recorded_chain(*plan));
   const routing::Plan shown = is_current ? *plan : routing::Plan{};
   if (!is_current) steps.clear();
   return JsonValue::object({{"is_current", is_current},

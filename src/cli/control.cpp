@@ -5,16 +5,16 @@
 #include <iostream>
 
 #include "control_socket.hpp"
+#include "run_alone.hpp"
 #include "sluice/net/call.hpp"
-#include "sluice/net/loop_group.hpp"
 #include "sluice/wire/json_document.hpp"
 
 namespace sluice::cli {
 namespace {
 
-net::Task<> ask(net::Loop& loop, net::Client& client, std::string path, std::string target, Duration timeout,
-                std::optional<DaemonAnswer>& answer) {
-  net::Waiter waiter(loop);
+net::Task<std::optional<DaemonAnswer>> ask(net::Client& client, net::Waiter& waiter, std::string path,
+                                           std::string target, Duration timeout) {
+  std::optional<DaemonAnswer> answer;
   net::Call call(client, waiter);
   const net::Origin origin{{std::move(path)}};
   const Headers no_headers;
@@ -33,6 +33,7 @@ net::Task<> ask(net::Loop& loop, net::Client& client, std::string path, std::str
     if (piece) answer->body += *piece;
   }
   if (is_intact) answer->status = call.response().status;
+  co_return answer;
 }
 
 std::runtime_error no_answer(const std::filesystem::path& data_dir) {
@@ -45,13 +46,9 @@ std::runtime_error no_answer(const std::filesystem::path& data_dir) {
 std::optional<DaemonAnswer> ask_daemon(const std::filesystem::path& data_dir, std::string_view target,
                                        Duration timeout) {
   const ControlSocket socket(data_dir);
-  net::LoopGroup loops(1);
-  net::Client client(loops);
-  std::optional<DaemonAnswer> answer;
-  net::spawn(ask(loops[0], client, socket.path(), std::string(target), timeout, answer),
-             [&loops] { loops.stop(); });
-  loops.run();
-  return answer;
+  return run_alone<std::optional<DaemonAnswer>>([&](net::Client& client, net::Waiter& waiter) {
+    return ask(client, waiter, socket.path(), std::string(target), timeout);
+  });
 }
 
 std::optional<Reservations> refresh_daemon(const std::filesystem::path& data_dir) {

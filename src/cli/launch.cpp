@@ -53,6 +53,14 @@ config::Config load_launched_config(const Common& common) {
   return read_config(launched, Secrets::not_needed, {.listen = document->root()["listen"].text()});
 }
 
+config::BaseUrl public_url(const std::string& text) {
+  auto url = config::parse_base_url(text);
+  if (!url) throw UsageError("--url: " + url.error());
+  if (!url->query.empty()) throw UsageError("--url: leave out the ? and what follows it");
+  if (url->path.ends_with("/v1")) url->path.resize(url->path.size() - 3);
+  return *url;
+}
+
 std::string local_origin(const config::Config& config) {
   config::HostPort address = config.listen;
   if (address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";

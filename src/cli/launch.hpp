@@ -16,6 +16,9 @@ std::string describe_launch(const config::Config& config);
 // on this config, this shell's variables are used.
 config::Config load_launched_config(const Common& common);
 
+// Sluice's address as --url gives it, without any /v1. Throws UsageError.
+config::BaseUrl public_url(const std::string& text);
+
 // "http://127.0.0.1:8787": where a client on this machine reaches Sluice.
 std::string local_origin(const config::Config& config);
 

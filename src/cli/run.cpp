@@ -13,6 +13,7 @@
 #include "catalogue/catalogue.hpp"
 #include "commands.hpp"
 #include "completion.hpp"
+#include "conversations/conversations.hpp"
 #include "disable.hpp"
 #include "import/import.hpp"
 #include "keys.hpp"
@@ -40,9 +41,11 @@ config::Environment read_environment() {
 
 template <class Options>
 void add_period_options(CLI::App& command, Options& options, const std::string& usual_span) {
-  auto* since = command.add_option("--since", options.since,
-                                   "A span such as 7d or 2h, or a date; default: " + usual_span);
-  auto* until = command.add_option("--until", options.until, "The last date to include");
+  auto* since = command.add_option(
+      "--since", options.since,
+      "A span such as 7d or 2h, a date, or a time such as 2026-11-30T14:00; default: " + usual_span);
+  auto* until =
+      command.add_option("--until", options.until, "The last date to include, or the time to stop at");
   command.add_option("--month", options.month, "Such as 2026-11")->excludes(since)->excludes(until);
 }
 
@@ -57,6 +60,7 @@ class CommandLine {
     add_disable();
     add_explain();
     add_report();
+    add_conversations();
     add_replay();
     add_keys();
     add_budget();
@@ -184,6 +188,37 @@ class CommandLine {
     command.add_option("--format", report_.format)->check(CLI::IsMember({"table", "csv", "json"}));
   }
 
+  void add_conversations() {
+    ConversationOptions& options = conversations_;
+    CLI::App& list =
+        add(app_, "conversations", "List conversations, or show why one cost what it did", [this] {
+          if (app_.get_subcommand("conversations")->get_subcommands().empty())
+            list_conversations(common_, conversations_);
+        });
+    add_period_options(list, options.terms, "7d");
+    for (const std::string_view filter : admin::conversation_filters) {
+      const std::string name(filter);
+      list.add_option("--" + name, options.terms.only[name], "Only those of this " + name)->type_name("NAME");
+    }
+    list.add_option("--order", options.terms.order, "recent (the default) or cost");
+    list.add_option("--limit", options.limit, "The most to list; default: 1000")
+        ->check(CLI::Range(1, 1'000'000));
+    list.add_option("--format", options.format)->check(CLI::IsMember({"table", "json"}));
+
+    CLI::App& show = add(list, "show", "Show its requests, what happened and what filled its context",
+                         [this] { show_conversation(common_, conversations_); });
+    show.add_option("ID", options.id, "From the list")->required();
+    show.add_option("--user", options.terms.only["user"], "Whose, if several have that id")
+        ->type_name("NAME");
+    show.add_option("--until", options.terms.until, "Leave out later requests");
+    show.add_option("--format", options.format)->check(CLI::IsMember({"table", "json"}));
+
+    add(app_, "status",
+        "Print one line: the model that answered, the conversation's cost and the budget left",
+        [this] { status(common_, status_url_); })
+        .add_option("--url", status_url_, "Where Sluice is, if not on this machine");
+  }
+
   void add_replay() {
     CLI::App& command =
         add(app_, "replay", "Show what the recorded traffic would have cost under another config",
@@ -305,6 +340,8 @@ class CommandLine {
   std::string enabled_;
   ExplainOptions explain_;
   ReportOptions report_;
+  ConversationOptions conversations_;
+  std::string status_url_;
   ReplayOptions replay_;
   KeyOptions key_{.grace = admin::usual_grace};
   std::string audit_since_;

@@ -9,7 +9,7 @@
 namespace sluice {
 namespace {
 
-constexpr utf8proc_int32_t replacement_character = 0xFFFD;
+constexpr utf8proc_int32_t invalid_byte = 0xFFFD;
 // No later plane of Unicode has letters with case.
 constexpr utf8proc_int32_t last_cased_character = 0x1FFFF;
 
@@ -33,7 +33,7 @@ std::vector<std::vector<std::string>> case_variants(std::string_view text) {
     const utf8proc_ssize_t length =
         utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
     text.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 1);
-    characters.push_back(length > 0 ? folded(code) : replacement_character);
+    characters.push_back(length > 0 ? folded(code) : invalid_byte);
     variants.try_emplace(characters.back());
   }
   for (utf8proc_int32_t code = 0; code <= last_cased_character; ++code) {

@@ -49,7 +49,9 @@ void RequestIndexer::add_part(Json part, Kind kind) {
   if (kind == Kind::system && part["cache_control"]) request_->has_system_mark = true;
   if (kind == Kind::user || kind == Kind::answer) ++request_->blocks;
   if (!text) {
+    const std::size_t before = estimate_.weight();
     estimate_.add_attachment(part);
+    weight_of(ContextPart::attachments) += estimate_.weight() - before;
     request_->pieces.push_back({kind, part["source"].or_else(part["image_url"]).or_else(part).raw()});
     return;
   }
@@ -72,6 +74,7 @@ void RequestIndexer::note_call(Json id, Json name, Json arguments) {
 void RequestIndexer::add_result(Json id, Json content, bool is_error) {
   constexpr std::size_t most_searched = 64;
   const auto first = static_cast<std::uint32_t>(request_->pieces.size());
+  const std::size_t weight_before = weight_of(ContextPart::results);
   add_content(content, Kind::result);
   ++request_->blocks;
 
@@ -81,6 +84,7 @@ void RequestIndexer::add_result(Json id, Json content, bool is_error) {
   if (call == open.end()) return;
   call->result = first;
   call->result_end = static_cast<std::uint32_t>(request_->pieces.size());
+  call->result_weight = static_cast<std::uint32_t>(weight_of(ContextPart::results) - weight_before);
   call->is_error = is_error;
   if (call == open.begin()) ++next_unanswered_;
 }

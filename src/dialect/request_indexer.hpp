@@ -23,15 +23,23 @@ class RequestIndexer {
     if (value) add(kind, value.raw());
   }
   // Counts toward the estimate without adding a piece, for input that clients usually drop from later turns.
-  void count_bytes(wire::Json value) { estimate_.add_text(value.raw()); }
+  void count_bytes(wire::Json value, ContextPart part) { count(part, value.raw()); }
   // Also looks for cache marks on them, and at the top of the request.
   void add_tools(wire::Json root);
 
   InputEstimate& estimate() { return estimate_; }
 
  private:
-  void add(Piece::Kind kind, std::string_view bytes) {
+  std::size_t& weight_of(ContextPart part) { return request_->weights.at(static_cast<std::size_t>(part)); }
+  void count(ContextPart part, std::string_view bytes) {
+    const std::size_t before = estimate_.weight();
     estimate_.add_text(bytes);
+    weight_of(part) += estimate_.weight() - before;
+  }
+  void add(Piece::Kind kind, std::string_view bytes) {
+    using enum ContextPart;
+    static constexpr std::array part_of_kind{tools, system, user, assistant, assistant, results};
+    count(part_of_kind.at(static_cast<std::size_t>(kind)), bytes);
     request_->pieces.emplace_back() = {kind, bytes};
   }
 

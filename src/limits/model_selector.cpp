@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sluice/dialect/exchange.hpp"
 #include "sluice/limits/pricing.hpp"
@@ -39,7 +40,8 @@ ModelSelector::ModelSelector(const routing::Plan& plan, const dialect::RequestSu
       priced_at_(priced_at),
       caller_has_money_budget_(std::ranges::any_of(
           caller_scopes, [](const Scope& scope) { return scope.limits->has_money_budget(); })),
-      fallback_(plan.chain, *plan.policy, arrived) {
+      fallback_(plan.chain, *plan.policy, arrived),
+      skipped_(plan) {
   drop_unfit_models();
 }
 
@@ -96,6 +98,11 @@ std::vector<Option> ModelSelector::options_for(std::span<const std::size_t> posi
 void ModelSelector::note_shortfall(std::size_t position, const Shortfall& shortfall) {
   if (lowers_caps_ && lower_cap(position, shortfall.balance)) return;
   fallback_.drop_over_budget(position);
+  const Balance& balance = shortfall.balance;
+  skipped_.add({model(position).name, PassedOver::Reason::budget,
+                fmt::format("the {} budget of {} had {} left, and it could take {}", name_of(balance.kind),
+                            shortfall.scope.name, balance.display(balance.left()),
+                            balance.display(shortfall.needed))});
   if (!last_unaffordable_ || last_unaffordable_->position <= position)
     last_unaffordable_ = Unaffordable{position, shortfall};
   const config::Allowance* allowance = shortfall.scope.allowance;
@@ -137,6 +144,19 @@ void ModelSelector::begin_stage(bool overdraws, Claim& claim) {
   fitted_caps_.clear();
   last_unaffordable_.reset();
   drop_unfit_models();
+}
+
+void ModelSelector::note_choice(std::size_t chosen, std::span<const routing::Standing> standings,
+                                std::string_view limit) {
+  for (std::size_t position = 0; position < chosen; ++position) {
+    PassedOver skipped = fallback_.why_not(position, standings[position], chosen);
+    if (skipped.reason == PassedOver::Reason::limit) {
+      // A ready model that nothing kept waiting was never asked for: the request had ended before its turn.
+      if (chosen == chain().size() && limit.empty()) continue;
+      skipped.detail = std::exchange(limit, {});
+    }
+    skipped_.add(std::move(skipped));
+  }
 }
 
 Failure ModelSelector::give_up(std::span<const routing::Standing> standings, Moment now,

@@ -12,11 +12,6 @@ using std::chrono::days;
 constexpr Day far_future{days(1'000'000)};
 constexpr std::int64_t rows_per_progress = 4096;
 
-WallTime end_of(const Period& period, const Calendar& calendar) {
-  return period.until_time.value_or(period.until ? calendar.start_of(*period.until + days(1))
-                                                 : WallTime::max());
-}
-
 // The day that a report counts it under.
 Day day_of(const RequestRecord& request) {
   return request.attempts.empty() ? request.day : request.attempts.back().day;
@@ -68,7 +63,7 @@ Comparison compare(store::LedgerClient& ledger, const config::Config& current, c
     if (!period.until_time || request.arrived < *period.until_time) rows.put(request);
   });
   rows.finish();
-  Comparison comparison = simulation.finish(std::min(WallClock::now(), end_of(period, calendar)));
+  Comparison comparison = simulation.finish(std::min(WallClock::now(), period.end(calendar)));
   comparison.detail_since = detail_since;
   return comparison;
 }

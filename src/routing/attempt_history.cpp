@@ -29,6 +29,18 @@ std::optional<Failure> disabled_failure(std::span<const AttemptHistory::PausedMo
 
 }  // namespace
 
+AttemptHistory AttemptHistory::without_quotes() const {
+  AttemptHistory unquoted;
+  for (const auto& [model, error, translated] : entries_)
+    unquoted.add({model, {.kind = error.kind, .cause = error.cause}, translated});
+  return unquoted;
+}
+
+std::string AttemptHistory::last_cause(const config::Model& model) const {
+  const auto last = std::ranges::find(entries_.rbegin(), entries_.rend(), &model, &Entry::model);
+  return last == entries_.rend() ? "" : last->error.cause;
+}
+
 Failure AttemptHistory::explain(std::span<const PausedModel> paused, TimePoint now,
                                 std::optional<Failure> over_budget) const {
   if (first_of(ProviderErrorKind::too_large) != nullptr) {
@@ -126,11 +138,12 @@ std::optional<Failure> AttemptHistory::overflow() const {
 }
 
 Failure AttemptHistory::rejection(const Entry& entry) {
-  Failure failure{.code = ErrorCode::upstream_rejected,
-                  .message = fmt::format("{} refused the request ({}): {}", entry.model->id(),
-                                         entry.error.cause, entry.error.message),
-                  .reply = entry.error.reply,
-                  .provider_type = entry.error.type};
+  Failure failure{
+      .code = ErrorCode::upstream_rejected,
+      .message = fmt::format("{} refused the request ({}){}{}", entry.model->id(), entry.error.cause,
+                             entry.error.message.empty() ? "" : ": ", entry.error.message),
+      .reply = entry.error.reply,
+      .provider_type = entry.error.type};
   if (failure.reply && entry.translated) failure.reply->body.clear();
   return failure;
 }

@@ -67,18 +67,22 @@ Fallback::Step Fallback::next(std::span<const Standing> standings, TimePoint now
 Fallback::Step Fallback::sleep_or_give_up(std::span<const Standing> standings, TimePoint now,
                                           Duration wait_left, double jitter) const {
   TimePoint earliest = never;
-  bool probing = false;
+  std::size_t first_ready = 0;
+  std::optional<std::size_t> probed;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     if (entries_[i].out) continue;
+    const TimePoint ready_at = std::max(entries_[i].not_before, standings[i].ready_at);
     if (standings[i].state == State::being_probed) {
-      probing = true;
-    } else {
-      earliest = std::min(earliest, std::max(entries_[i].not_before, standings[i].ready_at));
+      probed = i;
+    } else if (ready_at < earliest) {
+      earliest = ready_at;
+      first_ready = i;
     }
   }
   const TimePoint latest = std::min(now + wait_left, last_start());
-  if (earliest <= latest) return Sleep{std::min(latest, earliest + scaled(most_jitter, jitter)), probing};
-  if (probing && latest > now) return Sleep{latest, true};
+  if (earliest <= latest)
+    return Sleep{std::min(latest, earliest + scaled(most_jitter, jitter)), probed.has_value(), first_ready};
+  if (probed && latest > now) return Sleep{latest, true, *probed};
   return GiveUp{};
 }
 
@@ -154,13 +158,45 @@ bool Fallback::is_over_budget() const {
 
 Failure Fallback::give_up(std::span<const Standing> standings, TimePoint now,
                           std::optional<Failure> over_budget) const {
-  if (rejection_is_final_) return history_.last_rejection();
   std::vector<AttemptHistory::PausedModel> paused;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     if (standings[i].state != State::ready && !entries_[i].over_budget)
       paused.push_back({chain_[i].get(), standings[i]});
   }
-  return history_.explain(paused, now, std::move(over_budget));
+  const auto failure_from = [&](const AttemptHistory& history) {
+    return rejection_is_final_ ? history.last_rejection() : history.explain(paused, now, over_budget);
+  };
+  Failure failure = failure_from(history_);
+  failure.own_words = failure_from(history_.without_quotes()).message;
+  return failure;
+}
+
+std::optional<Failure> Fallback::overflow() const {
+  std::optional<Failure> failure = history_.overflow();
+  if (failure) failure->own_words = history_.without_quotes().overflow().value().message;
+  return failure;
+}
+
+PassedOver Fallback::why_not(std::size_t model, const Standing& standing, std::size_t chosen) const {
+  using Reason = PassedOver::Reason;
+  const Entry& entry = entries_[model];
+  const std::string& name = chain_[model]->name;
+  if (entry.over_budget) return {name, Reason::budget};
+  if (entry.last_error) {
+    return {name, entry.last_error == ProviderErrorKind::unsupported ? Reason::unfit : Reason::failed,
+            history_.last_cause(*chain_[model])};
+  }
+  if (entry.out && !entry.is_disabled) return {name, Reason::unfit, "its window is too small"};
+  switch (standing.state) {
+    case State::resting: return {name, Reason::rest};
+    case State::breaker_open:
+    case State::being_probed: return {name, Reason::breaker};
+    case State::disabled: return {name, Reason::disabled};
+    case State::ready: break;
+  }
+  if (standing.demoted) return {name, Reason::demoted};
+  const bool is_kept = chosen < entries_.size() && entries_[chosen].group == entries_[preferred_].group;
+  return {name, is_kept ? Reason::affinity : Reason::limit};
 }
 
 }  // namespace sluice::routing

@@ -184,10 +184,6 @@ std::uint64_t opening_key(const dialect::Request& request, const Caller& caller)
   return stable_hash(text.substr(0, hashed_opening_bytes), stable_hash(caller.user, text.size()));
 }
 
-bool is_subagent(const Caller& caller) {
-  return caller.persona == "unknown" ? !caller.parent.empty() : caller.persona.ends_with("-subagent");
-}
-
 std::uint64_t conversation_key(const Caller& caller) {
   return conversation_key(caller.user, caller.agent);
 }

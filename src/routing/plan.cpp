@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sluice/config/locations.hpp"
 #include "sluice/core/text.hpp"
@@ -74,8 +75,7 @@ Failure not_allowed(const Config& config, const config::Key& key, std::string_vi
 
 // A subagent goes with its parent, so that a trial covers a whole task.
 bool is_in_share(const config::Share& share, const Caller& caller) {
-  const std::uint64_t family =
-      conversation_key(caller.user, caller.parent.empty() ? caller.agent : caller.parent);
+  const std::uint64_t family = conversation_key(caller.user, caller.conversation());
   const double point = std::ldexp(static_cast<double>(stable_hash("share", family) >> 12), -52);
   return point >= share.from && point < share.from + share.size;
 }
@@ -279,7 +279,7 @@ Result<Plan> make_plan(const Config& config, const PlanRequest& request, std::ve
   const bool is_routed = !has_own_chain && plan.placement.provider.empty() && plan.route != nullptr &&
                          allowed.front()->name == plan.chain.front()->name;
   if (is_routed) plan.usual_model = usual_model(config, request, *resolved);
-  plan.chain = std::move(allowed);
+  plan.models = std::exchange(plan.chain, std::move(allowed));
   plan.stage = request.stage;
   plan.low_priority = equals_ignoring_case(trim(request.headers.get("x-priority")), "low");
   return plan;

@@ -61,8 +61,9 @@ Result<Plan> make_staged_plan(const config::Config& config, PlanRequest request,
   // If that is another chain too, then more than the stage has changed.
   if (!kept || stable_hash(kept->chain.front()->name) != move->first_model) return wanted;
   // A side request, such as a compaction, only borrows the conversation's cache.
-  const bool moves = !move->is_side && should_move(*move, *kept, *wanted);
-  return moves ? std::move(wanted) : std::move(kept);
+  if (!move->is_side && should_move(*move, *kept, *wanted)) return wanted;
+  kept->deferred_model = wanted->chain.front();
+  return kept;
 }
 
 }  // namespace sluice::routing

@@ -71,7 +71,7 @@ Turn::Turn(const dialect::Request& request, const Caller& caller, std::optional<
       prefix_share_(prefix_share(request.pieces)),
       has_system_mark_(request.has_system_mark),
       purpose_(purpose_of(caller)),
-      is_subagent_(is_subagent(caller)),
+      is_subagent_(caller.is_subagent()),
       is_from_agent_(caller.persona != "unknown" || may_use_tools(request.root())),
       is_own_refresh_(request.summary.output_cap.value_or(most_tokens) <= 1 ||
                       request.root()["prompt_cache_options"]["prewarm"].is_true()),

@@ -28,7 +28,7 @@ TurnRecord turn_of(const RequestRecord& request) {
   const std::string_view cause = request.cache_miss.cause;
   const bool has_hit = !request.attempts.empty() && request.attempts.back().usage.cached > 0;
   const bool is_side = caller.task == "summary" || caller.task == "compaction";
-  const bool has_finished = routing::is_subagent(caller) && request.finish != "tool_calls";
+  const bool has_finished = caller.is_subagent() && request.finish != "tool_calls";
   return {.thread = stable_hash(request.asked_model, routing::conversation_key(caller)),
           .continues = cause.empty() ? has_hit : cause == "expired" || cause == "model_changed",
           .is_side = is_side,

@@ -11,7 +11,7 @@ namespace {
 WarmingTerms terms_of(const RequestRecord& request, const routing::Plan& plan, const config::Model& model) {
   return warming_terms(plan.policy->keep_warm,
                        {model, endpoint_of(request), request.attempts.back().usage.input,
-                        request.turn.refuses_refresh, request.arrived, routing::is_subagent(request.caller)});
+                        request.turn.refuses_refresh, request.arrived, request.caller.is_subagent()});
 }
 
 RequestRecord row_of_refresh(const RefreshReplay::Turn& turn, const IdlePrompt& prompt) {

@@ -9,7 +9,9 @@
 #include "ledger/key_marker.hpp"
 #include "ledger/key_table.hpp"
 #include "ledger/people_table.hpp"
+#include "ledger/rows.hpp"
 #include "ledger/schema.hpp"
+#include "query/conversation_query.hpp"
 #include "query/report_query.hpp"
 #include "query/search_query.hpp"
 #include "replication/reconcile.hpp"
@@ -101,6 +103,13 @@ struct LedgerClient::State {
       if (replicator == nullptr) throw;
       shared.reset();
       return read(*local);
+    }
+  }
+
+  // The connection of a command that reads may not write, so this opens another.
+  void group_without_daemon() {
+    if (has_daemon || shared || last_ungrouped_row(*local) == 0) return;
+    for (Database writable = open_database(dir.database()); group_some_rows(writable);) {
     }
   }
 
@@ -266,6 +275,21 @@ SearchResult LedgerClient::search(const Search& search) {
 std::vector<FlaggedLoop> LedgerClient::loops(Day since, Day until, std::size_t most,
                                              const std::optional<std::string>& user, Arrivals arrivals) {
   return read_loops(state_->database(), since, until, most, user, arrivals);
+}
+
+void LedgerClient::each_conversation(const ConversationQuery& query,
+                                     const std::function<void(const Conversation&)>& visit) {
+  state_->group_without_daemon();
+  read_conversations(state_->database_with_own_rows(), query, visit);
+}
+
+ConversationRequests LedgerClient::requests_of(const Conversation& conversation,
+                                               const RequestWindow& window) {
+  return read_requests_of(state_->database(), conversation, window);
+}
+
+bool LedgerClient::has_ungrouped_requests() {
+  return last_ungrouped_row(state_->database()) > 0;
 }
 
 RecentUsage LedgerClient::usage_since(WallTime since) {

@@ -14,6 +14,7 @@
 #include "sluice/core/text.hpp"
 #include "sluice/limits/pricing.hpp"
 #include "sluice/routing/plan.hpp"
+#include "sluice/routing/skipped_models.hpp"
 #include "sluice/store/ledger.hpp"
 
 namespace sluice::bench {
@@ -28,6 +29,19 @@ constexpr std::array miss_causes{"expired",           "expired",           "expi
                                  "history_rewritten", "history_rewritten", "system_changed",
                                  "tools_changed",     "key_changed",       "expired"};
 constexpr std::array tools{"files__read_file", "files__list_directory", "search__query"};
+
+constexpr Tokens opening_tokens = 9000;
+
+ContextRecord context_of(Tokens history, bool is_first) {
+  const Tokens grown = history - opening_tokens;
+  ContextRecord context{{3000, 5500, 500 + grown / 10, grown / 10, grown - 2 * (grown / 10), 0}};
+  add_tool_size(context.called, "Read", grown * 3 / 4, 1 + grown / 3000);
+  add_tool_size(context.called, "Bash", grown / 20, 1 + grown / 9000);
+  if (!is_first) return context;
+  for (const char* name : {"Read", "Bash", "WebFetch", "WebSearch", "NotebookEdit"})
+    add_tool_size(context.offered, name, 1100);
+  return context;
+}
 
 struct Habit {
   const char* persona;
@@ -85,7 +99,7 @@ class Team {
                    .task = habit.task,
                    .agent = fmt::format("{:012x}", random_() >> 16)},
         .dialect = habit.dialect,
-        .history = 9000,
+        .history = opening_tokens,
         .turns_left = 10 + below(50),
         .will_loop = one_in(200)};
   }
@@ -123,6 +137,9 @@ class Team {
         attempt_at(model, request.day, {.input = to_hedge ? input : 0}, request.waited, took));
     lost.outcome = to_hedge ? "cancelled: another model answered first" : "HTTP 529";
     lost.estimated = to_hedge;
+    request.reasons.add_passed_over({model.name,
+                                     to_hedge ? PassedOver::Reason::slow : PassedOver::Reason::failed,
+                                     to_hedge ? "" : lost.outcome});
     return request.waited + (to_hedge ? 4s : took);
   }
 
@@ -134,14 +151,18 @@ class Team {
     const auto plan = routing::make_plan(config_, {request.asked_model, request.caller, none});
     if (!plan) throw std::runtime_error(plan.error().message);
     request.route = plan->route == nullptr ? "" : plan->route->name;
+    request.reasons.chain = routing::recorded_chain(*plan);
     if (one_in(250)) {
+      request.reasons.refusal = request.reasons.waited_for = "A simulated limit had no room.";
       request.status = 429;
       request.outcome = "rate_limit_exceeded";
       request.waited = request.took = plan->policy->max_wait;
       return;
     }
 
-    const Tokens known = std::exchange(talk.history, talk.history + 300 + static_cast<Tokens>(below(2500)));
+    const auto growth = static_cast<Tokens>(300 + below(one_in(60) ? 30'000 : 2500));
+    const Tokens known = std::exchange(talk.history, talk.history + growth);
+    request.context = context_of(talk.history, known == opening_tokens);
     const bool falls_back = plan->chain.size() > 1 && one_in(35);
     const bool hedged = falls_back && one_in(3);
     if (falls_back || one_in(22))

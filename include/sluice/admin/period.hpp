@@ -14,6 +14,9 @@ struct Period {
   std::optional<WallTime> since_time;  // only those that arrived then or later
   std::optional<WallTime> until_time;  // only those that arrived before then
 
+  // The earliest and the latest time there is, for an open end. The end is not included.
+  WallTime start(const Calendar& calendar) const;
+  WallTime end(const Calendar& calendar) const;
   // The days that it touches. Nothing for an open end.
   std::optional<Day> first_day(const Calendar& calendar) const;
   std::optional<Day> last_day(const Calendar& calendar) const;

@@ -32,6 +32,8 @@ std::string spend_json(const Sources& sources, std::string_view query);
 // What `keep_warm: auto` would have saved in the last days.
 std::string warming_json(const Sources& sources, std::string_view query);
 std::string requests_json(const Sources& sources, std::string_view query);
+std::string conversations_json(const Sources& sources, std::string_view query);
+std::string story_json(const Sources& sources, const std::string& id, std::string_view query);
 std::string audit_json(const Sources& sources, std::string_view query);
 
 // Lists the budgets of `active_totals`, and the configured budgets that are still unused.
@@ -41,6 +43,10 @@ using TotalsLookup = std::function<limits::AccountTotals(const std::string& scop
 // Only the usage and budgets that belong to the key and to the user that it acts for.
 std::string usage_json(const Sources& sources, const config::Key* key, const Caller& caller,
                        std::optional<WallTime> expires, const TotalsLookup& totals_of);
+// One line on a conversation of the caller's, and on its budget.
+std::string status_json(const Sources& sources, std::string_view query, const config::Key* key,
+                        const Caller& caller, const TotalsLookup& totals_of);
+
 // The budgets of a person who has signed in: their own, their team's and their keys'.
 std::string own_budgets_json(const Sources& sources, const Caller& caller, const TotalsLookup& totals_of);
 

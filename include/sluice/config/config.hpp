@@ -192,6 +192,7 @@ struct LogSettings {
 
   Level level = Level::info;
   std::optional<Format> format;
+  bool provider_errors = false;  // rows keep what providers said, which may quote a prompt
 };
 
 struct LedgerSettings {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sluice/config/address.hpp"
+#include "sluice/config/environment.hpp"
 
 namespace sluice::config {
 
@@ -26,5 +27,8 @@ struct Proxies {
   // Whether NO_PROXY names it.
   bool exempts(const HostPort& server) const;
 };
+
+// For a command that reads no config. A variable that cannot be used is left out.
+Proxies proxies_in(const Environment& environment);
 
 }  // namespace sluice::config

@@ -63,7 +63,9 @@ struct Failure {
   std::optional<ProviderReply> reply;  // with upstream_rejected
   std::string provider_type;           // the provider's name for the error, where it gave one
   std::string log_note;                // for the operator, where a request is turned away
+  std::string own_words;               // where the message may quote a provider, the same without that
 
+  const std::string& unquoted_message() const { return own_words.empty() ? message : own_words; }
   int status() const { return reply ? reply->status : status_of(code); }
 };
 

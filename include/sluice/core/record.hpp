@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "sluice/core/calendar.hpp"
+#include "sluice/core/context.hpp"
 #include "sluice/core/rates.hpp"
+#include "sluice/core/reasons.hpp"
 #include "sluice/core/time.hpp"
 #include "sluice/core/usage.hpp"
 
@@ -27,6 +29,11 @@ struct Caller {
   std::string repository;  // "git.example.com/acme/api"; empty where the agent names none
   std::string parent;      // the conversation that began this one, if a header names it
 
+  // The conversation that its requests are shown in.
+  const std::string& conversation() const { return parent.empty() ? agent : parent; }
+  // A known agent says so in its mode, since it also names a parent for a conversation that is only renamed.
+  bool is_subagent() const { return persona == "unknown" ? !parent.empty() : persona.ends_with("-subagent"); }
+
   bool operator==(const Caller&) const = default;
 };
 
@@ -43,6 +50,7 @@ struct AttemptRecord {
   std::optional<Money> cost;   // absent when tokens were used at an unknown price
   Duration started{};          // after the request arrived
   bool hedge = false;          // started while a slow attempt was still running
+  std::string error;           // the provider's own words, only under log.provider_errors
 
   bool operator==(const AttemptRecord&) const = default;
 };
@@ -116,7 +124,14 @@ struct Savings {
   bool operator==(const Savings&) const = default;
 };
 
-// All that is logged and stored about one request. It never holds prompt text or a secret.
+// What a request is to its conversation. A side request is a title or the like.
+enum class RequestRole : std::uint8_t { turn, subagent, compaction, side, refresh };
+
+inline constexpr std::array<std::string_view, 5> request_role_names{"turn", "subagent", "compaction", "side",
+                                                                    "refresh"};
+
+// All that is logged and stored about one request. It holds no secret, and no prompt text unless an
+// attempt's `error` quotes some.
 struct RequestRecord {
   std::string id;
   WallTime arrived;
@@ -140,10 +155,22 @@ struct RequestRecord {
   Protection protection;
   TurnRecord turn;
   Savings saved;
+  Reasons reasons;
+  ContextRecord context;
 
   // A client may give any task, but not this.
   static constexpr std::string_view refresh_operation = "refresh";
   bool is_refresh() const { return demand.operation == refresh_operation; }
+  bool is_tool_call() const { return dialect == "mcp"; }
+  RequestRole role() const;
+  // As its last attempt's provider counted it. 0 if that used no tokens.
+  Tokens input() const { return attempts.empty() ? 0 : attempts.back().usage.input; }
+  // Null unless a model began to answer it.
+  const AttemptRecord* answer() const {
+    return status == 200 && !attempts.empty() ? &attempts.back() : nullptr;
+  }
+  // Of all its attempts. As in a report, it is unknown only if none of the tokens used has a price.
+  std::optional<Money> cost() const;
 
   bool operator==(const RequestRecord&) const = default;
 };

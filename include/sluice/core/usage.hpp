@@ -36,8 +36,10 @@ struct Usage {
 };
 
 // Code and English average about four bytes a token.
+inline constexpr std::size_t bytes_per_token = 4;
+
 constexpr Tokens estimate_tokens(std::size_t text_bytes) {
-  return static_cast<Tokens>((text_bytes + 3) / 4);
+  return static_cast<Tokens>((text_bytes + bytes_per_token - 1) / bytes_per_token);
 }
 
 }  // namespace sluice

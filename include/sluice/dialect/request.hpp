@@ -8,6 +8,7 @@
 
 #include "sluice/config/agents.hpp"
 #include "sluice/core/billing.hpp"
+#include "sluice/core/context.hpp"
 #include "sluice/core/dialect.hpp"
 #include "sluice/core/failure.hpp"
 #include "sluice/core/usage.hpp"
@@ -56,8 +57,9 @@ struct ToolCall {
   // Indexes into the request's pieces. The calls of one answer have the same `answer`.
   std::uint32_t answer = 0;
   std::uint32_t result = 0;
-  std::uint32_t result_end = 0;  // 0 if it has no result
-  bool is_error = false;         // only Messages says
+  std::uint32_t result_end = 0;     // 0 if it has no result
+  std::uint32_t result_weight = 0;  // of its text; see Request::weights
+  bool is_error = false;            // only Messages says
 };
 
 // The facts about a request that are still needed after its body is freed.
@@ -84,8 +86,10 @@ struct Request {
   wire::JsonDocument document;
   wire::Json conversation;  // `messages`, or whatever stands for it at this endpoint
   std::vector<TextPart> texts;
-  std::vector<Piece> pieces;       // in order; none unless it is a conversation
-  std::vector<ToolCall> calls;     // in order
+  std::vector<Piece> pieces;    // in order; none unless it is a conversation
+  std::vector<ToolCall> calls;  // in order
+  // By ContextPart, in bytes of plain English that would take as many tokens.
+  std::array<std::size_t, context_part_names.size()> weights{};
   std::size_t blocks = 0;          // of the history, roughly as a provider's cache counts them
   bool has_system_mark = false;    // the client has put a cache mark on its system prompt
   bool has_cut_arguments = false;  // in Chat: some call's arguments are plainly not a JSON object

@@ -22,13 +22,13 @@ struct Gauge {
   std::int64_t left = 0;
 };
 
-// What a scope has spent, and what requests in progress may yet spend.
 // The worst case of the latest request that one of a scope's budgets had too little left for.
 struct UnmetNeed {
   Charge worst_case;
   Day day;
 };
 
+// What a scope has spent, and what requests in progress may yet spend.
 struct AccountTotals {
   std::string scope;
   Spend spend;

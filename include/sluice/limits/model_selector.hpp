@@ -9,6 +9,7 @@
 #include "sluice/limits/admission.hpp"
 #include "sluice/routing/fallback.hpp"
 #include "sluice/routing/plan.hpp"
+#include "sluice/routing/skipped_models.hpp"
 
 namespace sluice::limits {
 
@@ -48,6 +49,12 @@ class ModelSelector {
   // overdraw. Returns false if there is none.
   bool move_to_next_stage(Claim& claim);
 
+  // Notes why the models before `chosen` were not tried. With none chosen, that is the chain's size. `limit`
+  // is the one that the request queued at, if any.
+  void note_choice(std::size_t chosen, std::span<const routing::Standing> standings,
+                   std::string_view limit = {});
+  const routing::SkippedModels& skipped() const { return skipped_; }
+
   // The error for a request that has no model left.
   Failure give_up(std::span<const routing::Standing> standings, Moment now, const Calendar& calendar) const;
 
@@ -69,6 +76,7 @@ class ModelSelector {
   WallTime priced_at_;
   bool caller_has_money_budget_;
   routing::Fallback fallback_;
+  routing::SkippedModels skipped_;
   // The one furthest down the chain. It is usually the cheapest, so its figures say how much is missing.
   std::optional<Unaffordable> last_unaffordable_;
   config::Chain over_budget_chain_;

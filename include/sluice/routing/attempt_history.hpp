@@ -27,6 +27,10 @@ class AttemptHistory {
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
   bool empty() const { return entries_.empty(); }
+  // The same attempts, without what their providers said.
+  AttemptHistory without_quotes() const;
+  // Empty if the model has not failed.
+  std::string last_cause(const config::Model& model) const;
 
   // The provider's own refusal of the last attempt.
   Failure last_rejection() const { return rejection(entries_.back()); }

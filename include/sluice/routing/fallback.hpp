@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sluice/config/config.hpp"
+#include "sluice/core/reasons.hpp"
 #include "sluice/routing/attempt_history.hpp"
 
 namespace sluice::routing {
@@ -23,6 +24,7 @@ class Fallback {
   struct Sleep {
     TimePoint until;
     bool for_probe = false;  // wake early if a breaker's probe ends
+    std::size_t model = 0;   // that will be ready first
   };
   struct GiveUp {};
   using Step = std::variant<Try, Sleep, GiveUp>;
@@ -61,7 +63,10 @@ class Fallback {
   // The error that the client can best act on. `over_budget` is used if no model could even be called.
   Failure give_up(std::span<const Standing> standings, TimePoint now,
                   std::optional<Failure> over_budget) const;
-  std::optional<Failure> overflow() const { return history_.overflow(); }
+  std::optional<Failure> overflow() const;
+
+  // Why a model was not the one to be tried, when `chosen` was. With none chosen, that is the chain's size.
+  PassedOver why_not(std::size_t model, const Standing& standing, std::size_t chosen) const;
 
  private:
   struct Entry {

@@ -33,9 +33,6 @@ Identity identify(const Headers& headers, const config::Key* key, const config::
 Identity identify(const dialect::Request& request, const Headers& headers, const config::Key* key,
                   const config::Config& config);
 
-// A known agent says so in its mode, since it also names a parent for a conversation that is only renamed.
-bool is_subagent(const Caller& caller);
-
 // Names a conversation, alike on every node and in a replay.
 std::uint64_t conversation_key(const Caller& caller);
 std::uint64_t conversation_key(std::string_view user, std::string_view conversation);

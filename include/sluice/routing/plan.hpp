@@ -22,6 +22,9 @@ struct Plan {
   // What would have gone first, had no route chosen by the kind of work or for a trial. Null if that is not
   // known, or the caller's headers chose.
   config::ModelPtr usual_model;
+  config::Chain models;  // the chain's, before restrictions
+  // The first model for the request's own stage, if the conversation keeps an earlier stage for now.
+  config::ModelPtr deferred_model;
 };
 
 struct PlanRequest {

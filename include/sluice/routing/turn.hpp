@@ -65,6 +65,7 @@ class Turn {
   }
   // Whether it begins with all that the earlier turn sent.
   bool continues() const;
+  bool has_same_tools() const { return earlier() != nullptr && earlier()->outline.tools == outline_.tools; }
   // Whether the model has the earlier turn in its cache, for this one to read.
   bool is_cached_at(const config::Model& model, TimePoint now) const;
   // Whether the conversation will go on from the earlier turn, as if this one had not been.

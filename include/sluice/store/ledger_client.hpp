@@ -13,6 +13,7 @@
 #include "sluice/core/record.hpp"
 #include "sluice/store/access.hpp"
 #include "sluice/store/audit.hpp"
+#include "sluice/store/conversations.hpp"
 #include "sluice/store/error.hpp"
 #include "sluice/store/report.hpp"
 #include "sluice/store/search.hpp"
@@ -85,6 +86,12 @@ class LedgerClient {
   std::vector<FlaggedLoop> loops(Day since, Day until, std::size_t most,
                                  const std::optional<std::string>& user = std::nullopt,
                                  Arrivals arrivals = {});
+  // The one that ended last comes first.
+  void each_conversation(const ConversationQuery& query,
+                         const std::function<void(const Conversation&)>& visit);
+  ConversationRequests requests_of(const Conversation& conversation, const RequestWindow& window);
+  // Whether a daemon has yet to sort some requests from before an upgrade into conversations.
+  bool has_ungrouped_requests();
   // In a daemon that cannot reach PostgreSQL, these two answer from its own node's ledger.
   RecentUsage usage_since(WallTime since);
   bool has_traffic();

@@ -13,10 +13,22 @@
 // Queries about single requests. Each reads a bounded number of rows, however many the ledger has.
 namespace sluice::store {
 
-enum class RequestKind : std::uint8_t { failed, retried, hedged, cache_miss, loop, tool, restricted, secret };
+enum class RequestKind : std::uint8_t {
+  failed,
+  retried,
+  hedged,
+  cache_miss,
+  loop,
+  tool,
+  restricted,
+  secret,
+  after_pause,
+  without_pause
+};
 
-inline constexpr std::array<std::string_view, 8> request_kind_names{
-    "failed", "retried", "hedged", "cache_miss", "loop", "tool", "restricted", "secret"};
+inline constexpr std::array<std::string_view, 10> request_kind_names{
+    "failed", "retried",    "hedged", "cache_miss",  "loop",
+    "tool",   "restricted", "secret", "after_pause", "without_pause"};
 
 // When requests arrived. An end that is not set is open.
 struct Arrivals {

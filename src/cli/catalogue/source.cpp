@@ -7,9 +7,9 @@
 #include <system_error>
 
 #include "../daemon/process.hpp"
+#include "../run_alone.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/net/fetch.hpp"
-#include "sluice/net/loop_group.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -36,8 +36,7 @@ Text read_file(const std::string& path) {
 }
 
 net::Task<Text> download(config::BaseUrl url, const config::Proxies& proxies, net::Client& client,
-                         net::Loop& loop) {
-  net::Waiter waiter(loop);
+                         net::Waiter& waiter) {
   net::FetchRequest request{
       .url = std::move(url), .largest_response = largest_source, .deadline = Clock::now() + download_timeout};
   request.headers.add("Accept", "application/json");
@@ -57,14 +56,6 @@ net::Task<Text> download(config::BaseUrl url, const config::Proxies& proxies, ne
   co_return ListError{"it redirects too often"};
 }
 
-net::Task<> store_result(net::Task<Text> task, Text& result) {
-  try {
-    result = co_await std::move(task);
-  } catch (const std::exception& error) {
-    result = ListError{error.what()};
-  }
-}
-
 }  // namespace
 
 Text read_source(const std::string& source, const config::Proxies& proxies) {
@@ -72,12 +63,8 @@ Text read_source(const std::string& source, const config::Proxies& proxies) {
   const auto url = config::parse_url(source);
   if (!url) return ListError{url.error()};
   prepare_process();
-  net::LoopGroup loops(1);
-  net::Client client(loops);
-  Text result = ListError{};
-  net::spawn(store_result(download(*url, proxies, client, loops[0]), result), [&] { loops.stop(); });
-  loops.run();
-  return result;
+  return run_alone<Text>(
+      [&](net::Client& client, net::Waiter& waiter) { return download(*url, proxies, client, waiter); });
 }
 
 }  // namespace sluice::cli

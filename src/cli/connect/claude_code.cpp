@@ -89,6 +89,9 @@ void claude_code(const Connection& to, Instructions& out) {
   }
   if (names_other_models && to.needs_key)
     out.note("A key that lists its models must list those of the tiers too.");
+  out.step("To see the model that really answered and the real cost, add this to ~/.claude/settings.json:",
+           fmt::format("{{\"statusLine\": {{\"type\": \"command\", \"command\": {}}}}}\n",
+                       literal("sluice status --url " + shell_word(to.origin))));
   if (!to.has_tools) return;
   out.step("Run this once, for the tools:",
            fmt::format("claude mcp add --scope user --transport http sluice {}{}\n", shell_word(to.mcp_url()),

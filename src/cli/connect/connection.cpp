@@ -54,14 +54,6 @@ std::vector<OfferedModel> offered_models(const config::Config& config, const std
   return models;
 }
 
-config::BaseUrl public_url(const std::string& text) {
-  auto url = config::parse_base_url(text);
-  if (!url) throw UsageError("--url: " + url.error());
-  if (!url->query.empty()) throw UsageError("--url: leave out the ? and what follows it");
-  if (url->path.ends_with("/v1")) url->path.resize(url->path.size() - 3);
-  return *url;
-}
-
 bool has_keys(const config::Config& config) {
   if (config.requires_key()) return true;
   try {

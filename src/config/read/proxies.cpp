@@ -52,4 +52,10 @@ void read_proxies(const Environment& environment, Config& config) {
                     .no_proxy = std::string(variable(environment, name_in_use(environment, "NO_PROXY")))};
 }
 
+Proxies proxies_in(const Environment& environment) {
+  Config config;
+  read_proxies(environment, config);
+  return config.proxies;
+}
+
 }  // namespace sluice::config

@@ -65,6 +65,7 @@ void read_log(const Node& node, LogSettings& log) {
   assign(log.level,
          as_choice<LogSettings::Level>(section["level"], {"debug", "info", "warn", "error", "off"}));
   log.format = as_choice<LogSettings::Format>(section["format"], {"text", "json"});
+  assign(log.provider_errors, as_boolean(section["provider_errors"]));
 }
 
 void read_ledger(const Node& node, LedgerSettings& ledger) {

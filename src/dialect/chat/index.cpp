@@ -23,7 +23,7 @@ void index_message(Json message, Request& request, RequestIndexer& indexer) {
     } else if (member.key_is("tool_call_id")) {
       answered_call = member;
     } else if (member.key_is("reasoning_content")) {
-      indexer.count_bytes(member);
+      indexer.count_bytes(member, ContextPart::assistant);
     }
   }
   if (const Piece::Kind kind = kind_of_role(role); kind == Piece::Kind::result) {
@@ -43,7 +43,7 @@ void index_message(Json message, Request& request, RequestIndexer& indexer) {
 void index_messages(Request& request) {
   RequestIndexer indexer(request);
   indexer.add_tools(request.root());
-  indexer.count_bytes(request.root()["response_format"]);
+  indexer.count_bytes(request.root()["response_format"], ContextPart::system);
   for (const Json message : request.conversation) index_message(message, request, indexer);
   indexer.estimate().write_to(request.summary);
 }

@@ -95,8 +95,7 @@ void InputEstimate::add_encoded(std::string_view media_type, Escaped base64) {
 
 // Outside ASCII a token holds about two bytes: a Cyrillic letter, or two thirds of a Chinese character.
 void InputEstimate::write_to(RequestSummary& summary) const {
-  summary.estimated_input =
-      std::min(most_tokens, estimate_tokens(bytes_ + non_ascii_bytes_) + attachment_tokens_);
+  summary.estimated_input = std::min(most_tokens, estimate_tokens(weight()));
   summary.unseen_inputs = unseen_;
   summary.has_long_cache_mark = has_long_cache_mark_;
 }

@@ -20,6 +20,10 @@ class InputEstimate {
     has_long_cache_mark_ |= root["prompt_cache_options"]["ttl"].escaped().bytes.ends_with('h');
   }
 
+  // All that was added so far, in bytes of plain English.
+  std::size_t weight() const {
+    return bytes_ + non_ascii_bytes_ + bytes_per_token * static_cast<std::size_t>(attachment_tokens_);
+  }
   void write_to(RequestSummary& summary) const;
 
  private:

@@ -16,7 +16,7 @@ void index_block(Json block, Kind kind, Request& request, RequestIndexer& indexe
     indexer.estimate().note_cache_mark(block);
     indexer.add_result(block["tool_use_id"], block["content"], block["is_error"].is_true());
   } else if (type.is("thinking") || type.is("redacted_thinking")) {
-    indexer.count_bytes(block["thinking"]);
+    indexer.count_bytes(block["thinking"], ContextPart::assistant);
   } else if (!type.is("tool_use")) {
     indexer.add_json(block, kind);
   } else {

@@ -19,7 +19,7 @@ void index_item(Json item, RequestIndexer& indexer) {
   } else if (item["type"].is("item_reference") || item["type"].is("compaction")) {
     indexer.estimate().add_unseen();
   } else {
-    indexer.count_bytes(item["content"]);
+    indexer.count_bytes(item["content"], ContextPart::assistant);
   }
   indexer.add_json(item["tools"], Kind::tools);
 }

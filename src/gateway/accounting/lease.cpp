@@ -43,6 +43,7 @@ std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const
   while (has_more_options() && (gives_up || next_accepted_at() <= now.time)) ++progress.accepted;
   admission.ask(claim_, progress.accepted, now);
 
+  if (claim_.verdict() == Verdict::waiting) progress.blocking_limit = Admission::blocking_limit(claim_);
   // Even a request that will not queue waits for the cluster's decision. Redis's timeout bounds that wait.
   const bool awaits_decision = claim_.verdict() == Verdict::proposed;
   if (awaits_decision ? !waiter.cancelled() : claim_.verdict() == Verdict::waiting && !is_last_try) {
@@ -54,8 +55,8 @@ std::optional<Lease::Outcome> Lease::ask(Admission& admission, Moment now, const
   Outcome outcome{.verdict = awaits_decision ? Verdict::waiting : claim_.verdict(),
                   .option = claim_.option(),
                   .paused = is_last_try && !gives_up,
+                  .blocking_limit = std::move(progress.blocking_limit),
                   .is_redis_unavailable = is_redis_unavailable};
-  if (claim_.verdict() == Verdict::waiting) outcome.blocking_limit = Admission::blocking_limit(claim_);
   if (outcome.verdict != Verdict::granted) admission.withdraw(claim_, now);
   return outcome;
 }

@@ -21,7 +21,7 @@ class Lease {
     limits::Verdict verdict = limits::Verdict::none;  // still `waiting` if time ran out or the client left
     std::size_t option = 0;
     bool paused = false;
-    limits::BlockingLimit blocking_limit;  // what it was waiting for
+    limits::BlockingLimit blocking_limit;  // the last that it waited for, if it waited
     bool is_redis_unavailable = false;  // it did not wait, since Redis is away and the config says to refuse
   };
 
@@ -47,6 +47,7 @@ class Lease {
   struct Progress {
     std::size_t accepted = 1;
     TimePoint wake_at;
+    limits::BlockingLimit blocking_limit;
   };
 
   // Returns nothing if the request should wait on, until `progress.wake_at`.

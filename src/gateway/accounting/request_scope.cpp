@@ -4,6 +4,7 @@
 
 #include "gateway/http/refusals.hpp"
 #include "sluice/core/scope_exit.hpp"
+#include "sluice/core/text.hpp"
 #include "sluice/limits/claim_terms.hpp"
 #include "sluice/net/contain.hpp"
 #include "sluice/routing/identity.hpp"
@@ -56,6 +57,13 @@ void RequestScope::set_phase(LiveRequests::Phase phase, std::string_view model) 
     live_entry_->set(phase, model, phase == LiveRequests::Phase::queued ? &lease_->claim() : nullptr);
 }
 
+void RequestScope::add_wait(Duration waited, std::string_view cause) {
+  record_.waited += waited;
+  if (cause.empty() || waited < longest_wait_) return;
+  longest_wait_ = waited;
+  record_.reasons.waited_for = printable(cause, Reasons::longest_text);
+}
+
 void RequestScope::record_in_flight(AttemptRecord running, std::optional<AttemptRecord> hedge) {
   record_.day = config_.calendar.day_of(WallClock::now());
   record_.outcome = interrupted;
@@ -99,6 +107,13 @@ void RequestScope::finish(int status, std::string_view outcome) {
   dependencies_.migration.recorded(config_, record_, serial);
   // The answer is paid for by now, so a failure to report it must not keep it from the client.
   net::contain("reporting a request", [this] { observer_.request_ended(record_, notes_); });
+}
+
+void RequestScope::finish_as_refused(const Failure& failure) {
+  record_.reasons.refusal = printable(failure.unquoted_message(), Reasons::longest_text);
+  record_.reasons.retry_after = failure.retry_after;
+  release_and_unlist();
+  finish(failure.status(), name_of(failure.code));
 }
 
 void RequestScope::release_and_unlist() {

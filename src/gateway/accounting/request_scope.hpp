@@ -55,6 +55,9 @@ class RequestScope {
   // Shows on the dashboard what the request is doing.
   void set_phase(LiveRequests::Phase phase, std::string_view model);
 
+  // The row keeps the cause of the longest wait. An empty cause is no wait worth naming.
+  void add_wait(Duration waited, std::string_view cause);
+
   // Journals the row that the request gets if the process dies while these attempts run.
   void record_in_flight(AttemptRecord running, std::optional<AttemptRecord> hedge = std::nullopt);
   // Adds an ended attempt to the record, and charges it to the lease that was granted for it. These are one
@@ -64,6 +67,8 @@ class RequestScope {
   // Writes the row, the metrics, the span and the log line. On return the row survives a crash. If the record
   // has no caller yet, it gets the one that the request's headers and key name.
   void finish(int status, std::string_view outcome);
+  // Releases the lease, and finishes with what the client is told.
+  void finish_as_refused(const Failure& failure);
   void finish_without_row() { is_finished_ = true; }
   // Frees the caller's slots, and takes the request off the dashboard. No attempt may still be open.
   void release_and_unlist();
@@ -82,6 +87,7 @@ class RequestScope {
   RevocationWatcher::Registration revocation_;
   std::unique_ptr<Lease> lease_;
   std::optional<LiveRequests::Entry> live_entry_;  // it may point into the lease
+  Duration longest_wait_{};
   bool is_finished_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "gateway/inference/call_errors.hpp"
+#include "sluice/core/redact.hpp"
 #include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
 #include "sluice/dialect/errors.hpp"
@@ -409,6 +410,12 @@ AttemptRecord Attempt::record() const {
                        .day = setting_.snapshot.config().calendar.day_of(WallClock::now()),
                        .hedge = setting_.is_hedge};
   apply_cost(record, billed_call());
+  if (error_ && setting_.snapshot.config().log.provider_errors) {
+    // The config's own secrets are gone already, but a quoted prompt may hold others.
+    record.error = error_->message;
+    redact_traces_of_secrets(record.error, {});
+    record.error = printable(record.error, Reasons::longest_text);
+  }
   return record;
 }
 

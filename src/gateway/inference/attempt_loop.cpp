@@ -39,6 +39,13 @@ AttemptLoop::AttemptLoop(const AttemptSource& source, RequestScope& scope, std::
 }
 
 net::Task<Result<Answer>> AttemptLoop::run() {
+  Result<Answer> answer = co_await find_answer();
+  const config::Model* const served = answer ? &(*answer)->attempt().model() : nullptr;
+  selector_.skipped().write_to(scope_.record(), served);
+  co_return answer;
+}
+
+net::Task<Result<Answer>> AttemptLoop::find_answer() {
   if (policy_.hedge_after)
     source_.hedge_allowances.count_request(scope_.record().route, policy_.hedge_percent);
   while (!waiter_.cancelled()) {
@@ -48,7 +55,7 @@ net::Task<Result<Answer>> AttemptLoop::run() {
         selector_.fallback().next(health.standings, health.at, wait_left, random_fraction());
 
     if (const auto* const choice = std::get_if<Fallback::Try>(&step)) {
-      Result<Admitted> admitted = co_await admit(*choice);
+      Result<Admitted> admitted = co_await admit(*choice, health);
       if (!admitted) co_return std::move(admitted.error());
       const Admitted position = *admitted;
       if (!position) continue;
@@ -61,6 +68,7 @@ net::Task<Result<Answer>> AttemptLoop::run() {
     } else if (selector_.move_to_next_stage(scope_.lease().claim())) {
       scope_.notes().over_budget = scope_.lease().claim().on_overdraft;
     } else {
+      selector_.note_choice(selector_.chain().size(), health.standings);
       const Calendar& calendar = source_.planned.context.snapshot.config().calendar;
       co_return selector_.give_up(health.standings, {health.at, calendar.day_of(WallClock::now())}, calendar);
     }
@@ -68,7 +76,8 @@ net::Task<Result<Answer>> AttemptLoop::run() {
   co_return cancellation(source_.planned.context.exchange);
 }
 
-net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try& choice) {
+net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try& choice,
+                                                            const ModelHealth::View& seen) {
   Lease& lease = scope_.lease();
   lease.claim().options = selector_.options_for(choice.models);
   scope_.set_phase(Phase::queued, selector_.model(choice.models.front()).name);
@@ -78,11 +87,15 @@ net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try&
                            .pause_at = choice.reconsider_at,
                            .give_up_at = selector_.give_up_at(asked_at, scope_.record().waited)};
   const Lease::Outcome outcome = co_await lease.acquire(waiter_, terms);
-  scope_.record().waited += Clock::now() - asked_at;
+  const std::string& limit = outcome.blocking_limit.description;
+  scope_.add_wait(Clock::now() - asked_at, limit);
 
   scope_.cancel_if_revoked();
   if (waiter_.cancelled()) co_return cancellation(source_.planned.context.exchange);
-  if (outcome.verdict == Verdict::granted) co_return Admitted(choice.models[outcome.option]);
+  if (outcome.verdict == Verdict::granted) {
+    selector_.note_choice(choice.models[outcome.option], seen.standings, limit);
+    co_return Admitted(choice.models[outcome.option]);
+  }
   if (outcome.verdict == Verdict::over_budget) {
     note_shortfall(choice.models[outcome.option], lease.claim().shortfall());
     co_return Admitted();
@@ -92,6 +105,7 @@ net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try&
     selector_.fallback().note_wait();
     co_return Admitted();
   }
+  selector_.note_choice(selector_.chain().size(), seen.standings, limit);
   co_return not_admitted(outcome);
 }
 
@@ -176,7 +190,9 @@ net::Task<> AttemptLoop::sleep(Fallback::Sleep pause, const ModelHealth::View& s
   } else if (source_.health.watch_probes(seen, waiter_)) {
     co_await waiter_.wait(pause.until);
   }
-  scope_.record().waited += Clock::now() - seen.at;
+  const PassedOver awaited =
+      selector_.fallback().why_not(pause.model, seen.standings[pause.model], selector_.chain().size());
+  scope_.add_wait(Clock::now() - seen.at, awaited.describe());
 }
 
 // There is no use in waiting for a model that the request could not pay for afterwards.

@@ -15,14 +15,16 @@ class AttemptLoop {
   // The scope must have begun admission. `preferred` is the position of the model to try first.
   AttemptLoop(const AttemptSource& source, RequestScope& scope, std::size_t preferred);
 
-  // Every attempt but the answer is in the scope's record by the time this returns.
+  // Every attempt but the answer is in the scope's record by the time this returns, and so are the models
+  // that were passed over.
   net::Task<Result<Answer>> run();
 
  private:
   // The position of the model that was granted. Nothing means that the models must be chosen again.
   using Admitted = std::optional<std::size_t>;
 
-  net::Task<Result<Admitted>> admit(const routing::Fallback::Try& choice);
+  net::Task<Result<Answer>> find_answer();
+  net::Task<Result<Admitted>> admit(const routing::Fallback::Try& choice, const ModelHealth::View& seen);
   Failure not_admitted(const Lease::Outcome& outcome) const;
   // These two return null if there is no answer.
   net::Task<Answer> call(std::size_t position);

@@ -10,6 +10,7 @@
 #include "sluice/core/random.hpp"
 #include "sluice/core/scope_exit.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/dialect/context.hpp"
 #include "sluice/limits/claim_terms.hpp"
 #include "sluice/net/offload.hpp"
 #include "sluice/routing/stage.hpp"
@@ -34,6 +35,7 @@ void record_request(RequestRecord& record, const dialect::RequestSummary& reques
 
 void record_plan(RequestRecord& record, const routing::Plan& plan) {
   record.demand.low_priority = plan.low_priority;
+  record.reasons.chain = routing::recorded_chain(plan);
   if (plan.route != nullptr) record.route = plan.route->name;
 }
 
@@ -79,6 +81,8 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
     record.turn.stage = name_of(stage);
     record.caller = std::move(identity.caller);
     conversation.emplace(dependencies_.conversations, request, record.caller);
+    record.context = dialect::measure_context(request);
+    if (!conversation->turn().has_same_tools()) record.context.offered = dialect::list_offered_tools(request);
   };
   const std::size_t passes = context_.snapshot.config().secret_detection ? passes_to_find_secrets : 1;
   co_await net::Offload(context_.exchange, passes * request.work_size(), recognise);
@@ -276,8 +280,7 @@ void Inference::refuse(const Failure& failure) {
   // After an attempt or an overflow, the message may quote a provider, which the log must not.
   if (scope_.record().attempts.empty() && failure.code != ErrorCode::context_length_exceeded)
     scope_.notes().log_note = failure.message;
-  scope_.release_and_unlist();
-  scope_.finish(failure.status(), name_of(failure.code));
+  scope_.finish_as_refused(failure);
   if (failure.code != ErrorCode::client_closed) context_.reply.refuse(failure);
 }
 

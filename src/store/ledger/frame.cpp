@@ -18,6 +18,7 @@ constexpr std::size_t header_size = 12;
 constexpr char finished_of_version_1 = 2;
 constexpr char finished_of_version_2 = 4;
 constexpr char finished_of_version_4 = 6;
+constexpr char finished_of_version_5 = 8;
 
 std::uint32_t checksum(std::string_view payload) {
   return static_cast<std::uint32_t>(stable_hash(payload));
@@ -134,6 +135,8 @@ std::string_view encode_frame(FrameKind kind, const RequestRecord& request, Fram
   for (const AttemptRecord& attempt : request.attempts) visit_attempt_additions(attempt, encoder);
   visit_request_protection(request, encoder);
   visit_request_turn(request, encoder);
+  visit_request_reasons(request, encoder);
+  for (const AttemptRecord& attempt : request.attempts) visit_attempt_error(attempt, encoder);
 
   const std::string_view frame(buffer.data(), buffer.size());
   const std::string_view payload = frame.substr(header_size);
@@ -155,7 +158,8 @@ void decode(std::string_view payload, RequestRecord& request) {
   const bool has_additions = payload.front() > finished_of_version_1;
   const bool has_protection = payload.front() > finished_of_version_2;
   const bool has_turn = payload.front() > finished_of_version_4;
-  if (!has_turn) request = {};
+  const bool has_reasons = payload.front() > finished_of_version_5;
+  if (!has_reasons) request = {};
   Decoder decoder(payload);
   visit_request(request, decoder);
   request.attempts.resize(decoder.count());
@@ -165,6 +169,9 @@ void decode(std::string_view payload, RequestRecord& request) {
   for (AttemptRecord& attempt : request.attempts) visit_attempt_additions(attempt, decoder);
   if (has_protection) visit_request_protection(request, decoder);
   if (has_turn) visit_request_turn(request, decoder);
+  if (!has_reasons) return;
+  visit_request_reasons(request, decoder);
+  for (AttemptRecord& attempt : request.attempts) visit_attempt_error(attempt, decoder);
 }
 
 Scanned scan_frames(std::string_view bytes, bool more_follows,

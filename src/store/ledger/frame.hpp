@@ -13,8 +13,8 @@
 // little-endian, then the payload. That is a kind and the fields: integers as varints, text after its length.
 namespace sluice::store {
 
-// Earlier versions wrote these as the pairs from 1 to 6, each with fewer fields. Their frames are still read.
-enum class FrameKind : std::uint8_t { in_flight = 7, finished = 8 };
+// Earlier versions wrote these as the pairs from 1 to 8, each with fewer fields. Their frames are still read.
+enum class FrameKind : std::uint8_t { in_flight = 9, finished = 10 };
 
 inline constexpr std::size_t largest_frame = std::size_t{1} << 20;
 

@@ -197,6 +197,7 @@ class Ledger::Writer {
       step([&] { import_journal(); });
       if (asked > 0) step([&] { access = read_access(importer().database(), today()); });
       if (!failure) step([&] { expire_rows(); });
+      if (!failure) step([&] { group_old_rows(); });
     }
 
     set_database_error(std::move(failure));
@@ -219,6 +220,10 @@ class Ledger::Writer {
     const JournalPosition end = journal_->end();
     importer().import_up_to(end);
     if (std::exchange(imported_serial_, end.serial) != end.serial && replicator_) replicator_->replicate();
+  }
+
+  void group_old_rows() {
+    if (group_some_rows(importer().database())) due_ = true;
   }
 
   void expire_rows() {

@@ -8,6 +8,7 @@ namespace sluice::store {
 namespace {
 
 constexpr std::int64_t rows_expired_at_once = 5000;
+constexpr std::int64_t rows_grouped_at_once = 10'000;
 
 // Converts rows to records. It reuses one record, to avoid allocations.
 class RowReader {
@@ -27,6 +28,8 @@ class RowReader {
     visit_attempt_additions(request_.attempts.back(), row.reader());
     visit_request_protection(request_, row.reader());
     visit_request_turn(request_, row.reader());
+    visit_request_reasons(request_, row.reader());
+    visit_attempt_error(request_.attempts.back(), row.reader());
     if (attempts == 0) request_.attempts.clear();
     if (attempts > 1) read_earlier_attempts(seq_);
     return request_;
@@ -42,6 +45,7 @@ class RowReader {
       AttemptRecord& attempt = request_.attempts.at(number - 1);
       visit_attempt(attempt, earlier_.reader());
       visit_attempt_additions(attempt, earlier_.reader());
+      visit_attempt_error(attempt, earlier_.reader());
     }
   }
 
@@ -83,14 +87,17 @@ RowRange first_of(Database& database, RowRange rows, std::int64_t most) {
 }  // namespace
 
 RowWriter::RowWriter(Database& database)
-    : insert_request_(database, R"(
+    : database_(database),
+      insert_request_(database, R"(
         INSERT INTO requests VALUES (?, ?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,
           ?,?,?,?,?,?,?,?,?,?,?, ?,?, ?,?,?,?,?,
-          ?,?,?,?,?,?,?,?, ?,?,?,?))"),
+          ?,?,?,?,?,?,?,?, ?,?,?,?,
+          ?,?,?,?,?, ?,?,?,?,?,?, ?,?,?, ?))"),
       insert_attempt_(
-          database, "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?)"),
+          database,
+          "INSERT INTO earlier_attempts VALUES (?,?, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?, ?)"),
       extend_day_(database, R"(
         INSERT INTO days AS d VALUES (?1, ?2, ?3) ON CONFLICT (day) DO UPDATE SET
           first_seq = CASE WHEN ?2 < d.first_seq THEN ?2 ELSE d.first_seq END,
@@ -99,7 +106,8 @@ RowWriter::RowWriter(Database& database)
         INSERT INTO key_uses AS u VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET last_used = ?2
         WHERE u.last_used < ?2)"),
       totals_(database),
-      marks_(database) {}
+      marks_(database),
+      conversations_(database) {}
 
 void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_since) {
   const AttemptRecord none{.day = request.day, .cost = Money()};
@@ -113,8 +121,12 @@ void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_s
   visit_attempt_additions(last, insert_request_.binder());
   visit_request_protection(request, insert_request_.binder());
   visit_request_turn(request, insert_request_.binder());
+  visit_request_reasons(request, insert_request_.binder());
+  visit_attempt_error(last, insert_request_.binder());
   insert_request_.run();
   marks_.add(request);
+  if (!ungrouped_up_to_) ungrouped_up_to_ = last_ungrouped_row(database_);
+  if (seq > *ungrouped_up_to_) conversations_.add(request, seq);
   if (!request.caller.key.empty()) {
     WallTime& last_used = key_uses_[request.caller.key];
     last_used = std::max(last_used, request.arrived);
@@ -126,6 +138,7 @@ void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_s
     const AttemptRecord& earlier = request.attempts[number - 1];
     visit_attempt(earlier, insert_attempt_.bind(seq, number).binder());
     visit_attempt_additions(earlier, insert_attempt_.binder());
+    visit_attempt_error(earlier, insert_attempt_.binder());
     insert_attempt_.run();
     if (earlier.day >= totals_since) totals_.add(request, earlier, {});
     mark(earlier.day, seq);
@@ -135,6 +148,8 @@ void RowWriter::add(const RequestRecord& request, std::int64_t seq, Day totals_s
 void RowWriter::flush() {
   totals_.flush();
   marks_.flush();
+  conversations_.flush();
+  ungrouped_up_to_.reset();
   for (const auto& [key, time] : key_uses_) note_key_use_.run(key, time);
   key_uses_.clear();
   for (const auto& [day, rows] : days_) extend_day_.run(day, rows.first, rows.last);
@@ -249,8 +264,30 @@ bool expire_some_rows(Database& database, Day keep_since, KeepRows keep) {
       .run(rows.first, last, day);
   Statement(database, "UPDATE days SET first_seq = ? WHERE day = ?").run(last + 1, day);
   Statement(database, "DELETE FROM days WHERE day = ? AND first_seq > last_seq").run(day);
+  if (last == rows.last) expire_conversations(database, day);
   transaction.commit();
   return true;
+}
+
+bool group_some_rows(Database& database) {
+  if (last_ungrouped_row(database) == 0) return false;
+  Transaction transaction(database, Transaction::Kind::write);
+  ConversationWriter conversations(database);
+  std::int64_t left = 0;
+  Statement rows(database, "SELECT * FROM requests WHERE seq <= ? ORDER BY seq DESC LIMIT ?");
+  read_rows(database, rows.bind(last_ungrouped_row(database), rows_grouped_at_once),
+            [&](std::int64_t seq, const RequestRecord& request) {
+              conversations.add(request, seq);
+              left = seq - 1;
+            });
+  conversations.flush();
+  Statement(database, "UPDATE progress SET ungrouped_up_to = ?").run(left);
+  transaction.commit();
+  return true;
+}
+
+std::int64_t last_ungrouped_row(Database& database) {
+  return value_of<std::int64_t>(database, "SELECT ungrouped_up_to FROM progress");
 }
 
 void mark_expired(Database& database, Day day) {

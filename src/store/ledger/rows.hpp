@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "../sql/sql.hpp"
+#include "conversation_tables.hpp"
 #include "mark_table.hpp"
 #include "sluice/core/record.hpp"
 #include "totals.hpp"
@@ -31,13 +32,16 @@ class RowWriter {
  private:
   void mark(Day day, std::int64_t seq);
 
+  Database& database_;
   Statement insert_request_;
   Statement insert_attempt_;
   Statement extend_day_;
   Statement note_key_use_;
   DailyTotals totals_;
   MarkWriter marks_;
-  // These two are of this batch.
+  ConversationWriter conversations_;
+  // These three are of this batch.
+  std::optional<std::int64_t> ungrouped_up_to_;
   std::map<Day, RowRange> days_;
   std::map<std::string, WallTime> key_uses_;
 };
@@ -63,6 +67,13 @@ enum class KeepRows : std::uint8_t { none, unshipped };
 
 // Deletes a few of the rows from before that day. False if there were none.
 bool expire_some_rows(Database& database, Day keep_since, KeepRows keep = KeepRows::none);
+// The rows up to this one are older than the tables of conversations, and not in them yet. 0 if there are
+// none. They are added a few at a time, the newest first, so that an upgrade does not wait for a large
+// ledger.
+std::int64_t last_ungrouped_row(Database& database);
+// False if there were none.
+bool group_some_rows(Database& database);
+
 // Makes reports use the totals, not the rows, for that day and all before it.
 void mark_expired(Database& database, Day day);
 

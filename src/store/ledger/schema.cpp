@@ -204,8 +204,45 @@ constexpr const char* fifth_schema = R"(
   ALTER TABLE daily_totals ADD warming_cost INTEGER DEFAULT 0;
 )";
 
+// For conversations: each request's reasons and context, and two tables that are derived from the rows.
+constexpr const char* sixth_schema = R"(
+  ALTER TABLE requests ADD chain TEXT DEFAULT '';
+  ALTER TABLE requests ADD passed_over TEXT DEFAULT '';
+  ALTER TABLE requests ADD waited_for TEXT DEFAULT '';
+  ALTER TABLE requests ADD refusal TEXT DEFAULT '';
+  ALTER TABLE requests ADD retry_after INTEGER;
+  ALTER TABLE requests ADD system_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD tools_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD user_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD assistant_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD results_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD attachments_size INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD has_unseen INTEGER DEFAULT 0;
+  ALTER TABLE requests ADD called_tools TEXT DEFAULT '';
+  ALTER TABLE requests ADD offered_tools TEXT DEFAULT '';
+  ALTER TABLE requests ADD error TEXT DEFAULT '';
+  ALTER TABLE earlier_attempts ADD error TEXT DEFAULT '';
+
+  CREATE TABLE conversations (
+    id TEXT, user TEXT, key TEXT, team TEXT, workspace TEXT, persona TEXT, naming_rank INTEGER, named INTEGER,
+    started INTEGER, ended INTEGER, day INTEGER,
+    requests INTEGER, turns INTEGER, failed INTEGER, unpriced INTEGER, largest_input INTEGER, cost INTEGER,
+    UNIQUE (id, user));
+  CREATE INDEX conversations_by_end ON conversations (ended);
+
+  -- When a conversation was active, and where those rows lie. It does the work of an index on the requests.
+  CREATE TABLE conversation_hours (
+    id TEXT, user TEXT, hour INTEGER, route TEXT, day INTEGER,
+    first_arrived INTEGER, last_arrived INTEGER, first_seq INTEGER, last_seq INTEGER,
+    PRIMARY KEY (id, user, hour, route)) WITHOUT ROWID;
+
+  ALTER TABLE progress ADD ungrouped_up_to INTEGER DEFAULT 0;
+  UPDATE progress SET ungrouped_up_to = (SELECT coalesce(max(seq), 0) FROM requests);
+)";
+
 // A database of version N has had the first N of these. Add to the end; never change one that was released.
-constexpr std::array migrations{first_schema, second_schema, third_schema, fourth_schema, fifth_schema};
+constexpr std::array migrations{first_schema,  second_schema, third_schema,
+                                fourth_schema, fifth_schema,  sixth_schema};
 
 std::size_t version_of(Database& database, std::string_view path) {
   const auto version = value_of<std::size_t>(database, "PRAGMA user_version");

@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, request_kind_names.size()> kind_condition
     "loop_repeats > 0",
     "dialect = 'mcp'",
     "restrictions != ''",
-    "secrets != ''"};
+    "secrets != ''",
+    "after_pause",
+    "cache_miss != '' AND NOT after_pause"};
 
 constexpr std::string_view condition_of(RequestKind kind) {
   return kind_conditions.at(static_cast<std::size_t>(kind));

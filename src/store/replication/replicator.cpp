@@ -183,6 +183,7 @@ class Replicator::Workers {
       release(take_waiting(asked));
       if (const auto first_day = options.keep_since(); first_day && expire_some_rows(shared, *first_day))
         continue;
+      if (group_some_rows(shared)) continue;
       // An idle connection is probed, to notice a server that has gone.
       if (!wait_until_due(stop)) shared.execute("SELECT");
     }

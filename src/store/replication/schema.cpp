@@ -194,8 +194,37 @@ constexpr const char* third_schema = R"(
     ADD warming_cost numeric DEFAULT 0;
 )";
 
+// As the node's sixth.
+constexpr const char* fourth_schema = R"(
+  ALTER TABLE requests
+    ADD chain text COLLATE "C" DEFAULT '', ADD passed_over text COLLATE "C" DEFAULT '',
+    ADD waited_for text COLLATE "C" DEFAULT '', ADD refusal text COLLATE "C" DEFAULT '',
+    ADD retry_after bigint,
+    ADD system_size bigint DEFAULT 0, ADD tools_size bigint DEFAULT 0, ADD user_size bigint DEFAULT 0,
+    ADD assistant_size bigint DEFAULT 0, ADD results_size bigint DEFAULT 0,
+    ADD attachments_size bigint DEFAULT 0, ADD has_unseen boolean DEFAULT false,
+    ADD called_tools text COLLATE "C" DEFAULT '', ADD offered_tools text COLLATE "C" DEFAULT '',
+    ADD error text COLLATE "C" DEFAULT '';
+  ALTER TABLE earlier_attempts ADD error text COLLATE "C" DEFAULT '';
+
+  CREATE TABLE conversations (
+    id label, "user" label, key label, team label, workspace label, persona label,
+    naming_rank bigint, named bigint, started bigint, ended bigint, day bigint,
+    requests bigint, turns bigint, failed bigint, unpriced bigint, largest_input bigint, cost numeric,
+    PRIMARY KEY (id, "user"));
+  CREATE INDEX conversations_by_end ON conversations (ended);
+
+  CREATE TABLE conversation_hours (
+    id label, "user" label, "hour" bigint, route label, day bigint,
+    first_arrived bigint, last_arrived bigint, first_seq bigint, last_seq bigint,
+    PRIMARY KEY (id, "user", "hour", route));
+
+  ALTER TABLE progress ADD ungrouped_up_to bigint DEFAULT 0;
+  UPDATE progress SET ungrouped_up_to = (SELECT coalesce(max(seq), 0) FROM requests);
+)";
+
 // A database of version N has had the first N of these. Add to the end; never change one that was released.
-constexpr std::array migrations{first_schema, second_schema, third_schema};
+constexpr std::array migrations{first_schema, second_schema, third_schema, fourth_schema};
 
 std::size_t version_of(Database& database) {
   const bool has_version = value_of<bool>(database, R"(

@@ -79,6 +79,19 @@ void visit_request_turn(auto& request, auto&& visit) {
   visit_savings(request.saved, visit);
 }
 
+// The fields that version 6 added.
+void visit_request_reasons(auto& request, auto&& visit) {
+  auto& reasons = request.reasons;
+  auto& context = request.context;
+  visit(reasons.chain, reasons.passed_over, reasons.waited_for, reasons.refusal, reasons.retry_after);
+  for (auto& size : context.sizes) visit(size);
+  visit(context.has_unseen, context.called, context.offered);
+}
+
+void visit_attempt_error(auto& attempt, auto&& visit) {
+  visit(attempt.error);
+}
+
 inline constexpr int rate_count = 5;
 
 void visit_rates(auto& rates, auto&& visit) {

@@ -78,6 +78,27 @@ class Combination : public GatewayTest, public testing::WithParamInterface<unsig
     return false;
   }
 
+  // Returns how many requests the conversations hold. Each answer from further down its chain must say why.
+  std::int64_t check_conversations(const wire::Json& total) const {
+    const HeaderLines admin{"X-Api-Key: " + std::string(first_key)};
+    const Parsed list = get("/admin/conversations", admin).json();
+    EXPECT_EQ(list["cost_usd"].raw(), total["cost_usd"].raw());
+    std::int64_t rows = 0;
+    for (const wire::Json listed : list["rows"]) {
+      const std::string target =
+          "/admin/conversations/" + listed["agent"].text() + "?user=" + listed["user"].text();
+      for (const Parsed story = get(target, admin).json(); const wire::Json row : story["rows"]) {
+        ++rows;
+        if (row["status"].integer() != 200 || row["chain"].empty() ||
+            row["chain"].first().is(row["model"].text()))
+          continue;
+        EXPECT_FALSE(row["passed_over"].empty()) << row.raw();
+      }
+    }
+    EXPECT_EQ(get("/v1/status", admin).status, 200);
+    return rows;
+  }
+
   Provider collector;
   Issuer issuer;
   std::vector<DrawnRequest> drawn;
@@ -135,6 +156,7 @@ TEST_P(Combination, EveryRequestEndsOnceAndEveryBudgetHolds) {
   for (const wire::Json row : spent["rows"])
     refreshes += row["task"].is("keep-warm") ? row["requests"].integer().value_or(0) : 0;
   EXPECT_EQ(spent["total"]["requests"].integer(), requests - sent_after_revocation + refreshes);
+  EXPECT_EQ(check_conversations(spent["total"]), spent["total"]["requests"].integer());
   EXPECT_GE(spent["total"]["output_tokens"].integer(), answered_tokens.load());
   EXPECT_LE(spent["total"]["cost_usd"].number(), Features::budget_usd + Features::overdraft_usd);
 }

@@ -75,7 +75,8 @@ Features Features::draw(Random& random) {
           .team_budgets = chance(random, 50),
           .secrets = chance(random, 60),
           .keep_warm = chance(random, 70),
-          .stages = chance(random, 60)};
+          .stages = chance(random, 60),
+          .provider_errors = chance(random, 50)};
 }
 
 std::string Features::yaml() const {
@@ -112,12 +113,13 @@ users:
 limits: {{{gateway_limits}}}
 teams:
   core: {{members: [first, second], limits: {{{team_limits}}}}}
+log: {{provider_errors: {provider_errors}}}
 {routes}
 {traces}
 {secrets}
 {signing}
 )",
-      fmt::arg("keep_warm", keep_warm ? "250ms" : "off"),
+      fmt::arg("provider_errors", provider_errors), fmt::arg("keep_warm", keep_warm ? "250ms" : "off"),
       fmt::arg("routes",
                stages ? "routes: [{match: {model: a, stage: editing, share: 50%}, chain: [b, a]}]" : ""),
       fmt::arg("team_limits", team_budgets ? "weekly_usd: 19, total_usd: 18" : "concurrency: 100"),

@@ -41,6 +41,7 @@ struct Features {
   bool secrets = false;  // they are looked for, and keep a conversation from the cloud and the first provider
   bool keep_warm = false;
   bool stages = false;  // half of the conversations that have edited go to "b" first
+  bool provider_errors = false;
 
   static Features draw(Random& random);
   std::string yaml() const;

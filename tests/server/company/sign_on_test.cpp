@@ -167,16 +167,18 @@ TEST_F(SignOn, EveryRouteAgainstEveryRole) {
         "POST /v1/messages/count_tokens", "POST /v1/responses", "GET /v1/models", "GET /v1/models/a",
         "GET /v1/model/info"}},
       {"13y3311", {"POST /mcp", "GET /v1/mcp/tools", "POST /v1/mcp/invoke"}},
-      {"1yyyy11", {"GET /v1/usage"}},
+      {"1yyyy11", {"GET /v1/usage", "GET /v1/status"}},
       {"133y311", {"GET /metrics"}},
       {"133y33y",
        {"GET /admin/overview", "GET /admin/spend", "GET /admin/report", "GET /admin/budgets",
         "GET /admin/live", "GET /admin/cluster", "GET /admin/requests", "GET /admin/keys", "GET /admin/audit",
-        "GET /admin/warming", "POST /admin/keys", "POST /admin/keys/revoke", "POST /admin/keys/rotate",
-        "POST /admin/keys/allow", "GET /v1/admin/keys"}},
+        "GET /admin/warming", "GET /admin/conversations", "GET /admin/conversations/ID", "POST /admin/keys",
+        "POST /admin/keys/revoke", "POST /admin/keys/rotate", "POST /admin/keys/allow",
+        "GET /v1/admin/keys"}},
       {"11111yy",
        {"GET /me/overview", "GET /me/spend", "GET /me/report", "GET /me/budgets", "GET /me/requests",
-        "GET /me/keys", "POST /me/keys", "POST /me/keys/revoke"}}};
+        "GET /me/conversations", "GET /me/conversations/ID", "GET /me/keys", "POST /me/keys",
+        "POST /me/keys/revoke"}}};
 
   std::string all_routes;
   for (const auto& [expected, group] : routes) {

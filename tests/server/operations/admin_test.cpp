@@ -121,8 +121,8 @@ TEST_F(Admin, BadInputIsRefusedWithItsFix) {
   start({.a = priced});
   const std::vector<std::pair<std::string, std::string>> targets{
       {"spend?sinse=7d", R"(closest: \"since\")"},
-      {"spend?since=2h", "whole days"},
-      {"spend?since=400d", "whole days"},
+      {"spend?since=2026-12-31T25", "or a time such as"},
+      {"spend?since=400d", "1 to 366 days"},
       {"spend?baseline=b", "set models.b.price"},
       {"report?by=modle", R"(closest: \"model\")"},
       {"report?format=xml", "use json, csv"},

@@ -40,6 +40,12 @@ TEST_P(Rows, ComeBackAsTheyWereRecorded) {
   full.demand = {"converse", 12, 4096, 2, "a, b", "relay", true};
   full.cache_miss = {"expired", 5000, usd("0.1")};
   full.loop_repeats = 4;
+  full.reasons = {.chain = "first\n本地", .waited_for = "a slot", .refusal = "No.", .retry_after = 3s};
+  full.reasons.add_passed_over({"本地", PassedOver::Reason::failed, "HTTP 529"});
+  full.context = {{1, 2, 3, 4, 5, 6}, true};
+  add_tool_size(full.context.called, "读", 5, 2);
+  add_tool_size(full.context.offered, "Bash", 2);
+  full.attempts[0].error = full.attempts[2].error = "It broke.";
   const std::vector records{request("refused", {}), full};
   store(records);
   EXPECT_EQ(stored(), records);
@@ -77,7 +83,7 @@ TEST_P(Rows, AreFoundByStatusBadgeAndEarlierAttempt) {
   records[0].status = 429;
   records[0].outcome = "rate_limit_exceeded";
   records[1].attempts.insert(records[1].attempts.begin(),
-                             {.model = "flaky", .day = day, .outcome = "HTTP 529"});
+                             {.model = "flaky", .outcome = "HTTP 529", .day = day});
   records[2].loop_repeats = 7;
   records[3].cache_miss.cause = "expired";
   store(records);
@@ -111,7 +117,8 @@ TEST_P(Rows, AreChosenByTheirArrival) {
 }
 
 TEST_P(Rows, CountTheirEarlierAttemptsInLoopsAndRecentUse) {
-  RequestRecord looping = request("r", {attempt("broken", {.input = 9}, "0.19"), attempt("big", {}, "0.06")});
+  RequestRecord looping = request(
+      "r", {attempt("broken", {.output = 1'000'000}, "0.19"), attempt("big", {.output = 1'000'000}, "0.06")});
   looping.loop_repeats = 5;
   store({looping});
   EXPECT_EQ(ledger_client().loops(day, day, 10).at(0).cost, usd("0.25"));

@@ -58,6 +58,12 @@ class VersionThree : public OldLedger {
     EXPECT_EQ(access.revoked.size(), 1U);
     EXPECT_EQ(access.grants, (std::vector<Grant>{{"user:ann", usd("2"), records[0].day}}));
 
+    store({});
+    Money in_conversations;
+    ledger_client().each_conversation({.most = 10},
+                                      [&](const Conversation& one) { in_conversations += one.priced_cost; });
+    EXPECT_EQ(in_conversations, usd("2"));
+
     RequestRecord fresh = on(records[0].day, request("fresh"));
     fresh.caller.team = "web";
     store({fresh});
@@ -106,6 +112,14 @@ TEST_F(VersionOne, OpensWhole) {
             (KeyTerms{"laptop", "ann", "api", {"up", "down"}, {"inference"}}));
   EXPECT_EQ(access.grants, (std::vector<Grant>{{"workspace:api", usd("5"), records.front().day}}));
   EXPECT_EQ(ledger_client().grants(Day(), records.front().day).at(0).made, std::nullopt);
+}
+
+TEST_F(VersionOne, GetsItsConversationsWithNoDaemon) {
+  std::int64_t requests = 0;
+  LedgerClient opened = ledger_client();
+  opened.each_conversation({.most = 10}, [&](const Conversation& one) { requests += one.requests; });
+  EXPECT_EQ(requests, 4);
+  EXPECT_FALSE(opened.has_ungrouped_requests());
 }
 
 TEST_F(VersionOne, TakesNewRows) {

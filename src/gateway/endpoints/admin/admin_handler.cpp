@@ -26,6 +26,11 @@ bool is_own_path(std::string_view path) {
   return path == "/me" || path.starts_with("/me/");
 }
 
+// Any key may read these, about itself.
+bool is_key_path(std::string_view path) {
+  return path == "/usage" || path == "/status";
+}
+
 Failure not_found(std::string message) {
   return {.code = ErrorCode::not_found, .message = std::move(message), .final = true};
 }
@@ -101,7 +106,7 @@ Failure sign_in_needed(const config::Config& config) {
 
 Result<Principal> authorize(const Snapshot& snapshot, const RequestContext& context) {
   const net::MessageHead& request = context.head();
-  if (context.path == "/usage") return context.authenticator.recognise(snapshot, request);
+  if (is_key_path(context.path)) return context.authenticator.recognise(snapshot, request);
 
   const Forwarded forwarded =
       read_forwarded(context.exchange.peer(), request.headers, snapshot.config().trusted_proxies);
@@ -137,8 +142,8 @@ Result<const AdminRoute*> find_route(const RequestContext& context) {
   std::vector<std::string> methods;
   std::vector<std::string> paths;
   for (const AdminRoute& route : admin_routes()) {
-    if (route.path == context.path && route.method == context.method()) return &route;
-    if (route.path == context.path) methods.emplace_back(route.method);
+    if (route.match(context.path) && route.method == context.method()) return &route;
+    if (route.match(context.path)) methods.emplace_back(route.method);
     if (route.method == "GET" &&
         (is_own_path(context.path) ? is_own_path(route.path) : is_admin_path(route.path)))
       paths.emplace_back(route.path);
@@ -176,7 +181,7 @@ Result<AdminJob> prepare(const AdminRoute& route, const AdminRequest& request) {
 bool AdminHandler::serves(const RequestContext& context) const {
   const std::string_view path = context.path;
   return path == "/" || path.starts_with(page_folder) || is_admin_path(path) || is_own_path(path) ||
-         path == "/usage" || path == "/model/info";
+         is_key_path(path) || path == "/model/info";
 }
 
 net::Task<Rejection> AdminHandler::handle(const RequestContext& context) {
@@ -206,6 +211,7 @@ net::Task<Rejection> AdminHandler::answer(const RequestContext& context, const A
       .principal = *principal,
       .caller = routing::identify(context.head().headers, principal->key(), snapshot->config()).caller,
       .is_for_own = is_own_path(context.path),
+      .id = route.match(context.path).value_or(""),
       .query = std::string(context.head().query()),
       .body = std::move(body)};
   auto prepared = prepare(route, request);

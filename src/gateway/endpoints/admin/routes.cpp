@@ -5,6 +5,7 @@
 #include <future>
 
 #include "sluice/admin/keys.hpp"
+#include "sluice/core/url_encoding.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/telemetry/log.hpp"
 
@@ -37,6 +38,13 @@ AdminJob from_ledger(const AdminRequest& /*request*/) {
   return {[](const AdminRequest& request, const Sources& sources) {
     flush(request.daemon.ledger);
     return read(sources, request.query);
+  }};
+}
+
+AdminJob story(const AdminRequest& /*request*/) {
+  return {[](const AdminRequest& request, const Sources& sources) {
+    flush(request.daemon.ledger);
+    return admin::story_json(sources, request.id, request.query);
   }};
 }
 
@@ -74,6 +82,14 @@ AdminJob usage(const AdminRequest& /*request*/) {
     flush(request.daemon.ledger);
     return admin::usage_json(sources, request.principal.key(), request.caller, request.principal.expires,
                              totals_in(request.daemon.admitter));
+  }};
+}
+
+AdminJob status_line(const AdminRequest& /*request*/) {
+  return {[](const AdminRequest& request, const Sources& sources) {
+    flush(request.daemon.ledger);
+    return admin::status_json(sources, request.query, request.principal.key(), request.caller,
+                              totals_in(request.daemon.admitter));
   }};
 }
 
@@ -155,6 +171,8 @@ constexpr std::array routes{AdminRoute{"GET", "/admin/overview", overview},
                             AdminRoute{"GET", "/admin/budgets", budgets},
                             AdminRoute{"GET", "/admin/live", live},
                             AdminRoute{"GET", "/admin/cluster", cluster_status},
+                            AdminRoute{"GET", "/admin/conversations", from_ledger<admin::conversations_json>},
+                            AdminRoute{"GET", "/admin/conversations/ID", story},
                             AdminRoute{"GET", "/admin/requests", from_ledger<admin::requests_json>},
                             AdminRoute{"GET", "/admin/keys", from_ledger<keys>},
                             AdminRoute{"POST", "/admin/keys", change_keys<admin::create_key>},
@@ -166,17 +184,28 @@ constexpr std::array routes{AdminRoute{"GET", "/admin/overview", overview},
                             AdminRoute{"GET", "/me/spend", from_ledger<admin::spend_json>},
                             AdminRoute{"GET", "/me/report", report},
                             AdminRoute{"GET", "/me/budgets", own_budgets},
+                            AdminRoute{"GET", "/me/conversations", from_ledger<admin::conversations_json>},
+                            AdminRoute{"GET", "/me/conversations/ID", story},
                             AdminRoute{"GET", "/me/requests", from_ledger<admin::requests_json>},
                             AdminRoute{"GET", "/me/keys", from_ledger<keys>},
                             AdminRoute{"POST", "/me/keys", change_keys<admin::create_own_key>},
                             AdminRoute{"POST", "/me/keys/revoke", change_keys<admin::revoke_own_key>},
-                            AdminRoute{"GET", "/usage", usage}};
+                            AdminRoute{"GET", "/usage", usage},
+                            AdminRoute{"GET", "/status", status_line}};
 
 }  // namespace
 
 void put_in_force(const DaemonState& daemon, store::LedgerClient& ledger, Day today) {
   flush(daemon.ledger);  // a refresh that read the keys before the change goes first
   daemon.access.apply(ledger.access(today));
+}
+
+std::optional<std::string> AdminRoute::match(std::string_view asked) const {
+  constexpr std::string_view placeholder = "ID";
+  if (!path.ends_with(placeholder)) return asked == path ? std::optional(std::string()) : std::nullopt;
+  const std::string_view folder = path.substr(0, path.size() - placeholder.size());
+  if (!asked.starts_with(folder)) return std::nullopt;
+  return percent_decoded(asked.substr(folder.size()));
 }
 
 std::span<const AdminRoute> admin_routes() {

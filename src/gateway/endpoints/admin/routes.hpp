@@ -28,6 +28,7 @@ struct AdminRequest {
   Principal principal;
   Caller caller;
   bool is_for_own = false;  // under /me
+  std::string id;           // from the end of the path
   std::string query;
   std::string body;
 };
@@ -42,10 +43,13 @@ struct AdminJob {
 
 struct AdminRoute {
   std::string_view method;
-  std::string_view path;
+  std::string_view path;  // it may end in the placeholder ID
   // Runs on the loop, and may throw admin::BadInput. Anything that holds a lock of the requests' for long is
   // done here: the worker's thread has a low priority, and could keep requests waiting.
   AdminJob (*prepare)(const AdminRequest&);
+
+  // Nothing if the path is not this route's. Otherwise what stands for the placeholder, if there is one.
+  std::optional<std::string> match(std::string_view asked) const;
 };
 
 std::span<const AdminRoute> admin_routes();

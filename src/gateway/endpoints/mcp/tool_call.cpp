@@ -109,7 +109,7 @@ net::Task<std::optional<Failure>> ToolCall::admit(const FoundTool& found) {
   const Lease::Terms terms{
       .since = asked_at, .pause_at = never, .give_up_at = asked_at + config.defaults.max_wait};
   const Lease::Outcome outcome = co_await scope_.lease().acquire(waiter_, terms);
-  record.waited = Clock::now() - asked_at;
+  scope_.add_wait(Clock::now() - asked_at, outcome.blocking_limit.description);
   scope_.cancel_if_revoked();
   if (waiter_.cancelled()) co_return cancellation(false);
   if (outcome.verdict == limits::Verdict::granted) co_return std::nullopt;
@@ -145,8 +145,7 @@ net::Task<Result<mcp::ToolResult>> ToolCall::send(const FoundTool& found, mcp::H
 
 Failure ToolCall::refuse(Failure failure) {
   if (scope_.notes().log_note.empty()) scope_.notes().log_note = failure.message;
-  scope_.release_and_unlist();
-  scope_.finish(failure.status(), name_of(failure.code));
+  scope_.finish_as_refused(failure);
   return failure;
 }
 
@@ -154,7 +153,9 @@ Failure ToolCall::refuse(Failure failure) {
 Failure ToolCall::describe(const mcp::ServerError& error, const config::McpServer& server, bool was_sent) {
   if (error.kind == mcp::ServerError::Kind::cancelled) return cancellation(was_sent);
   scope_.notes().log_note = "the server " + error.cause;
-  return error.as_failure(server.name);
+  Failure failure = error.as_failure(server.name);
+  failure.own_words = scope_.notes().log_note;
+  return failure;
 }
 
 Failure ToolCall::cancellation(bool was_sent) const {

@@ -34,12 +34,12 @@ std::string with_numbered_parameters(std::string_view sql) {
   return numbered.append(sql);
 }
 
-// Line breaks are kept, because they separate the items of a list.
+// Line breaks and tabs are kept, because they separate the items of a list and their fields.
 std::string storable(std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string stored;
-  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
-    stored += printable(text.substr(0, end), end) + '\n';
+  for (std::size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
+    stored += printable(text.substr(0, end), end) + text[end];
     text.remove_prefix(end + 1);
   }
   return stored + printable(text, text.size());

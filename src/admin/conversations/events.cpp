@@ -1,0 +1,217 @@
+#include "sluice/admin/events.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "large_inputs.hpp"
+#include "sluice/admin/wording.hpp"
+#include "sluice/core/text.hpp"
+
+namespace sluice::admin {
+namespace {
+
+using Kind = Event::Kind;
+using Requests = std::span<const RequestRecord>;
+using Positions = std::span<const std::size_t>;
+
+constexpr Duration least_pause = 5min;
+
+// The requests that follow from each other: those of the conversation itself, or of one subagent.
+struct History {
+  bool is_subagent = false;
+  std::vector<std::size_t> answered;
+  std::vector<std::size_t> all;
+};
+
+// Subagents that share a name differ in their threads. A request that failed has none.
+std::vector<History> histories_of(Requests requests) {
+  std::map<std::pair<std::string_view, std::uint64_t>, History> histories;
+  for (std::size_t position = 0; position < requests.size(); ++position) {
+    const RequestRecord& request = requests[position];
+    const RequestRole role = request.role();
+    if (role == RequestRole::side || role == RequestRole::refresh) continue;
+    const bool shares_name = role == RequestRole::subagent && request.caller.parent.empty();
+    History& history = histories[{request.caller.agent, shares_name ? request.turn.thread | 1 : 0}];
+    history.is_subagent |= role == RequestRole::subagent;
+    history.all.push_back(position);
+    if (request.answer() != nullptr) history.answered.push_back(position);
+  }
+  std::vector<History> all;
+  all.reserve(histories.size());
+  for (auto& entry : histories) all.push_back(std::move(entry.second));
+  return all;
+}
+
+Money priced_cost(const RequestRecord& request) {
+  return request.cost().value_or(Money());
+}
+
+Money cost_of_all(Requests requests, Positions positions) {
+  Money cost;
+  for (const std::size_t position : positions) cost += priced_cost(requests[position]);
+  return cost;
+}
+
+Money cost_of_lost_attempts(const RequestRecord& request) {
+  const AttemptRecord* const answer = request.answer();
+  return priced_cost(request) - (answer == nullptr ? Money() : answer->cost.value_or(Money()));
+}
+
+std::string paid_again(const CacheMiss& miss) {
+  return fmt::format("{} were paid for again.", counted(miss.tokens, "token"));
+}
+
+std::optional<Event> pause_between(Requests requests, std::size_t earlier, std::size_t position) {
+  const RequestRecord& before = requests[earlier];
+  const RequestRecord& request = requests[position];
+  const Duration pause = request.arrived - (before.arrived + before.took);
+  const CacheMiss& miss = request.cache_miss;
+  Event event{Kind::pause, position, fmt::format("A pause of {}.", rough_duration(pause))};
+  std::int64_t refreshes = 0;
+  for (const RequestRecord& between : requests.subspan(earlier, position - earlier)) {
+    if (!between.is_refresh() || between.turn.thread != before.turn.thread) continue;
+    ++refreshes;
+    event.cost += priced_cost(between);
+  }
+  if (pause < least_pause && !miss.after_pause && refreshes == 0) return std::nullopt;
+  if (refreshes > 0) event.text += fmt::format(" Sluice refreshed the cache {}.", counted(refreshes, "time"));
+  if (miss.after_pause) {
+    event.text += " The cache expired, so " + paid_again(miss);
+    event.cost += miss.cost;
+  }
+  return event;
+}
+
+std::string cause_of_change(const RequestRecord& before, const RequestRecord& request) {
+  if (std::string reasons = describe_passed_over(request); !reasons.empty()) return ": " + reasons;
+  if (request.asked_model != before.asked_model) return ": the client asked for " + request.asked_model;
+  if (request.route != before.route && !request.route.empty()) return ": it took the route " + request.route;
+  return before.reasons.passed_over.empty() ? "" : ": it was available again";
+}
+
+// `before` is null for a history's first answer, which is marked if it did not come from the first model.
+std::optional<Event> model_change(const RequestRecord* before, Requests requests, std::size_t position) {
+  const RequestRecord& request = requests[position];
+  const std::string& model = request.answer()->model;
+  if (before == nullptr ? request.reasons.passed_over.empty() : before->answer()->model == model)
+    return std::nullopt;
+  Event event{Kind::model_change, position, {}, cost_of_lost_attempts(request)};
+  event.text = before == nullptr ? fmt::format("{} answered: {}.", model, describe_passed_over(request))
+                                 : fmt::format("{} took over from {}{}.", model, before->answer()->model,
+                                               cause_of_change(*before, request));
+  if (request.cache_miss.cause == "model_changed") {
+    event.text += " It had no cache, so " + paid_again(request.cache_miss);
+    event.cost += request.cache_miss.cost;
+  }
+  return event;
+}
+
+void add_turn_events(Requests requests, Positions turns, std::vector<Event>& events) {
+  for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+    const std::size_t position = turns[turn];
+    const RequestRecord& request = requests[position];
+    const RequestRecord* const before = turn == 0 ? nullptr : &requests[turns[turn - 1]];
+    if (auto pause = turn == 0 ? std::nullopt : pause_between(requests, turns[turn - 1], position))
+      events.push_back(std::move(*pause));
+    std::optional<Event> change = model_change(before, requests, position);
+    const CacheMiss& miss = request.cache_miss;
+    const bool is_miss_told = (turn > 0 && miss.after_pause) || (change && miss.cause == "model_changed");
+    if (change) {
+      events.push_back(std::move(*change));
+    } else if (const Money lost = cost_of_lost_attempts(request); lost > Money()) {
+      const AttemptRecord& first = request.attempts.front();
+      events.push_back(
+          {Kind::failure, position,
+           fmt::format("An attempt at {} was paid for and lost ({}).", first.model, first.outcome), lost});
+    }
+    if (!miss.cause.empty() && !is_miss_told) {
+      events.push_back({Kind::cache_miss, position,
+                        fmt::format("The cache missed, since {}. {}", describe_miss(miss), paid_again(miss)),
+                        miss.cost});
+    }
+  }
+}
+
+// Calls `visit` with each run of requests that have the same label. An empty label is no run.
+void each_run(Requests requests, Positions positions, const auto& label_of, const auto& visit) {
+  while (!positions.empty()) {
+    const std::string_view label = label_of(requests[positions.front()]);
+    const auto end =
+        std::ranges::find_if(positions, [&](std::size_t at) { return label_of(requests[at]) != label; });
+    if (!label.empty()) visit(Positions(positions.begin(), end));
+    positions = {end, positions.end()};
+  }
+}
+
+// An agent may ask more than once for the summary.
+void add_compactions(Requests requests, Positions turns, std::vector<Event>& events) {
+  const auto label_of = [](const RequestRecord& request) -> std::string_view {
+    return request.role() == RequestRole::compaction ? "compaction" : "";
+  };
+  each_run(requests, turns, label_of, [&](Positions run) {
+    const auto next = std::ranges::upper_bound(turns, run.back());
+    const std::string result = next == turns.end() ? "" : " to " + counted(requests[*next].input(), "token");
+    events.push_back({Kind::compaction, run.front(),
+                      fmt::format("The context was compacted from {}{}.",
+                                  counted(requests[run.front()].input(), "token"), result),
+                      cost_of_all(requests, run)});
+  });
+}
+
+void add_loops(Requests requests, Positions positions, std::vector<Event>& events) {
+  const auto label_of = [](const RequestRecord& request) -> std::string_view {
+    return request.loop_repeats > 0 ? "loop" : "";
+  };
+  each_run(requests, positions, label_of, [&](Positions run) {
+    events.push_back({Kind::loop, run.front(),
+                      fmt::format("The same tool call had the same result {} running.",
+                                  counted(requests[run.back()].loop_repeats, "time")),
+                      cost_of_all(requests, run)});
+  });
+}
+
+void add_failures(Requests requests, Positions positions, std::vector<Event>& events) {
+  const auto label_of = [](const RequestRecord& request) -> std::string_view {
+    return request.outcome == "ok" ? "" : std::string_view(request.outcome);
+  };
+  each_run(requests, positions, label_of, [&](Positions run) {
+    const RequestRecord& first = requests[run.front()];
+    std::string outcome = first.outcome;
+    replace_all(outcome, "_", " ");
+    std::string text = fmt::format("{} failed: {}.", counted(std::ssize(run), "request"), outcome);
+    if (!first.reasons.refusal.empty()) text += ' ' + first.reasons.refusal;
+    events.push_back({Kind::failure, run.front(), std::move(text), cost_of_all(requests, run)});
+  });
+}
+
+std::vector<Event> events_of(Requests requests, const History& history) {
+  std::vector<Event> events;
+  add_large_inputs(requests, history.answered, events);
+  add_turn_events(requests, history.answered, events);
+  add_compactions(requests, history.answered, events);
+  add_loops(requests, history.all, events);
+  add_failures(requests, history.all, events);
+  if (!history.is_subagent) return events;
+  for (Event& event : events) event.text += " This was in a subagent.";
+  if (history.answered.empty()) return events;
+  events.insert(events.begin(),
+                {Kind::subagent, history.all.front(),
+                 fmt::format("A subagent made {} on {}.", counted(std::ssize(history.all), "request"),
+                             requests[history.answered.back()].answer()->model),
+                 cost_of_all(requests, history.all)});
+  return events;
+}
+
+}  // namespace
+
+std::vector<Event> find_events(Requests requests) {
+  std::vector<Event> events;
+  for (const History& history : histories_of(requests))
+    std::ranges::move(events_of(requests, history), std::back_inserter(events));
+  std::ranges::stable_sort(events, {}, &Event::request);
+  return events;
+}
+
+}  // namespace sluice::admin
