@@ -4,6 +4,8 @@ interface Access {
   requires_key: boolean;
   has_sign_on: boolean;
   role: "admin" | "person" | null;
+  has_config_file: boolean;
+  config_file: string | null;
 }
 
 interface Overview {
@@ -13,6 +15,8 @@ interface Overview {
   key_lifetime_ms: number | null;
   may_change_keys: boolean;
   today: string;
+  timezone: string | null;
+  utc_offset_ms: number;
   has_traffic: boolean;
   models: string[];
   baselines: string[];
@@ -90,6 +94,7 @@ interface Spend {
   saved: Savings;
   cache_misses: (Misses & { cause: string; after_pause: Misses })[];
   loops: Loop[];
+  detail_since: string | null;
 }
 
 type KeyBudget = "daily_usd" | "weekly_usd" | "monthly_usd" | "total_usd";
@@ -103,6 +108,7 @@ interface Budget {
   left: number;
   renews: string | null;
   runs_out: string | null;
+  needed: number | null;
 }
 
 interface Caller {
@@ -123,6 +129,10 @@ interface LiveRequest extends Caller {
   model: string;
   phase: "queued" | "sleeping" | "calling" | "answering";
   waiting_for: string | null;
+}
+
+interface LiveGroup extends LiveRequest {
+  count: number;
 }
 
 interface Gauge {
@@ -146,6 +156,7 @@ interface LiveState {
   state: "ready" | "resting" | "breaker_open" | "being_probed" | "disabled";
   ready_in_ms: number | null;
   demoted: boolean;
+  awaits_probe: boolean;
   limits: Gauge[];
 }
 
@@ -163,6 +174,8 @@ interface LiveModel extends LiveState {
 interface Live {
   total: number;
   requests: LiveRequest[];
+  groups: LiveGroup[];
+  phases: Record<LiveRequest["phase"], number>;
   recent_ms: number;
   models: LiveModel[];
 }
@@ -181,6 +194,7 @@ interface Attempt {
   output_tokens: number;
   reasoning_tokens: number;
   estimated: boolean;
+  error: string | null;
   cost_usd: number | null;
 }
 
@@ -191,7 +205,23 @@ interface Routing {
   chain: string[];
 }
 
-interface PastRequest extends Caller {
+type ContextPart = "system" | "tools" | "user" | "assistant" | "results" | "attachments";
+
+interface Causes {
+  chain: string[];
+  passed_over: { model: string; reason: string; detail: string; text: string }[];
+  waited_for: string | null;
+  refusal: string | null;
+  retry_after_ms: number | null;
+  cache_miss: CacheMiss | null;
+  loop_repeats: number;
+  context: Record<ContextPart, number>;
+  unseen_tokens: number;
+  results_by_tool: { tool: string; tokens: number; calls: number }[];
+}
+
+interface PastRequest extends Caller, Causes {
+  conversation: string;
   id: string;
   arrived: string;
   dialect: string;
@@ -205,10 +235,8 @@ interface PastRequest extends Caller {
   first_output_ms: number | null;
   took_ms: number;
   cost_usd: number | null;
-  cache_miss: CacheMiss | null;
   stage: string;
   saved: Savings;
-  loop_repeats: number;
   restrictions: string[];
   secrets: string[];
   attempts: Attempt[];
@@ -221,12 +249,63 @@ interface RequestPage {
   searched_to: string | null;
 }
 
+interface Conversation extends Omit<Caller, "task" | "repository"> {
+  started: string;
+  ended: string;
+  length_ms: number;
+  requests: number;
+  turns: number;
+  failed: number;
+  unpriced_requests: number;
+  largest_input_tokens: number;
+  cost_usd: number | null;
+}
+
+interface ConversationList {
+  rows: Conversation[];
+  count: number;
+  cost_usd: number;
+  median: { cost_usd: number | null; turns: number | null; length_ms: number | null };
+  is_cut: boolean;
+  is_partial: boolean;
+}
+
+interface StoryRow extends Causes {
+  id: string;
+  arrived: string;
+  role: "turn" | "subagent" | "compaction" | "side" | "refresh";
+  model: string;
+  outcome: string;
+  input_tokens: number;
+  cached_tokens: number;
+  output_tokens: number;
+  cost_usd: number | null;
+}
+
+interface StoryEvent {
+  kind:
+    "large_input" | "pause" | "cache_miss" | "model_change" | "compaction" | "subagent" | "loop" | "failure";
+  request: string;
+  text: string;
+  cost_usd: number;
+}
+
+interface Story {
+  conversation: Conversation;
+  events: StoryEvent[];
+  fullest: string | null;
+  unused_tools: { tool: string; tokens: number }[];
+  has_earlier: boolean;
+  rows: StoryRow[];
+}
+
 interface Key extends Record<KeyBudget, number | null> {
   name: string;
   user: string;
   team: string;
   workspace: string;
   models: string[];
+  fallbacks: string[];
   tools: string[];
   scopes: string[];
   source: "config" | "issued";
@@ -242,6 +321,7 @@ interface NewKey {
   name: string;
   key: string;
   warnings?: string[];
+  fallbacks?: string[];
 }
 
 interface AuditEntry {
@@ -266,6 +346,7 @@ interface Readings {
   budgets: { total: number; budgets: Budget[] };
   live: Live;
   requests: RequestPage;
+  conversations: ConversationList;
   keys: { keys: Key[]; barred: string[] };
   audit: { rows: AuditEntry[]; is_cut: boolean };
   cluster: { redis: RedisStatus | null };

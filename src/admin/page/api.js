@@ -1,8 +1,12 @@
 // Calls to the gateway. The admin key is kept only as long as the tab.
 
 const keyItem = "sluice.key";
+const readTimeoutMs = 60_000;
+const signOutTimeoutMs = 4000;
 
 export class KeyNeeded extends Error {}
+/** Sluice answered, and found fault with what was asked. */
+export class Refused extends Error {}
 
 /** A person who is no administrator reads the same views from /me, which gives only what is their own. */
 let routes = "admin";
@@ -21,7 +25,9 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 async function call(path, options = {}) {
   const headers = new Headers(options.body ? { "Content-Type": "application/json" } : {});
   if (hasKey()) headers.set("Authorization", `Bearer ${sessionStorage.getItem(keyItem)}`);
-  const response = await fetch(path, { ...options, headers }).catch(() => {
+  // A change is not given up on, since its answer may hold a secret that cannot be asked for again.
+  const signal = options.method ? null : AbortSignal.timeout(readTimeoutMs);
+  const response = await fetch(path, { signal, ...options, headers }).catch(() => {
     throw new Error("Sluice does not answer. Check that it is running.");
   });
   if (response.ok) return response;
@@ -31,6 +37,7 @@ async function call(path, options = {}) {
     throw new KeyNeeded(
       hasKey() ? "Sluice does not know this key. It may have been revoked." : "You are signed out.",
     );
+  if (response.status === 400) throw new Refused(message);
   throw response.status === 403 && hasKey() ? new KeyNeeded(message) : new Error(message);
 }
 
@@ -44,7 +51,8 @@ export async function readAccess() {
   return access;
 }
 
-export const signOut = () => call("auth/logout", { method: "POST" });
+export const signOut = () =>
+  call("auth/logout", { method: "POST", signal: AbortSignal.timeout(signOutTimeoutMs) });
 
 /**
  * @template {keyof Readings} Name
@@ -54,6 +62,17 @@ export const signOut = () => call("auth/logout", { method: "POST" });
  */
 export async function read(name, query = {}) {
   return (await call(`${routes}/${name}?${new URLSearchParams(query)}`)).json();
+}
+
+/**
+ * @param {string} id
+ * @param {Record<string, string>} query
+ * @returns {Promise<Story>}
+ */
+export async function readStory(id, query) {
+  return (
+    await call(`${routes}/conversations/${encodeURIComponent(id)}?${new URLSearchParams(query)}`)
+  ).json();
 }
 
 /** @param {Record<string, string>} query */

@@ -2,9 +2,9 @@
 
 import { read } from "./api.js";
 import { el } from "./dom.js";
-import { moment } from "./format.js";
 import { card, code, empty, heading, name, select, shortTable, table, twoLines } from "./parts.js";
 import { addressOf, change } from "./place.js";
+import { moment } from "./time.js";
 
 const periods = { "30d": "Last 30 days", "1d": "Today", "7d": "Last 7 days", "365d": "Last year" };
 
@@ -12,8 +12,8 @@ const periods = { "30d": "Last 30 days", "1d": "Today", "7d": "Last 7 days", "36
 const entryColumns = [
   ["Time", "time", (entry) => moment(entry.time, true)],
   ["Who", "third", (entry) => name(entry.actor)],
-  ["Did", "wide", (entry) => code(entry.action)],
-  ["To", "grow", (entry) => twoLines(name(entry.target || "–"), el("span", "wrapped", entry.detail))],
+  ["Did", "second", (entry) => code(entry.action)],
+  ["To", "grow second", (entry) => twoLines(name(entry.target || "–"), el("span", "wrapped", entry.detail))],
 ];
 
 /** @type {import("./parts.js").Column<PastRequest>[]} */
@@ -24,10 +24,10 @@ const secretColumns = [
     "grow",
     (request) => name(request.secrets.join("; "), addressOf("requests", { agent: request.agent })),
   ],
-  ["Caller", "third wide", (request) => twoLines(name(request.user), name(request.workspace))],
+  ["Caller", "third second", (request) => twoLines(name(request.user), name(request.workspace))],
   [
     "Sent to",
-    "third wide",
+    "third second",
     (request) =>
       name([...new Set(request.attempts.map((each) => each.provider))].join(", ") || "No provider"),
   ],
@@ -40,7 +40,10 @@ const secretColumns = [
  */
 export async function auditView(_overview, settings) {
   const since = Object.hasOwn(periods, settings.since) ? settings.since : "30d";
-  const [audit, found] = await Promise.all([read("audit", { since }), read("requests", { only: "secret" })]);
+  const [audit, found] = await Promise.all([
+    read("audit", { since }),
+    read("requests", { only: "secret", since }),
+  ]);
   const search = el("a", { href: addressOf("requests", { only: "secret" }) }, "The latest; search for more");
   const content = [
     heading(

@@ -1,5 +1,6 @@
-import { compact, count, moment, usd } from "./format.js";
+import { compact, count, usd } from "./format.js";
 import { badge, card, code, empty, meter, name, shortTable, twoLines } from "./parts.js";
+import { moment } from "./time.js";
 
 const periods = {
   daily_usd: "daily",
@@ -17,6 +18,7 @@ const display = (budget, amount) => (budget.budget === "daily_tokens" ? compact(
 
 /** @param {Budget} budget */
 function owner({ scope, budget }) {
+  if (!scope.includes(":")) return twoLines("The whole gateway", periods[budget]);
   const kind = scope.slice(0, scope.indexOf(":"));
   const own = scope.slice(kind.length + 1);
   return twoLines(name(own === "*" ? `Each new ${kind}` : own), `${kind}, ${periods[budget]}`);
@@ -24,7 +26,7 @@ function owner({ scope, budget }) {
 
 /** @param {Budget} budget */
 function use(budget) {
-  const tone = budget.spent >= budget.limit ? "bad" : budget.runs_out ? "warn" : "info";
+  const tone = budget.spent >= budget.limit ? "bad" : budget.runs_out || budget.needed ? "warn" : "info";
   const reserved = budget.reserved > 0 ? `, ${display(budget, budget.reserved)} reserved` : "";
   return twoLines(
     meter([budget.spent / budget.limit, tone], [budget.reserved / budget.limit, `${tone} faint`]),
@@ -36,6 +38,11 @@ function use(budget) {
 function outlook(budget) {
   const renewal = budget.renews ? `renews ${moment(budget.renews)}` : "never renews";
   if (budget.spent >= budget.limit) return twoLines(badge("bad", "Spent"), renewal);
+  if (budget.needed)
+    return twoLines(
+      badge("warn", "Refuses large requests"),
+      `one needed ${display(budget, budget.needed)}; ${renewal}`,
+    );
   if (budget.runs_out) return twoLines(badge("warn", `Runs out ${moment(budget.runs_out)}`), renewal);
   if (!budget.renews) return twoLines(badge("plain", "Not spent"), renewal);
   return twoLines(badge("good", "Lasts"), renewal);
@@ -44,9 +51,9 @@ function outlook(budget) {
 /** @type {import("./parts.js").Column<Budget>[]} */
 const columns = [
   ["Budget", "grow", owner],
-  ["Used", "wide gauge", use],
-  ["Left", "number", (budget) => display(budget, budget.left)],
-  ["At this pace", "number", outlook],
+  ["Used", "second gauge", use],
+  ["Left", "number second", (budget) => display(budget, budget.left)],
+  ["At this pace", "number second", outlook],
 ];
 
 /** @param {Readings["budgets"]} reading */

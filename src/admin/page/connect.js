@@ -1,13 +1,11 @@
 // How to point an agent at this gateway. It stands in for the other views until there is traffic.
 
 import { el } from "./dom.js";
+import { shellWord } from "./format.js";
 import { badge, card, code, heading, snippet, tabs } from "./parts.js";
 import { addressWith } from "./place.js";
 
 /** @typedef {{address: string, key: string, model: string}} Gateway */
-
-/** @param {string} word */
-const quoted = (word) => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`);
 
 /** @param {Gateway} gateway */
 const panelFields = ({ address, key, model }) =>
@@ -19,7 +17,7 @@ const clients = {
     title: "Claude Code",
     where: "Run this in your project.",
     settings: ({ address, key, model }) =>
-      `ANTHROPIC_BASE_URL=${quoted(address)} ANTHROPIC_AUTH_TOKEN=${key} claude --model ${quoted(model)}`,
+      `ANTHROPIC_BASE_URL=${shellWord(address)} ANTHROPIC_AUTH_TOKEN=${key} claude --model ${shellWord(model)}`,
   },
   cline: { title: "Cline", where: "Enter these in the extension's provider panel.", settings: panelFields },
   roo: { title: "Roo Code", where: "Enter these in the extension's provider panel.", settings: panelFields },
@@ -42,9 +40,9 @@ const clients = {
     where: "Run this to see a first request arrive.",
     settings: ({ address, key, model }) =>
       [
-        `curl ${quoted(`${address}/v1/chat/completions`)}`,
+        `curl ${shellWord(`${address}/v1/chat/completions`)}`,
         `-H 'Authorization: Bearer ${key}' -H 'Content-Type: application/json'`,
-        `-d ${quoted(JSON.stringify({ model, messages: [{ role: "user", content: "Hello" }] }))}`,
+        `-d ${shellWord(JSON.stringify({ model, messages: [{ role: "user", content: "Hello" }] }))}`,
       ].join(" \\\n  "),
   },
 };

@@ -1,5 +1,7 @@
 // The only way the page makes DOM. A string always becomes a text node, never markup.
 
+import { markFocus, replaceAroundField } from "./focus.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /** @param {(Child | Child[])[]} children */
@@ -29,11 +31,11 @@ export function byId(id) {
  * @param {...(Child | Child[])} children
  */
 export function swap(parent, ...children) {
-  const stops = () => [...parent.querySelectorAll("a, button, input, select, summary")];
-  const focused = stops().findIndex((stop) => stop === document.activeElement);
-  parent.replaceChildren(...present(children));
-  const successor = stops()[focused];
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+  const fresh = el("div", {}, ...children);
+  if (replaceAroundField(parent, fresh)) return;
+  const restoreFocus = markFocus(parent);
+  parent.replaceChildren(...fresh.childNodes);
+  restoreFocus();
 }
 
 /**

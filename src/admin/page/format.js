@@ -1,4 +1,4 @@
-// Numbers and times, for people.
+// Numbers and words, for people.
 
 const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const tiny = new Intl.NumberFormat("en-US", {
@@ -41,23 +41,13 @@ export function percent(part, whole) {
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 100_000) return `${(ms / 1000).toFixed(1)} s`;
-  return `${Math.round(ms / 60_000)} min`;
+  const minutes = Math.round(ms / 60_000);
+  return minutes < 100 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** @param {string} date a day of the gateway's calendar, which no time zone must shift */
-export const day = (date) =>
-  new Date(date).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
-
-/**
- * In the browser's time zone, with no date if it is today.
- * @param {string} time
- */
-export function moment(time, withSeconds = false) {
-  const date = new Date(time);
-  const clock = date.toLocaleTimeString("en-GB", { timeStyle: withSeconds ? "medium" : "short" });
-  if (date.toDateString() === new Date().toDateString()) return clock;
-  return `${date.toLocaleDateString("en-US", { month: "short", day: "numeric" })}, ${clock}`;
-}
+/** @param {string} word */
+export const shellWord = (word) =>
+  /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
 /**
  * @template Item

@@ -1,8 +1,9 @@
 // The dialogs that change keys.
 
 import { createKey, createOwnKey, keepKey, messageOf, revokeKey, revokeUser, rotateKey } from "./api.js";
+import { openDialog } from "./dialogs.js";
 import { el } from "./dom.js";
-import { button, code, openDialog, snippet } from "./parts.js";
+import { button, code, snippet } from "./parts.js";
 import { reload } from "./place.js";
 
 const scopes = { inference: "call models", mcp: "call tools", admin: "open this dashboard, and manage keys" };
@@ -12,7 +13,7 @@ const scopes = { inference: "call models", mcp: "call tools", admin: "open this 
  * @param {string} title
  * @param {HTMLButtonElement} submit
  * @param {import("./dom.js").Child[]} content
- * @param {(form: FormData) => Promise<unknown>} action
+ * @param {(form: FormData) => Promise<NewKey | object>} action a new key that it returns is shown
  */
 function openForm(title, submit, content, action) {
   const problem = el("p", { className: "problem", role: "alert", hidden: true });
@@ -34,12 +35,14 @@ function openForm(title, submit, content, action) {
     event.preventDefault();
     submit.disabled = true;
     try {
-      await action(new FormData(form));
+      const outcome = await action(new FormData(form));
       dialog.close();
+      if ("key" in outcome) showSecret(outcome);
       reload();
     } catch (error) {
       Object.assign(problem, { hidden: false, textContent: messageOf(error) });
       submit.disabled = false;
+      if (!form.contains(document.activeElement)) submit.focus();
     }
   };
 }
@@ -73,22 +76,31 @@ function scopeChoices(isFirst) {
 const textOf = (form, item) => String(form.get(item)).trim();
 
 /**
+ * No key closes it by accident: Escape does nothing, and a second Enter presses Copy.
  * @param {NewKey} created
- * @param {string} [advice]
  */
-function showSecret(created, advice = "") {
+function showSecret({ key, warnings = [], fallbacks = [] }) {
+  const secret = snippet(key);
   const dialog = openDialog(
     "Copy the key now",
-    "",
-    el("p", {}, "Sluice keeps only its hash, so it cannot be shown again. ", advice),
-    snippet(created.key),
-    ...(created.warnings ?? []).map((warning) => el("p", "callout warn", `Note: ${warning}.`)),
+    "secret",
+    el("p", {}, "Sluice keeps only its hash, so it cannot be shown again."),
+    secret,
+    fallbacks.length > 0 &&
+      el(
+        "p",
+        "callout info",
+        `As a fallback or by a route, ${fallbacks.join(", ")} may also serve this key.`,
+      ),
+    ...warnings.map((warning) => el("p", "callout warn", `Note: ${warning}.`)),
     el(
       "footer",
       {},
       button("Done", () => dialog.close(), "primary"),
     ),
   );
+  dialog.setAttribute("closedby", "none");
+  secret.querySelector("button")?.focus();
 }
 
 /** @param {boolean} isFirst the first key makes keys required, so it must be one that opens this page */
@@ -111,6 +123,7 @@ export function askForTerms(isFirst) {
       field("Dollars a month", { name: "monthly_usd", placeholder: "No budget", inputMode: "decimal" }),
       field("Dollars in total", { name: "total_usd", placeholder: "No budget", inputMode: "decimal" }),
     ),
+    el("p", "muted footnote", "Models limits what the key may ask for. Their fallbacks may still serve it."),
     scopeChoices(isFirst),
   ];
 
@@ -126,8 +139,9 @@ export function askForTerms(isFirst) {
       tools: list("tools"),
       scopes: [...form.getAll("scopes").map(String), ...(isFirst ? ["admin"] : [])],
     });
-    if (isFirst) keepKey(created.key);
-    showSecret(created, isFirst ? "You will need it to sign in." : "");
+    if (!isFirst) return created;
+    keepKey(created.key);
+    return { ...created, warnings: ["you will need this key to sign in", ...(created.warnings ?? [])] };
   });
 }
 
@@ -140,8 +154,8 @@ export function askForOwnKey(lifetimeMs) {
     field("Name", { name: "name", required: true, placeholder: "laptop" }),
     field("Expires", { name: "expires", placeholder: `${longest}, or less` }),
   ];
-  openForm("Create a key", el("button", "primary", "Create"), content, async (form) =>
-    showSecret(await createOwnKey(textOf(form, "name"), textOf(form, "expires"))),
+  openForm("Create a key", el("button", "primary", "Create"), content, (form) =>
+    createOwnKey(textOf(form, "name"), textOf(form, "expires")),
   );
 }
 
@@ -151,8 +165,8 @@ export function askToRotate(key) {
     el("p", {}, code(key.name), " gets a new secret, and keeps its terms and its spend."),
     field("The old secret still works for", { name: "grace", required: true, value: "1h" }),
   ];
-  openForm("Rotate this key?", el("button", "primary", "Rotate"), content, async (form) =>
-    showSecret(await rotateKey(key.name, textOf(form, "grace"))),
+  openForm("Rotate this key?", el("button", "primary", "Rotate"), content, (form) =>
+    rotateKey(key.name, textOf(form, "grace")),
   );
 }
 

@@ -1,9 +1,11 @@
 import { allowUser, messageOf, read } from "./api.js";
+import { showProblem } from "./dialogs.js";
 import { el } from "./dom.js";
-import { moment, usd } from "./format.js";
+import { usd } from "./format.js";
 import { askForOwnKey, askForTerms, askToRevoke, askToRevokeUser, askToRotate } from "./key-forms.js";
-import { badge, button, card, code, empty, heading, name, showProblem, table, twoLines } from "./parts.js";
+import { badge, button, card, code, empty, heading, name, table, twoLines } from "./parts.js";
 import { addressOf, reload } from "./place.js";
+import { moment } from "./time.js";
 
 /** @type {Record<KeyBudget, string>} */
 const budgets = { daily_usd: "a day", weekly_usd: "a week", monthly_usd: "a month", total_usd: "in total" };
@@ -14,7 +16,9 @@ function terms(key) {
     const amount = key[/** @type {KeyBudget} */ (budget)];
     return amount === null ? [] : [`${usd(amount)} ${period}`];
   });
-  return twoLines(name(key.models.join(", ") || "All models"), name([...amounts, ...key.tools].join(", ")));
+  const fallbacks = key.fallbacks.length > 0 ? `; may fall back to ${key.fallbacks.join(", ")}` : "";
+  const models = (key.models.join(", ") || "All models") + fallbacks;
+  return twoLines(name(models), name([...amounts, ...key.tools].join(", ")));
 }
 
 /** @param {Key} key */
@@ -113,10 +117,10 @@ export async function keysView(overview) {
   /** @type {import("./parts.js").Column<Key>[]} */
   const columns = [
     ["Name", "third", holder],
-    ["User, team and workspace", "third wide", owner],
-    ["May use", "third wide", terms],
-    ["Scopes", "wide", scopes],
-    ["Last used", "number wide", times],
+    ["User, team and workspace", "third second", owner],
+    ["May use", "third second", terms],
+    ["Scopes", "second", scopes],
+    ["Last used", "number second", times],
     ["Status", "number", (key) => actions(key, overview)],
   ];
 

@@ -5,7 +5,7 @@ import { compact, count, counted, duration, percent, sum, usd } from "./format.j
 import { badge, button, card, empty, heading, meter, name, stat, table, twoLines } from "./parts.js";
 import { addressOf, change } from "./place.js";
 
-const mostRows = 100;
+const mostRows = 50;
 const mostWorkspaces = 5;
 const limitTitles = { rate: "Request bucket", tokens_per_minute: "Token bucket", concurrency: "Slots" };
 
@@ -21,7 +21,7 @@ const phases = {
 const isWaiting = (request) => request.phase === "queued" || request.phase === "sleeping";
 
 /** @param {LiveModel} model */
-const isHealthy = (model) => model.state === "ready" && !model.demoted;
+const isHealthy = (model) => model.state === "ready" && !model.demoted && !model.awaits_probe;
 
 /** @param {LiveState} model */
 function health(model) {
@@ -31,6 +31,7 @@ function health(model) {
   if (model.state === "resting") return badge("warn", `Resting for ${wait}`);
   if (model.state === "breaker_open") return badge("bad", `Breaker open for ${wait}`);
   if (model.state === "being_probed") return badge("warn", "Being probed");
+  if (model.awaits_probe) return badge("warn", "Waiting for a probe");
   return model.demoted ? badge("bad", "Key or name refused") : badge("good", "Ready");
 }
 
@@ -97,45 +98,46 @@ function state(request) {
   return el("div", "state", badge(...phases[request.phase]), reason && el("span", "muted", reason));
 }
 
-/** @param {Live} live */
-function requestsCard({ requests, total }) {
+/** @type {import("./parts.js").Column<LiveGroup>[]} */
+const groupColumns = [
+  ["Caller", "third", (group) => twoLines(name(group.workspace), name(`${group.user} · ${group.persona}`))],
+  ["Model", "third second", (group) => twoLines(name(group.model), name(group.route))],
+  ["State", "second", state],
+  ["Requests", "number second", (group) => count(group.count)],
+  ["Oldest", "number second", (group) => duration(group.age_ms)],
+];
+
+/**
+ * Alike requests share a row, and those that run have rows of their own, so that a flood hides nobody.
+ * @param {Live} live
+ */
+function requestsCard({ groups, total }) {
   if (total === 0)
     return card("Requests", null, empty("Nothing in flight", "Requests show here as they arrive."));
-  const shown = requests.toSorted((a, b) => +isWaiting(b) - +isWaiting(a)).slice(0, mostRows);
+  const shown = [true, false].flatMap((waits) =>
+    groups.filter((group) => isWaiting(group) === waits).slice(0, mostRows),
+  );
+  const covered = sum(shown, (group) => group.count);
   return card(
     "Requests",
-    total > shown.length ? `${shown.length} of ${count(total)}` : "Those that wait come first",
-    table(
-      [
-        [
-          "Caller",
-          "third",
-          (request) => twoLines(name(request.workspace), name(`${request.user} · ${request.persona}`)),
-        ],
-        ["Model", "third wide", (request) => twoLines(name(request.model), name(request.route))],
-        ["State", "", state],
-        ["Age", "number", (request) => duration(request.age_ms)],
-      ],
-      shown,
-    ),
+    total > covered ? `${count(covered)} of ${count(total)}` : "Those that wait come first",
+    table(groupColumns, shown),
   );
 }
 
 /** @param {Live} live */
-function headline({ requests, total, models, recent_ms: recent }) {
-  const waiting = requests.filter(isWaiting);
+function headline({ groups, phases: counts, models, recent_ms: recent }) {
+  const oldestWaiting = groups.find(isWaiting);
   const uses = models.flatMap((model) => model.workspaces);
-  const sample = total > requests.length && `among the oldest ${count(requests.length)} of ${count(total)}`;
-  const answering = requests.filter((request) => request.phase === "answering").length;
   const healthy = models.filter(isHealthy).length;
   return el(
     "div",
     "stats",
-    stat("In flight", count(requests.length - waiting.length), sample || `${count(answering)} answering`),
+    stat("In flight", count(counts.calling + counts.answering), `${count(counts.answering)} answering`),
     stat(
       "Waiting",
-      count(waiting.length),
-      waiting.length > 0 ? `the oldest for ${duration(waiting[0].age_ms)}` : "no queue",
+      count(counts.queued + counts.sleeping),
+      oldestWaiting ? `the oldest for ${duration(oldestWaiting.age_ms)}` : "no queue",
     ),
     stat(
       `Last ${duration(recent)}`,
@@ -148,7 +150,7 @@ function headline({ requests, total, models, recent_ms: recent }) {
     stat(
       "Models ready",
       `${healthy} of ${models.length}`,
-      healthy < models.length ? "the others are passed over" : "none is resting",
+      healthy < models.length ? "see why below" : "none is resting",
     ),
   );
 }
@@ -171,6 +173,7 @@ export async function liveView(_overview, { paused }) {
   const content = [
     heading(
       "Live",
+      paused && badge("warn", "Paused"),
       button(paused ? "Resume" : "Pause", () => change({ paused: paused ? "" : "yes" })),
     ),
     redis && clusterCard(redis),

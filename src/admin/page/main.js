@@ -1,57 +1,32 @@
 // Shows the view that the address names, and keeps it fresh.
 
-import { forgetKey, hasKey, KeyNeeded, messageOf, read, readAccess, signOut } from "./api.js";
-import { auditView } from "./audit.js";
-import { connectView } from "./connect.js";
+import { forgetKey, hasKey, messageOf, signOut } from "./api.js";
+import { closeDialogs } from "./dialogs.js";
 import { byId, el, swap } from "./dom.js";
-import { keysView } from "./keys.js";
-import { liveView } from "./live.js";
-import { button, showProblem } from "./parts.js";
-import { currentPlace, reload } from "./place.js";
-import { requestsView } from "./requests.js";
+import { setPauseNotice, setWarning, setZoneNotice } from "./notices.js";
+import { button } from "./parts.js";
+import { currentPlace, pageAddress, reload, viewAddress } from "./place.js";
+import { syncDrawer } from "./request-drawer.js";
 import { signInView } from "./sign-in.js";
-import { spendView } from "./spend.js";
 import { offerThemes } from "./theme.js";
+import { zoneTitle } from "./time.js";
+import { loadView, markCurrent } from "./views.js";
 
 /** @typedef {import("./place.js").View} View */
 
-/** @type {Map<string, (overview: Overview, settings: import("./place.js").Settings) => Promise<View>>} */
-const views = new Map([
-  ["spend", spendView],
-  ["live", liveView],
-  ["requests", requestsView],
-  ["keys", keysView],
-  ["audit", auditView],
-  ["connect", connectView],
-]);
-const adminViews = ["live", "audit"];
 const retryMs = 3000;
+const slowMs = 4000;
+const outOfDate = "What you see may be out of date.";
 const main = byId("main");
 
+let place = currentPlace();
+/** The address of the page whose figures are up, or null if none are. */
+let shownPage = /** @type {string | null} */ (null);
+let access = /** @type {Access | null} */ (null);
 let latestLoad = 0;
-let refreshTimer = 0;
-let hasSession = false;
+let timer = 0;
 /** @type {(() => void) | undefined} */
 let onReplaced;
-
-/** @param {string | null} message */
-function setBanner(message) {
-  const banner = byId("banner");
-  banner.hidden = !message;
-  if (banner.textContent !== (message ?? "")) banner.textContent = message;
-}
-
-/**
- * @param {string} name
- * @param {boolean} isAdmin
- */
-function markCurrent(name, isAdmin) {
-  for (const link of byId("views").querySelectorAll("a")) {
-    link.hidden = !isAdmin && adminViews.includes(link.hash.slice(1));
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-    if (link.ariaCurrent) document.title = `${link.textContent} · Sluice`;
-  }
-}
 
 /**
  * @param {string} message
@@ -62,74 +37,114 @@ function errorView(message) {
     "section",
     { className: "card notice", role: "alert" },
     el("h1", {}, "This view could not be loaded"),
-    el("p", "muted", message),
+    el("p", "muted", message, " The page keeps trying."),
     button("Try again", reload, "primary"),
   );
-  return { content: [notice] };
+  return { content: [notice], refreshMs: retryMs };
 }
 
-/** @returns {Promise<View & {trouble?: string | null}>} */
-async function loadView() {
-  const { view, settings } = currentPlace();
-  const access = await readAccess();
-  hasSession = access.role !== null;
-  const isAdmin = hasKey() || access.role !== "person";
-  const shown = views.has(view) && (isAdmin || !adminViews.includes(view)) ? view : "spend";
-  markCurrent(shown, isAdmin);
-  try {
-    if (!hasKey() && !hasSession && access.requires_key) return signInView(access);
-    const overview = await read("overview");
-    return { ...(await (views.get(shown) ?? spendView)(overview, settings)), trouble: overview.trouble };
-  } catch (error) {
-    if (!(error instanceof KeyNeeded)) throw error;
-    const reason = hasKey() ? error.message : "";
-    forgetKey();
-    return signInView(access, reason);
-  }
-}
-
-/** @param {View} view */
-function present(view) {
+/**
+ * @param {View} view
+ * @param {string | null} page its address, if it has figures
+ */
+function present(view, page) {
+  // A filter keeps the focus. After a link, or on another view, it starts again from the top.
+  const isSameView = page?.split("?")[0] === shownPage?.split("?")[0];
+  const losesFocus =
+    main.contains(document.activeElement) && (!isSameView || document.activeElement?.matches("a.name"));
   onReplaced?.();
   swap(main, view.content);
+  if (page !== shownPage) {
+    scrollTo(0, 0);
+    if (losesFocus) main.focus({ preventScroll: true });
+  }
+  shownPage = page;
   onReplaced = view.onShown?.();
-  byId("sign-out").hidden = !hasKey() && !hasSession;
+  main.ariaBusy = "false";
+  byId("sign-out").hidden = !hasKey() && !access?.role;
   if (view.refreshMs) refreshAfter(view.refreshMs);
+}
+
+/** Returns a test of whether no later load has begun. */
+function beginLoad() {
+  const load = ++latestLoad;
+  clearTimeout(timer);
+  setPauseNotice(null);
+  return () => load === latestLoad;
 }
 
 /** A refresh that fails leaves the last figures up, under a warning. */
 async function show(isRefresh = false) {
-  const load = ++latestLoad;
-  clearTimeout(refreshTimer);
+  const isLatest = beginLoad();
   if (!isRefresh) main.ariaBusy = "true";
+  markCurrent(place.view, access);
+  timer = setTimeout(() => setWarning(`Sluice is slow to answer. ${shownPage ? outOfDate : ""}`), slowMs);
   try {
-    const view = await loadView();
-    if (load !== latestLoad) return;
-    setBanner(view.trouble ? `Requests are not being recorded: ${view.trouble}` : null);
-    present(view);
+    const { view, overview, ...loaded } = await loadView(place);
+    if (!isLatest()) return;
+    clearTimeout(timer);
+    access = loaded.access;
+    markCurrent(place.view, access);
+    setWarning(overview?.trouble ? `Requests are not being recorded: ${overview.trouble}` : null);
+    setZoneNotice(overview && zoneTitle());
+    if (!overview) closeDialogs();
+    present(view, overview && pageAddress(place));
+    syncDrawer(overview && place.opened);
   } catch (error) {
-    if (load !== latestLoad) return;
-    setBanner(isRefresh ? `${messageOf(error)} What you see may be out of date.` : null);
-    if (isRefresh) refreshAfter(retryMs);
-    else present(errorView(messageOf(error)));
+    if (!isLatest()) return;
+    clearTimeout(timer);
+    const keepsFigures = isRefresh && shownPage !== null;
+    setWarning(keepsFigures ? `${messageOf(error)} ${outOfDate}` : null);
+    if (keepsFigures) refreshAfter(retryMs);
+    else present(errorView(messageOf(error)), null);
   }
-  main.ariaBusy = "false";
 }
+
+/** Whether a menu is open. A browser that cannot tell takes any menu with the focus for open. */
+const isChoosing = () => main.querySelector(CSS.supports("selector(:open)") ? "select:open" : "select:focus");
 
 /** Nothing is asked for while the tab is hidden, and nothing is replaced under the user's hand. */
 function refreshAfter(/** @type {number} */ ms) {
-  refreshTimer = setTimeout(() => {
-    const inUse = main.querySelector(":active, select:focus") || getSelection()?.type === "Range";
-    if (document.hidden || inUse) refreshAfter(1000);
+  timer = setTimeout(() => {
+    const isSelecting = getSelection()?.type === "Range" && main.contains(getSelection()?.anchorNode ?? null);
+    setPauseNotice(isSelecting ? "Paused while text is selected" : null);
+    if (document.hidden || isSelecting || main.querySelector(":active") || isChoosing()) refreshAfter(250);
     else show(true);
   }, ms);
 }
 
-offerThemes(byId("theme"), reload);
-byId("sign-out").onclick = async () => {
+function followAddress() {
+  const earlier = place;
+  place = currentPlace();
+  const isSameView = viewAddress(place) === viewAddress(earlier);
+  if (!isSameView) {
+    syncDrawer(null);
+    closeDialogs();
+  }
+  if (isSameView && shownPage !== null && place.opened?.id !== earlier.opened?.id) syncDrawer(place.opened);
+  else show();
+}
+
+/** The page is cleared first, so that it does not depend on Sluice's answer. */
+async function leave() {
+  if (!access) return;
+  const { role } = access;
+  const isLatest = beginLoad();
   forgetKey();
-  if (hasSession) await signOut().catch((error) => showProblem(messageOf(error)));
-  reload();
-};
-addEventListener("hashchange", () => show());
+  access = { ...access, role: null };
+  setWarning(null);
+  present(signInView(access), null);
+  try {
+    if (role) await signOut();
+    if (isLatest() && !access.requires_key) reload();
+  } catch (error) {
+    setWarning(`${messageOf(error)} This browser may still be signed in, so sign out again later.`);
+    access = { ...access, role };
+    byId("sign-out").hidden = false;
+  }
+}
+
+offerThemes(byId("theme"), reload);
+byId("sign-out").onclick = leave;
+addEventListener("hashchange", followAddress);
 show();

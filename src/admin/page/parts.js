@@ -60,7 +60,7 @@ export const code = (/** @type {string} */ text) => el("code", {}, text);
  * @param {string} [href]
  */
 export const name = (text, href) =>
-  el(href ? "a" : "span", { className: "name", title: text, ...(href && { href }) }, text);
+  el(href ? "a" : "span", { className: "name", ...(href && { href }) }, text);
 
 /**
  * @param {Child} first
@@ -117,7 +117,8 @@ export const tabs = (options, chosen, addressFor) =>
   );
 
 /**
- * The class "number" aligns a column to the right, and "wide" leaves it out on a narrow screen.
+ * The class "number" aligns a column to the right. On a narrow screen, "wide" leaves it out, and "second"
+ * moves it below the row's other cells.
  * @template Row
  * @typedef {[title: string, className: string, cellOf: (row: Row) => Child | Child[]]} Column
  */
@@ -133,7 +134,11 @@ export function table(columns, rows) {
     el(
       "tr",
       {},
-      columns.map(([, className, cellOf]) => el("td", className, cellOf(row))),
+      columns.map(([title, className, cellOf]) => {
+        const cell = el("td", className, cellOf(row));
+        cell.dataset.title = title;
+        return cell;
+      }),
     );
   return el("table", {}, el("thead", {}, el("tr", {}, titles)), el("tbody", {}, rows.map(lineOf)));
 }
@@ -149,12 +154,12 @@ const expanded = new Set();
  */
 export function shortTable(columns, rows, few = 6) {
   if (rows.length <= few + 1) return table(columns, rows);
-  const [[title]] = columns;
+  const title = columns.map(([each]) => each).join();
   const holder = el("div");
   const toggle = () => {
     if (!expanded.delete(title)) expanded.add(title);
     draw();
-    holder.querySelector("button")?.focus({ preventScroll: true });
+    /** @type {HTMLElement} */ (holder.lastElementChild).focus({ preventScroll: true });
   };
   const draw = () =>
     holder.replaceChildren(
@@ -179,26 +184,12 @@ export function snippet(/** @type {string} */ text) {
   return el("div", "snippet", block, copy);
 }
 
-/**
- * A modal dialog, which leaves the page when it is closed.
- * @param {string} title
- * @param {string} className
- * @param {...Child} content
- */
-export function openDialog(title, className, ...content) {
-  const close = button("×", () => dialog.close(), "quiet close");
-  close.ariaLabel = "Close";
-  const dialog = el(
-    "dialog",
-    { className, ariaLabel: title },
-    el("header", {}, el("h2", {}, title), close),
-    content,
+/** @param {Record<string, Child>} values those with no value are left out */
+export const facts = (values) =>
+  el(
+    "dl",
+    "facts",
+    Object.entries(values).map(
+      ([term, value]) => value && el("div", {}, el("dt", {}, term), el("dd", {}, value)),
+    ),
   );
-  dialog.addEventListener("close", () => dialog.remove());
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-/** @param {string} message */
-export const showProblem = (message) => openDialog("That did not work", "", el("p", {}, message));

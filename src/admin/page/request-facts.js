@@ -25,7 +25,7 @@ export function costOf(request) {
   return (isEstimate ? "~" : "") + fineUsd(request.cost_usd);
 }
 
-/** @param {PastRequest} request */
+/** @param {{outcome: string}} request */
 export function outcomeBadge({ outcome }) {
   if (outcome === "ok") return badge("good", "ok");
   return badge(outcome === "client_closed" ? "plain" : "bad", words(outcome));

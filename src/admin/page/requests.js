@@ -1,11 +1,14 @@
 import { messageOf, read } from "./api.js";
 import { connectView } from "./connect.js";
 import { el, swap } from "./dom.js";
-import { compact, duration, moment, words } from "./format.js";
+import { belowControls, dateRange, field } from "./filters.js";
+import { compact, duration, words } from "./format.js";
 import { button, empty, heading, name, select, table, twoLines } from "./parts.js";
+import { onlyDay, periodOf } from "./period.js";
 import { addressWith, change, reload } from "./place.js";
-import { openRequest } from "./request-detail.js";
+import { opener } from "./request-drawer.js";
 import { costOf, flagsOf, isToolCall, outcomeBadge, servedBy, tokensOf } from "./request-facts.js";
+import { moment } from "./time.js";
 
 const exactFilters = [
   "model",
@@ -25,6 +28,8 @@ const kinds = {
   retried: "With several attempts",
   hedged: "Hedged",
   cache_miss: "Cache misses",
+  after_pause: "Cache misses after a pause",
+  without_pause: "Other cache misses",
   loop: "Flagged loops",
   tool: "Tool calls",
   restricted: "Restricted",
@@ -40,36 +45,34 @@ function tokens(request) {
 
 /** @type {import("./parts.js").Column<PastRequest>[]} */
 const columns = [
-  ["Time", "time", (request) => button(moment(request.arrived, true), () => openRequest(request), "opener")],
+  ["Time", "time", opener],
   [
     "Caller",
-    "third wide",
+    "third",
     (request) =>
       twoLines(name(request.workspace), name([request.user, request.persona].filter(Boolean).join(" · "))),
   ],
   [
     "Model",
-    "third",
+    "third second",
     (request) => twoLines(name(servedBy(request) || "–"), name(isToolCall(request) ? "MCP" : request.route)),
   ],
-  ["Outcome", "", (request) => el("div", "chips", outcomeBadge(request), flagsOf(request))],
+  ["Outcome", "second", (request) => el("div", "chips", outcomeBadge(request), flagsOf(request))],
   ["Tokens", "number wide", tokens],
   ["Took", "number wide", (request) => duration(request.took_ms)],
-  ["Cost", "number wide strong", costOf],
+  ["Cost", "number strong", costOf],
 ];
 
-/** @param {import("./place.js").Settings} filters */
-function filterBar(filters) {
-  const search = el("input", {
-    type: "search",
-    ariaLabel: "Search",
-    placeholder: "Search by request id, model, workspace, user…",
-    value: filters.text ?? "",
-    onchange: () => change({ text: search.value.trim() }),
-  });
-  const date = el("input", { type: "date", ariaLabel: "Day", value: filters.day ?? "" });
-  // A year that is being typed passes through 0002, 0020 and 0202.
-  date.onchange = () => date.value.startsWith("0") || change({ day: date.value });
+/**
+ * @param {import("./place.js").Settings} filters
+ * @param {HTMLElement[]} periodControls
+ */
+function filterBar(filters, periodControls) {
+  const placeholder = "Search by id, model, user, status…";
+  const search = field("Search", { type: "search", placeholder, value: filters.text ?? "" }, (text) => ({
+    text,
+  }));
+  const date = field("Day", { type: "date", ...dateRange, value: filters.day ?? "" }, onlyDay);
   const chip = (/** @type {string} */ filter) =>
     el(
       "a",
@@ -82,6 +85,7 @@ function filterBar(filters) {
     "filters",
     search,
     select("Kind", kinds, filters.only ?? "", (only) => change({ only })),
+    periodControls,
     date,
     exactFilters.filter((filter) => filters[filter]).map(chip),
   );
@@ -152,6 +156,11 @@ export async function requestsView(overview, settings) {
   if (!overview.has_traffic) return connectView(overview, settings);
   const known = [...exactFilters, "text", "only", "day"];
   const filters = Object.fromEntries(Object.entries(settings).filter(([filter]) => known.includes(filter)));
-  const { list, onShown } = requestList(filters, await read("requests", filters));
-  return { content: [heading("Requests", button("Refresh", reload)), filterBar(filters), list], onShown };
+  const period = periodOf(overview.today, settings, "all");
+  const query = { ...filters, ...period.query };
+  const controls = [heading("Requests", button("Refresh", reload)), filterBar(filters, period.controls)];
+  return belowControls(controls, async () => {
+    const { list, onShown } = requestList(query, await read("requests", query));
+    return { content: [list], onShown };
+  });
 }

@@ -1,14 +1,25 @@
 import { keepKey } from "./api.js";
 import { el } from "./dom.js";
+import { shellWord } from "./format.js";
 import { button, code, snippet } from "./parts.js";
 import { reload } from "./place.js";
+
+/**
+ * A key works only if it is made in the daemon's own ledger, which its config names.
+ * @param {Access} access
+ */
+function commandForKey({ has_config_file: hasFile, config_file: file }) {
+  const config = hasFile ? ` --config ${file ? shellWord(file) : "THE_DAEMONS_CONFIG"}` : "";
+  return `sluice keys create admin --scopes admin${config}`;
+}
 
 /**
  * @param {Access} access
  * @param {string} [refusal] what was wrong with the last key
  * @returns {import("./place.js").View}
  */
-export function signInView({ has_sign_on: hasSignOn }, refusal) {
+export function signInView(access, refusal) {
+  const hasSignOn = access.has_sign_on;
   const key = el("input", {
     type: "password",
     required: true,
@@ -40,8 +51,12 @@ export function signInView({ has_sign_on: hasSignOn }, refusal) {
     el("label", "field", "Admin key", key),
     refusal && el("p", { className: "problem", role: "alert" }, refusal),
     hasSignOn ? el("button", {}, "Use the key") : el("button", "primary", "Sign in"),
-    el("p", "muted", "The key is kept until this tab closes. To make one, run this where Sluice runs:"),
-    snippet("sluice keys create admin --scopes admin"),
+    el(
+      "p",
+      "muted",
+      "The key is kept until this tab closes. To make one, run this where Sluice runs, as its user:",
+    ),
+    snippet(commandForKey(access)),
   );
   const onShown = () => {
     (hasSignOn ? signOn : key).focus();

@@ -1,6 +1,8 @@
+import { legend, styleOf } from "./chart-style.js";
 import { el } from "./dom.js";
-import { day, sum, usd } from "./format.js";
+import { sum, usd } from "./format.js";
 import { name } from "./parts.js";
+import { day } from "./time.js";
 
 export const seriesColors = 6;
 
@@ -27,33 +29,26 @@ function seriesOf(days, shares) {
 }
 
 /**
- * Each day's cost, stacked. It takes its colours from the style sheet, so draw it once it is on the page.
+ * Each day's cost, stacked.
  * @param {string[]} days
  * @param {Share[]} shares
  */
 export function spendChart(days, shares) {
   const series = seriesOf(days, shares);
-  const swatches = series.map((_, rank) => el("span", `swatch ${seriesClass(rank)}`));
   const canvas = el("canvas", {
     role: "img",
     ariaLabel: "Cost for each day. The CSV export has the same figures.",
   });
-  const legend = el(
-    "ul",
-    "legend",
-    series.map(({ label }, rank) => el("li", {}, swatches[rank], name(label))),
-  );
 
   const draw = () => {
-    const { color, borderColor, fontFamily } = getComputedStyle(canvas);
-    Chart.defaults.font.family = fontFamily;
+    const style = styleOf(canvas);
     const chart = new Chart(canvas, {
       type: "bar",
       data: {
         labels: days.map(day),
         datasets: series.map((one, rank) => ({
           ...one,
-          backgroundColor: getComputedStyle(swatches[rank]).backgroundColor,
+          backgroundColor: style.fillOf(seriesClass(rank)),
           maxBarThickness: 56,
           categoryPercentage: 0.85,
         })),
@@ -63,21 +58,8 @@ export function spendChart(days, shares) {
         maintainAspectRatio: false,
         interaction: { mode: "index", intersect: false },
         scales: {
-          x: {
-            stacked: true,
-            grid: { display: false, borderColor },
-            ticks: { color, maxRotation: 0, autoSkipPadding: 28 },
-          },
-          y: {
-            stacked: true,
-            grid: { color: borderColor, drawBorder: false, drawTicks: false },
-            ticks: {
-              color,
-              padding: 8,
-              maxTicksLimit: 5,
-              callback: (value) => usd(+value).replace(/\.00$/, ""),
-            },
-          },
+          x: { stacked: true, ...style.horizontalAxis },
+          y: { stacked: true, ...style.verticalAxis((value) => usd(value).replace(/\.00$/, "")) },
         },
         plugins: {
           legend: { display: false },
@@ -94,5 +76,6 @@ export function spendChart(days, shares) {
     });
     return () => chart.destroy();
   };
-  return { content: [el("div", "chart", canvas), legend], draw };
+  const key = legend(series.map(({ label }, rank) => [seriesClass(rank), name(label)]));
+  return { content: [el("div", "chart", canvas), key], draw };
 }

@@ -1,24 +1,16 @@
 import { messageOf, read, reportAsCsv } from "./api.js";
 import { budgetsCard } from "./budgets.js";
 import { connectView } from "./connect.js";
+import { showProblem } from "./dialogs.js";
 import { el } from "./dom.js";
-import { compact, count, counted, day, percent, sum, usd } from "./format.js";
-import {
-  button,
-  card,
-  empty,
-  heading,
-  meter,
-  name,
-  select,
-  shortTable,
-  showProblem,
-  stat,
-  tabs,
-} from "./parts.js";
-import { addressOf, addressWith, change } from "./place.js";
+import { belowControls } from "./filters.js";
+import { compact, count, counted, percent, sum, usd } from "./format.js";
+import { card, empty, heading, meter, name, shortTable, stat, tabs } from "./parts.js";
+import { periodOf } from "./period.js";
+import { addressOf, addressWith } from "./place.js";
 import { baselineCard, savedStat, savingsCard } from "./savings.js";
 import { seriesClass, spendChart } from "./spend-chart.js";
+import { day } from "./time.js";
 import { cacheMissCard, loopsCard } from "./waste.js";
 
 /** @type {Record<Dimension, string>} */
@@ -38,30 +30,17 @@ const dimensionsOf = (/** @type {Spend} */ spend) =>
   );
 
 /**
- * @param {string} today
- * @returns {{id: string, title: string, query: Record<string, string>}[]} the first is the default
+ * The file is named for its period. Its byte order mark tells a spreadsheet that it is UTF-8.
+ * @param {import("./period.js").Period} period
+ * @param {Spend} spend
  */
-function periodsAround(today) {
-  const lastMonthsEnd = new Date(today);
-  lastMonthsEnd.setUTCDate(0);
-  return [
-    { id: "30d", title: "Last 30 days", query: { since: "30d" } },
-    { id: "today", title: "Today", query: { since: "1d" } },
-    { id: "7d", title: "Last 7 days", query: { since: "7d" } },
-    { id: "90d", title: "Last 90 days", query: { since: "90d" } },
-    { id: "month", title: "This month", query: { month: today.slice(0, 7) } },
-    { id: "last-month", title: "Last month", query: { month: lastMonthsEnd.toISOString().slice(0, 7) } },
-  ];
-}
-
-/**
- * @param {Record<string, string>} query
- * @param {Dimension[]} dimensionNames
- */
-async function exportCsv(query, dimensionNames) {
+async function exportCsv({ query, settings }, spend) {
+  const ends = new Set([settings.since ?? spend.days[0], settings.until ?? spend.days.at(-1)]);
+  const span = query.since === "1h" ? `last-hour-${spend.days.at(-1)}` : [...ends].join("-to-");
   try {
-    const href = URL.createObjectURL(await reportAsCsv({ ...query, by: `day,${dimensionNames}` }));
-    el("a", { href, download: "sluice-spend.csv" }).click();
+    const report = await reportAsCsv({ ...query, by: `day,${dimensionsOf(spend)}` });
+    const href = URL.createObjectURL(new Blob(["\ufeff", report], { type: report.type }));
+    el("a", { href, download: `sluice-spend-${span.replaceAll(":", "")}.csv` }).click();
     URL.revokeObjectURL(href);
   } catch (error) {
     showProblem(messageOf(error));
@@ -116,12 +95,13 @@ function withToolsAsOne(shares) {
  * @param {Dimension} dimension
  * @param {Share[]} shares
  * @param {boolean} isCharted its bars then have the chart's colours
+ * @param {import("./waste.js").RequestsAddress} requestsWith
  */
-function breakdown(dimension, shares, isCharted) {
+function breakdown(dimension, shares, isCharted, requestsWith) {
   const dearest = Math.max(...shares.map((share) => share.cost_usd ?? 0));
   const label = (/** @type {Share} */ share) => {
-    if (share.name === allTools) return name("Tool calls", addressOf("requests", { only: "tool" }));
-    if (share.name) return name(share.name, addressOf("requests", { [dimension]: share.name }));
+    if (share.name === allTools) return name("Tool calls", requestsWith({ only: "tool" }));
+    if (share.name) return name(share.name, requestsWith({ [dimension]: share.name }));
     if (share.name === null) return el("span", "name muted", "All others");
     return el("span", "name muted", dimension === "model" ? "Refused" : "None");
   };
@@ -143,8 +123,9 @@ function breakdown(dimension, shares, isCharted) {
 }
 
 /** What the totals leave out, or only estimate. */
-function caveats(/** @type {Spend} */ { total }) {
+function caveats(/** @type {Spend} */ { total, detail_since: detailSince }) {
   const notes = [
+    detailSince && `Days before ${day(detailSince)} count whole, since their requests are no longer kept.`,
     total.unpriced_requests > 0 &&
       `Costs leave out ${counted(total.unpriced_requests, "request")} to models with no price.`,
     total.estimated_requests > 0 &&
@@ -153,58 +134,50 @@ function caveats(/** @type {Spend} */ { total }) {
   return el("p", "muted footnote", notes.filter(Boolean).join(" "));
 }
 
+/** @param {Overview} overview */
+function nothingCard({ is_admin: isAdmin }) {
+  const firstSteps = [
+    "To begin, ",
+    el("a", { href: "#keys" }, "create a key"),
+    " and ",
+    el("a", { href: "#connect" }, "connect an agent"),
+    ".",
+  ];
+  return el(
+    "section",
+    "card",
+    empty("No requests in this period", ...(isAdmin ? ["Choose a longer one."] : firstSteps)),
+  );
+}
+
 /**
  * @param {Overview} overview
  * @param {import("./place.js").Settings} settings
+ * @param {import("./period.js").Period} period
+ * @param {HTMLButtonElement} exporter
  * @returns {Promise<import("./place.js").View>}
  */
-export async function spendView(overview, settings) {
-  if (!overview.has_traffic) return connectView(overview, settings);
-  const periods = periodsAround(overview.today);
-  const period = periods.find(({ id }) => id === settings.period) ?? periods[0];
+async function figures(overview, settings, period, exporter) {
   const baseline = settings.baseline ?? overview.baselines[0];
   const [spend, budgets] = await Promise.all([
     read("spend", { ...period.query, ...(baseline && { baseline }) }),
     read("budgets"),
   ]);
+  Object.assign(exporter, { hidden: false, onclick: () => exportCsv(period, spend) });
+  const top = headline(spend, period.title, overview);
+  const refreshMs = 30_000;
+  if (spend.total.requests === 0)
+    return { content: [top, nothingCard(overview), budgetsCard(budgets)], refreshMs };
 
+  /** @type {import("./waste.js").RequestsAddress} */
+  const requestsWith = (filters) => addressOf("requests", { ...period.settings, ...filters });
   const dimensionNames = dimensionsOf(spend);
   const charted = dimensionNames.find((dimension) => dimension === settings.by) ?? "model";
-  const titles = Object.fromEntries(periods.map(({ id, title }) => [id, title]));
-  const top = [
-    heading(
-      overview.is_admin ? "Spend" : `Spend of ${overview.user}`,
-      select("Period", titles, period.id, (id) => change({ period: id })),
-      button("Export CSV", () => exportCsv(period.query, dimensionNames)),
-    ),
-    headline(spend, period.title, overview),
-  ];
-  const refreshMs = 30_000;
-  if (spend.total.requests === 0) {
-    const nothing = el(
-      "section",
-      "card",
-      empty(
-        "No requests in this period",
-        ...(overview.is_admin
-          ? ["Choose a longer one."]
-          : [
-              "To begin, ",
-              el("a", { href: "#keys" }, "create a key"),
-              " and ",
-              el("a", { href: "#connect" }, "connect an agent"),
-              ".",
-            ]),
-      ),
-    );
-    return { content: [...top, nothing, budgetsCard(budgets)], refreshMs };
-  }
-
   const chart =
     spend.days.length > 1 && spend.total.cost_usd ? spendChart(spend.days, spend.by[charted]) : null;
   const span = `${day(spend.days[0])} to ${day(spend.days[spend.days.length - 1])}`;
   const content = [
-    ...top,
+    top,
     chart &&
       card(
         `Cost per day, ${span}`,
@@ -217,11 +190,26 @@ export async function spendView(overview, settings) {
     el(
       "div",
       "pair",
-      dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted)),
+      dimensionNames.map((each) => breakdown(each, spend.by[each], each === charted, requestsWith)),
     ),
     el("div", "pair", savingsCard(spend, overview), baselineCard(spend, overview.baselines)),
-    el("div", "pair", cacheMissCard(spend.cache_misses), loopsCard(spend.loops)),
+    el("div", "pair", cacheMissCard(spend.cache_misses, requestsWith), loopsCard(spend.loops, requestsWith)),
     caveats(spend),
   ];
   return { content, refreshMs, onShown: chart?.draw };
+}
+
+/**
+ * @param {Overview} overview
+ * @param {import("./place.js").Settings} settings
+ * @returns {Promise<import("./place.js").View>}
+ */
+export async function spendView(overview, settings) {
+  if (!overview.has_traffic) return connectView(overview, settings);
+  const period = periodOf(overview.today, settings, "30d");
+  const exporter = el("button", { type: "button", hidden: true }, "Export CSV");
+  const title = overview.is_admin ? "Spend" : `Spend of ${overview.user}`;
+  return belowControls([heading(title, ...period.controls, exporter)], () =>
+    figures(overview, settings, period, exporter),
+  );
 }

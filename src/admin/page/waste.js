@@ -1,8 +1,10 @@
 // Money that bought nothing: input that the cache should have held, and agents that went in circles.
 
-import { compact, count, moment, sum, usd, words } from "./format.js";
+import { compact, count, sum, usd, words } from "./format.js";
 import { card, empty, name, shortTable, table, twoLines } from "./parts.js";
-import { addressOf } from "./place.js";
+import { moment } from "./time.js";
+
+/** @typedef {(filters: import("./place.js").Settings) => string} RequestsAddress of the view's own period */
 
 const causes = new Map([
   ["model_changed", ["Model changed", "Each model has a cache of its own"]],
@@ -23,10 +25,14 @@ export function describeMiss({ cause, is_after_pause: isAfterPause }) {
   return { title, hint };
 }
 
-/** @param {CacheMiss} miss */
-function causeCell(miss) {
+/**
+ * @param {CacheMiss} miss
+ * @param {RequestsAddress} requestsWith
+ */
+function causeCell(miss, requestsWith) {
   const { title, hint } = describeMiss(miss);
-  return twoLines(name(title, addressOf("requests", { cache_miss: miss.cause })), hint);
+  const only = miss.cause === "expired" ? (miss.is_after_pause ? "after_pause" : "without_pause") : "";
+  return twoLines(name(title, requestsWith({ cache_miss: miss.cause, only })), hint);
 }
 
 /**
@@ -47,8 +53,11 @@ function byWording(misses) {
   return lines.filter((line) => line.requests > 0).sort((a, b) => b.cost_usd - a.cost_usd);
 }
 
-/** @param {Spend["cache_misses"]} misses */
-export function cacheMissCard(misses) {
+/**
+ * @param {Spend["cache_misses"]} misses
+ * @param {RequestsAddress} requestsWith
+ */
+export function cacheMissCard(misses, requestsWith) {
   if (misses.length === 0)
     return card(
       "Cache misses",
@@ -60,7 +69,7 @@ export function cacheMissCard(misses) {
     `${usd(sum(misses, (miss) => miss.cost_usd))} more than hits would have cost`,
     table(
       [
-        ["Cause", "grow", causeCell],
+        ["Cause", "grow", (miss) => causeCell(miss, requestsWith)],
         ["Requests", "number", (miss) => count(miss.requests)],
         ["Tokens", "number wide", (miss) => compact(miss.tokens)],
         ["Extra cost", "number", (miss) => usd(miss.cost_usd)],
@@ -70,14 +79,14 @@ export function cacheMissCard(misses) {
   );
 }
 
-/** @type {import("./parts.js").Column<Loop>[]} */
-const loopColumns = [
+/** @type {(requestsWith: RequestsAddress) => import("./parts.js").Column<Loop>[]} */
+const loopColumns = (requestsWith) => [
   [
     "Conversation",
     "grow",
     (loop) =>
       twoLines(
-        name(loop.workspace, addressOf("requests", { agent: loop.agent })),
+        name(loop.workspace, requestsWith({ agent: loop.agent, user: loop.user, only: "loop" })),
         name(`${loop.user} · ${loop.persona}`),
       ),
   ],
@@ -86,13 +95,20 @@ const loopColumns = [
   ["Cost", "number", (loop) => usd(loop.cost_usd)],
 ];
 
-/** @param {Loop[]} loops */
-export function loopsCard(loops) {
+/**
+ * @param {Loop[]} loops
+ * @param {RequestsAddress} requestsWith
+ */
+export function loopsCard(loops, requestsWith) {
   if (loops.length === 0)
     return card(
       "Flagged loops",
       null,
       empty("No loops", "No agent kept making the same call with the same result."),
     );
-  return card("Flagged loops", "The same call, with the same result", shortTable(loopColumns, loops));
+  return card(
+    "Flagged loops",
+    "The same call, with the same result",
+    shortTable(loopColumns(requestsWith), loops),
+  );
 }

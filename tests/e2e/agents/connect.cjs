@@ -37,7 +37,10 @@ function filesOfSteps(printed) {
  * @param {string[]} command
  */
 async function followConnect(box, client, folder, command) {
-  for (const [file, text] of filesOfSteps(await runSluice(box, ["connect", client]))) box.write(file, text);
+  for (const [file, text] of filesOfSteps(await runSluice(box, ["connect", client]))) {
+    const isAddition = file === ".claude/settings.json" && fs.existsSync(box.path(file));
+    box.write(file, isAddition ? { ...JSON.parse(box.read(file)), ...JSON.parse(text) } : text);
+  }
   // The steps call the program by its usual name, which the binary under test may not have.
   const link = path.join(box.makeFolder("bin"), "sluice");
   if (!fs.existsSync(link)) fs.symlinkSync(sluiceBinary(), link);

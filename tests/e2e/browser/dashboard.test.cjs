@@ -3,42 +3,10 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 
-const { querySluice, runSluice, scenario } = require("../harness/index.cjs");
-const { launchBrowser, setUpTeam, startTeam } = require("./team.cjs");
+const { querySluice, runSluice } = require("../harness/index.cjs");
+const { cellsOf, dollars, pageTest } = require("./page.cjs");
 
 const markup = "<img src=x onerror=alert(1)>";
-const dollars = (amount) => amount.toLocaleString("en-US", { style: "currency", currency: "USD" });
-
-/** Whatever the test, the page must log no error but those expected, open no alert and call no other host. */
-function pageTest(title, { rows = 0, expectedErrors = /$^/, ...options }, body) {
-  scenario(title, {}, async (box) => {
-    await setUpTeam(box, rows);
-    const { gateway, ask } = await startTeam(box);
-    const browser = await launchBrowser(box);
-    const context = await browser.newContext({ timezoneId: "UTC", ...options });
-    const page = await context.newPage();
-    const troubles = [];
-    page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
-    page.on("pageerror", (error) => troubles.push(error.message));
-    page.on("dialog", (dialog) => troubles.push(`alert: ${dialog.message()}`) && dialog.dismiss());
-    page.on("request", (request) => request.url().includes(gateway.url) || troubles.push(request.url()));
-    const region = (name) => page.getByRole("region", { name, exact: true });
-    const open = async (place, heading) => {
-      await page.goto(`${gateway.url}/#${place}`);
-      await page.getByRole("heading", { name: heading, level: 1 }).waitFor();
-    };
-    await body({ box, gateway, ask, page, region, open });
-    assert.deepEqual(
-      troubles.filter((trouble) => !expectedErrors.test(trouble)),
-      [],
-    );
-  });
-}
-
-const cellsOf = (region) =>
-  region
-    .locator("tbody tr")
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
 pageTest(
   "the totals and the export equal those of sluice report",
@@ -98,15 +66,16 @@ pageTest(
     ]);
     assert.equal(
       fs.readFileSync(await download.path(), "utf8"),
-      await runSluice(box, [
-        "report",
-        "--since",
-        "7d",
-        "--by",
-        "day,model,persona,workspace,user",
-        "--format",
-        "csv",
-      ]),
+      "\ufeff" +
+        (await runSluice(box, [
+          "report",
+          "--since",
+          "7d",
+          "--by",
+          "day,model,persona,workspace,user",
+          "--format",
+          "csv",
+        ])),
     );
   },
 );

@@ -91,13 +91,14 @@ scenario("a person signs in, makes a key, sees only their own spend, and is off-
       today,
     );
   }
-  for (const view of ["Spend", "Requests", "Keys"]) {
+  for (const view of ["Spend", "Conversations", "Requests", "Keys"]) {
     await visit(ann, view);
     const text = await ann.locator("main").textContent();
     assert.ok(text.includes("ann") && !text.includes("boss"), text);
   }
   assert.deepEqual(await ann.getByRole("navigation").getByRole("link").allTextContents(), [
     "Spend",
+    "Conversations",
     "Requests",
     "Keys",
     "Connect",

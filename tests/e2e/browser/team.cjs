@@ -22,7 +22,8 @@ async function startTeam(box) {
   const gateway = await harness.startGateway(box, { env: { PROVIDER_URL: mock.url } });
   /** `text` picks a rule of provider.yaml. With "linger", the answer stays open until the gateway stops. */
   const ask = async (text, headers = {}, model = "auto") => {
-    const body = harness.chatBody(model, text, { stream: text === "linger" });
+    // Node writes a header's characters as single bytes only beside a body of bytes.
+    const body = Buffer.from(JSON.stringify(harness.chatBody(model, text, { stream: text === "linger" })));
     return (await gateway.open("/v1/chat/completions", { body, headers })).resume();
   };
   return { gateway, ask };

@@ -10,6 +10,9 @@ const { launchBrowser, setUpTeam, startTeam } = require("../team.cjs");
 const views = {
   spend: "canvas",
   "spend?period=90d&by=workspace": "canvas",
+  conversations: "tbody tr",
+  "conversations?period=90d&order=cost": "tbody tr",
+  "conversations?period=90d&route=review": "tbody tr",
   live: ".stat",
   requests: "tbody tr",
   "requests?only=loop": "tbody tr",
@@ -22,7 +25,15 @@ const middle = (numbers) => [...numbers].sort((a, b) => a - b)[numbers.length >>
 async function timeViews(box, gateway) {
   const browser = await launchBrowser(box);
   const slowViews = [];
-  for (const [place, selector] of Object.entries(views)) {
+  // The conversations of one hour, and the dearest of them. Its rows lie deep in the ledger.
+  const day = new Date(Date.now() - 20 * 86_400_000).toISOString().slice(0, 10);
+  const hour = `since=${day}T14&until=${day}T15`;
+  const [dearest] = JSON.parse((await gateway.call(`/admin/conversations?${hour}&order=cost`)).body).rows;
+  const ofTheHour = {
+    [`conversations?${hour}&user=${dearest.user}`]: "tbody tr",
+    [`conversations?id=${dearest.agent}`]: "canvas",
+  };
+  for (const [place, selector] of Object.entries({ ...views, ...ofTheHour })) {
     const times = [];
     while (times.length < 5) {
       const page = await browser.newPage();
