@@ -50,7 +50,8 @@ JsonValue budget_json(const Budget& budget) {
                             {"needed", budget.needed ? amount(*budget.needed) : JsonValue(nullptr)}});
 }
 
-// Budgets that turn requests away come first, then those that will run out soonest, and then the most used.
+// Budgets that requests no longer fit come first, then those that will run out soonest, and then the most
+// used.
 bool is_more_urgent(const Budget& a, const Budget& b) {
   const auto rank = [](const Budget& budget) {
     const auto used = static_cast<double>(budget.balance.spent) /

@@ -92,11 +92,16 @@ Day Calendar::day_of(WallTime time) const {
 }
 
 WallTime Calendar::start_of(Day day) const {
-  return cctz::convert(cctz::civil_second(epoch + day.time_since_epoch().count()), zone_->rules);
+  return to_wall_time(
+      cctz::convert(cctz::civil_second(epoch + day.time_since_epoch().count()), zone_->rules));
 }
 
 std::string Calendar::format(WallTime time) const {
   return cctz::format("%Y-%m-%d %H:%M %Ez", time, zone_->rules);
+}
+
+std::string Calendar::format_seconds(WallTime time) const {
+  return cctz::format("%Y-%m-%d %H:%M:%S", time, zone_->rules);
 }
 
 std::optional<WallTime> Calendar::parse_time(std::string_view text) const {
@@ -117,7 +122,7 @@ std::optional<WallTime> Calendar::parse_time(std::string_view text) const {
 
 std::optional<std::string> Calendar::zone_name() const {
   constexpr std::string_view database = "/zoneinfo/";
-  const std::string name = zone_->rules.name();
+  std::string name = zone_->rules.name();
   if (!name.starts_with('/')) return name;
   std::error_code unreadable;
   const std::string file = std::filesystem::canonical(name, unreadable);

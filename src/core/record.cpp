@@ -9,6 +9,11 @@ RequestRole RequestRecord::role() const {
   return caller.is_subagent() ? RequestRole::subagent : RequestRole::turn;
 }
 
+const AttemptRecord& RequestRecord::last_attempt() const {
+  static const AttemptRecord none;
+  return attempts.empty() ? none : attempts.back();
+}
+
 std::optional<Money> RequestRecord::cost() const {
   Money sum;
   bool any_unpriced = false;

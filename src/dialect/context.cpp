@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sluice/core/text.hpp"
+
 namespace sluice::dialect {
 namespace {
 
@@ -13,20 +15,29 @@ struct CalledTool {
   std::int64_t calls = 0;
 };
 
+// A model writes a call's name, and a garbled one may hold its arguments. Those must not be stored.
+std::string_view storable_name(std::string_view name) {
+  const auto is_usual = [](char c) {
+    return is_alphanumeric(c) || contains("_-.:/", std::string_view(&c, 1));
+  };
+  return std::ranges::all_of(name, is_usual) ? name : "(other names)";
+}
+
 std::string list_called_tools(const std::vector<ToolCall>& calls) {
   std::vector<CalledTool> tools;
   for (const ToolCall& call : calls) {
-    auto tool = std::ranges::find(tools, call.name, &CalledTool::name);
+    const std::string_view name = storable_name(call.name);
+    auto tool = std::ranges::find(tools, name, &CalledTool::name);
     if (tool == tools.end()) {
-      if (call.name.empty() || tools.size() == ContextRecord::most_called) continue;
-      tool = tools.insert(tool, {call.name});
+      if (name.empty() || tools.size() == ContextRecord::most_called) continue;
+      tool = tools.insert(tool, {name});
     }
     tool->weight += call.result_weight;
     ++tool->calls;
   }
   std::string list;
   for (const CalledTool& tool : tools)
-    add_tool_size(list, unescape(Escaped{tool.name}), estimate_tokens(tool.weight), tool.calls);
+    add_tool_size(list, tool.name, estimate_tokens(tool.weight), tool.calls);
   return list;
 }
 
@@ -34,7 +45,7 @@ std::string list_called_tools(const std::vector<ToolCall>& calls) {
 void add_offered(Json tool, std::string& list, std::size_t& count) {
   const Json name = tool["function"].or_else(tool["custom"]).or_else(tool)["name"];
   if (!name.is_string() || tool["defer_loading"].is_true() || count == ContextRecord::most_offered) return;
-  add_tool_size(list, name.text(), estimate_tokens(tool.raw().size()));
+  add_tool_size(list, storable_name(name.text()), estimate_tokens(tool.raw().size()));
   ++count;
 }
 

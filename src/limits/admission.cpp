@@ -161,7 +161,9 @@ void Admission::queue_at(Claim& claim, std::vector<Gate*> gates) {
 
 BlockingLimit Admission::blocking_limit(const Claim& waiting) {
   const Gate& gate = *waiting.queued_at_.at(0);
-  return gate.account.describe(gate.kind, waiting.input);
+  BlockingLimit limit = gate.account.describe(gate.kind, waiting.input);
+  limit.is_callers = std::ranges::count(waiting.caller_accounts_, &gate.account, &AccountRef::account) > 0;
+  return limit;
 }
 
 void Admission::settle(Claim& claim, const Charge& used, Moment now) {

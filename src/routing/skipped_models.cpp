@@ -16,6 +16,21 @@ std::span<const config::ModelPtr> recorded_models(const Plan& plan) {
   return std::span(plan.models).first(std::min(plan.models.size(), Reasons::most_models));
 }
 
+PassedOver lost_attempt(const AttemptRecord& attempt, std::string name) {
+  if (attempt.outcome.starts_with("cancelled")) return {std::move(name), Reason::slow};
+  return {std::move(name), Reason::failed, attempt.outcome};
+}
+
+// Each is named once, however often it was tried.
+void add_failed_deployments(RequestRecord& record, const config::Model& answering) {
+  std::vector<std::string_view> named{answering.provider->name};
+  for (const AttemptRecord& attempt : record.attempts) {
+    if (attempt.model != answering.name || std::ranges::count(named, attempt.provider) > 0) continue;
+    named.push_back(attempt.provider);
+    record.reasons.add_passed_over(lost_attempt(attempt, attempt.model + '@' + attempt.provider));
+  }
+}
+
 }  // namespace
 
 std::string recorded_chain(const Plan& plan) {
@@ -37,6 +52,7 @@ void SkippedModels::write_to(RequestRecord& record, const config::Model* answeri
     if (const auto reason = reason_for(*model, record.attempts, answering != nullptr))
       record.reasons.add_passed_over(*reason);
   }
+  if (answering != nullptr) add_failed_deployments(record, *answering);
 }
 
 std::optional<PassedOver> SkippedModels::by_stage() const {
@@ -56,8 +72,10 @@ std::optional<PassedOver> SkippedModels::reason_for(const config::Model& model,
                                                     bool has_answer) const {
   for (const AttemptRecord& attempt : std::views::reverse(failed)) {
     if (attempt.model != model.name) continue;
-    if (has_answer && attempt.outcome.starts_with("cancelled")) return PassedOver{model.name, Reason::slow};
-    return PassedOver{model.name, Reason::failed, attempt.outcome};
+    PassedOver lost = lost_attempt(attempt, model.name);
+    // With no answer, an attempt is cancelled because its client left, which is no fault of the model's.
+    if (lost.reason == Reason::slow && !has_answer) return std::nullopt;
+    return lost;
   }
   if (const auto noted = std::ranges::find(models_, model.name, &PassedOver::model); noted != models_.end())
     return *noted;

@@ -124,6 +124,12 @@ bool Turn::extends_earlier() const {
   return earlier_ && outline_.has_answer && keeps_prompt(outline_, earlier_->outline);
 }
 
+bool Turn::should_list_tools() const {
+  constexpr std::uint64_t turns_between_lists = 50;
+  const ConversationState* const last = earlier();
+  return last == nullptr || last->outline.tools != outline_.tools || last->turns % turns_between_lists == 0;
+}
+
 bool Turn::is_worth_caching() const {
   if (is_side()) return extends_earlier();
   return is_from_agent_ || outline_.has_answer;

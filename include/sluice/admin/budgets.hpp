@@ -13,7 +13,7 @@ struct Budget {
   std::int64_t reserved = 0;
   std::optional<WallTime> renews;
   std::optional<WallTime> runs_out;    // at the current spending rate; unset if it renews first
-  std::optional<std::int64_t> needed;  // by a request that it turned away, if that still would not fit
+  std::optional<std::int64_t> needed;  // by the last request that did not fit, if it still would not
 
   std::int64_t left() const { return std::max<std::int64_t>(0, balance.left() - reserved); }
 };

@@ -11,7 +11,7 @@ namespace sluice::admin {
 // What filled a request's input, scaled so that it adds up to the provider's count where there is one.
 struct ContextView {
   ContextSizes sizes{};
-  Tokens unseen = 0;            // what the provider holds, or all of a row that has no sizes
+  Tokens unseen = 0;            // what the provider holds
   std::vector<ToolSize> tools;  // their results, the largest first
 
   explicit ContextView(const RequestRecord& request);

@@ -35,8 +35,9 @@ struct ConversationList {
   };
 
   std::vector<store::Conversation> listed;
-  // These three are of all that were read.
+  // These four are of all that were read.
   std::int64_t count = 0;
+  std::int64_t unpriced_requests = 0;
   Money cost;
   Medians medians;
   bool is_cut = false;      // more than most_read fit the terms

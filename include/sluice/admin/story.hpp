@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "sluice/admin/context_view.hpp"
+#include "sluice/admin/cost_shares.hpp"
 #include "sluice/admin/events.hpp"
 #include "sluice/store/ledger_client.hpp"
 
@@ -24,6 +25,7 @@ struct Story {
   std::vector<RequestRecord> requests;
   bool has_earlier = false;  // the window leaves out some that the ledger has
   std::vector<Event> events;
+  std::vector<CostShare> cost_shares;
   std::optional<std::size_t> fullest;  // the position of the turn with the largest input
   std::vector<ToolSize> unused_tools;
 

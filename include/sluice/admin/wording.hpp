@@ -10,8 +10,8 @@ namespace sluice::admin {
 // "1 turn", "12,000 tokens"
 std::string counted(std::int64_t number, std::string_view noun);
 
-// "$3.50", or "no price".
-std::string describe_cost(std::optional<Money> cost);
+// "$3.50", "at least $3.50" if some of the tokens have no price, or "no price".
+std::string describe_cost(std::optional<Money> cost, bool has_unpriced = false);
 
 // For the length of a pause or a conversation: "8 s", "12 min", "3 h 5 min".
 std::string rough_duration(Duration duration);

@@ -32,6 +32,8 @@ class Calendar {
   WallTime start_of(Day day) const;
   // "2026-11-30 00:00 +08:00"
   std::string format(WallTime time) const;
+  // "2026-11-30 00:00:07"
+  std::string format_seconds(WallTime time) const;
   // A date and a time of day: "2026-11-30T14:00". A space may stand for the T, the minutes may be left out,
   // and seconds may follow. It is in this zone unless it ends in Z or an offset.
   std::optional<WallTime> parse_time(std::string_view text) const;

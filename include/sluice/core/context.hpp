@@ -38,7 +38,7 @@ struct ContextRecord {
   bool has_unseen = false;  // the provider holds a part of the input, which the sizes lack
   // Both are lists of ToolSize, in their stored form.
   std::string called;
-  std::string offered;  // empty if the conversation's last turn offered the same
+  std::string offered;  // mostly empty if the conversation's last turn offered the same
 
   Tokens total() const { return std::reduce(sizes.begin(), sizes.end()); }
 

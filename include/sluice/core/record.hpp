@@ -130,8 +130,8 @@ enum class RequestRole : std::uint8_t { turn, subagent, compaction, side, refres
 inline constexpr std::array<std::string_view, 5> request_role_names{"turn", "subagent", "compaction", "side",
                                                                     "refresh"};
 
-// All that is logged and stored about one request. It holds no secret, and no prompt text unless an
-// attempt's `error` quotes some.
+// All that is logged and stored about one request. It holds no secret and no prompt text, unless an attempt's
+// `error` quotes some.
 struct RequestRecord {
   std::string id;
   WallTime arrived;
@@ -163,8 +163,10 @@ struct RequestRecord {
   bool is_refresh() const { return demand.operation == refresh_operation; }
   bool is_tool_call() const { return dialect == "mcp"; }
   RequestRole role() const;
+  // An empty one if it was refused.
+  const AttemptRecord& last_attempt() const;
   // As its last attempt's provider counted it. 0 if that used no tokens.
-  Tokens input() const { return attempts.empty() ? 0 : attempts.back().usage.input; }
+  Tokens input() const { return last_attempt().usage.input; }
   // Null unless a model began to answer it.
   const AttemptRecord* answer() const {
     return status == 200 && !attempts.empty() ? &attempts.back() : nullptr;

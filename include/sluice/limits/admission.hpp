@@ -15,6 +15,7 @@ struct BlockingLimit {
   std::string_view unit;    // "requests" or "tokens"
   std::int64_t size = 0;
   std::optional<TimePoint> clears_at;
+  bool is_callers = false;  // it would hold the request at any model
 };
 
 // Token buckets, concurrency limits and budgets, with a queue for each. A grant takes all of a request's

@@ -65,7 +65,9 @@ class Turn {
   }
   // Whether it begins with all that the earlier turn sent.
   bool continues() const;
-  bool has_same_tools() const { return earlier() != nullptr && earlier()->outline.tools == outline_.tools; }
+  // Whether its row should list the tools that it offers. That is when they change, and now and then, so that
+  // a part of a long conversation has the list too.
+  bool should_list_tools() const;
   // Whether the model has the earlier turn in its cache, for this one to read.
   bool is_cached_at(const config::Model& model, TimePoint now) const;
   // Whether the conversation will go on from the earlier turn, as if this one had not been.

@@ -35,13 +35,18 @@ Scale scale_of(const RequestRecord& request) {
   return {estimated, keeps_estimate ? estimated : counted};
 }
 
+void sort_largest_first(std::vector<ToolSize>& tools) {
+  std::ranges::sort(
+      tools, {}, [](const ToolSize& tool) { return std::pair(-tool.tokens, std::string_view(tool.name)); });
+}
+
 }  // namespace
 
 ContextView::ContextView(const RequestRecord& request) : tools(tool_sizes(request.context.called)) {
   Scale of_parts = scale_of(request);
   std::ranges::transform(request.context.sizes, sizes.begin(),
                          [&](Tokens size) { return of_parts.next(size); });
-  unseen = std::max<Tokens>(0, request.input() - total());
+  if (request.context.has_unseen) unseen = std::max<Tokens>(0, request.input() - total());
 
   // A result whose call is not known has no tool, so the tools may add up to less.
   const Tokens results = request.context.sizes.at(static_cast<std::size_t>(ContextPart::results));
@@ -49,7 +54,7 @@ ContextView::ContextView(const RequestRecord& request) : tools(tool_sizes(reques
                                              [](const ToolSize& tool) { return tool.tokens; });
   Scale of_tools(std::max(results, named), size_of(ContextPart::results));
   for (ToolSize& tool : tools) tool.tokens = of_tools.next(tool.tokens);
-  std::ranges::stable_sort(tools, std::greater{}, &ToolSize::tokens);
+  sort_largest_first(tools);
 }
 
 Tokens ContextView::scaled(const RequestRecord& request, Tokens estimate) {
@@ -82,7 +87,7 @@ std::vector<ToolSize> unused_tools(std::span<const RequestRecord> requests) {
   std::vector<ToolSize> unused;
   unused.reserve(offered.size());
   for (const auto& [name, tokens] : offered) unused.push_back({name, tokens});
-  std::ranges::stable_sort(unused, std::greater{}, &ToolSize::tokens);
+  sort_largest_first(unused);
   return unused;
 }
 

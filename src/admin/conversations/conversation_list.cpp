@@ -68,6 +68,7 @@ ConversationList list_conversations(store::LedgerClient& ledger, const Conversat
     list.is_cut = list.count == terms.most_read;
     if (list.is_cut) return;
     ++list.count;
+    list.unpriced_requests += conversation.unpriced;
     list.cost += conversation.priced_cost;
     if (const auto cost = conversation.cost()) costs.push_back(cost->nanos());
     turns.push_back(conversation.turns);
@@ -108,6 +109,7 @@ JsonValue ConversationList::json() const {
   return JsonValue::object(
       {{"rows", JsonValue::array(listed, [](const Conversation& one) { return json_of(one); })},
        {"count", count},
+       {"unpriced_requests", unpriced_requests},
        {"cost_usd", cost},
        {"median", JsonValue::object(
                       {{"cost_usd", medians.cost}, {"turns", medians.turns}, {"length_ms", medians.length}})},

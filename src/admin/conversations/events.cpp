@@ -63,14 +63,29 @@ std::string paid_again(const CacheMiss& miss) {
   return fmt::format("{} were paid for again.", counted(miss.tokens, "token"));
 }
 
+// A history also stands still while the rest of its conversation is busy.
+std::string_view what_filled(Requests pause, const RequestRecord& request) {
+  const auto is_subagents = [&](const RequestRecord& other) {
+    return other.role() == RequestRole::subagent && request.role() != RequestRole::subagent;
+  };
+  const auto is_retry = [&](const RequestRecord& other) {
+    return other.answer() == nullptr && other.role() == request.role() &&
+           other.caller.agent == request.caller.agent;
+  };
+  if (std::ranges::any_of(pause, is_subagents)) return ", in which a subagent worked";
+  return std::ranges::any_of(pause, is_retry) ? ", in which requests failed" : "";
+}
+
 std::optional<Event> pause_between(Requests requests, std::size_t earlier, std::size_t position) {
   const RequestRecord& before = requests[earlier];
   const RequestRecord& request = requests[position];
   const Duration pause = request.arrived - (before.arrived + before.took);
   const CacheMiss& miss = request.cache_miss;
-  Event event{Kind::pause, position, fmt::format("A pause of {}.", rough_duration(pause))};
+  const Requests meanwhile = requests.subspan(earlier, position - earlier);
+  Event event{Kind::pause, position,
+              fmt::format("A pause of {}{}.", rough_duration(pause), what_filled(meanwhile, request))};
   std::int64_t refreshes = 0;
-  for (const RequestRecord& between : requests.subspan(earlier, position - earlier)) {
+  for (const RequestRecord& between : meanwhile) {
     if (!between.is_refresh() || between.turn.thread != before.turn.thread) continue;
     ++refreshes;
     event.cost += priced_cost(between);
@@ -84,11 +99,18 @@ std::optional<Event> pause_between(Requests requests, std::size_t earlier, std::
   return event;
 }
 
+bool has_passed_over(const RequestRecord& request, const std::string& model) {
+  return std::ranges::count(request.reasons.passed_over_models(), model, &PassedOver::model) > 0;
+}
+
+// A reason that held for the earlier turn too, such as a restriction, does not explain a change.
 std::string cause_of_change(const RequestRecord& before, const RequestRecord& request) {
-  if (std::string reasons = describe_passed_over(request); !reasons.empty()) return ": " + reasons;
+  if (has_passed_over(request, before.answer()->model)) return ": " + describe_passed_over(request);
   if (request.asked_model != before.asked_model) return ": the client asked for " + request.asked_model;
   if (request.route != before.route && !request.route.empty()) return ": it took the route " + request.route;
-  return before.reasons.passed_over.empty() ? "" : ": it was available again";
+  if (has_passed_over(before, request.answer()->model)) return ": the conversation returned to it";
+  const bool are_recorded = !before.reasons.chain.empty() && !request.reasons.chain.empty();
+  return are_recorded && request.reasons.chain != before.reasons.chain ? ": the chain changed" : "";
 }
 
 // `before` is null for a history's first answer, which is marked if it did not come from the first model.
@@ -108,6 +130,12 @@ std::optional<Event> model_change(const RequestRecord* before, Requests requests
   return event;
 }
 
+bool missed_by_compaction(const RequestRecord& before, const RequestRecord& request) {
+  const std::string& cause = request.cache_miss.cause;
+  return before.role() == RequestRole::compaction && request.role() != RequestRole::compaction &&
+         (cause == "history_rewritten" || cause == "system_changed");
+}
+
 void add_turn_events(Requests requests, Positions turns, std::vector<Event>& events) {
   for (std::size_t turn = 0; turn < turns.size(); ++turn) {
     const std::size_t position = turns[turn];
@@ -117,18 +145,24 @@ void add_turn_events(Requests requests, Positions turns, std::vector<Event>& eve
       events.push_back(std::move(*pause));
     std::optional<Event> change = model_change(before, requests, position);
     const CacheMiss& miss = request.cache_miss;
-    const bool is_miss_told = (turn > 0 && miss.after_pause) || (change && miss.cause == "model_changed");
+    const bool is_miss_told = (turn > 0 && miss.after_pause) ||
+                              (before != nullptr && missed_by_compaction(*before, request)) ||
+                              (change && miss.cause == "model_changed");
     if (change) {
       events.push_back(std::move(*change));
     } else if (const Money lost = cost_of_lost_attempts(request); lost > Money()) {
-      const AttemptRecord& first = request.attempts.front();
+      const AttemptRecord& dearest = *std::ranges::max_element(
+          request.attempts.begin(), request.attempts.end() - 1, {}, &AttemptRecord::cost);
       events.push_back(
           {Kind::failure, position,
-           fmt::format("An attempt at {} was paid for and lost ({}).", first.model, first.outcome), lost});
+           fmt::format("An attempt at {} was paid for and lost ({}).", dearest.model, dearest.outcome),
+           lost});
     }
     if (!miss.cause.empty() && !is_miss_told) {
+      const std::string why = miss.cause == "deployment_changed" ? describe_passed_over(request) : "";
       events.push_back({Kind::cache_miss, position,
-                        fmt::format("The cache missed, since {}. {}", describe_miss(miss), paid_again(miss)),
+                        fmt::format("The cache missed, since {}{}{}. {}", describe_miss(miss),
+                                    why.empty() ? "" : ": ", why, paid_again(miss)),
                         miss.cost});
     }
   }
@@ -152,11 +186,19 @@ void add_compactions(Requests requests, Positions turns, std::vector<Event>& eve
   };
   each_run(requests, turns, label_of, [&](Positions run) {
     const auto next = std::ranges::upper_bound(turns, run.back());
-    const std::string result = next == turns.end() ? "" : " to " + counted(requests[*next].input(), "token");
-    events.push_back({Kind::compaction, run.front(),
-                      fmt::format("The context was compacted from {}{}.",
-                                  counted(requests[run.front()].input(), "token"), result),
-                      cost_of_all(requests, run)});
+    Event& event = events.emplace_back(
+        Event{Kind::compaction, run.front(),
+              "The context was compacted from " + counted(requests[run.front()].input(), "token"),
+              cost_of_all(requests, run)});
+    if (next == turns.end()) {
+      event.text += '.';
+      return;
+    }
+    const RequestRecord& after = requests[*next];
+    event.text += fmt::format(" to {}.", counted(after.input(), "token"));
+    if (!missed_by_compaction(requests[run.back()], after)) return;
+    event.text += " Then " + paid_again(after.cache_miss);
+    event.cost += after.cache_miss.cost;
   });
 }
 
@@ -194,13 +236,14 @@ std::vector<Event> events_of(Requests requests, const History& history) {
   add_loops(requests, history.all, events);
   add_failures(requests, history.all, events);
   if (!history.is_subagent) return events;
-  for (Event& event : events) event.text += " This was in a subagent.";
+  const std::string& name = requests[history.all.front()].caller.agent;
+  for (Event& event : events) event.text += fmt::format(" This was in the subagent {}.", name);
   if (history.answered.empty()) return events;
-  events.insert(events.begin(),
-                {Kind::subagent, history.all.front(),
-                 fmt::format("A subagent made {} on {}.", counted(std::ssize(history.all), "request"),
-                             requests[history.answered.back()].answer()->model),
-                 cost_of_all(requests, history.all)});
+  events.push_back(
+      {Kind::subagent, history.all.front(),
+       fmt::format("The subagent {} made {} on {}.", name, counted(std::ssize(history.all), "request"),
+                   requests[history.answered.back()].answer()->model),
+       cost_of_all(requests, history.all)});
   return events;
 }
 
@@ -210,7 +253,7 @@ std::vector<Event> find_events(Requests requests) {
   std::vector<Event> events;
   for (const History& history : histories_of(requests))
     std::ranges::move(events_of(requests, history), std::back_inserter(events));
-  std::ranges::stable_sort(events, {}, &Event::request);
+  std::ranges::sort(events, {}, [](const Event& event) { return std::pair(event.request, event.kind); });
   return events;
 }
 

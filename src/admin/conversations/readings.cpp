@@ -8,13 +8,13 @@
 
 namespace sluice::admin {
 
-std::string conversations_json(const Sources& sources, std::string_view encoded) {
+std::string conversations_json(const Sources& sources, std::string_view query) {
   constexpr std::int64_t usual_length = 100;
   constexpr std::int64_t longest_list = 1000;
   constexpr std::int64_t most_read = 250'000;
   std::vector<std::string_view> parameters{"since", "until", "month", "order", "limit"};
   parameters.insert(parameters.end(), conversation_filters.begin(), conversation_filters.end());
-  const Query given(encoded, parameters);
+  const Query given(query, parameters);
   const std::int64_t length =
       given["limit"].empty() ? usual_length : parse_integer(given["limit"]).value_or(0);
   if (length < 1 || length > longest_list)
@@ -31,9 +31,9 @@ std::string conversations_json(const Sources& sources, std::string_view encoded)
   return list_conversations(sources.ledger, terms, sources.config.calendar, sources.now).json().text();
 }
 
-std::string story_json(const Sources& sources, const std::string& id, std::string_view encoded) {
+std::string story_json(const Sources& sources, const std::string& id, std::string_view query) {
   constexpr std::array<std::string_view, 2> parameters{"user", "until"};
-  const Query given(encoded, parameters);
+  const Query given(query, parameters);
   const StoryTerms terms{.id = id,
                          .user = sources.only_user.value_or(given["user"]),
                          .until = given["until"],

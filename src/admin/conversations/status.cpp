@@ -46,6 +46,12 @@ std::string why_not_the_first(std::span<const RequestRecord> answers) {
   return fmt::format("{} {} ago", describe_passed_over(*cause), counted(cause - answers.begin(), "turn"));
 }
 
+std::string describe_spend(const std::optional<store::Conversation>& conversation) {
+  if (!conversation) return "no request yet";
+  if (!conversation->cost()) return "cost unknown";
+  return describe_cost(conversation->cost(), conversation->unpriced > 0) + " so far";
+}
+
 std::string_view period_words(limits::BudgetKind kind) {
   switch (kind) {
     case limits::BudgetKind::daily_usd:
@@ -87,11 +93,11 @@ std::string status_json(const Sources& sources, std::string_view query, const co
   const std::string model = turns.empty() ? "" : turns.front().attempts.back().model;
   const std::string why = turns.empty() ? "" : why_not_the_first(turns);
 
+  // A status line is cut at the terminal's edge, so the parts of any length come last.
   std::vector<std::string> parts{
-      why.empty() ? model : fmt::format("{}, because {}", model, why),
-      failure.empty() ? "" : "the last request failed: " + failure,
-      conversation ? describe_cost(conversation->cost()) + " in this conversation" : "no request yet",
-      describe_tightest(budgets_of_caller(sources, key, caller, workspaces, totals_of))};
+      model, describe_spend(conversation),
+      describe_tightest(budgets_of_caller(sources, key, caller, workspaces, totals_of)),
+      failure.empty() ? "" : "the last request failed: " + failure, why};
   std::erase(parts, "");
   return JsonValue::object({{"line", join(parts, " · ")},
                             {"conversation", conversation ? JsonValue(conversation->id) : JsonValue(nullptr)},

@@ -12,19 +12,33 @@
 namespace sluice::admin {
 namespace {
 
-store::Conversation find_conversation(store::LedgerClient& ledger, const StoryTerms& terms) {
+std::vector<store::Conversation> conversations_named(store::LedgerClient& ledger, const std::string& id,
+                                                     const std::string& user) {
   constexpr std::int64_t most_users_named = 10;
   std::vector<store::Conversation> found;
-  if (!terms.id.empty()) {
-    ledger.each_conversation({.id = terms.id, .user = terms.user, .most = most_users_named},
-                             [&](const store::Conversation& one) { found.push_back(one); });
-  }
+  if (id.empty()) return found;
+  ledger.each_conversation({.id = id, .user = user, .most = most_users_named},
+                           [&](const store::Conversation& one) { found.push_back(one); });
+  return found;
+}
+
+// The log and the reports give a subagent's own id. It is looked for among the latest requests.
+std::vector<store::Conversation> conversations_with_subagent(store::LedgerClient& ledger,
+                                                             const StoryTerms& terms) {
+  store::Search search{.equal = {{store::ReportKey::agent, terms.id}}, .most_found = 1};
+  if (!terms.user.empty()) search.equal.emplace_back(store::ReportKey::user, terms.user);
+  const std::vector<RequestRecord> requests = ledger.search(search).requests;
+  if (requests.empty()) return {};
+  return conversations_named(ledger, requests[0].caller.parent, requests[0].caller.user);
+}
+
+store::Conversation find_conversation(store::LedgerClient& ledger, const StoryTerms& terms) {
+  std::vector<store::Conversation> found = conversations_named(ledger, terms.id, terms.user);
+  if (found.empty()) found = conversations_with_subagent(ledger, terms);
   if (found.size() == 1) return found.front();
   const std::string id = printable(terms.id, Caller::longest_name);
   if (found.empty()) {
-    throw BadInput(fmt::format(
-        R"(There is no conversation "{}". Take an id from the list; a subagent is part of its parent's.)",
-        id));
+    throw BadInput(fmt::format(R"(There is no conversation "{}". Take an id from the list.)", id));
   }
   std::vector<std::string> users;
   std::ranges::transform(found, std::back_inserter(users), &store::Conversation::user);
@@ -42,8 +56,7 @@ std::optional<std::size_t> fullest_of(const std::vector<RequestRecord>& requests
 }
 
 JsonValue row_json(const RequestRecord& request) {
-  const AttemptRecord none;
-  const AttemptRecord& last = request.attempts.empty() ? none : request.attempts.back();
+  const AttemptRecord& last = request.last_attempt();
   return JsonValue::object({{"id", request.id},
                             {"arrived", request.arrived},
                             {"agent", request.caller.agent},
@@ -74,6 +87,7 @@ Story read_story(store::LedgerClient& ledger, const StoryTerms& terms, const Cal
   story.requests = std::move(found.requests);
   story.has_earlier = found.has_earlier;
   story.events = find_events(story.requests);
+  story.cost_shares = cost_shares(story.requests);
   story.fullest = fullest_of(story.requests);
   story.unused_tools = unused_tools(story.requests);
   return story;
@@ -86,11 +100,15 @@ JsonValue Story::json() const {
                               {"text", event.text},
                               {"cost_usd", event.cost}});
   };
+  const auto share_json = [](const CostShare& share) {
+    return JsonValue::object({{"part", share.part}, {"tool", share.tool}, {"cost_usd", share.cost}});
+  };
   const auto tool_json = [](const ToolSize& tool) {
     return JsonValue::object({{"tool", tool.name}, {"tokens", tool.tokens}});
   };
   return JsonValue::object({{"conversation", json_of(conversation)},
                             {"events", JsonValue::array(events, event_json)},
+                            {"cost_shares", JsonValue::array(cost_shares, share_json)},
                             {"fullest", fullest ? JsonValue(requests[*fullest].id) : JsonValue(nullptr)},
                             {"unused_tools", JsonValue::array(unused_tools, tool_json)},
                             {"has_earlier", has_earlier},

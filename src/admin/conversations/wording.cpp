@@ -14,8 +14,9 @@ std::string counted(std::int64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_thousands(std::to_string(number)), noun, number == 1 ? "" : "s");
 }
 
-std::string describe_cost(std::optional<Money> cost) {
-  return cost ? cost->display() : "no price";
+std::string describe_cost(std::optional<Money> cost, bool has_unpriced) {
+  if (!cost) return "no price";
+  return (has_unpriced ? "at least " : "") + cost->display();
 }
 
 std::string rough_duration(Duration duration) {
@@ -36,7 +37,7 @@ std::string_view describe_miss(const CacheMiss& miss) {
       {"history_rewritten", "the history was rewritten"},
       {"reasoning_lost", "reasoning state was lost"},
       {"settings_changed", "the settings for thinking or tools changed"},
-      {"expired", "the provider did not keep it"},
+      {"expired", "the provider dropped it or the client moved its cache marks"},
   });
   const auto* const found = std::ranges::find(wordings, miss.cause, &Wording::first);
   return found == wordings.end() ? std::string_view(miss.cause) : found->second;

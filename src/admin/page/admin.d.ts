@@ -264,6 +264,7 @@ interface Conversation extends Omit<Caller, "task" | "repository"> {
 interface ConversationList {
   rows: Conversation[];
   count: number;
+  unpriced_requests: number;
   cost_usd: number;
   median: { cost_usd: number | null; turns: number | null; length_ms: number | null };
   is_cut: boolean;
@@ -293,6 +294,7 @@ interface StoryEvent {
 interface Story {
   conversation: Conversation;
   events: StoryEvent[];
+  cost_shares: { part: ContextPart | "output" | "failed" | "other"; tool: string; cost_usd: number }[];
   fullest: string | null;
   unused_tools: { tool: string; tokens: number }[];
   has_earlier: boolean;

@@ -8,8 +8,18 @@ export class KeyNeeded extends Error {}
 /** Sluice answered, and found fault with what was asked. */
 export class Refused extends Error {}
 
+/** @type {Access} as Sluice last gave it */
+let access = {
+  requires_key: true,
+  has_sign_on: false,
+  role: null,
+  has_config_file: false,
+  config_file: null,
+};
+export const knownAccess = () => access;
+
 /** A person who is no administrator reads the same views from /me, which gives only what is their own. */
-let routes = "admin";
+const routes = () => (access.role === "person" && !hasKey() ? "me" : "admin");
 
 export const hasKey = () => sessionStorage.getItem(keyItem) !== null;
 export const keepKey = (/** @type {string} */ key) => sessionStorage.setItem(keyItem, key);
@@ -46,8 +56,7 @@ async function call(path, options = {}) {
  * @returns {Promise<Access>}
  */
 export async function readAccess() {
-  const access = await (await call("dashboard/access.json")).json();
-  routes = access.role === "person" && !hasKey() ? "me" : "admin";
+  access = await (await call("dashboard/access.json")).json();
   return access;
 }
 
@@ -61,7 +70,7 @@ export const signOut = () =>
  * @returns {Promise<Readings[Name]>}
  */
 export async function read(name, query = {}) {
-  return (await call(`${routes}/${name}?${new URLSearchParams(query)}`)).json();
+  return (await call(`${routes()}/${name}?${new URLSearchParams(query)}`)).json();
 }
 
 /**
@@ -71,13 +80,13 @@ export async function read(name, query = {}) {
  */
 export async function readStory(id, query) {
   return (
-    await call(`${routes}/conversations/${encodeURIComponent(id)}?${new URLSearchParams(query)}`)
+    await call(`${routes()}/conversations/${encodeURIComponent(id)}?${new URLSearchParams(query)}`)
   ).json();
 }
 
 /** @param {Record<string, string>} query */
 export async function reportAsCsv(query) {
-  return (await call(`${routes}/report?${new URLSearchParams({ ...query, format: "csv" })}`)).blob();
+  return (await call(`${routes()}/report?${new URLSearchParams({ ...query, format: "csv" })}`)).blob();
 }
 
 /**
@@ -92,6 +101,6 @@ export const createKey = (terms) => post("admin/keys", terms);
 export const createOwnKey = (name, expires) => post("me/keys", { name, expires });
 /** @type {(name: string, grace: string) => Promise<NewKey>} */
 export const rotateKey = (name, grace) => post("admin/keys/rotate", { name, grace });
-export const revokeKey = (/** @type {string} */ name) => post(`${routes}/keys/revoke`, { name });
+export const revokeKey = (/** @type {string} */ name) => post(`${routes()}/keys/revoke`, { name });
 export const revokeUser = (/** @type {string} */ user) => post("admin/keys/revoke", { user });
 export const allowUser = (/** @type {string} */ user) => post("admin/keys/allow", { user });

@@ -40,7 +40,7 @@ function outlook(budget) {
   if (budget.spent >= budget.limit) return twoLines(badge("bad", "Spent"), renewal);
   if (budget.needed)
     return twoLines(
-      badge("warn", "Refuses large requests"),
+      badge("warn", "Too low for large requests"),
       `one needed ${display(budget, budget.needed)}; ${renewal}`,
     );
   if (budget.runs_out) return twoLines(badge("warn", `Runs out ${moment(budget.runs_out)}`), renewal);

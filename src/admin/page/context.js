@@ -1,8 +1,8 @@
-// What filled a request's input.
+// What filled a request's input, and what each part cost.
 
 import { el } from "./dom.js";
-import { count, counted, percent, sum } from "./format.js";
-import { meter, name, table } from "./parts.js";
+import { count, counted, fineUsd, percent, sum } from "./format.js";
+import { meter, name, shortTable, table } from "./parts.js";
 
 /** @type {Record<ContextPart, string>} */
 const titles = {
@@ -56,4 +56,18 @@ export function contextTable({ context, unseen_tokens: unseen, results_by_tool: 
     ],
     lines.filter((line) => line.tokens > 0),
   );
+}
+
+/** @param {Story["cost_shares"]} shares */
+export function costSharesTable(shares) {
+  const total = sum(shares, (share) => share.cost_usd);
+  const allTitles = { ...titles, output: "Output", failed: "Failed attempts", other: "Other input" };
+  /** @type {import("./parts.js").Column<Story["cost_shares"][number]>[]} */
+  const columns = [
+    ["Part", "grow", ({ part, tool }) => name(tool ? `Results of ${tool}` : allTitles[part])],
+    ["", "bar wide", (share) => meter([share.cost_usd / total, "info"])],
+    ["Share", "number", (share) => percent(share.cost_usd, total)],
+    ["Cost", "number strong", (share) => fineUsd(share.cost_usd)],
+  ];
+  return shortTable(columns, shares);
 }

@@ -12,6 +12,9 @@ import { moment } from "./time.js";
 const filterTitles = { user: "User", team: "Team", workspace: "Workspace", route: "Route" };
 const orders = { "": "Latest first", cost: "Dearest first" };
 
+/** @param {Conversation | ConversationList} figures */
+const atLeast = (figures) => (figures.unpriced_requests > 0 && figures.cost_usd !== null ? "at least " : "");
+
 /** @param {Conversation} conversation */
 const storyLink = ({ agent, user, started }) =>
   el(
@@ -36,15 +39,20 @@ const columns = [
   ],
   ["Length", "number second", (one) => duration(one.length_ms)],
   ["Largest context", "number second", (one) => compact(one.largest_input_tokens)],
-  ["Cost", "number strong", (one) => usd(one.cost_usd)],
+  ["Cost", "number strong", (one) => atLeast(one) + usd(one.cost_usd)],
 ];
 
 /** @param {ConversationList} list */
-function headline({ count: number, cost_usd: cost, median, is_cut: isCut }) {
+function headline(list) {
+  const { count: number, cost_usd: cost, median, is_cut: isCut } = list;
   return el(
     "div",
     "stats",
-    stat(isCut ? "The latest conversations" : "Conversations", count(number), `${usd(cost)} together`),
+    stat(
+      isCut ? "The latest conversations" : "Conversations",
+      count(number),
+      `${atLeast(list)}${usd(cost)} together`,
+    ),
     stat("Median cost", usd(median.cost_usd), "subagents included"),
     stat("Median turns", count(median.turns ?? 0), "without subagents"),
     stat("Median length", duration(median.length_ms ?? 0), "pauses included"),

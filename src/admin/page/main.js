@@ -1,6 +1,6 @@
 // Shows the view that the address names, and keeps it fresh.
 
-import { forgetKey, hasKey, messageOf, signOut } from "./api.js";
+import { forgetKey, hasKey, knownAccess, messageOf, signOut } from "./api.js";
 import { closeDialogs } from "./dialogs.js";
 import { byId, el, swap } from "./dom.js";
 import { setPauseNotice, setWarning, setZoneNotice } from "./notices.js";
@@ -22,7 +22,6 @@ const main = byId("main");
 let place = currentPlace();
 /** The address of the page whose figures are up, or null if none are. */
 let shownPage = /** @type {string | null} */ (null);
-let access = /** @type {Access | null} */ (null);
 let latestLoad = 0;
 let timer = 0;
 /** @type {(() => void) | undefined} */
@@ -61,7 +60,7 @@ function present(view, page) {
   shownPage = page;
   onReplaced = view.onShown?.();
   main.ariaBusy = "false";
-  byId("sign-out").hidden = !hasKey() && !access?.role;
+  byId("sign-out").hidden = !hasKey() && !knownAccess().role;
   if (view.refreshMs) refreshAfter(view.refreshMs);
 }
 
@@ -77,14 +76,13 @@ function beginLoad() {
 async function show(isRefresh = false) {
   const isLatest = beginLoad();
   if (!isRefresh) main.ariaBusy = "true";
-  markCurrent(place.view, access);
+  markCurrent(place.view);
   timer = setTimeout(() => setWarning(`Sluice is slow to answer. ${shownPage ? outOfDate : ""}`), slowMs);
   try {
-    const { view, overview, ...loaded } = await loadView(place);
+    const { view, overview } = await loadView(place);
     if (!isLatest()) return;
     clearTimeout(timer);
-    access = loaded.access;
-    markCurrent(place.view, access);
+    markCurrent(place.view);
     setWarning(overview?.trouble ? `Requests are not being recorded: ${overview.trouble}` : null);
     setZoneNotice(overview && zoneTitle());
     if (!overview) closeDialogs();
@@ -127,20 +125,17 @@ function followAddress() {
 
 /** The page is cleared first, so that it does not depend on Sluice's answer. */
 async function leave() {
-  if (!access) return;
-  const { role } = access;
   const isLatest = beginLoad();
+  const access = knownAccess();
   forgetKey();
-  access = { ...access, role: null };
   setWarning(null);
   present(signInView(access), null);
   try {
-    if (role) await signOut();
-    if (isLatest() && !access.requires_key) reload();
+    if (!access.role) return;
+    await signOut();
+    if (isLatest()) reload();
   } catch (error) {
     setWarning(`${messageOf(error)} This browser may still be signed in, so sign out again later.`);
-    access = { ...access, role };
-    byId("sign-out").hidden = false;
   }
 }
 

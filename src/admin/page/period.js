@@ -4,6 +4,7 @@ import { el } from "./dom.js";
 import { dateRange, field } from "./filters.js";
 import { select } from "./parts.js";
 import { change } from "./place.js";
+import { fieldTime } from "./time.js";
 
 /** @typedef {import("./place.js").Settings} Settings */
 
@@ -39,12 +40,13 @@ function periodsAround(today) {
 }
 
 /**
- * A field holds a time, where the address may have a whole day or an hour alone.
+ * A field holds a time, where the address may have a whole day, an hour alone, or an offset.
  * @param {string} text
  * @param {number} daysLater than a day that is given alone
  */
 function asTime(text, daysLater) {
   if (/^[\d-]{10}[T ]\d\d$/.test(text)) return `${text.replace(" ", "T")}:00`;
+  if (/:\d\d.*(Z|[+-]\d\d:\d\d)$/.test(text) && Date.parse(text)) return fieldTime(new Date(text));
   if (!/^[\d-]{10}$/.test(text) || Number.isNaN(Date.parse(text))) return text;
   return new Date(Date.parse(text) + daysLater * 86_400_000).toISOString().slice(0, 16);
 }

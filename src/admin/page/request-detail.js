@@ -32,9 +32,9 @@ function usage(request) {
 
 /** @param {PastRequest} request */
 function limits({ refusal, retry_after_ms: retryMs, waited_for: awaited, waited_ms: waitedMs }) {
-  const retry = retryMs !== null && ` It was told to retry after ${duration(retryMs)}.`;
+  const retry = retryMs !== null && ` The client was told to retry after ${duration(retryMs)}.`;
   return [
-    refusal && el("p", "callout bad", `The client was told: “${refusal}”`, retry),
+    refusal && el("p", "callout bad", refusal, retry),
     awaited && el("p", "callout warn", `It waited ${duration(waitedMs)}: ${awaited}.`),
   ];
 }

@@ -1,7 +1,7 @@
 // One conversation: what happened in it, what that cost, and what filled its context.
 
 import { readStory } from "./api.js";
-import { contextTable } from "./context.js";
+import { contextTable, costSharesTable } from "./context.js";
 import { el } from "./dom.js";
 import { belowControls } from "./filters.js";
 import { compact, count, counted, duration, fineUsd, sum, usd, words } from "./format.js";
@@ -87,7 +87,7 @@ function contextCard({ rows, fullest }, chosen) {
   const shown = measured.find((row) => row.id === chosen) ?? measured.find((row) => row.id === fullest);
   if (!shown) return card(title, null, empty("Not recorded", "These requests have no sizes in the ledger."));
   const labelOf = (/** @type {StoryRow} */ row) =>
-    `${moment(row.arrived, true)}, ${compact(row.input_tokens)} tokens${row.id === fullest ? ", the fullest" : ""}`;
+    `${moment(row.arrived, true)}, ${compact(row.input_tokens)} tokens${row.id === fullest ? ", the fullest turn" : ""}`;
   const options = Object.fromEntries(measured.map((row) => [row.id, labelOf(row)]));
   return card(
     title,
@@ -149,7 +149,14 @@ export function storyView({ id, user = "", until = "", turn }) {
       ...top,
       card("Context and cost by request", null, chart.content),
       eventsCard(story),
-      el("div", "pair", contextCard(story, turn), unusedToolsCard(story)),
+      el(
+        "div",
+        "pair",
+        story.cost_shares.length > 0 &&
+          card("Where the money went", null, costSharesTable(story.cost_shares)),
+        contextCard(story, turn),
+      ),
+      unusedToolsCard(story),
       card("Requests", null, el("div", "rows", shortTable(requestColumns, story.rows, 20))),
     ];
     return { content, onShown: chart.draw };

@@ -33,6 +33,10 @@ export function zoneTitle() {
   return zone.name && !zone.name.endsWith("UTC") ? `${zone.name} (${offset})` : offset;
 }
 
+/** As a field for a date and a time holds it. */
+export const fieldTime = (/** @type {Date} */ date) =>
+  `${formats.fullDate.format(date)}T${formats.minutes.format(date)}`;
+
 /** @param {string} date a day of the gateway's calendar, which no time zone must shift */
 export const day = (date) =>
   new Date(date).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });

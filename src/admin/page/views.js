@@ -1,6 +1,6 @@
 // Decides which view a visitor gets for an address, and loads it.
 
-import { forgetKey, hasKey, KeyNeeded, read, readAccess } from "./api.js";
+import { forgetKey, hasKey, KeyNeeded, knownAccess, read, readAccess } from "./api.js";
 import { auditView } from "./audit.js";
 import { connectView } from "./connect.js";
 import { conversationsView } from "./conversations.js";
@@ -26,12 +26,9 @@ const views = new Map([
 ]);
 const adminViews = ["live", "audit"];
 
-/**
- * @param {string} asked
- * @param {Access | null} access null until Sluice has answered
- */
-export function markCurrent(asked, access) {
-  const isAdmin = hasKey() || access?.role !== "person";
+/** @param {string} asked */
+export function markCurrent(asked) {
+  const isAdmin = hasKey() || knownAccess().role !== "person";
   const mayOpen = (/** @type {string} */ name) => views.has(name) && (isAdmin || !adminViews.includes(name));
   const shown = mayOpen(asked) ? asked : "spend";
   for (const link of byId("views").querySelectorAll("a")) {
@@ -43,22 +40,22 @@ export function markCurrent(asked, access) {
 
 /**
  * @param {import("./place.js").Place} place
- * @returns {Promise<{view: View, access: Access, overview: Overview | null}>} no overview for the sign-in
+ * @returns {Promise<{view: View, overview: Overview | null}>} no overview for the sign-in
  */
 export async function loadView(place) {
   const access = await readAccess();
   if (!hasKey() && access.role === null && access.requires_key)
-    return { view: signInView(access), access, overview: null };
+    return { view: signInView(access), overview: null };
   try {
     const overview = await read("overview");
     useZoneOf(overview);
     const isAllowed = overview.is_admin || !adminViews.includes(place.view);
     const load = (isAllowed && views.get(place.view)) || spendView;
-    return { view: await load(overview, place.settings), access, overview };
+    return { view: await load(overview, place.settings), overview };
   } catch (error) {
     if (!(error instanceof KeyNeeded)) throw error;
     const reason = hasKey() ? error.message : "";
     forgetKey();
-    return { view: signInView(access, reason), access, overview: null };
+    return { view: signInView(access, reason), overview: null };
   }
 }

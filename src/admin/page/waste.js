@@ -15,7 +15,7 @@ const causes = new Map([
   ["settings_changed", ["Settings changed", "The tool choice or the thinking settings differ"]],
   ["history_rewritten", ["History rewritten", "Earlier turns were edited or compacted"]],
   ["reasoning_lost", ["Reasoning lost", "Sluice no longer had the earlier thinking; see reasoning.disk"]],
-  ["expired", ["Not kept", "Nothing changed, and no long pause is on record"]],
+  ["expired", ["Not kept", "With no long pause: the provider dropped it, or the client moved its marks"]],
 ]);
 
 /** @param {CacheMiss} miss */

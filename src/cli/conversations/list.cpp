@@ -31,17 +31,18 @@ void write_list(const admin::ConversationList& list, const Calendar& calendar) {
   for (const store::Conversation& one : list.listed) {
     table.add({one.id, one.user, one.workspace, one.persona, calendar.format(one.started),
                admin::rough_duration(one.length()), with_thousands(std::to_string(one.requests)),
-               with_thousands(std::to_string(one.largest_input)), admin::describe_cost(one.cost())});
+               with_thousands(std::to_string(one.largest_input)),
+               admin::describe_cost(one.cost(), one.unpriced > 0)});
   }
   table.finish();
   const admin::ConversationList::Medians& medians = list.medians;
-  std::cout << fmt::format("\n{} cost {}. The medians are {}, {} and {}.\n",
-                           admin::counted(list.count, "conversation"), list.cost.display(),
-                           admin::describe_cost(medians.cost),
-                           admin::counted(medians.turns.value_or(0), "turn"),
-                           admin::rough_duration(medians.length.value_or(Duration())));
+  std::cout << fmt::format(
+      "\n{} cost {}. The medians are {}, {} and {}.\n", admin::counted(list.count, "conversation"),
+      admin::describe_cost(list.cost, list.unpriced_requests > 0), admin::describe_cost(medians.cost),
+      admin::counted(medians.turns.value_or(0), "turn"),
+      admin::rough_duration(medians.length.value_or(Duration())));
   if (list.count > std::ssize(list.listed))
-    std::cout << fmt::format("Only {} are listed; --limit shows more.\n", list.listed.size());
+    std::cout << fmt::format("The list stops after {}; --limit shows more.\n", list.listed.size());
 }
 
 }  // namespace

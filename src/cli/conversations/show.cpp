@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "../control.hpp"
@@ -25,6 +26,7 @@ std::string note_on(const RequestRecord& request) {
   std::vector<std::string> notes;
   if (request.role() != RequestRole::turn)
     notes.emplace_back(request_role_names.at(static_cast<std::size_t>(request.role())));
+  if (request.role() == RequestRole::subagent) notes.back() += ' ' + request.caller.agent;
   if (request.outcome != "ok") notes.push_back(request.outcome);
   if (std::string skipped = admin::describe_passed_over(request); !skipped.empty())
     notes.push_back(std::move(skipped));
@@ -35,6 +37,7 @@ std::string note_on(const RequestRecord& request) {
     if (!attempt.error.empty())
       notes.push_back(fmt::format(R"({} said "{}")", attempt.provider, attempt.error));
   }
+  notes.erase(std::ranges::unique(notes).begin(), notes.end());
   return join(notes, "; ");
 }
 
@@ -48,11 +51,10 @@ void write_requests(const Story& story, const Calendar& calendar) {
                               {"cost", right},
                               {"notes"}});
   for (std::int64_t number = 0; const RequestRecord& request : story.requests) {
-    const AttemptRecord none;
-    const AttemptRecord& last = request.attempts.empty() ? none : request.attempts.back();
-    table.add({figure(++number), calendar.format(request.arrived), last.model, figure(last.usage.input),
-               figure(last.usage.cached), figure(last.usage.output), admin::describe_cost(request.cost()),
-               note_on(request)});
+    const AttemptRecord& last = request.last_attempt();
+    table.add({figure(++number), calendar.format_seconds(request.arrived), last.model,
+               figure(last.usage.input), figure(last.usage.cached), figure(last.usage.output),
+               admin::describe_cost(request.cost()), note_on(request)});
   }
   table.finish();
 }
@@ -63,6 +65,16 @@ void write_events(const Story& story) {
   TextTable table(std::cout, {{"#", right}, {"cost", right}, {"event"}});
   for (const admin::Event& event : story.events)
     table.add({figure(static_cast<std::int64_t>(event.request) + 1), event.cost.display(), event.text});
+  table.finish();
+}
+
+void write_cost_shares(const Story& story) {
+  if (story.cost_shares.empty()) return;
+  std::cout << "\nWhere the money went.\n";
+  TextTable table(std::cout, {{"part"}, {"cost", right}});
+  for (const admin::CostShare& share : story.cost_shares)
+    table.add(
+        {share.tool.empty() ? std::string(share.part) : "results of " + share.tool, share.cost.display()});
   table.finish();
 }
 
@@ -100,16 +112,19 @@ void write_unused_tools(const Story& story) {
 
 void write_story(const Story& story, const Calendar& calendar) {
   const store::Conversation& whole = story.conversation;
-  std::cout << fmt::format("{} with {} in {}: {} in {}, for {}.\n", whole.user, whole.persona,
-                           whole.workspace, counted(whole.requests, "request"),
-                           admin::rough_duration(whole.length()), admin::describe_cost(whole.cost()));
+  std::cout << fmt::format("User {}, persona {}, workspace {}.\n{} in {}, from {}. Cost: {}.\n", whole.user,
+                           whole.persona, whole.workspace, counted(whole.requests, "request"),
+                           admin::rough_duration(whole.length()), calendar.format(whole.started),
+                           admin::describe_cost(whole.cost(), whole.unpriced > 0));
   if (std::ssize(story.requests) < whole.requests) {
-    std::cout << fmt::format("Only {} are shown.{}\n", story.requests.size(),
+    std::cout << fmt::format("What follows is of {}.{}\n", counted(std::ssize(story.requests), "request"),
                              story.has_earlier ? " --until shows earlier ones." : "");
   }
+  if (story.requests.empty()) return;
   std::cout << '\n';
   write_requests(story, calendar);
   write_events(story);
+  write_cost_shares(story);
   write_context(story);
   write_unused_tools(story);
 }

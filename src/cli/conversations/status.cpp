@@ -79,8 +79,9 @@ std::string fetch_status(const net::FetchRequest& request) {
       [&](net::Client& client, net::Waiter& waiter) { return net::fetch(client, waiter, request); });
   const std::string server = request.url.host_header();
   if (!response) {
-    throw std::runtime_error(fmt::format("no answer from {} ({}); start `sluice serve`, or give its --url",
-                                         server, response.error().reason));
+    throw std::runtime_error(
+        fmt::format("no answer from {} ({}); check that Sluice runs there, or give its --url", server,
+                    response.error().reason));
   }
   if (response->status == 401)
     throw std::runtime_error(fmt::format("{} needs a valid key; put yours in SLUICE_API_KEY", server));

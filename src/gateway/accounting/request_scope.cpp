@@ -112,6 +112,8 @@ void RequestScope::finish(int status, std::string_view outcome) {
 void RequestScope::finish_as_refused(const Failure& failure) {
   record_.reasons.refusal = printable(failure.unquoted_message(), Reasons::longest_text);
   record_.reasons.retry_after = failure.retry_after;
+  // The turn that is answered will list them, and a client may retry many times before that.
+  record_.context.offered.clear();
   release_and_unlist();
   finish(failure.status(), name_of(failure.code));
 }

@@ -87,13 +87,14 @@ net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try&
                            .pause_at = choice.reconsider_at,
                            .give_up_at = selector_.give_up_at(asked_at, scope_.record().waited)};
   const Lease::Outcome outcome = co_await lease.acquire(waiter_, terms);
-  const std::string& limit = outcome.blocking_limit.description;
-  scope_.add_wait(Clock::now() - asked_at, limit);
+  const limits::BlockingLimit& limit = outcome.blocking_limit;
+  scope_.add_wait(Clock::now() - asked_at, limit.description);
+  const std::string_view models_limit = limit.is_callers ? "" : std::string_view(limit.description);
 
   scope_.cancel_if_revoked();
   if (waiter_.cancelled()) co_return cancellation(source_.planned.context.exchange);
   if (outcome.verdict == Verdict::granted) {
-    selector_.note_choice(choice.models[outcome.option], seen.standings, limit);
+    selector_.note_choice(choice.models[outcome.option], seen.standings, models_limit);
     co_return Admitted(choice.models[outcome.option]);
   }
   if (outcome.verdict == Verdict::over_budget) {
@@ -105,7 +106,7 @@ net::Task<Result<AttemptLoop::Admitted>> AttemptLoop::admit(const Fallback::Try&
     selector_.fallback().note_wait();
     co_return Admitted();
   }
-  selector_.note_choice(selector_.chain().size(), seen.standings, limit);
+  selector_.note_choice(selector_.chain().size(), seen.standings, models_limit);
   co_return not_admitted(outcome);
 }
 

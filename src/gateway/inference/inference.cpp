@@ -82,7 +82,8 @@ net::Task<> Inference::run(dialect::Endpoint endpoint) {
     record.caller = std::move(identity.caller);
     conversation.emplace(dependencies_.conversations, request, record.caller);
     record.context = dialect::measure_context(request);
-    if (!conversation->turn().has_same_tools()) record.context.offered = dialect::list_offered_tools(request);
+    if (conversation->turn().should_list_tools())
+      record.context.offered = dialect::list_offered_tools(request);
   };
   const std::size_t passes = context_.snapshot.config().secret_detection ? passes_to_find_secrets : 1;
   co_await net::Offload(context_.exchange, passes * request.work_size(), recognise);

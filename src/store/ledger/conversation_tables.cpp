@@ -43,7 +43,10 @@ ConversationWriter::ConversationWriter(Database& database)
 
 void ConversationWriter::add(const RequestRecord& request, std::int64_t seq) {
   const Caller& caller = request.caller;
-  if (request.is_tool_call() || caller.conversation().empty()) return;
+  // Only a row of an early version can have a longer name, which PostgreSQL may be unable to index.
+  constexpr std::size_t longest_id = 512;
+  if (request.is_tool_call() || caller.conversation().empty() || caller.conversation().size() > longest_id)
+    return;
   Line& line = lines_[{caller.conversation(), caller.user}];
   Conversation& totals = line.totals;
   if (const std::pair named_by(naming_rank(request), request.arrived); named_by >= line.named_by) {

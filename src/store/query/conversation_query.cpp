@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "../ledger/rows.hpp"
 
@@ -94,8 +95,8 @@ ConversationRequests read_requests_of(Database& database, const Conversation& co
     found.has_earlier = true;
     break;
   }
-  std::ranges::reverse(requests);
-  std::ranges::stable_sort(requests, {}, &RequestRecord::arrived);
+  std::ranges::sort(requests, {},
+                    [](const RequestRecord& request) { return std::tie(request.arrived, request.id); });
   return found;
 }
 

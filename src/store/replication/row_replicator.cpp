@@ -34,7 +34,7 @@ void shorten_names(Caller& caller) {
 
 void shorten_names(RequestRecord& request) {
   shorten_names(request.caller);
-  shorten(request.route, request.cache_miss.cause, request.caller.agent);
+  shorten(request.route, request.cache_miss.cause);
   for (AttemptRecord& attempt : request.attempts) shorten(attempt.model, attempt.provider);
 }
 

@@ -79,9 +79,6 @@ harness.scenario("claude-code's conversation is explained by two commands", { qu
     box.run(["sh", "-c", `PATH=$HOME/bin; ${statusLine.command}`], {
       input: JSON.stringify({ session_id: session }),
     });
-  assert.match(
-    await lineFor(rows[0].agent),
-    /^claude-sonnet-5-5, because claude-opus-5-5 failed .* left today\n$/,
-  );
+  assert.match(await lineFor(rows[0].agent), /^claude-sonnet-5-5 · .* left today · claude-opus-5-5 failed/);
   assert.match(await lineFor("another"), /^no request yet/);
 });

@@ -15,7 +15,7 @@ pageTest(
     await open("spend", "Spend");
     const [first] = await cellsOf(region("Budgets"));
     assert.match(first[0], /^The whole gateway/);
-    assert.match(first.at(-1), /^Refuses large requests/);
+    assert.match(first.at(-1), /^Too low for large requests/);
   },
 );
 
@@ -73,6 +73,23 @@ pageTest(
     } finally {
       gateway.process.signal("SIGCONT");
     }
+  },
+);
+
+pageTest(
+  "signing out works on a view that could not be loaded",
+  { expectedErrors },
+  async ({ box, gateway, page, open }) => {
+    const key = (await runSluice(box, ["keys", "create", "owner", "--scopes", "admin"])).trim();
+    await open("keys", "Sign in");
+    await page.getByLabel("Admin key").fill(key);
+    await page.keyboard.press("Enter");
+    await page.getByText("signed in here").waitFor();
+    await page.route(`${gateway.url}/admin/*`, (route) => route.abort());
+    await page.reload();
+    await page.getByRole("button", { name: "Sign out" }).click();
+    assert.equal(await page.evaluate("sessionStorage.length"), 0);
+    await page.getByLabel("Admin key").waitFor();
   },
 );
 

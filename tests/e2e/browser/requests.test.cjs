@@ -243,6 +243,7 @@ pageTest(
         .map((event) => [event.text, Number(event.cost_usd.toFixed(4))]),
     );
     await region("What filled the context").getByText("read, 1 call").waitFor();
+    await region("Where the money went").getByText("Results of read").waitFor();
     await region("Offered but never called").getByText("browse").waitFor();
     const plotted = await page.evaluate(
       "Chart.getChart(document.querySelector('canvas')).data.datasets.map((set) => [set.label, set.data.findLastIndex(Boolean)])",

@@ -79,7 +79,27 @@ TEST_F(RecordedReasons, ARefusalIsKeptAsTheClientWasToldIt) {
     EXPECT_EQ(row["refusal"], refused.json()["error"]["message"].text());
     EXPECT_TRUE(has(row["refusal"].dump(), workspace));
     EXPECT_EQ(row["retry_after_ms"].is_number(), refused.headers.has("retry-after"));
+    EXPECT_EQ(passed_over(refused), status == 402 ? "a budget" : "") << "a caller's own rate is no model's";
   }
+}
+
+TEST_F(RecordedReasons, AClientThatLeavesIsNoFaultOfTheModel) {
+  start();
+  a.next(stalls());
+  auto client = open(stream_request());
+  ASSERT_TRUE(a.wait_for_requests(1));
+  client.reset();
+  ASSERT_TRUE(daemon->logs("client_closed"));
+  EXPECT_EQ(get("/admin/requests").json()["requests"].first()["passed_over"].raw(), "[]");
+}
+
+TEST_F(RecordedReasons, AFailedDeploymentIsNamed) {
+  start_with(R"(
+providers: {pa: {base_url: "$A"}, pb: {base_url: "$B"}}
+models: {a: {deployments: [{provider: pa}, {provider: pb, weight: 0}]}}
+)");
+  a.always(replies(529));
+  EXPECT_EQ(passed_over(post_as("one")), "a@pa failed");
 }
 
 TEST_F(RecordedReasons, AWaitNamesItsLimit) {

@@ -1,3 +1,6 @@
+#include "sluice/admin/story.hpp"
+
+#include <csignal>
 #include <map>
 
 #include "../savings/savings_test.hpp"
@@ -65,6 +68,11 @@ TEST_F(Stories, EachCauseHasItsCost) {
   // The file was written to strong's cache, written to half's, and read from there.
   const double millions = rows[1]["results_by_tool"][0]["tokens"].get<double>() / 1e6;
   EXPECT_NEAR(events[0]["cost_usd"].get<double>() / (millions * (5 + 2.5 + 0.2)), 1, 0.01);
+  double shared_out = 0;
+  for (const json& share : story["cost_shares"]) shared_out += share["cost_usd"].get<double>();
+  EXPECT_NEAR(shared_out, total("cost_usd"), 1e-12);
+  EXPECT_EQ(story["cost_shares"][0]["tool"], "Read");
+  EXPECT_EQ(command({"show", "helper"}), story);
   const std::string text = sluice({"conversations", "show", "task"}).out;
   for (const json& event : events) EXPECT_TRUE(has(text, event["text"].get<std::string>()));
 }
@@ -76,7 +84,10 @@ TEST_F(Stories, TheContextAddsUpToTheProvidersCountAndHoldsNoText) {
   for (const char* name : {"Read", "Bash", "WebFetch"})
     task.request["tools"].push_back({{"name", name}, {"input_schema", {{"type", "object"}}}});
   send(task);
-  send(task.call("Read", std::string(30'000, 'r')).call("Bash", "a private result").call("Read"));
+  send(task.call("Read", std::string(30'000, 'r'))
+           .call("Bash", "a private result")
+           .call("Read")
+           .call("say(a private result)"));
 
   json story = command({"show", "task"});
   json& row = story["rows"][1];
@@ -135,6 +146,47 @@ TEST_F(Stories, EveryDialectsPartsAreToldApart) {
   }
 }
 
+TEST_F(Stories, ALateStretchOfALongConversationListsTheToolsToo) {
+  start_with(config(""));
+  AgentConversation task("task");
+  task.request["tools"] = {{{"name", "Idle"}, {"input_schema", {{"type", "object"}}}}};
+  for (int turn = 0; turn < 60; ++turn) send(task.say("On."));
+  daemon->signal(SIGTERM);
+  ASSERT_EQ(daemon->wait(), 0);
+  store::LedgerClient ledger(folder.path() / "data", Calendar(), store::LedgerClient::Intent::read);
+  const admin::Story story = admin::read_story(ledger, {.id = "task", .most_requests = 50, .most_hours = 2},
+                                               Calendar(), WallClock::now());
+  EXPECT_TRUE(story.has_earlier);
+  EXPECT_EQ(story.unused_tools.size(), 1U);
+}
+
+TEST_F(Stories, AClearedResultIsPaidForNoLonger) {
+  start_with(config(""));
+  AgentConversation task("task");
+  send(task);
+  send(task.call("Read", std::string(80'000, 'a')));
+  send(task.call("Read", std::string(120'000, 'b')));
+  task.request["messages"][2]["content"][0]["content"] = "[cleared]";
+  send(task.call("Bash", std::string(80'000, 'c')));
+  send(task.say("On."));
+  Strings carriers;
+  for (json story = command({"show", "task"}); const json& event : story["events"]) {
+    const std::string text = event["text"];
+    if (event["kind"] == "large_input")
+      carriers.push_back(text.substr(11, 4) + text.substr(text.find("which") + 5, 2));
+  }
+  EXPECT_EQ(join(carriers), "Read 2, Read 3, Bash 2");
+}
+
+TEST_F(Stories, ACostThatLeavesTokensOutSaysSo) {
+  start_with(config(""));
+  send(AgentConversation("task", "unpriced"));
+  EXPECT_EQ(status_of("task"), "unpriced · cost unknown");
+  send(AgentConversation("task", "strong"));
+  EXPECT_TRUE(has(status_of("task"), "at least $"));
+  EXPECT_TRUE(has(sluice({"conversations"}).out, "1 conversation cost at least $"));
+}
+
 TEST_F(Stories, ALoopAndAStageThatWaitsAreMarked) {
   std::string routes(stage_routes);
   replace_all(routes, "cheap", "near");
@@ -165,9 +217,10 @@ TEST_F(Stories, TheListFiltersAndGivesMedians) {
   EXPECT_EQ(all["median"]["turns"], 2);
   EXPECT_EQ(all["rows"][0]["user"], "bo");
   EXPECT_EQ(command({"--order", "cost", "--limit", "1"})["rows"][0]["requests"], 5);
-  const std::map<Strings, int> counts{{{"--user", "ann"}, 2},     {{"--team", "web"}, 2},
-                                      {{"--workspace", "w2"}, 1}, {{"--route", "main"}, 1},
-                                      {{"--since", "1h"}, 3},     {{"--until", "2020-01-01T14"}, 0}};
+  const std::map<Strings, int> counts{{{"--user", "ann"}, 2},         {{"--team", "web"}, 2},
+                                      {{"--workspace", "w2"}, 1},     {{"--route", "main"}, 1},
+                                      {{"--since", "1h"}, 3},         {{"--until", "9999-12-31"}, 3},
+                                      {{"--since", "1600-01-01"}, 3}, {{"--until", "2020-01-01T14"}, 0}};
   for (const auto& [filter, count] : counts) EXPECT_EQ(command(filter)["count"], count) << filter[0];
 
   EXPECT_EQ(json::parse(get("/admin/conversations/a%2F1%20%C3%A9").body)["rows"].size(), 1U);
@@ -194,10 +247,9 @@ TEST_F(Stories, TheStatusNamesTheModelThatAnsweredAndWhy) {
   send(helper);
 
   const Money cost = Money::parse(report()["total"]["cost_usd"].raw()).value();
-  const std::string line = fmt::format(
-      "half, because strong failed (HTTP 529 overloaded_error) 2 turns ago · {} in this conversation · {} "
-      "left today",
-      cost.display(), (Money::parse("10").value() - cost).display());
+  const std::string line =
+      fmt::format("half · {} so far · {} left today · strong failed (HTTP 529 overloaded_error) 2 turns ago",
+                  cost.display(), (Money::parse("10").value() - cost).display());
   EXPECT_EQ(status_of("task"), line);
   EXPECT_EQ(sluice({"status"}).out, line + '\n');
 }

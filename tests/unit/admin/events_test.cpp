@@ -39,6 +39,28 @@ TEST_F(Events, APauseCostsItsMissOrItsRefreshes) {
                         "$1.00 A pause of 7 min. Sluice refreshed the cache 1 time."}));
 }
 
+TEST_F(Events, APauseSaysThatASubagentWorkedInIt) {
+  add(0s);
+  add(1s).caller = {.persona = "unknown", .agent = "helper", .parent = "main"};
+  add(10min);
+  EXPECT_EQ(told().back(), "$0.00 A pause of 10 min, in which a subagent worked.");
+}
+
+TEST_F(Events, AStandingReasonDoesNotExplainAChangeOfModel) {
+  for (const char* model : {"y", "z", "y", "other"}) {
+    RequestRecord& request = add(0s);
+    request.attempts[0].model = model;
+    request.reasons.chain = "x\ny\nz\n";
+    request.reasons.add_passed_over({"x", PassedOver::Reason::restriction});
+  }
+  requests[1].reasons.add_passed_over({"y", PassedOver::Reason::failed});
+  requests[3].reasons = {.chain = "other\n"};
+  EXPECT_EQ(told(), (std::vector<std::string>{"$0.00 y answered: x was restricted.",
+                                              "$0.00 z took over from y: x was restricted; y failed.",
+                                              "$0.00 y took over from z: the conversation returned to it.",
+                                              "$0.00 other took over from y: the chain changed."}));
+}
+
 TEST_F(Events, ATitleOnAnotherModelIsNoChangeOfModel) {
   add(0s);
   RequestRecord& title = add(1s);
@@ -60,6 +82,7 @@ TEST_F(Events, RefusalsInARowAreOneEventAndAPaidLostAttemptAnother) {
   }
   std::vector<AttemptRecord>& attempts = add(2s).attempts;
   attempts.insert(attempts.begin(), {.model = "big", .outcome = "reset", .cost = dollars(4)});
+  attempts.insert(attempts.begin(), {.model = "free", .outcome = "HTTP 529", .cost = Money()});
   EXPECT_EQ(told(),
             (std::vector<std::string>{"$0.00 2 requests failed: budget exceeded. The budget is spent.",
                                       "$4.00 An attempt at big was paid for and lost (reset)."}));
