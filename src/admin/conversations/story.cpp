@@ -49,7 +49,8 @@ store::Conversation find_conversation(store::LedgerClient& ledger, const StoryTe
 // A conversation may be one of subagents alone, if its parent does not go through Sluice.
 std::optional<std::size_t> fullest_of(const std::vector<RequestRecord>& requests) {
   const auto fullest = std::ranges::max_element(requests, {}, [](const RequestRecord& request) {
-    return std::tuple(request.context.total() > 0, request.role() == RequestRole::turn, request.input());
+    return std::tuple(request.context.total() > 0, request.role() == RequestRole::turn, request.input(),
+                      request.context.total());
   });
   if (fullest == requests.end() || fullest->context.total() == 0) return std::nullopt;
   return fullest - requests.begin();
