@@ -9,7 +9,7 @@ WallTime audit_start(std::string_view since, std::string_view option_prefix, con
                      WallTime now) {
   const Period period =
       read_period({.since = since, .usual_span = "30d", .option_prefix = option_prefix}, calendar, now);
-  return period.since ? calendar.start_of(*period.since) : period.since_time.value_or(WallTime());
+  return period.start(calendar);
 }
 
 JsonValue json_of(const store::AuditEntry& entry) {

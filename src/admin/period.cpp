@@ -49,26 +49,6 @@ void read_since(const PeriodTerms& terms, std::string_view since, const Calendar
 
 }  // namespace
 
-WallTime Period::start(const Calendar& calendar) const {
-  return since_time.value_or(since ? calendar.start_of(*since) : WallTime::min());
-}
-
-WallTime Period::end(const Calendar& calendar) const {
-  return until_time.value_or(until ? calendar.start_of(*until + days(1)) : WallTime::max());
-}
-
-std::optional<Day> Period::first_day(const Calendar& calendar) const {
-  return since_time ? calendar.day_of(*since_time) : since;
-}
-
-std::optional<Day> Period::last_day(const Calendar& calendar) const {
-  return until_time ? calendar.day_of(*until_time - Duration(1)) : until;
-}
-
-std::optional<Day> Period::last_recorded_day(const Calendar& calendar) const {
-  return until_time ? calendar.day_of(*until_time - Duration(1)) + days(1) : until;
-}
-
 Period read_period(const PeriodTerms& terms, const Calendar& calendar, WallTime now) {
   if (!terms.month.empty()) return read_month(terms);
   Period period;

@@ -36,4 +36,12 @@ std::string Query::operator[](std::string_view name) const {
   return found == values_.end() ? "" : found->second;
 }
 
+std::size_t Query::limit(std::size_t usual, std::int64_t most) const {
+  const std::string given = (*this)["limit"];
+  if (given.empty()) return usual;
+  const std::int64_t number = parse_integer(given).value_or(0);
+  if (number < 1 || number > most) throw BadInput(fmt::format("limit: expected 1 to {}", most));
+  return static_cast<std::size_t>(number);
+}
+
 }  // namespace sluice::admin

@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "sluice/admin/period.hpp"
 #include "sluice/admin/readings.hpp"
 #include "sluice/config/locations.hpp"
 #include "sluice/core/text.hpp"
@@ -102,13 +103,9 @@ ReportTerms report_terms(std::string_view query) {
   return terms;
 }
 
-Period period_of(const store::ReportQuery& query) {
-  return {query.since, query.until, query.since_time, query.until_time};
-}
-
 bool fits_row_bounds(store::LedgerClient& ledger, const Calendar& calendar, const store::ReportQuery& query) {
   if (!query.needs_rows()) return true;
-  const Period period = period_of(query);
+  const Period period = query.period();
   const std::int64_t of_its_days = ledger.count_requests(period.first_day(calendar).value_or(Day()),
                                                          period.last_day(calendar).value_or(Day::max()));
   if (of_its_days <= most_rows_reported) return true;

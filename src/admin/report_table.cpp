@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "sluice/admin/wording.hpp"
 #include "sluice/core/text_table.hpp"
 
 namespace sluice::admin {
@@ -11,14 +12,6 @@ namespace {
 
 // Enough decimals to tell cheap requests apart. Every row uses the same number, so the decimal points align.
 constexpr int places = 4;
-
-std::string count(std::int64_t number) {
-  return with_thousands(std::to_string(number));
-}
-
-std::string requests(std::int64_t number) {
-  return count(number) + (number == 1 ? " request" : " requests");
-}
 
 std::string amount(Money money) {
   const std::string text = money.rounded(places);
@@ -60,13 +53,13 @@ TextTable::Cells cells_for(TextTable::Cells cells, const store::Figures& figures
                            const store::ReportQuery& query, const ReportStyle& style) {
   for (const auto number :
        {figures.requests, figures.failed, figures.input, figures.cached, figures.output}) {
-    cells.push_back(count(number));
+    cells.push_back(with_thousands(number));
   }
   cells.push_back(cost_cell(figures));
   if (style.currency) cells.push_back(cost_cell(figures, style.currency->per_usd));
   if (query.baseline) cells.push_back(amount(figures.baseline));
   if (query.groups_by(store::ReportKey::cache_miss)) {
-    cells.push_back(count(figures.missed_tokens));
+    cells.push_back(with_thousands(figures.missed_tokens));
     cells.push_back(amount(figures.miss_cost));
   }
   return cells;
@@ -106,11 +99,11 @@ std::string notes_for(const store::ReportSummary& summary, const store::ReportQu
   std::string notes;
   if (total.estimated_tokens > 0) {
     notes += fmt::format("~ includes an estimate: the provider did not report all the usage of {}.\n",
-                         requests(total.estimated_requests));
+                         counted(total.estimated_requests, "request"));
   }
   if (total.unpriced_tokens > 0) {
     notes += fmt::format("> and \"unknown\": the cost leaves out {} tokens of {} on models with no price.\n",
-                         count(total.unpriced_tokens), requests(total.unpriced_requests));
+                         with_thousands(total.unpriced_tokens), counted(total.unpriced_requests, "request"));
   }
   if (summary.detail_since) {
     notes += fmt::format(

@@ -33,11 +33,7 @@ store::Search read_search(const Query& query) {
     search.before = parse_integer(before);
     if (search.before < 1) throw BadInput("before: expected the `next` of an earlier answer");
   }
-  if (const std::string limit = query["limit"]; !limit.empty()) {
-    const std::int64_t most = parse_integer(limit).value_or(0);
-    if (most < 1 || most > longest_page) throw BadInput(fmt::format("limit: expected 1 to {}", longest_page));
-    search.most_found = static_cast<std::size_t>(most);
-  }
+  search.most_found = query.limit(search.most_found, longest_page);
   return search;
 }
 

@@ -74,8 +74,8 @@ Report plan(const Sources& sources, std::string_view encoded) {
   Report report = plan_report(sources.config, terms, sources.now);
   store::ReportQuery& query = report.query;
   if (!query.until && !query.until_time) query.until = sources.today();
-  const auto first = period_of(query).first_day(sources.config.calendar);
-  const Day last = period_of(query).last_day(sources.config.calendar).value();
+  const auto first = query.period().first_day(sources.config.calendar);
+  const Day last = query.period().last_day(sources.config.calendar).value();
   if (!first || *first > last || last - *first >= longest_period) {
     throw BadInput(fmt::format(
         "since: expected a period within 1 to {} days, such as 7d; /admin/report takes any period",
@@ -164,7 +164,7 @@ std::string spend_json(const Sources& sources, std::string_view query) {
   Report report = plan(sources, query);
   const bool is_exact = fit_to_row_bounds(sources, report.query);
   const Calendar& calendar = sources.config.calendar;
-  const Period period = period_of(report.query);
+  const Period period = report.query.period();
   const Day since = period.first_day(calendar).value();
   const Day until = period.last_day(calendar).value();
   std::vector<std::string> dates;

@@ -7,6 +7,7 @@
 
 #include "control.hpp"
 #include "ledger.hpp"
+#include "sluice/admin/period.hpp"
 #include "sluice/replay/replay.hpp"
 
 namespace sluice::cli {
@@ -37,7 +38,7 @@ class ProgressLine {
   TimePoint due_ = Clock::now() + 500ms;
 };
 
-sluice::replay::Comparison compare(const config::Config& current, const sluice::replay::Period& period,
+sluice::replay::Comparison compare(const config::Config& current, const sluice::Period& period,
                                    config::Config policy) {
   try_to_refresh_daemon(current.data_dir);
   store::LedgerClient ledger = open_ledger(current, store::LedgerClient::Intent::read);

@@ -24,4 +24,8 @@ std::optional<Money> RequestRecord::cost() const {
   return any_unpriced && sum == Money() ? std::nullopt : std::optional(sum);
 }
 
+Money RequestRecord::lost_cost() const {
+  return priced_cost() - (answer() == nullptr ? Money() : attempts.back().cost.value_or(Money()));
+}
+
 }  // namespace sluice

@@ -15,6 +15,10 @@ constexpr std::size_t room_to_grow = 6;
 
 }  // namespace
 
+std::string with_thousands(std::int64_t number) {
+  return with_thousands(std::to_string(number));
+}
+
 std::string with_thousands(std::string number) {
   const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
   for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3;) {

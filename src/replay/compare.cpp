@@ -43,7 +43,7 @@ Comparison compare(store::LedgerClient& ledger, const config::Config& current, c
     if (std::string team = simulation.planner().team_of(recorded); team != recorded.caller.team)
       regrouped.emplace(recorded).caller.team = std::move(team);
     const RequestRecord& request = regrouped ? *regrouped : recorded;
-    if (request.dialect == "mcp") return;
+    if (request.is_tool_call()) return;
     if (day_of(request) < first) {
       simulation.remember(request);
     } else if (request.arrived < period.since_time) {

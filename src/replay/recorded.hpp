@@ -20,14 +20,9 @@ TimePoint asked_at(const RequestRecord& request);
 // What admission was given. For a row that does not say, what the request turned out to use.
 dialect::RequestSummary summary_of(const RequestRecord& request);
 
-// Sluice ended it: the client left, or another model answered first.
-inline bool was_cancelled(const AttemptRecord& attempt) {
-  return attempt.outcome.starts_with("cancelled");
-}
-
 inline bool is_fault(const AttemptRecord& attempt) {
   const std::string_view outcome = attempt.outcome;
-  return outcome != "ok" && outcome != "interrupted" && !was_cancelled(attempt);
+  return outcome != "ok" && outcome != "interrupted" && !attempt.was_cancelled();
 }
 
 // A stale connection does not, and a throttled or refused key does not while its pool has another.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "assumptions.hpp"
+#include "sluice/admin/wording.hpp"
 #include "sluice/core/text_table.hpp"
 
 namespace sluice::replay {
@@ -15,14 +16,6 @@ using store::Figures;
 constexpr auto right = TextTable::Align::right;
 constexpr int places = 4;
 constexpr std::size_t most_limits_shown = 10;
-
-std::string count(std::int64_t number) {
-  return with_thousands(std::to_string(number));
-}
-
-std::string requests(std::int64_t number) {
-  return count(number) + (number == 1 ? " request" : " requests");
-}
 
 std::string dollars(Money money) {
   return "$" + with_thousands(money.display().substr(1));
@@ -53,8 +46,12 @@ void write_costs(std::ostream& out, const Comparison& comparison, std::string ti
   const Named<Figures>& before = comparison.actual.*groups;
   const Named<Figures>& after = comparison.replayed.*groups;
   const auto cells = [](std::string name, const Figures& actual, const Figures& replayed) {
-    return TextTable::Cells{std::move(name),   count(actual.requests), count(replayed.requests),
-                            cost_cell(actual), cost_cell(replayed),    change_cell(actual, replayed)};
+    return TextTable::Cells{std::move(name),
+                            with_thousands(actual.requests),
+                            with_thousands(replayed.requests),
+                            cost_cell(actual),
+                            cost_cell(replayed),
+                            change_cell(actual, replayed)};
   };
   std::vector<std::string> names = names_in(before, after);
   std::ranges::sort(names, {}, [&](const std::string& name) {
@@ -79,14 +76,15 @@ void write_service(std::ostream& out, const Tally& actual, const Tally& replayed
   };
   TextTable table(out, {{"requests"}, {"actual", right}, {"replayed", right}});
   for (const std::string& outcome : names_in(actual.outcomes, replayed.outcomes)) {
-    table.add({(is_refusal(outcome) ? "refused: " : "") + outcome, count(actual.outcomes.of(outcome)),
-               count(replayed.outcomes.of(outcome))});
+    table.add({(is_refusal(outcome) ? "refused: " : "") + outcome,
+               with_thousands(actual.outcomes.of(outcome)), with_thousands(replayed.outcomes.of(outcome))});
   }
   if (actual.refreshes.requests + replayed.refreshes.requests > 0) {
-    table.add({"refreshes", count(actual.refreshes.requests), count(replayed.refreshes.requests)});
+    table.add({"refreshes", with_thousands(actual.refreshes.requests),
+               with_thousands(replayed.refreshes.requests)});
     table.add({"their cost USD", cost_cell(actual.refreshes), cost_cell(replayed.refreshes)});
   }
-  table.add({"delayed", count(actual.delayed), count(replayed.delayed)});
+  table.add({"delayed", with_thousands(actual.delayed), with_thousands(replayed.delayed)});
   if (actual.delayed + replayed.delayed > 0) {
     table.add({"their mean wait", mean_wait(actual), mean_wait(replayed)});
     table.add({"longest wait", format_duration(actual.longest_wait), format_duration(replayed.longest_wait)});
@@ -104,12 +102,12 @@ void write_refusals(std::ostream& out, const Named<std::int64_t>& refused_by) {
   std::int64_t others = 0;
   for (std::size_t i = 0; i < limits.size(); ++i) {
     if (i < most_limits_shown) {
-      table.add({limits[i].first, count(limits[i].second)});
+      table.add({limits[i].first, with_thousands(limits[i].second)});
     } else {
       others += limits[i].second;
     }
   }
-  if (others > 0) table.add({"other limits", count(others)});
+  if (others > 0) table.add({"other limits", with_thousands(others)});
   table.finish();
   out << '\n';
 }
@@ -139,8 +137,9 @@ void write_table(std::ostream& out, const Comparison& comparison) {
 
   out << verdict_of(actual.total, replayed.total) << '\n';
   if (const auto lost = actual.outcomes.of("ok") - replayed.outcomes.of("ok"); lost > 0)
-    out << "That leaves out " << requests(lost) << " that it would not have answered.\n";
-  if (comparison.moved > 0) out << "It moves " << requests(comparison.moved) << " to another model.\n";
+    out << "That leaves out " << admin::counted(lost, "request") << " that it would not have answered.\n";
+  if (comparison.moved > 0)
+    out << "It moves " << admin::counted(comparison.moved, "request") << " to another model.\n";
   if (comparison.cold_cache_cost > Money()) {
     out << "With the same cache hits there, it would have cost "
         << dollars(replayed.total.priced_cost - comparison.cold_cache_cost) << ".\n";

@@ -17,7 +17,7 @@ std::span<const config::ModelPtr> recorded_models(const Plan& plan) {
 }
 
 PassedOver lost_attempt(const AttemptRecord& attempt, std::string name) {
-  if (attempt.outcome.starts_with("cancelled")) return {std::move(name), Reason::slow};
+  if (attempt.was_cancelled()) return {std::move(name), Reason::slow};
   return {std::move(name), Reason::failed, attempt.outcome};
 }
 

@@ -21,7 +21,7 @@ std::uint64_t deployment_key(const config::Model& model) {
 }
 
 bool is_turn(const RequestRecord& request) {
-  return request.status == 200 && !request.attempts.empty() && request.dialect != "mcp" &&
+  return request.answer() != nullptr && !request.is_tool_call() &&
          endpoint_of(request).operation == dialect::Operation::converse;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <span>
 #include <stdexcept>
@@ -28,6 +29,8 @@ class Query {
 
   // Empty if it is absent.
   std::string operator[](std::string_view name) const;
+  // The parameter `limit`, or `usual` if it is absent. Throws BadInput unless it is 1 to `most`.
+  std::size_t limit(std::size_t usual, std::int64_t most) const;
 
  private:
   std::map<std::string, std::string, std::less<>> values_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sluice/admin/period.hpp"
 #include "sluice/admin/query.hpp"
 #include "sluice/admin/report_writer.hpp"
 #include "sluice/config/config.hpp"
@@ -41,7 +40,6 @@ inline constexpr std::int64_t most_rows_reported = 100'000;
 inline constexpr std::int64_t most_rows_scanned = 1'000'000;
 inline constexpr std::size_t largest_report = std::size_t{32} << 20;
 
-Period period_of(const store::ReportQuery& query);
 // Whether the query stays within those bounds on rows.
 bool fits_row_bounds(store::LedgerClient& ledger, const Calendar& calendar, const store::ReportQuery& query);
 

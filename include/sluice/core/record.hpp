@@ -52,6 +52,8 @@ struct AttemptRecord {
   bool hedge = false;          // started while a slow attempt was still running
   std::string error;           // the provider's own words, only under log.provider_errors
 
+  // Sluice ended it: the client left, or another model answered first.
+  bool was_cancelled() const { return outcome.starts_with("cancelled"); }
   bool operator==(const AttemptRecord&) const = default;
 };
 
@@ -173,6 +175,9 @@ struct RequestRecord {
   }
   // Of all its attempts. As in a report, it is unknown only if none of the tokens used has a price.
   std::optional<Money> cost() const;
+  Money priced_cost() const { return cost().value_or(Money()); }
+  // Of the attempts that did not answer.
+  Money lost_cost() const;
 
   bool operator==(const RequestRecord&) const = default;
 };

@@ -11,6 +11,7 @@ namespace sluice {
 
 // "1234567.891" as "1,234,567.891".
 std::string with_thousands(std::string number);
+std::string with_thousands(std::int64_t number);
 
 // Aligned columns for a terminal. The first `rows_measured` rows are held back to set the widths; later
 // ones are written as they come.

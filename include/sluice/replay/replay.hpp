@@ -2,14 +2,12 @@
 
 #include <functional>
 
-#include "sluice/admin/period.hpp"
 #include "sluice/config/config.hpp"
+#include "sluice/core/period.hpp"
 #include "sluice/replay/comparison.hpp"
 #include "sluice/store/ledger_client.hpp"
 
 namespace sluice::replay {
-
-using admin::Period;
 
 // Told of every few thousand rows.
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;

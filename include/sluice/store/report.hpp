@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sluice/core/calendar.hpp"
+#include "sluice/core/period.hpp"
 #include "sluice/core/record.hpp"
 
 namespace sluice::store {
@@ -52,6 +52,7 @@ struct ReportQuery {
   // Filters: the value that a key must have. Not `day` or `hour`.
   std::vector<std::pair<ReportKey, std::string>> only;
 
+  Period period() const { return {since, until, since_time, until_time}; }
   bool groups_by(ReportKey key) const;
   // Whether it must read every request of its days, and not just their totals.
   bool needs_rows() const;

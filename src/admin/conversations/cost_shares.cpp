@@ -43,10 +43,10 @@ void add_input_cost(const RequestRecord& request, Money cost, Shares& shares) {
 std::vector<CostShare> cost_shares(std::span<const RequestRecord> requests) {
   Shares shares;
   for (const RequestRecord& request : requests) {
+    shares[{"failed", ""}] += request.lost_cost();
     const AttemptRecord* const answer = request.answer();
-    const Money answered = answer == nullptr ? Money() : answer->cost.value_or(Money());
-    shares[{"failed", ""}] += request.cost().value_or(Money()) - answered;
     if (answer == nullptr) continue;
+    const Money answered = answer->cost.value_or(Money());
     // A provider's own figure may be less than the rates give.
     const Money output =
         std::min(answered, cost_of({.output = answer->usage.output}, answer->rates.value_or(Rates())));

@@ -44,19 +44,10 @@ std::vector<History> histories_of(Requests requests) {
   return all;
 }
 
-Money priced_cost(const RequestRecord& request) {
-  return request.cost().value_or(Money());
-}
-
 Money cost_of_all(Requests requests, Positions positions) {
   Money cost;
-  for (const std::size_t position : positions) cost += priced_cost(requests[position]);
+  for (const std::size_t position : positions) cost += requests[position].priced_cost();
   return cost;
-}
-
-Money cost_of_lost_attempts(const RequestRecord& request) {
-  const AttemptRecord* const answer = request.answer();
-  return priced_cost(request) - (answer == nullptr ? Money() : answer->cost.value_or(Money()));
 }
 
 std::string paid_again(const CacheMiss& miss) {
@@ -82,15 +73,17 @@ std::optional<Event> pause_between(Requests requests, std::size_t earlier, std::
   const Duration pause = request.arrived - (before.arrived + before.took);
   const CacheMiss& miss = request.cache_miss;
   const Requests meanwhile = requests.subspan(earlier, position - earlier);
-  Event event{Kind::pause, position,
-              fmt::format("A pause of {}{}.", rough_duration(pause), what_filled(meanwhile, request))};
   std::int64_t refreshes = 0;
+  Money refresh_cost;
   for (const RequestRecord& between : meanwhile) {
     if (!between.is_refresh() || between.turn.thread != before.turn.thread) continue;
     ++refreshes;
-    event.cost += priced_cost(between);
+    refresh_cost += between.priced_cost();
   }
   if (pause < least_pause && !miss.after_pause && refreshes == 0) return std::nullopt;
+  Event event{Kind::pause, position,
+              fmt::format("A pause of {}{}.", rough_duration(pause), what_filled(meanwhile, request)),
+              refresh_cost};
   if (refreshes > 0) event.text += fmt::format(" Sluice refreshed the cache {}.", counted(refreshes, "time"));
   if (miss.after_pause) {
     event.text += " The cache expired, so " + paid_again(miss);
@@ -119,7 +112,7 @@ std::optional<Event> model_change(const RequestRecord* before, Requests requests
   const std::string& model = request.answer()->model;
   if (before == nullptr ? request.reasons.passed_over.empty() : before->answer()->model == model)
     return std::nullopt;
-  Event event{Kind::model_change, position, {}, cost_of_lost_attempts(request)};
+  Event event{Kind::model_change, position, {}, request.lost_cost()};
   event.text = before == nullptr ? fmt::format("{} answered: {}.", model, describe_passed_over(request))
                                  : fmt::format("{} took over from {}{}.", model, before->answer()->model,
                                                cause_of_change(*before, request));
@@ -150,7 +143,7 @@ void add_turn_events(Requests requests, Positions turns, std::vector<Event>& eve
                               (change && miss.cause == "model_changed");
     if (change) {
       events.push_back(std::move(*change));
-    } else if (const Money lost = cost_of_lost_attempts(request); lost > Money()) {
+    } else if (const Money lost = request.lost_cost(); lost > Money()) {
       const AttemptRecord& dearest = *std::ranges::max_element(
           request.attempts.begin(), request.attempts.end() - 1, {}, &AttemptRecord::cost);
       events.push_back(

@@ -1,30 +1,22 @@
 #include "sluice/admin/readings.hpp"
 
-#include <fmt/format.h>
-
 #include "sluice/admin/conversation_list.hpp"
 #include "sluice/admin/story.hpp"
-#include "sluice/core/text.hpp"
 
 namespace sluice::admin {
 
 std::string conversations_json(const Sources& sources, std::string_view query) {
-  constexpr std::int64_t usual_length = 100;
+  constexpr std::size_t usual_length = 100;
   constexpr std::int64_t longest_list = 1000;
   constexpr std::int64_t most_read = 250'000;
   std::vector<std::string_view> parameters{"since", "until", "month", "order", "limit"};
   parameters.insert(parameters.end(), conversation_filters.begin(), conversation_filters.end());
   const Query given(query, parameters);
-  const std::int64_t length =
-      given["limit"].empty() ? usual_length : parse_integer(given["limit"]).value_or(0);
-  if (length < 1 || length > longest_list)
-    throw BadInput(fmt::format("limit: expected 1 to {}", longest_list));
-
   ConversationTerms terms{.since = given["since"],
                           .until = given["until"],
                           .month = given["month"],
                           .order = given["order"],
-                          .most_listed = static_cast<std::size_t>(length),
+                          .most_listed = given.limit(usual_length, longest_list),
                           .most_read = most_read};
   for (const std::string_view name : conversation_filters) terms.only.emplace(name, given[name]);
   if (sources.only_user) terms.only["user"] = *sources.only_user;

@@ -11,7 +11,7 @@
 namespace sluice::admin {
 
 std::string counted(std::int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", with_thousands(std::to_string(number)), noun, number == 1 ? "" : "s");
+  return fmt::format("{} {}{}", with_thousands(number), noun, number == 1 ? "" : "s");
 }
 
 std::string describe_cost(std::optional<Money> cost, bool has_unpriced) {

@@ -73,7 +73,7 @@ void print_models(const std::vector<ModelFacts>& models) {
       return amount ? amount->exact() : "unknown";
     };
     table.add({facts.provider, facts.model, cell(&Rates::input), cell(&Rates::output),
-               facts.context_window ? with_thousands(std::to_string(*facts.context_window)) : "unknown",
+               facts.context_window ? with_thousands(*facts.context_window) : "unknown",
                std::string(source_of(facts)), note_on(facts)});
   }
   table.finish();

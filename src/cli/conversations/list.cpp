@@ -30,9 +30,8 @@ void write_list(const admin::ConversationList& list, const Calendar& calendar) {
                               {"cost", right}});
   for (const store::Conversation& one : list.listed) {
     table.add({one.id, one.user, one.workspace, one.persona, calendar.format(one.started),
-               admin::rough_duration(one.length()), with_thousands(std::to_string(one.requests)),
-               with_thousands(std::to_string(one.largest_input)),
-               admin::describe_cost(one.cost(), one.unpriced > 0)});
+               admin::rough_duration(one.length()), with_thousands(one.requests),
+               with_thousands(one.largest_input), admin::describe_cost(one.cost(), one.unpriced > 0)});
   }
   table.finish();
   const admin::ConversationList::Medians& medians = list.medians;

@@ -18,10 +18,6 @@ using admin::counted;
 using admin::Story;
 constexpr TextTable::Align right = TextTable::Align::right;
 
-std::string figure(std::int64_t number) {
-  return with_thousands(std::to_string(number));
-}
-
 std::string note_on(const RequestRecord& request) {
   std::vector<std::string> notes;
   if (request.role() != RequestRole::turn)
@@ -52,9 +48,9 @@ void write_requests(const Story& story, const Calendar& calendar) {
                               {"notes"}});
   for (std::int64_t number = 0; const RequestRecord& request : story.requests) {
     const AttemptRecord& last = request.last_attempt();
-    table.add({figure(++number), calendar.format_seconds(request.arrived), last.model,
-               figure(last.usage.input), figure(last.usage.cached), figure(last.usage.output),
-               admin::describe_cost(request.cost()), note_on(request)});
+    table.add({with_thousands(++number), calendar.format_seconds(request.arrived), last.model,
+               with_thousands(last.usage.input), with_thousands(last.usage.cached),
+               with_thousands(last.usage.output), admin::describe_cost(request.cost()), note_on(request)});
   }
   table.finish();
 }
@@ -64,7 +60,8 @@ void write_events(const Story& story) {
   std::cout << "\nWhat happened. The costs may overlap.\n";
   TextTable table(std::cout, {{"#", right}, {"cost", right}, {"event"}});
   for (const admin::Event& event : story.events)
-    table.add({figure(static_cast<std::int64_t>(event.request) + 1), event.cost.display(), event.text});
+    table.add(
+        {with_thousands(static_cast<std::int64_t>(event.request) + 1), event.cost.display(), event.text});
   table.finish();
 }
 
@@ -85,7 +82,7 @@ void write_context(const Story& story) {
   TextTable table(std::cout, {{"part"}, {"tokens", right}, {"share", right}});
   const auto add = [&](std::string part, Tokens tokens) {
     if (tokens > 0)
-      table.add({std::move(part), figure(tokens),
+      table.add({std::move(part), with_thousands(tokens),
                  fmt::format("{}%", (100 * tokens + context.total() / 2) / context.total())});
   };
   for (std::size_t part = 0; part < context.sizes.size(); ++part) {

@@ -39,16 +39,13 @@ std::optional<std::string> session_on_input() {
 
 // Claude Code's own key is sent only to the server that it is meant for.
 std::string key_for(const config::BaseUrl& url, const config::Environment& environment) {
-  const auto variable = [&](std::string_view name) {
-    const auto found = environment.find(name);
-    return found == environment.end() ? "" : std::string(trim(found->second));
-  };
-  std::string key = variable("SLUICE_API_KEY");
-  const auto agents_url = config::parse_base_url(variable("ANTHROPIC_BASE_URL"));
+  using config::variable;
+  std::string key(variable(environment, "SLUICE_API_KEY"));
+  const auto agents_url = config::parse_base_url(variable(environment, "ANTHROPIC_BASE_URL"));
   if (!agents_url || !config::is_own_address(*agents_url, url.address)) return key;
   if (config::is_loopback(agents_url->address.host) != config::is_loopback(url.address.host)) return key;
   for (const std::string_view name : {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}) {
-    if (!variable(name).empty()) key = variable(name);
+    if (const std::string_view value = variable(environment, name); !value.empty()) key = value;
   }
   return key;
 }

@@ -63,7 +63,7 @@ void ConversationWriter::add(const RequestRecord& request, std::int64_t seq) {
   totals.turns += to_integer(request.role() == RequestRole::turn);
   totals.failed += to_integer(counts.failed);
   totals.unpriced += to_integer(counts.unpriced);
-  totals.priced_cost += request.cost().value_or(Money());
+  totals.priced_cost += request.priced_cost();
   totals.largest_input = std::max(totals.largest_input, request.input());
   line.day = std::max(line.day, request.day);
 

@@ -178,14 +178,13 @@ ReportSummary run_report(Database& database, const Calendar& calendar, const Rep
                          Merging merging, const std::function<void(const ReportRow&)>& visit) {
   const Transaction snapshot(database, Transaction::Kind::read);
 
-  const Day since = std::max(query.since.value_or(earliest_day),
-                             query.since_time ? calendar.day_of(*query.since_time) : earliest_day);
-  const Day last_arrival = query.until_time ? calendar.day_of(*query.until_time - Duration(1)) : latest_day;
-  // A request that arrived in time may have made its last attempt after midnight.
-  const Day until = std::min(query.until.value_or(latest_day), last_arrival + std::chrono::days(1));
+  const Period period = query.period();
+  const Day since = period.first_day(calendar).value_or(earliest_day);
+  const Day until = period.last_recorded_day(calendar).value_or(latest_day);
+  const Day last_arrival = period.last_day(calendar).value_or(latest_day);
   const Day rows_since =
       query.needs_rows() ? std::max(since, first_whole_day(database).value_or(earliest_day)) : latest_day;
-  const Day totals_until = std::min({until, last_arrival, rows_since - std::chrono::days(1)});
+  const Day totals_until = std::min(last_arrival, rows_since - std::chrono::days(1));
   const RowRange rows = rows_of(database, rows_since, until);
 
   ReportSummary summary;
