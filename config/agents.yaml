@@ -8,7 +8,8 @@
 #   workspace       gives the working directory; the first that fits counts, in the latest text it fits
 #   workspace_hint  gives a file's path, whose folder serves when nothing better is known
 # and `default_mode`, and `conversation_headers`, of which the first one present names the conversation.
-# `parent_headers` name the conversation that began this one.
+# `parent_headers` name the conversation that began this one. Without such a header, a conversation is named by the
+# user's first text. `preambles` lists how the texts begin that the agent itself puts before that one.
 #
 # A marker looks at a `header`, or `in` one or more of:
 #   system     system and developer text          last_user  the last text of the last user message
@@ -81,6 +82,32 @@ agents:
       errors: [Script failed, "*apply_patch verification failed", patch rejected, exec command rejected,
                exec_command failed, failed to parse function arguments, unsupported call, aborted by user]
 
+  # Kilo's CLI is a fork of opencode, and its earlier extension one of Roo Code. So it is tried before both.
+  kilo:
+    when:
+      - {header: user-agent, starts: Kilo-Code/}
+      - {header: x-title, starts: Kilo Code}
+      - {in: system, starts: You are Kilo}
+    modes:
+      - {in: system, starts: You are a title generator, mode: title}
+      - {in: system, starts: You are a context summarization agent, mode: compaction}
+      - {header: x-parent-session-id, mode: subagent}
+      - {in: system, starts: You are in Ask mode, mode: ask}
+      - {in: system, starts: You are an expert software debugger, mode: debug}
+      - {in: last_user, contains: "# Native Plan Mode", mode: plan}
+    workspace:
+      - {in: user, starts: "\n\n<environment_details>", after: "Working directory: "}
+      - {in: system, after: "Working directory: "}
+      - {in: system, after: "Current Workspace Directory: "}
+    conversation_headers: [x-session-id]
+    parent_headers: [x-parent-session-id]
+    signals: &opencode_signals
+      errors: [Could not find oldString, oldString not found, Found multiple matches, "File * not found",
+               File not found, "File * has been modified since", You must read, The user rejected permission,
+               The user has specified a rule, No changes to apply, Path is a directory, Tool execution aborted,
+               "The * tool was called with invalid arguments", apply_patch verification failed,
+               "*tool terminated command after"]
+
   opencode:
     when:
       - {header: user-agent, starts: opencode/}
@@ -95,12 +122,7 @@ agents:
     workspace:
       - {in: system, after: "Working directory: "}
       - {in: system, after: "Workspace root folder: "} # "/" outside a git repository
-    signals:
-      errors: [Could not find oldString, oldString not found, Found multiple matches, "File * not found",
-               File not found, "File * has been modified since", You must read, The user rejected permission,
-               The user has specified a rule, No changes to apply, Path is a directory, Tool execution aborted,
-               "The * tool was called with invalid arguments", apply_patch verification failed,
-               "*tool terminated command after"]
+    signals: *opencode_signals
     conversation_headers: [x-session-id]
     parent_headers: [x-parent-session-id]
 
@@ -109,6 +131,7 @@ agents:
       - {header: user-agent, starts: RooCode/}
       - {header: x-title, starts: Roo Code}
       - {in: system, starts: You are Roo}
+      - {header: user-agent, starts: ZooCode/} # a fork
     modes:
       - {in: system, contains: summarization-only request, mode: compaction}
     switches:
@@ -140,9 +163,86 @@ agents:
     when:
       - {header: user-agent, starts: Continue}
       - {in: system, starts: <important_rules>, contains: You are in}
+      - {in: system, starts: You are an agent in the Continue CLI}
     modes:
+      - {in: last_user, starts: Please provide a concise summary of our conversation so far, mode: compaction}
       - {in: system, contains: You are in plan mode, mode: plan}
+      - {in: system, contains: You are operating in _Plan Mode_, mode: plan}
       - {in: system, contains: You are in chat mode, mode: chat}
+    workspace:
+      - {in: system, after: "<env>\nWorking directory: "}
+
+  gemini-cli:
+    when:
+      - {header: user-agent, starts: GeminiCLI}
+      - {header: user-agent, contains: proxy_client=geminicli} # in VS Code's terminal
+      - {in: system, starts: You are Gemini CLI}
+    modes:
+      - {in: system, contains: responsible for distilling chat history, mode: compaction}
+      - {in: system, contains: you MUST call the `complete_task` tool, mode: subagent}
+      - {in: system, contains: "# Active Approval Mode: Plan", mode: plan}
+      - {in: system, contains: You are a specialized Task Routing AI, mode: auxiliary}
+      - {in: system, contains: You are an expert code-editing assistant, mode: auxiliary}
+      - {in: last_user, starts: Summarize the user's primary intent, mode: title}
+    workspace:
+      - {in: [user, system], after: "**Workspace Directories:**\n  - "}
+    preambles: [<session_context>]
+    signals:
+      edit_tools: [replace]
+
+  qwen-code:
+    when:
+      - {header: user-agent, starts: QwenCode/}
+      - {in: system, starts: You are Qwen Code}
+    modes:
+      - {in: system, contains: You are the component that summarizes a conversation, mode: compaction}
+      - {in: system, contains: "Generate a concise, sentence-case title", mode: title}
+    switches:
+      - {in: user, starts: <system-reminder>, contains: Plan mode is active, mode: plan}
+    workspace:
+      - {in: user, after: "I'm currently working in the directory: "}
+    preambles: [<system-reminder>]
+    signals:
+      errors: [File not found, Failed to edit, "File * has not been read", Command timed out]
+
+  pi:
+    when:
+      - {header: user-agent, starts: pi/}
+      - {in: system, contains: "inside pi, a coding agent harness"}
+    modes:
+      - {in: system, starts: You are a context summarization assistant, mode: compaction}
+    workspace:
+      - {in: system, after: "<cwd>\n"}
+      - {in: system, after: "Current working directory: "}
+    conversation_headers: [x-session-affinity]
+    signals:
+      errors: [ENOENT, EACCES, EISDIR, Could not find, "Found * occurrences", Validation failed, "*Command timed out"]
+
+  copilot:
+    when:
+      - {in: system, starts: You are the GitHub Copilot CLI}
+    workspace:
+      - {in: system, after: "* Current working directory: "}
+    signals:
+      edit_tools: [create]
+      errors: ["Path * does not exist", "Path * already exists", No match found]
+
+  zed:
+    when:
+      - {header: user-agent, starts: Zed/}
+      - {in: system, starts: You are the Zed coding agent}
+    workspace:
+      - {in: system, after: "contains the following root directories:\n\n- `", until: "`"}
+    signals:
+      shell_tools: [terminal]
+
+  goose:
+    when:
+      - {in: system, starts: You are a general-purpose AI agent called goose}
+    workspace:
+      - {in: user, after: <working-directory>, until: </working-directory>}
+    signals:
+      shell_tools: [developer__shell]
 
   aider:
     when:
@@ -166,15 +266,17 @@ agents:
 #   command_errors    results with which a command has failed, where there is no exit status
 # Names are matched in any letter case. A pattern fits a text that begins so, and * in it stands for any text.
 signals:
-  edit_tools: [edit, multiedit, write, notebookedit, editor, patch, apply_patch, apply_diff, write_to_file,
+  edit_tools: [edit, multiedit, write, notebookedit, notebook_edit, editor,
+               patch, apply_patch, apply_diff, write_to_file,
                replace_in_file, insert_content, search_and_replace, search_replace, edit_file, write_file,
                create_file, str_replace, str_replace_editor, str_replace_based_edit_tool]
-  shell_tools: [bash, powershell, shell, shell_command, exec_command, execute_command, run_command, run_commands]
+  shell_tools: [bash, powershell, shell, shell_command, exec_command, execute_command, run_command, run_commands,
+                run_shell_command]
   edit_commands: ["*Begin Patch", "*sed -i", "*perl -pi", "*git apply", "*cat >", "*cat <<* > ", "*echo * > ",
                   "*echo * >> ", "*printf * > ", "*printf * >> ", "*tee * <<"]
   scratch_commands: ["* > /dev/", "* >/dev/", "*git apply --check"]
   errors: ["Error:", "Error ", "error:"]
-  exit_codes: ["exited with code ", "Exit code: ", "Exit code ", '"exit_code":']
+  exit_codes: ["exited with code ", "with exit code ", "Exit code: ", "Exit Code: ", "Exit code ", '"exit_code":']
   command_errors: ["*Traceback (most recent call last)", "*AssertionError", "*SyntaxError", "*ModuleNotFoundError",
                    "*command not found", "*No such file or directory", "*Connection refused", "*Command timed out",
                    "*Segmentation fault", "*npm error", "*npm ERR!", "*: error: ", "*error[E", "*error TS",

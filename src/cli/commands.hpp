@@ -25,6 +25,7 @@ struct Common {
 struct ServeOptions {
   std::string listen;
   std::string daily_usd;
+  bool is_for_runs = false;  // `sluice run` started it, and it stops after the last run
 };
 
 enum class Secrets : std::uint8_t { needed, not_needed };

@@ -44,6 +44,7 @@ std::vector<std::string> candidates(const CLI::App& command, const std::string& 
   std::vector<std::string> names;
   if (typed.starts_with('-')) {
     for (const CLI::Option* flag : command.get_options()) {
+      if (flag->get_group().empty()) continue;  // hidden
       for (const std::string& name : flag->get_lnames()) names.push_back("--" + name);
     }
   } else {

@@ -70,7 +70,7 @@ Sample read_sample(const ExplainOptions& options) {
 std::optional<config::Key> find_key(const config::Config& config, const Headers& headers) {
   const std::string_view bearer = trim(headers.get("authorization"));
   const std::string_view secret =
-      bearer.empty() ? trim(headers.get("x-api-key")) : bearer.substr(bearer.rfind(' ') + 1);
+      bearer.empty() ? dialect::api_key_in(headers) : bearer.substr(bearer.rfind(' ') + 1);
   if (secret.empty()) return std::nullopt;
   const auto configured = std::ranges::find(config.keys, secret, &config::Key::secret);
   if (configured != config.keys.end()) return *configured;
@@ -138,11 +138,12 @@ void explain(const Common& common, const ExplainOptions& options) {
   const auto endpoint = dialect::endpoint_at(
       dialect::bare_path(std::string_view(sample.path).substr(0, sample.path.find('?'))));
   if (!endpoint) throw UsageError("--path: expected an endpoint such as /v1/chat/completions");
-  const auto request = dialect::read_request(*endpoint, std::move(sample.body));
+  auto request = dialect::read_request(*endpoint, std::move(sample.body), sample.path);
   if (!request) throw UsageError(options.request_file + ": " + request.error().message);
 
   const auto found_key = find_key(config, sample.headers);
   const config::Key* key = found_key ? &*found_key : nullptr;
+  routing::apply_default_model(config, key, sample.headers, request->summary.model);
   const routing::Identity identity = routing::identify(*request, sample.headers, key, config);
   const Caller& caller = identity.caller;
   std::vector<std::string> why{workspace_reason(identity.workspace_source)};

@@ -53,6 +53,13 @@ config::Config load_launched_config(const Common& common) {
   return read_config(launched, Secrets::not_needed, {.listen = document->root()["listen"].text()});
 }
 
+std::optional<config::HostPort> address_of_daemon(const std::filesystem::path& data_dir) {
+  const DaemonAnswer answer = ask_daemon(data_dir, launch_path).value_or(DaemonAnswer{});
+  const auto document = wire::JsonDocument::scan(answer.body);
+  if (!document) return std::nullopt;
+  return listen_address(document->root()["listen"].text());
+}
+
 config::BaseUrl public_url(const std::string& text) {
   auto url = config::parse_base_url(text);
   if (!url) throw UsageError("--url: " + url.error());

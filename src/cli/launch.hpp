@@ -16,6 +16,9 @@ std::string describe_launch(const config::Config& config);
 // on this config, this shell's variables are used.
 config::Config load_launched_config(const Common& common);
 
+// Where the daemon on this data_dir listens, whatever its config. Nothing if none answers.
+std::optional<config::HostPort> address_of_daemon(const std::filesystem::path& data_dir);
+
 // Sluice's address as --url gives it, without any /v1. Throws UsageError.
 config::BaseUrl public_url(const std::string& text);
 

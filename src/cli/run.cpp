@@ -9,6 +9,7 @@
 #include <iostream>
 #include <tuple>
 
+#include "agent/run_agent.hpp"
 #include "backup.hpp"
 #include "catalogue/catalogue.hpp"
 #include "commands.hpp"
@@ -21,6 +22,7 @@
 #include "replay.hpp"
 #include "sluice/admin/key_terms.hpp"
 #include "sluice/admin/report.hpp"
+#include "usage.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -55,20 +57,27 @@ class CommandLine {
     app_.set_version_flag("--version", "sluice " SLUICE_VERSION);
     app_.require_subcommand(1);
     add_config_option(app_);
+    group_ = "Getting started";
+    add_run();
     add_setup_commands();
+    add_import();
+    group_ = "Running the gateway";
     add_daemon_commands();
     add_disable();
-    add_explain();
+    add_backup();
+    group_ = "Spend";
     add_report();
     add_conversations();
-    add_replay();
-    add_keys();
     add_budget();
+    add_replay();
+    group_ = "Access";
+    add_keys();
     add_audit();
-    add_import();
-    add_backup();
-    add_quirks();
+    group_ = "Models and routing";
+    add_explain();
     add_catalogue();
+    add_quirks();
+    add_mock();
   }
 
   int run(int argument_count, char** arguments) {
@@ -77,13 +86,22 @@ class CommandLine {
       for (const std::string& word : completions(app_, words)) std::cout << word << '\n';
       return 0;
     }
-    try {
-      app_.parse(argument_count, arguments);
-    } catch (const CLI::ParseError& error) {
-      if (error.get_exit_code() != 0 && app_.get_subcommands().empty()) std::cerr << app_.help();
-      return app_.exit(error) == 0 ? 0 : exit_usage;
+    std::vector<std::string> words(arguments + 1, arguments + argument_count);
+    agent_.arguments = take_agent_arguments(words);
+    if (!words.empty() && words.front() == "help") {
+      words.erase(words.begin());
+      words.emplace_back("--help");
     }
-    return 0;
+    try {
+      app_.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      if (const auto unknown = describe_unknown_command(app_)) throw UsageError(*unknown);
+      if (app_.get_subcommands().empty()) std::cerr << app_.help();
+      app_.exit(error);
+      return exit_usage;
+    }
+    return exit_status_;
   }
 
  private:
@@ -98,8 +116,33 @@ class CommandLine {
                 std::function<void()> action = {}) {
     CLI::App& command = *parent.add_subcommand(name, description);
     add_config_option(command);
+    command.group(&parent == &app_ ? group_ : "Commands");
     if (!action) command.require_subcommand(1);
     return *command.callback(std::move(action));
+  }
+
+  void add_run() {
+    CLI::App& command = add(app_, "run", "Start a terminal agent through Sluice, and show what it cost",
+                            [this] { exit_status_ = run_agent(common_, agent_); });
+    command.footer("Sluice's flags come before CLIENT. All that follows CLIENT is for the agent.");
+    command.add_option("CLIENT", agent_.client)
+        ->type_name(fmt::format("TEXT:{{{}}}", fmt::join(agent_names(), ",")));
+    command.add_option("--model", agent_.model, "The model to start with; default: the first listed");
+    auto* url = command.add_option("--url", agent_.url,
+                                   "A gateway that runs elsewhere; put your key in SLUICE_API_KEY");
+    for (CLI::Option* flag : add_serve_options(command, agent_.daemon)) flag->excludes(url);
+  }
+
+  static std::array<CLI::Option*, 2> add_serve_options(CLI::App& command, ServeOptions& options) {
+    return {command.add_option("--listen", options.listen, "Overrides the config's address")
+                ->type_name("HOST:PORT"),
+            command
+                .add_option("--daily-usd", options.daily_usd,
+                            "The most that the whole gateway may spend in a day")
+                ->type_name("USD")
+                ->check([](const std::string& text) {
+                  return text.empty() ? "expected an amount, such as 10" : "";
+                })};
   }
 
   void add_setup_commands() {
@@ -134,12 +177,13 @@ class CommandLine {
 
   void add_daemon_commands() {
     CLI::App& command = add(app_, "serve", "Run the gateway", [this] { serve(common_, serve_); });
-    command.add_option("--listen", serve_.listen, "Overrides the config's address")->type_name("HOST:PORT");
-    command.add_option("--daily-usd", serve_.daily_usd, "The most that the whole gateway may spend in a day")
-        ->type_name("USD")
-        ->check([](const std::string& text) { return text.empty() ? "expected an amount, such as 10" : ""; });
+    add_serve_options(command, serve_);
+    command.add_flag("--for-runs", serve_.is_for_runs)->group("");
     add(app_, "health", "Ask the running daemon whether it is ready", [this] { health(common_); });
     add(app_, "reload", "Make the running daemon read its config again", [this] { reload(common_); });
+  }
+
+  void add_mock() {
     CLI::App& mock =
         add(app_, "mock", "Run a simulated provider", [this] { run_mock(common_, listen_, script_); });
     mock.add_option("--listen", listen_, "Default: 127.0.0.1:8788")->type_name("HOST:PORT");
@@ -330,6 +374,9 @@ class CommandLine {
 
   CLI::App app_{"Sluice: a gateway for coding agents", "sluice"};
   Common common_{.environment = read_environment()};
+  std::string group_;  // the heading in the help, for the commands that are being added
+  int exit_status_ = 0;
+  AgentOptions agent_;
   ServeOptions serve_;
   CatalogueOptions catalogue_;
   std::string listen_;

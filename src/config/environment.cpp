@@ -86,4 +86,9 @@ std::filesystem::path xdg_folder(const Environment& environment, std::string_vie
   return folder.empty() ? home_folder(environment) / fallback : std::filesystem::path(folder);
 }
 
+bool names_a_secret(std::string_view name) {
+  const auto is_in_name = [lower = to_lower(name)](std::string_view word) { return contains(lower, word); };
+  return std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie", "password"}, is_in_name);
+}
+
 }  // namespace sluice::config

@@ -63,7 +63,7 @@ std::string list_offered_tools(const Request& request) {
   std::size_t count = 0;
   const auto add_tools_of = [&](Json holder) {
     for (const Json tool : holder["tools"]) {
-      const Json in_namespace = tool["tools"];
+      const Json in_namespace = tool["tools"].or_else(tool["functionDeclarations"]);
       if (!in_namespace) add_offered(tool, list, count);
       for (const Json inner : in_namespace) add_offered(inner, list, count);
     }

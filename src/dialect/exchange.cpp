@@ -8,6 +8,7 @@
 #include "fit/dialect_choice.hpp"
 #include "fit/mended_request.hpp"
 #include "fit/tools.hpp"
+#include "gemini/gemini.hpp"
 #include "neutral/translation.hpp"
 #include "pass_through.hpp"
 #include "protocol.hpp"
@@ -77,6 +78,8 @@ void apply_fitted_cap(Tokens cap, RequestBuild& build) {
   build.cap = std::min(cap, build.cap.value_or(cap));
   if (build.request.summary.endpoint.dialect == Dialect::responses) {
     build.drop("max_output_tokens");
+  } else if (build.request.summary.endpoint.dialect == Dialect::gemini) {
+    build.drop("maxOutputTokens");
   } else {
     build.drop(build.request.root()["max_completion_tokens"] ? "max_completion_tokens" : "max_tokens");
   }
@@ -157,7 +160,9 @@ Result<Outgoing, ProviderError> prepare(const Request& request, const Headers& c
     return unsupported(
         fmt::format("this endpoint needs a provider of dialect {}", name_of(endpoint.dialect)));
   }
-  const bool is_translated = *dialect != endpoint.dialect || has_refused_type(request, target.model.quirks);
+  const config::Quirks& quirks = target.model.quirks;
+  const bool is_translated = *dialect != endpoint.dialect || has_refused_type(request, quirks) ||
+                             (*dialect == Dialect::gemini && gemini::needs_translation(request, quirks));
   auto outgoing = build_outgoing(request, client_headers, target, *dialect, is_translated);
   // What cannot be translated may still be taken as it is.
   if (!outgoing && is_translated && speaks(target.model, endpoint.dialect)) {

@@ -15,8 +15,8 @@ const Protocol& protocol_of(Dialect dialect) {
        "x-api-key", messages::make_reader, messages::make_writer},
       {responses::index_request, responses::splice, responses::decode, responses::encode, responses::path,
        "authorization", responses::make_reader, responses::make_writer},
-      {nullptr, nullptr, nullptr, gemini::encode, gemini::path, "x-goog-api-key", gemini::make_reader,
-       gemini::make_writer},
+      {gemini::index_request, gemini::splice, gemini::decode, gemini::encode, gemini::path, "x-goog-api-key",
+       gemini::make_reader, gemini::make_writer},
   }};
   return protocols.at(static_cast<std::size_t>(dialect));
 }

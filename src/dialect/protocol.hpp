@@ -9,7 +9,7 @@ class ConversationBuilder;
 class Draft;
 struct Conversation;
 
-// The functions that implement one dialect. The first three are null for a dialect that no client speaks.
+// The functions that implement one dialect.
 struct Protocol {
   // Finds the conversation and its texts, and estimates the input. Returns what is wrong, if anything.
   std::optional<std::string> (*index_request)(Request&);

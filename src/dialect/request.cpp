@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "billing/service.hpp"
+#include "gemini/gemini.hpp"
 #include "protocol.hpp"
 #include "sluice/config/models.hpp"
 #include "sluice/core/text.hpp"
@@ -20,7 +21,7 @@ using wire::Json;
 // These may not be repeated: Sluice and a provider could each read a different copy.
 constexpr auto fields_read = std::to_array<std::string_view>(
     {"model", "messages", "input", "prompt", "stream", "stream_options", "max_tokens",
-     "max_completion_tokens", "max_output_tokens", "n", "task_class"});
+     "max_completion_tokens", "max_output_tokens", "n", "task_class", "contents", "generationConfig"});
 constexpr auto cap_fields =
     std::to_array<std::string_view>({"max_tokens", "max_completion_tokens", "max_output_tokens"});
 
@@ -40,14 +41,30 @@ std::optional<Failure> check_repeats(Json root) {
   return std::nullopt;
 }
 
-std::optional<Failure> read_summary(Json root, RequestSummary& summary) {
+// The model, the stream and the caps, in the dialects that have them all at the top of the body.
+std::optional<std::string> read_top_level(Json root, RequestSummary& summary) {
   summary.model = root["model"].text();
+  const Json stream = root["stream"];
+  if (stream && stream.kind() != wire::JsonKind::boolean) return "\"stream\" must be true or false.";
+  summary.stream = stream.is_true() && summary.endpoint.operation <= Operation::complete;
+  for (const std::string_view field : cap_fields) {
+    const Json value = root[field];
+    const auto cap = value.integer();
+    if (value && !cap) return fmt::format("\"{}\" must be a whole number.", field);
+    // Some clients write "no limit" as -1.
+    if (cap && *cap >= 0) summary.output_cap = std::min(*cap, summary.output_cap.value_or(most_tokens));
+  }
+  summary.answers = root["n"].integer().value_or(1);
+  return std::nullopt;
+}
+
+std::optional<Failure> read_summary(Json root, std::string_view target, RequestSummary& summary) {
+  auto problem = summary.endpoint.dialect == Dialect::gemini ? gemini::read_summary(root, target, summary)
+                                                             : read_top_level(root, summary);
   if (trim(summary.model).empty() || summary.model.size() > config::Catalogue::longest_model_name) {
     return invalid("The request needs \"model\": a name from GET /v1/models.");
   }
-  const Json stream = root["stream"];
-  if (stream && stream.kind() != wire::JsonKind::boolean) return invalid("\"stream\" must be true or false.");
-  summary.stream = stream.is_true() && summary.endpoint.operation <= Operation::complete;
+  if (problem) return invalid(std::move(*problem));
 
   const Json task = root["task_class"];
   if (task && !task.is_string()) return invalid(R"("task_class" must be a string, such as "plan".)");
@@ -55,24 +72,41 @@ std::optional<Failure> read_summary(Json root, RequestSummary& summary) {
   constexpr std::size_t longest_task_class = 1024;
   summary.task_class = trim(task.text()).substr(0, longest_task_class);
 
-  for (const std::string_view field : cap_fields) {
-    const Json value = root[field];
-    const auto cap = value.integer();
-    if (value && !cap) return invalid(fmt::format("\"{}\" must be a whole number.", field));
-    // Some clients write "no limit" as -1.
-    if (cap && *cap >= 0) summary.output_cap = std::min(*cap, summary.output_cap.value_or(most_tokens));
-  }
   constexpr Tokens most_answers = 128;
-  summary.answers = std::clamp<Tokens>(root["n"].integer().value_or(1), 1, most_answers);
+  summary.answers = std::clamp<Tokens>(summary.answers, 1, most_answers);
+  if (summary.output_cap > most_tokens) summary.output_cap = most_tokens;
   summary.thinking_budget = thinking_budget_in(root);
   read_service(root, summary.service);
   return std::nullopt;
 }
 
+Result<Request> scan_request(Endpoint endpoint, Buffer body) {
+  auto document = wire::JsonDocument::scan_and_mend(body);
+  if (!document) return invalid(fmt::format("The request's body {}.", describe(document.error())));
+  if (!document->root().is_object())
+    return invalid("The request's body must be a JSON object, not an array.");
+  return Request{
+      .summary = {.endpoint = endpoint}, .body = std::move(body), .document = std::move(*document)};
+}
+
 }  // namespace
 
+std::string_view run_in(std::string_view path) {
+  if (!path.starts_with(run_prefix)) return {};
+  const std::size_t end = path.find('/', run_prefix.size());
+  return end == std::string_view::npos ? "" : path.substr(run_prefix.size(), end - run_prefix.size());
+}
+
 std::string_view bare_path(std::string_view path) {
-  while (path.starts_with("/v1/") || path.starts_with("//")) path.remove_prefix(path[1] == '/' ? 1 : 3);
+  if (const std::string_view run = run_in(path); !run.empty())
+    path.remove_prefix(run_prefix.size() + run.size());
+  // Each ends in the slash that the rest of the path begins with.
+  constexpr auto prefixes = std::to_array<std::string_view>({"/v1/", "//", "/v1beta/", "/v1alpha/"});
+  const auto starts_it = [&](std::string_view prefix) { return path.starts_with(prefix); };
+  for (const auto* prefix = std::ranges::find_if(prefixes, starts_it); prefix != prefixes.end();
+       prefix = std::ranges::find_if(prefixes, starts_it)) {
+    path.remove_prefix(prefix->size() - 1);
+  }
   if (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
   return path;
 }
@@ -84,23 +118,41 @@ std::optional<Endpoint> endpoint_at(std::string_view bare_path) {
   if (bare_path == "/messages") return Endpoint{Dialect::anthropic, Operation::converse};
   if (bare_path == "/messages/count_tokens") return Endpoint{Dialect::anthropic, Operation::count_tokens};
   if (bare_path == "/responses") return Endpoint{Dialect::responses, Operation::converse};
+  if (const auto method = gemini::method_at(bare_path)) return Endpoint{Dialect::gemini, method->operation};
   return std::nullopt;
 }
 
-Result<Request> read_request(Endpoint endpoint, Buffer body) {
-  auto document = wire::JsonDocument::scan_and_mend(body);
-  if (!document) return invalid(fmt::format("The request's body {}.", describe(document.error())));
+std::string_view api_key_in(const Headers& headers) {
+  const std::string_view key = trim(headers.get("x-api-key"));
+  return key.empty() ? trim(headers.get("x-goog-api-key")) : key;
+}
 
-  Request request{
-      .summary = {.endpoint = endpoint}, .body = std::move(body), .document = std::move(*document)};
-  const Json root = request.root();
-  if (!root.is_object()) return invalid("The request's body must be a JSON object, not an array.");
-  auto failure = check_repeats(root);
-  if (!failure) failure = read_summary(root, request.summary);
+Result<Request> read_request(Endpoint endpoint, Buffer body, std::string_view target) {
+  Result<Request> request = scan_request(endpoint, std::move(body));
+  if (request && endpoint.dialect == Dialect::gemini) {
+    if (const auto canonical = gemini::canonical_body(request->root()))
+      request = scan_request(endpoint, Buffer(*canonical));
+  }
+  if (!request) return request;
+
+  auto failure = check_repeats(request->root());
+  if (!failure) failure = read_summary(request->root(), target, request->summary);
   if (failure) return std::move(*failure);
-  if (auto problem = protocol_of(endpoint.dialect).index_request(request))
+  if (auto problem = protocol_of(endpoint.dialect).index_request(*request))
     return invalid(std::move(*problem));
   return request;
+}
+
+std::optional<Request> with_edited_body(const Request& original, Buffer body) {
+  const Endpoint endpoint = original.summary.endpoint;
+  Result<Request> request = scan_request(endpoint, std::move(body));
+  if (!request || protocol_of(endpoint.dialect).index_request(*request)) return std::nullopt;
+  request->summary = original.summary;
+  return std::move(*request);
+}
+
+std::string count_body(Dialect client, Tokens count) {
+  return fmt::format(R"({{"{}":{}}})", client == Dialect::gemini ? "totalTokens" : "input_tokens", count);
 }
 
 }  // namespace sluice::dialect

@@ -35,6 +35,10 @@ RequestIndexer::RequestIndexer(Request& request) : request_(&request) {
 }
 
 void RequestIndexer::add_content(Json content, Kind kind) {
+  if (kind == Kind::result && content.is_object()) {
+    add(kind, content.raw());
+    return;
+  }
   if (content.is_string()) {
     add_part(content, kind);
   } else if (kind == Kind::result && content.empty()) {

@@ -12,7 +12,7 @@ class RequestIndexer {
  public:
   explicit RequestIndexer(Request& request);
 
-  // A string, or a list of texts and attachments.
+  // A string, or a list of texts and attachments. A result may be any object too.
   void add_content(wire::Json content, Piece::Kind kind);
   void add_part(wire::Json part, Piece::Kind kind);
   // Call it before the call's pieces are added.

@@ -18,7 +18,7 @@ Json answered_call_id(Json object) {
 
 Json called_tool(Json object) {
   const Json call = object["function"].or_else(object);
-  return call["input"] || call["arguments"] ? call["name"] : Json();
+  return call["input"] || call["arguments"] || call["args"] ? call["name"] : Json();
 }
 
 // Some providers use an id again, so the last call before the result counts.
@@ -91,6 +91,7 @@ class SecretSearch {
 
   std::string place_of(Json value) const {
     for (Json outer = request_.conversation; holds(outer, value) && !outer.same_as(value);) {
+      if (outer.key_is("functionResponse")) return "the result of " + name_of_tool(outer["name"]);
       if (const Json id = answered_call_id(outer)) {
         Json tool;
         find_tool_of(id, request_.conversation, tool);

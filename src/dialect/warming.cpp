@@ -1,6 +1,7 @@
 #include "sluice/dialect/warming.hpp"
 
 #include "chat/chat.hpp"
+#include "gemini/gemini.hpp"
 #include "messages/messages.hpp"
 
 namespace sluice::dialect {
@@ -14,6 +15,7 @@ bool forces_its_answer(Json root) {
   const Json choice = root["tool_choice"];
   const bool forces_tool = choice && !choice.is("auto") && !choice.is("none") && !choice["type"].is("auto") &&
                            !choice["type"].is("none");
+  if (gemini::forces_a_call(root) || gemini::asks_for_json(root)) return true;
   return forces_tool || root["output_config"]["format"] || root["output_format"] ||
          root["response_format"]["json_schema"] || root["text"]["format"]["schema"];
 }
@@ -32,8 +34,9 @@ bool thinks_on_a_budget(const Request& request, const config::Route* route, cons
   if (is_passed_on && request.summary.thinking_budget > 0)
     return style != Style::adaptive || model.quirks.takes_budget;
   if (is_passed_on && root["thinking"]["type"].is("adaptive")) return style == Style::budget;
-  const auto asked =
+  auto asked =
       endpoint.dialect == Dialect::anthropic ? messages::asked_thinking(root) : chat::asked_thinking(root);
+  if (endpoint.dialect == Dialect::gemini) asked = gemini::asked_thinking(root);
   return asked > config::Thinking::off && style != Style::adaptive;
 }
 

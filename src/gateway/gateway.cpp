@@ -7,6 +7,7 @@
 #include "gateway/endpoints/mcp/mcp_handler.hpp"
 #include "gateway/endpoints/metrics_handler.hpp"
 #include "gateway/endpoints/models_handler.hpp"
+#include "gateway/endpoints/runs_handler.hpp"
 #include "gateway/http/preflight_handler.hpp"
 #include "gateway/http/router.hpp"
 #include "gateway/inference/inference_handler.hpp"
@@ -79,12 +80,13 @@ struct Gateway::Parts {
   AdminHandler admin{snapshots, daemon, ledger_worker};
   SignOnHandler sign_on{issuers, daemon, ledger_worker};
   ModelsHandler models;
+  RunsHandler runs{reporters.runs};
   ControlHandler control{health_checks, access, admitter, lessons, disabled, cluster.get()};
 
   // The route table. The first handler that serves a request gets it.
   Router router{reporters.metrics,
                 authenticator,
-                {&health_checks, &preflights, &inference, &metrics, &admin, &sign_on, &mcp, &models}};
+                {&health_checks, &preflights, &inference, &metrics, &admin, &sign_on, &mcp, &models, &runs}};
 };
 
 net::Task<RefreshResult> Gateway::Parts::send_refresh(const HeldPrompt& held, net::Exchange& exchange) const {

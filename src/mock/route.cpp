@@ -28,7 +28,8 @@ std::string consume_segment(std::string_view& path) {
 // "/v1/chat/completions" and the like, which have all else in the body.
 std::optional<Route> dialect_route(std::string_view path, Cloud cloud) {
   const auto endpoint = dialect::endpoint_at(dialect::bare_path(path));
-  if (!endpoint || endpoint->operation == Operation::complete || endpoint->operation == Operation::embed)
+  if (!endpoint || endpoint->dialect == Dialect::gemini || endpoint->operation == Operation::complete ||
+      endpoint->operation == Operation::embed)
     return std::nullopt;
   return Route{.endpoint = *endpoint, .cloud = cloud};
 }
@@ -47,7 +48,7 @@ std::optional<Route> google_route(std::string_view path, Cloud cloud) {
     route.endpoint.dialect = Dialect::anthropic;
     return method == "rawPredict" || method == "streamRawPredict" ? std::optional(route) : std::nullopt;
   }
-  if (cloud == Cloud::vertex && method == "countTokens") route.endpoint.operation = Operation::count_tokens;
+  if (method == "countTokens") route.endpoint.operation = Operation::count_tokens;
   const bool generates = method == "generateContent" || method == "streamGenerateContent";
   return generates || route.only_counts() ? std::optional(route) : std::nullopt;
 }

@@ -64,6 +64,10 @@ void validate_contents(Validation& request) {
 }  // namespace
 
 void validate_gemini(Validation& request) {
+  if (const Json counted = request.root["generateContentRequest"]; counted && request.only_counts) {
+    request.require(counted["model"].text().starts_with("models/"), "model is not specified");
+    request.root = counted;
+  }
   request.require(!request.root["contents"].empty(), "contents is not specified");
   for (const Json tool : request.root["tools"]) {
     for (const Json function : tool["functionDeclarations"]) {

@@ -84,14 +84,19 @@ void read_agents_markers(const config::Agent& agent, const dialect::Request& req
 
 constexpr std::size_t hashed_opening_bytes = 2048;
 
-std::string_view first_user_text(const dialect::Request& request) {
-  const auto first = std::ranges::find(request.texts, config::TextPlace::user, &dialect::TextPart::place);
+std::string_view first_user_text(const dialect::Request& request, const config::Agent* agent) {
+  const auto first = std::ranges::find_if(request.texts, [&](const dialect::TextPart& part) {
+    const auto starts_it = [&](const std::string& preamble) { return part.text.bytes.starts_with(preamble); };
+    return part.place == config::TextPlace::user &&
+           (agent == nullptr || std::ranges::none_of(agent->preambles, starts_it));
+  });
   return first == request.texts.end() ? "" : first->text.bytes;
 }
 
 // The first user message is the one thing that stays the same through a conversation.
-std::string conversation_hash(const dialect::Request& request, const Caller& caller) {
-  const std::string_view text = first_user_text(request);
+std::string conversation_hash(const dialect::Request& request, const Identity& identity) {
+  const Caller& caller = identity.caller;
+  const std::string_view text = first_user_text(request, identity.agent);
   const std::uint64_t who = stable_hash(caller.workspace, stable_hash(caller.user, text.size()));
   return fmt::format("{:012x}", stable_hash(text.substr(0, hashed_opening_bytes), who) >> 16);
 }
@@ -175,13 +180,13 @@ Identity identify(const dialect::Request& request, const Headers& headers, const
   if (caller.task.empty()) caller.task = to_lower(name_from(request.summary.task_class));
   if (caller.task.empty()) caller.task = task_of(caller.persona, recognition);
   identity.named_its_conversation = !caller.agent.empty();
-  if (caller.agent.empty()) caller.agent = conversation_hash(request, caller);
+  if (caller.agent.empty()) caller.agent = conversation_hash(request, identity);
   return identity;
 }
 
-std::uint64_t opening_key(const dialect::Request& request, const Caller& caller) {
-  const std::string_view text = first_user_text(request);
-  return stable_hash(text.substr(0, hashed_opening_bytes), stable_hash(caller.user, text.size()));
+std::uint64_t opening_key(const dialect::Request& request, const Identity& identity) {
+  const std::string_view text = first_user_text(request, identity.agent);
+  return stable_hash(text.substr(0, hashed_opening_bytes), stable_hash(identity.caller.user, text.size()));
 }
 
 std::uint64_t conversation_key(const Caller& caller) {

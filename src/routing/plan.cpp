@@ -201,6 +201,15 @@ std::vector<std::string> usable_names(const Config& config, const config::Key* k
   return names;
 }
 
+void apply_default_model(const Config& config, const config::Key* key, const Headers& headers,
+                         std::string& model) {
+  const std::string_view fallback = trim(headers.get("x-default-model"));
+  if (fallback.empty()) return;
+  const auto resolved = resolve_name(config, model);
+  if (resolved && !is_last_resort(*resolved) && may_use(config, key, resolved->name)) return;
+  model = fallback.substr(0, config::Catalogue::longest_model_name);
+}
+
 Failure model_not_found(const Config& config, const config::Key* key, std::string_view asked) {
   return {
       .code = ErrorCode::model_not_found,

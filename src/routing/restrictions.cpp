@@ -84,7 +84,7 @@ Family family_of(const Identity& identity, const dialect::Request& request) {
   };
   const bool continues = caller.task == "compaction" || caller.task == "summary" ||
                          std::ranges::any_of(request.pieces, is_models);
-  Family family{.marked = {own.front(), opening_key(request, caller)}};
+  Family family{.marked = {own.front(), opening_key(request, identity)}};
   if (continues) family.inherited = identity.directories.empty() ? family.marked : own;
   return family;
 }

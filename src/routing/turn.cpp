@@ -12,13 +12,17 @@ namespace {
 // A request that forces one tool wants a structured answer, not a tool loop.
 bool may_use_tools(wire::Json request) {
   const wire::Json choice = request["tool_choice"];
-  return !request["tools"].empty() && !choice["name"] && !choice["function"];
+  return !request["tools"].empty() && !choice["name"] && !choice["function"] &&
+         request["toolConfig"]["functionCallingConfig"]["allowedFunctionNames"].empty();
 }
 
 std::uint64_t hash_of_settings(wire::Json request) {
   std::uint64_t hash = 0;
   for (const std::string_view name : {"tool_choice", "thinking", "reasoning", "reasoning_effort"})
     hash = stable_hash(request[name].raw(), hash);
+  for (const wire::Json of_gemini : {request["toolConfig"], request["generationConfig"]["thinkingConfig"]}) {
+    if (of_gemini) hash = stable_hash(of_gemini.raw(), hash);
+  }
   return hash;
 }
 

@@ -20,6 +20,11 @@ void Splice::replace(Json value, std::string json) {
   if (value.raw() != json) edits_.push_back({start_of(value.raw()), end_of(value), std::move(json)});
 }
 
+void Splice::rename(Json member, std::string_view key) {
+  const std::string_view old = member.key().bytes;
+  edits_.push_back({start_of(old), start_of(old) + old.size(), escape(key)});
+}
+
 void Splice::set(Json object, std::string_view key, std::string json) {
   if (const Json member = object[key]; member.exists()) {
     replace(member, std::move(json));

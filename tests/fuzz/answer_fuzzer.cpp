@@ -7,7 +7,7 @@ namespace {
 
 // Any of the three dialects reads this.
 constexpr std::string_view question =
-    R"({"model":"m","stream":true,"input":"Hi","messages":[{"role":"user","content":"Hi"}]})";
+    R"({"model":"m","stream":true,"input":"Hi","contents":[],"messages":[{"role":"user","content":"Hi"}]})";
 
 // Returns whether all its data were JSON.
 bool convert(std::string_view stream, dialect::Converter& converter, std::string& out) {
@@ -32,7 +32,7 @@ bool convert(std::string_view stream, dialect::Converter& converter, std::string
 void try_input(std::string_view input) {
   const std::size_t provider = take_choice(input, dialect_names.size());
   const auto client = static_cast<Dialect>(take_choice(input, client_dialects));
-  const auto request = dialect::read_request({client}, Buffer(question));
+  const auto request = dialect::read_request({client}, Buffer(question), gemini_target);
   const auto outgoing = dialect::prepare(*request, {}, target_in(provider, 0));
 
   std::string out;

@@ -8,7 +8,9 @@
 
 namespace sluice::fuzz {
 
-inline constexpr std::size_t client_dialects = 3;
+inline constexpr std::size_t client_dialects = dialect_names.size();
+// Only Gemini's requests depend on it.
+inline constexpr std::string_view gemini_target = "/v1beta/models/m:streamGenerateContent?alt=sse";
 
 // JSON sets no bound on a number. The full parser stops at one that no double holds, and so proves nothing.
 inline bool may_be_json(std::string_view text) {
@@ -47,6 +49,7 @@ models:
        refused_types: [custom], reasoning_replay: refused, thinking_style: none}
   strict-messages: {provider: anthropic, quirks: *strict}
   strict-responses: {provider: responses, quirks: *strict}
+  strict-gemini: {provider: gemini, quirks: *strict}
 routes:
   - {name: plain}
   - {name: shaping, thinking: low, max_output_tokens: 2000, params: {temperature: 0.2}}

@@ -7,7 +7,7 @@ namespace sluice::fuzz {
 void try_input(std::string_view input) {
   const auto client = static_cast<Dialect>(take_choice(input, client_dialects));
   const std::size_t route = take_choice(input, 2);
-  const auto request = dialect::read_request({client}, Buffer(input));
+  const auto request = dialect::read_request({client}, Buffer(input), gemini_target);
   if (!request) return;
   const routing::Identity identity = routing::identify(*request, {}, nullptr, four_dialects());
   routing::decide_restrictions(four_dialects(), identity, *request, [](std::uint64_t) { return false; });

@@ -23,7 +23,8 @@ void DialectTest::start_dialects(const std::string& first_url, const std::string
 }
 
 Message DialectTest::ask(Dialect client, const nlohmann::json& request, const HeaderLines& headers) const {
-  return post(request.dump(), headers, path_of(client));
+  const Post sent = post_of(client, request);
+  return post(sent.body, headers, sent.path);
 }
 
 Seen DialectTest::see(Dialect client, const nlohmann::json& request, const HeaderLines& headers) const {

@@ -149,6 +149,21 @@ json join_responses(const std::vector<Event>& events) {
   throw std::runtime_error("the stream has no final event");
 }
 
+json join_gemini(const std::vector<Event>& events) {
+  json whole{{"candidates", {{{"content", {{"role", "model"}, {"parts", json::array()}}}}}}};
+  json& candidate = whole["candidates"][0];
+  for (const auto& [name, chunk] : events) {
+    if (chunk.contains("error")) return chunk;
+    if (chunk.contains("usageMetadata")) whole["usageMetadata"] = chunk["usageMetadata"];
+    for (const json& piece : chunk.value("candidates", json::array())) {
+      for (const json& part : piece.value("/content/parts"_json_pointer, json::array()))
+        candidate["content"]["parts"].push_back(part);
+      if (piece.contains("finishReason")) candidate["finishReason"] = piece["finishReason"];
+    }
+  }
+  return whole;
+}
+
 Seen see_chat(const json& whole) {
   const json& message = whole.at("choices").at(0).at("message");
   const json usage = whole.value("usage", json::object());
@@ -199,6 +214,42 @@ Seen see_responses(const json& whole) {
   return seen;
 }
 
+Seen see_gemini(const json& whole) {
+  const json finishes{{"MAX_TOKENS", "length"}, {"SAFETY", "content_filter"}};
+  const json& candidate = whole.at("candidates").at(0);
+  const json usage = whole.value("usageMetadata", json::object());
+  Seen seen{.input_tokens = usage.value("promptTokenCount", 0) + usage.value("toolUsePromptTokenCount", 0),
+            .output_tokens = usage.value("candidatesTokenCount", 0) + usage.value("thoughtsTokenCount", 0),
+            .history = json::array({candidate.value("content", json::object())})};
+  for (const json& part : candidate.value("/content/parts"_json_pointer, json::array())) {
+    (part.value("thought", false) ? seen.reasoning : seen.text) += text_at(part, "text");
+    if (!part.contains("functionCall")) continue;
+    const json& call = part["functionCall"];
+    seen.calls.push_back({text_at(call, "id"), call.at("name"), call.value("args", json::object()).dump()});
+  }
+  seen.finish = finishes.value(candidate.at("finishReason").get<std::string>(),
+                               seen.calls.empty() ? "stop" : "tool_calls");
+  return seen;
+}
+
+// As Gemini CLI does, this keeps the signatures even where it strips the thoughts.
+json next_gemini_request(json request, const Seen& answer, bool strips_reasoning) {
+  json turn = answer.history.at(0);
+  if (strips_reasoning)
+    std::erase_if(turn["parts"].get_ref<json::array_t&>(),
+                  [](const json& part) { return part.contains("thought"); });
+  json parts = json::array();
+  for (const SeenCall& call : answer.calls) {
+    json result{{"name", call.name}, {"response", {{"output", "done"}}}};
+    if (!call.id.empty()) result["id"] = call.id;
+    parts.push_back({{"functionResponse", result}});
+  }
+  if (parts.empty()) parts.push_back({{"text", "Go on."}});
+  request["contents"].push_back(turn);
+  request["contents"].push_back({{"role", "user"}, {"parts", parts}});
+  return request;
+}
+
 void strip_reasoning(json& list) {
   std::erase_if(list.get_ref<json::array_t&>(), [](const json& element) {
     const std::string type = text_at(element, "type");
@@ -219,9 +270,13 @@ std::string Seen::summary() const {
 }
 
 Seen read_answer(Dialect client, std::string_view body) {
-  constexpr std::array joiners{join_chat, join_messages, join_responses};
-  constexpr std::array seers{see_chat, see_messages, see_responses};
+  constexpr std::array joiners{join_chat, join_messages, join_responses, join_gemini};
+  constexpr std::array seers{see_chat, see_messages, see_responses, see_gemini};
   const auto dialect = static_cast<std::size_t>(client);
+  // Gemini ends a broken stream with a bare error.
+  if (const auto bare = body.rfind("\n{");
+      client == Dialect::gemini && !body.starts_with('{') && bare != std::string_view::npos)
+    body.remove_prefix(bare + 1);
   const json whole = body.starts_with('{') ? json::parse(body) : joiners.at(dialect)(events_of(body));
   if (whole.contains("error") && whole["error"].is_object()) {
     return {.finish = "error", .error = whole["error"].at("message")};
@@ -244,14 +299,26 @@ std::string_view path_of(Dialect client) {
   return paths.at(static_cast<std::size_t>(client));
 }
 
+Post post_of(Dialect client, json request) {
+  if (client != Dialect::gemini) return {std::string(path_of(client)), request.dump()};
+  const std::string path =
+      "/v1beta/models/" + text_at(request, "model") +
+      (request.value("stream", false) ? ":streamGenerateContent?alt=sse" : ":generateContent");
+  request.erase("model");
+  request.erase("stream");
+  return {path, request.dump()};
+}
+
 json first_request(Dialect client, std::string_view model, bool stream) {
-  constexpr std::array<std::string_view, 3> requests{
+  constexpr std::array<std::string_view, 4> requests{
       R"({"messages":[{"role":"user","content":"Read it."}],
           "tools":[{"type":"function","function":{"name":"read","parameters":{"type":"object"}}}]})",
       R"({"max_tokens":8000,"messages":[{"role":"user","content":"Read it."}],
           "tools":[{"name":"read","input_schema":{"type":"object"}}]})",
       R"({"store":false,"input":[{"role":"user","content":"Read it."}],
-          "tools":[{"type":"function","name":"read","parameters":{"type":"object"}}]})"};
+          "tools":[{"type":"function","name":"read","parameters":{"type":"object"}}]})",
+      R"({"contents":[{"role":"user","parts":[{"text":"Read it."}]}],
+          "tools":[{"functionDeclarations":[{"name":"read","parametersJsonSchema":{"type":"object"}}]}]})"};
   json request = json::parse(requests.at(static_cast<std::size_t>(client)));
   request.update({{"model", model}, {"stream", stream}});
   if (client == Dialect::openai && stream) request["stream_options"]["include_usage"] = true;
@@ -259,6 +326,7 @@ json first_request(Dialect client, std::string_view model, bool stream) {
 }
 
 json next_request(Dialect client, json request, const Seen& answer, bool strips_reasoning) {
+  if (client == Dialect::gemini) return next_gemini_request(std::move(request), answer, strips_reasoning);
   json& list = request[client == Dialect::responses ? "input" : "messages"];
   list.insert(list.end(), answer.history.begin(), answer.history.end());
   if (strips_reasoning) strip_reasoning(list);

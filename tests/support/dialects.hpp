@@ -12,9 +12,11 @@
 // agree on a mistake.
 namespace sluice::test {
 
+// Those whose requests name the model in the body. Gemini's need post_of().
 inline constexpr std::array client_dialects{Dialect::openai, Dialect::anthropic, Dialect::responses};
 inline constexpr std::array provider_dialects{Dialect::openai, Dialect::anthropic, Dialect::responses,
                                               Dialect::gemini};
+inline constexpr std::array every_dialect = provider_dialects;
 
 inline const std::string messages_hello =
     R"({"type":"message","content":[{"type":"text","text":"Hello"}],"stop_reason":"end_turn"})";
@@ -49,6 +51,12 @@ Seen read_answer(Dialect client, std::string_view body);
 std::string events(std::initializer_list<std::string_view> data);
 
 std::string_view path_of(Dialect client);
+// A request here has `model` and `stream` in every dialect. For Gemini, this moves them into the path.
+struct Post {
+  std::string path;
+  std::string body;
+};
+Post post_of(Dialect client, nlohmann::json request);
 // A request with one question and the tool `read`.
 nlohmann::json first_request(Dialect client, std::string_view model, bool stream);
 // Adds the answer and a result for each of its calls, as an agent would.

@@ -54,6 +54,7 @@ struct Agent {
   std::vector<Marker> workspace_hint;
   std::vector<std::string> conversation_headers;
   std::vector<std::string> parent_headers;
+  std::vector<std::string> preambles;  // how the texts begin that it puts before the user's first words
   std::vector<FieldMarker> repositories;
   std::vector<FieldMarker> directories;
   Signals signals;  // beside those of every agent

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
+
+#include "sluice/config/environment.hpp"
 
 namespace sluice::config {
 
@@ -11,7 +12,7 @@ namespace sluice::config {
 struct Command {
   std::string program;  // a path from `folder`, or a name to look for in the environment's PATH
   std::vector<std::string> arguments;
-  std::map<std::string, std::string> environment;  // the whole environment; nothing else is inherited
+  Environment environment;  // the whole environment; nothing else is inherited
   std::filesystem::path folder;
 
   bool operator==(const Command&) const = default;

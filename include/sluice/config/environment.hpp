@@ -28,4 +28,7 @@ std::string_view variable(const Environment& environment, std::string_view name)
 std::filesystem::path xdg_folder(const Environment& environment, std::string_view name,
                                  std::string_view fallback);
 
+// Whether a header or a variable of this name is likely to hold a credential.
+bool names_a_secret(std::string_view name);
+
 }  // namespace sluice::config

@@ -10,6 +10,9 @@
 
 namespace sluice::dialect {
 
+// Claude Code gives up, and Cline ignores Retry-After, when it says a minute or more.
+inline constexpr Duration longest_retry_after = std::chrono::seconds(55);
+
 // Classifies a provider's error response. One classifier serves all dialects, because a relay passes on
 // errors in the format of the provider behind it. `own` has the config's rules, if there are any.
 ProviderError read_error_response(int status, const Headers& headers, std::string_view body, WallTime now,

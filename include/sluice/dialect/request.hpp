@@ -11,6 +11,7 @@
 #include "sluice/core/context.hpp"
 #include "sluice/core/dialect.hpp"
 #include "sluice/core/failure.hpp"
+#include "sluice/core/headers.hpp"
 #include "sluice/core/usage.hpp"
 #include "sluice/wire/json_document.hpp"
 
@@ -30,9 +31,18 @@ struct Endpoint {
   Operation operation = Operation::converse;
 };
 
-// A request's path without its /v1, which may be missing or doubled, and without a trailing slash.
+// Any path may begin with /run/ID, which adds the request to that run's totals. An agent needs no setting for
+// this but its base URL.
+inline constexpr std::string_view run_prefix = "/run/";
+// The ID; empty if the path has none.
+std::string_view run_in(std::string_view path);
+// A request's path without its run, its /v1 or /v1beta, which may be missing or doubled, and a trailing
+// slash.
 std::string_view bare_path(std::string_view path);
 std::optional<Endpoint> endpoint_at(std::string_view bare_path);
+
+// The key in Messages' or Gemini's own header; empty if there is none.
+std::string_view api_key_in(const Headers& headers);
 
 // A text in which an agent may name itself, its mode or its folder. Never a tool's result.
 struct TextPart {
@@ -105,7 +115,13 @@ struct Request {
 };
 
 // Removes a byte order mark and repairs unpaired surrogates. Checks the structure and the fields that Sluice
-// reads, and leaves the rest to the provider.
-Result<Request> read_request(Endpoint endpoint, Buffer body);
+// reads, and leaves the rest to the provider. `target` is the path and the query, where Gemini names the
+// model.
+Result<Request> read_request(Endpoint endpoint, Buffer body, std::string_view target = {});
+// The same request after an edit that leaves its summary true.
+std::optional<Request> with_edited_body(const Request& original, Buffer body);
+
+// The answer to a request to count tokens.
+std::string count_body(Dialect client, Tokens count);
 
 }  // namespace sluice::dialect

@@ -37,6 +37,6 @@ Identity identify(const dialect::Request& request, const Headers& headers, const
 std::uint64_t conversation_key(const Caller& caller);
 std::uint64_t conversation_key(std::string_view user, std::string_view conversation);
 // For a conversation that no header names: all that is left of its name where a request omits the folder.
-std::uint64_t opening_key(const dialect::Request& request, const Caller& caller);
+std::uint64_t opening_key(const dialect::Request& request, const Identity& identity);
 
 }  // namespace sluice::routing

@@ -57,6 +57,9 @@ std::optional<Tokens> smallest(const config::Chain& models, std::optional<Tokens
 bool may_use(const config::Config& config, const config::Key* key, std::string_view resolved_name);
 // The names that this key can ask for: those of routes, then the models.
 std::vector<std::string> usable_names(const config::Config& config, const config::Key* key);
+// Replaces a name that the key cannot ask for by the one in X-Default-Model, if the request has that header.
+void apply_default_model(const config::Config& config, const config::Key* key, const Headers& headers,
+                         std::string& model);
 Failure model_not_found(const config::Config& config, const config::Key* key, std::string_view asked);
 
 }  // namespace sluice::routing

@@ -17,6 +17,7 @@ class Splice {
   explicit Splice(Json root) : text_(root.raw()) {}
 
   void replace(Json value, std::string json);
+  void rename(Json member, std::string_view key);
   // Replaces the member, or adds it at the object's end.
   void set(Json object, std::string_view key, std::string json);
   // Puts elements, separated by commas, at the start of an array.

@@ -6,10 +6,10 @@
 #include <exception>
 
 #include "../quirks.hpp"
+#include "../temporary_folder.hpp"
 #include "failure.hpp"
 #include "mends.hpp"
 #include "sluice/core/text.hpp"
-#include "temporary_folder.hpp"
 
 namespace sluice::cli::conformance {
 namespace {

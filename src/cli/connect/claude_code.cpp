@@ -5,6 +5,7 @@
 
 #include "../shell.hpp"
 #include "clients.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::cli::clients {
@@ -62,32 +63,62 @@ bool has_makers_name(const OfferedModel& model) {
   return model.upstream_name.starts_with("claude-") && !contains(model.upstream_name, ".");
 }
 
-}  // namespace
-
-void claude_code(const Connection& to, Instructions& out) {
-  std::string exports =
-      fmt::format("export ANTHROPIC_BASE_URL={}\nexport ANTHROPIC_AUTH_TOKEN={}\nexport ANTHROPIC_MODEL={}\n",
-                  shell_word(to.origin), key_in_shell(to), shell_word(to.model().name));
-  // One window holds for every name that Claude Code does not know.
+// One window holds for every name that Claude Code does not know.
+std::optional<Tokens> window_for_claude_code(const Connection& to) {
   std::optional<Tokens> window = to.model().context_window;
-  bool names_other_models = false;
   for (const Tier& tier : tiers) {
     const OfferedModel& model = model_of(tier, to);
-    exports += fmt::format("export {}={}\n", tier.variable,
-                           shell_word(has_makers_name(model) ? model.upstream_name : model.name));
     if (window && !has_makers_name(model)) window = std::min(*window, model.context_window.value_or(*window));
-    names_other_models |= &model != &to.model();
   }
-  if (window) exports += fmt::format("export CLAUDE_CODE_MAX_CONTEXT_TOKENS={}\n", *window);
-  exports += "export ENABLE_TOOL_SEARCH=true\nexport CLAUDE_CODE_GATEWAY_HINT_HEADERS=1\n";
-  out.step("Run this, then start claude in the same shell:", exports);
+  return window;
+}
+
+Variables claude_code_variables(const Connection& to) {
+  Variables variables{
+      {"ANTHROPIC_BASE_URL", to.origin}, {"ANTHROPIC_AUTH_TOKEN"}, {"ANTHROPIC_MODEL", to.model().name}};
+  for (const Tier& tier : tiers) {
+    const OfferedModel& model = model_of(tier, to);
+    variables.push_back(
+        {std::string(tier.variable), has_makers_name(model) ? model.upstream_name : model.name});
+  }
+  if (const auto window = window_for_claude_code(to))
+    variables.push_back({"CLAUDE_CODE_MAX_CONTEXT_TOKENS", std::to_string(*window)});
+  variables.insert(variables.end(), {{"ENABLE_TOOL_SEARCH", "true"},
+                                     {"CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1"},
+                                     {"CLAUDE_CODE_ENABLE_GATEWAY_MODEL_DISCOVERY", "1"}});
+  return variables;
+}
+
+}  // namespace
+
+// The "env" of the user's settings.json would override the environment, and only --settings overrides that.
+void launch_claude_code(const Connection& to, AgentLaunch& launch) {
+  Variables variables = claude_code_variables(to);
+  for (const std::string_view cloud : {"BEDROCK", "VERTEX", "FOUNDRY"})
+    variables.push_back({fmt::format("CLAUDE_CODE_USE_{}", cloud), "0"});
+  launch.set(variables);
+  JsonValue env = JsonValue::object({{"ANTHROPIC_API_KEY", ""}});
+  for (const auto& [name, value] : variables) env.add(name, value.value_or(launch.key()));
+  launch.add_arguments(
+      {"--settings", launch.write_file("settings.json", JsonValue::object({{"env", env}}).text())});
+  if (!to.has_tools) return;
+  const std::string servers =
+      fmt::format(R"({{"mcpServers": {{"sluice": {{"type": "http", "url": {}{}}}}}}})", literal(to.mcp_url()),
+                  key_headers(to, fmt::format("${{{}}}", key_variable)));
+  // As two words, the flag would also take the user's prompt for a file.
+  launch.add_arguments({"--mcp-config=" + launch.write_file("mcp.json", servers)});
+}
+
+void claude_code(const Connection& to, Instructions& out) {
+  out.step("Run this, then start claude in the same shell:", exports(claude_code_variables(to), to));
   out.note(R"(To keep these settings, put them under "env" in ~/.claude/settings.json.)");
-  if (!window) {
+  if (!window_for_claude_code(to)) {
     out.note(
         "This model's window is not known, and Claude Code will assume a million tokens. Give the model a "
         "context_window in the config, and run this command again.");
   }
-  if (names_other_models && to.needs_key)
+  const auto has_other_model = [&](const Tier& tier) { return &model_of(tier, to) != &to.model(); };
+  if (std::ranges::any_of(tiers, has_other_model) && to.needs_key)
     out.note("A key that lists its models must list those of the tiers too.");
   out.step("To see the model that really answered and the real cost, add this to ~/.claude/settings.json:",
            fmt::format("{{\"statusLine\": {{\"type\": \"command\", \"command\": {}}}}}\n",

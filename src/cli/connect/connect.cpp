@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <iostream>
 
 #include "../launch.hpp"
@@ -11,26 +9,6 @@
 
 namespace sluice::cli {
 namespace {
-
-struct Client {
-  std::string_view name;
-  std::string_view title;
-  void (*write_settings)(const Connection&, Instructions&);
-  bool calls_from_the_internet = false;
-};
-
-constexpr auto known_clients = std::to_array<Client>({
-    {"cline", "Cline", clients::cline},
-    {"roo", "Roo Code and its forks", clients::roo},
-    {"claude-code", "Claude Code", clients::claude_code},
-    {"codex", "Codex", clients::codex},
-    {"opencode", "opencode", clients::opencode},
-    {"continue", "Continue", clients::continue_dev},
-    {"aider", "Aider", clients::aider},
-    {"cursor", "Cursor", clients::cursor, true},
-    {"openai", "OpenAI's SDKs", clients::openai},
-    {"curl", "curl", clients::curl},
-});
 
 void add_key_step(const Common& common, const Client& client, const Connection& to, Instructions& out) {
   const std::string create =
@@ -50,16 +28,9 @@ void add_other_models(const Connection& to, Instructions& out) {
 
 }  // namespace
 
-std::vector<std::string> client_names() {
-  std::vector<std::string> names;
-  names.reserve(known_clients.size());
-  for (const Client& client : known_clients) names.emplace_back(client.name);
-  return names;
-}
-
 void connect(const Common& common, const ConnectOptions& options) {
-  const auto* const client = std::ranges::find(known_clients, options.client, &Client::name);
-  if (client == known_clients.end()) throw UsageError("name a client: " + join(client_names()));
+  const Client* const client = find_client(options.client);
+  if (client == nullptr) throw UsageError("name a client: " + join(client_names()));
   config::Config config = load_launched_config(common);
   const bool is_demo = config.catalogue.providers().empty();
   if (is_demo) config::add_demo_model(config, {});
@@ -75,6 +46,9 @@ void connect(const Common& common, const ConnectOptions& options) {
         "For another machine, or to match a certificate's name, give this command that address as --url.");
   if (to.needs_key) add_key_step(common, *client, to, out);
   client->write_settings(to, out);
+  if (client->prepare_launch != nullptr)
+    out.note(
+        fmt::format("Or change no setting, and start {} with: sluice run {}", client->program, client->name));
   add_other_models(to, out);
   std::cout << out.text();
 }

@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "../shell.hpp"
 #include "clients.hpp"
+#include "sluice/core/json_value.hpp"
+#include "sluice/core/text.hpp"
 
 namespace sluice::cli::clients {
 namespace {
@@ -27,9 +31,7 @@ void add_provider_form(const Connection& to, std::string_view where, Instruction
 void add_mcp_json(const Connection& to, std::string_view where, std::string_view type, Instructions& out) {
   if (!to.has_tools) return;
   std::string members = type.empty() ? "" : fmt::format(R"("type": "{}", )", type);
-  members += R"("url": )" + literal(to.mcp_url());
-  if (to.needs_key)
-    members += fmt::format(R"(, "headers": {{"Authorization": "Bearer {}"}})", key_to_type(to));
+  members += R"("url": )" + literal(to.mcp_url()) + key_headers(to, key_to_type(to));
   out.step(where, fmt::format(R"({{
   "mcpServers": {{
     "sluice": {{{}}}
@@ -39,18 +41,38 @@ void add_mcp_json(const Connection& to, std::string_view where, std::string_view
                               members));
 }
 
-std::string continue_model(const Connection& to, const OfferedModel& model) {
-  std::string entry = fmt::format(R"(  - name: {0}
+// `key` is escaped.
+std::string continue_config(const Connection& to, const std::string& key) {
+  const OfferedModel& model = to.model();
+  std::string yaml =
+      fmt::format(R"(name: Sluice
+version: 1.0.0
+schema: v1
+models:
+  - name: {0}
     provider: openai
     model: {0}
     apiBase: {1}
-    apiKey: {2}
-    capabilities: [tool_use]
+    apiKey: "{2}"
+    capabilities: [tool_use{3}]
 )",
-                                  literal(model.name), literal(to.api_url()), key_to_type(to));
+                  literal(model.name), literal(to.api_url()), key, model.takes_images ? ", image_input" : "");
   if (model.context_window)
-    entry += fmt::format("    defaultCompletionOptions: {{contextLength: {}}}\n", *model.context_window);
-  return entry;
+    yaml += fmt::format("    defaultCompletionOptions: {{contextLength: {}}}\n", *model.context_window);
+  if (!to.has_tools) return yaml;
+  yaml += fmt::format("mcpServers:\n  - name: sluice\n    type: streamable-http\n    url: {}\n",
+                      literal(to.mcp_url()));
+  if (to.needs_key)
+    yaml += fmt::format("    requestOptions: {{headers: {{Authorization: \"Bearer {}\"}}}}\n", key);
+  return yaml;
+}
+
+// Zed requires a window.
+std::string zed_model(const OfferedModel& model) {
+  constexpr Tokens modest_window = 128'000;
+  return fmt::format(R"({{"name": {}, "max_tokens": {}, "capabilities": {{"tools": true, "images": {}, )"
+                     R"("parallel_tool_calls": true, "prompt_cache_key": false}}}})",
+                     literal(model.name), model.context_window.value_or(modest_window), model.takes_images);
 }
 
 }  // namespace
@@ -69,6 +91,23 @@ void cline(const Connection& to, Instructions& out) {
   out.step("Run this for the Cline CLI, then start cline:", commands);
 }
 
+// Cline's background hub would go on with the user's own providers, so the session runs in the CLI itself.
+void launch_cline(const Connection& to, AgentLaunch& launch) {
+  constexpr std::string_view provider = "openai-compatible";
+  JsonValue settings = JsonValue::object({{"provider", provider},
+                                          {"apiKey", launch.key()},
+                                          {"model", to.model().name},
+                                          {"baseUrl", to.api_url()}});
+  if (const auto window = to.model().context_window) settings.add("contextWindow", *window);
+  const JsonValue entry = JsonValue::object(
+      {{"settings", settings}, {"updatedAt", "1970-01-01T00:00:00.000Z"}, {"tokenSource", "manual"}});
+  const JsonValue providers = JsonValue::object({{"version", 1},
+                                                 {"lastUsedProvider", provider},
+                                                 {"providers", JsonValue::object({{provider, entry}})}});
+  launch.set({{"CLINE_PROVIDER_SETTINGS_PATH", launch.write_file("providers.json", providers.text())},
+              {"CLINE_SESSION_BACKEND_MODE", "local"}});
+}
+
 void roo(const Connection& to, Instructions& out) {
   add_provider_form(
       to, "Enter under Settings > Providers, in the extension's own panel (not the editor's):", out);
@@ -76,14 +115,44 @@ void roo(const Connection& to, Instructions& out) {
 }
 
 void continue_dev(const Connection& to, Instructions& out) {
-  std::string yaml = "name: Sluice\nversion: 1.0.0\nschema: v1\nmodels:\n" + continue_model(to, to.model());
+  out.step("Merge into ~/.continue/config.yaml, for the extension and for cn:",
+           continue_config(to, key_to_type(to)));
+}
+
+void launch_continue(const Connection& to, AgentLaunch& launch) {
+  launch.add_arguments(
+      {"--config", launch.write_file("config.yaml", continue_config(to, escape(launch.key())))});
+}
+
+void zed(const Connection& to, Instructions& out) {
+  std::vector<std::string> models;
+  std::ranges::transform(to.models, std::back_inserter(models), zed_model);
+  std::string tools;
   if (to.has_tools) {
-    yaml += fmt::format("mcpServers:\n  - name: sluice\n    type: streamable-http\n    url: {}\n",
-                        literal(to.mcp_url()));
-    if (to.needs_key)
-      yaml += fmt::format("    requestOptions: {{headers: {{Authorization: Bearer {}}}}}\n", key_to_type(to));
+    tools = fmt::format(",\n  \"context_servers\": {{\"sluice\": {{\"url\": {}{}}}}}", literal(to.mcp_url()),
+                        key_headers(to, key_to_type(to)));
   }
-  out.step("Merge into ~/.continue/config.yaml:", yaml);
+  out.note("These settings follow Zed's documentation, and have not been run.");
+  out.step(
+      "Merge into ~/.config/zed/settings.json:",
+      fmt::format(R"({{
+  "language_models": {{
+    "openai_compatible": {{
+      "Sluice": {{
+        "api_url": {},
+        "available_models": [
+          {}
+        ]
+      }}
+    }}
+  }},
+  "agent": {{"default_model": {{"provider": "Sluice", "model": {}}}}}{}
+}}
+)",
+                  literal(to.api_url()), join(models, ",\n          "), literal(to.model().name), tools));
+  out.note(fmt::format(
+      "Then enter the key {} for Sluice in the agent's settings, or start Zed with the key in {}.",
+      key_to_type(to), key_variable));
 }
 
 void cursor(const Connection& to, Instructions& out) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "../shell.hpp"
 #include "sluice/core/escape.hpp"
 #include "sluice/core/text.hpp"
 
@@ -12,8 +13,6 @@ namespace sluice::cli {
 namespace {
 
 constexpr std::size_t line_width = 96;
-// Clients require a key even if Sluice needs none.
-constexpr std::string_view dummy_key = "unused";
 
 }  // namespace
 
@@ -39,6 +38,17 @@ void Instructions::form(std::string_view where, const std::vector<Field>& fields
   for (const Field& field : fields) {
     if (!field.value.empty()) text_ += fmt::format("{:<{}}  {}\n", field.label, widest, field.value);
   }
+}
+
+std::string exports(const Variables& variables, const Connection& connection) {
+  std::string lines;
+  for (const auto& [name, value] : variables)
+    lines += fmt::format("export {}={}\n", name, value ? shell_word(*value) : key_in_shell(connection));
+  return lines;
+}
+
+std::string key_headers(const Connection& connection, std::string_view key) {
+  return connection.needs_key ? fmt::format(R"(, "headers": {{"Authorization": "Bearer {}"}})", key) : "";
 }
 
 std::string key_to_type(const Connection& connection) {

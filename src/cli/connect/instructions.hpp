@@ -30,6 +30,19 @@ class Instructions {
 };
 
 inline constexpr std::string_view key_variable = "SLUICE_API_KEY";
+// Clients require a key even if Sluice needs none.
+inline constexpr std::string_view dummy_key = "unused";
+
+struct Variable {
+  std::string name;
+  std::optional<std::string> value;  // with none, it holds Sluice's key
+};
+using Variables = std::vector<Variable>;
+
+// A line for a shell for each variable.
+std::string exports(const Variables& variables, const Connection& connection);
+// A member "headers" that sends the key as `key` spells it, with a comma before it; empty if none is needed.
+std::string key_headers(const Connection& connection, std::string_view key);
 
 // The key, for a place that cannot read a variable: a placeholder, or a dummy if Sluice needs no key.
 std::string key_to_type(const Connection& connection);

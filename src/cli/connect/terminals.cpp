@@ -4,99 +4,94 @@
 
 #include "../shell.hpp"
 #include "clients.hpp"
-#include "sluice/core/text.hpp"
 
+// The terminal agents that need only variables or flags.
 namespace sluice::cli::clients {
 namespace {
 
-// opencode keeps this much of the window free for the answer, and requires it whenever a window is given.
-Tokens opencode_output(Tokens window, std::optional<Tokens> model_cap) {
-  constexpr Tokens most_it_asks_for = 32000;
-  return std::min({model_cap.value_or(most_it_asks_for), most_it_asks_for, window / 4});
-}
-
-std::string opencode_models(const Connection& to) {
-  std::vector<std::string> members;
-  for (const OfferedModel& model : to.models) {
-    std::string limit;
-    if (const auto window = model.context_window) {
-      limit = fmt::format(R"("limit": {{"context": {}, "output": {}}})", *window,
-                          opencode_output(*window, model.max_output_tokens));
-    }
-    members.push_back(fmt::format("{}: {{{}}}", literal(model.name), limit));
+Variables copilot_variables(const Connection& to) {
+  Variables variables{{"COPILOT_PROVIDER_TYPE", "openai"},
+                      {"COPILOT_PROVIDER_BASE_URL", to.api_url()},
+                      {"COPILOT_PROVIDER_API_KEY"},
+                      {"COPILOT_MODEL", to.model().name}};
+  if (const auto window = to.model().context_window) {
+    const Tokens output = std::min(to.model().max_output_tokens.value_or(*window), *window / 4);
+    variables.push_back({"COPILOT_PROVIDER_MAX_PROMPT_TOKENS", std::to_string(*window - output)});
   }
-  return join(members, ",\n        ");
+  return variables;
 }
 
-std::string opencode_mcp(const Connection& to, const std::string& key) {
-  if (!to.has_tools) return "";
-  const std::string headers =
-      to.needs_key ? fmt::format(R"(, "headers": {{"Authorization": "Bearer {}"}})", key) : "";
-  return fmt::format(R"(,
-  "mcp": {{
-    "sluice": {{"type": "remote", "url": {}, "oauth": false{}}}
-  }})",
-                     literal(to.mcp_url()), headers);
+Variables goose_variables(const Connection& to) {
+  Variables variables{{"GOOSE_PROVIDER", "openai"},
+                      {"GOOSE_MODEL", to.model().name},
+                      {"OPENAI_HOST", to.origin + '/'},
+                      {"OPENAI_BASE_PATH", "v1/chat/completions"},
+                      {"OPENAI_API_KEY"}};
+  if (const auto window = to.model().context_window)
+    variables.push_back({"GOOSE_CONTEXT_LIMIT", std::to_string(*window)});
+  return variables;
+}
+
+std::string aider_model(const Connection& to) {
+  return "openai/" + to.model().name;
+}
+
+std::string aider_metadata(const Connection& to, Tokens window) {
+  return fmt::format(R"({{{}: {{"max_input_tokens": {}, "litellm_provider": "openai", "mode": "chat"}}}})"
+                     "\n",
+                     literal(aider_model(to)), window);
 }
 
 }  // namespace
 
-// In TOML, a key that follows a table belongs to it. So the keys go at the file's top, the tables at its end.
-void codex(const Connection& to, Instructions& out) {
-  const auto key_line = [&](std::string_view setting) {
-    return to.needs_key ? fmt::format("{} = {}\n", setting, literal(key_variable)) : "";
-  };
-  std::string keys = fmt::format("model_provider = \"sluice\"\nmodel = {}\n", literal(to.model().name));
-  if (const auto window = to.model().context_window)
-    keys += fmt::format("model_context_window = {}\n", *window);
-  out.step("Put at the top of ~/.codex/config.toml, in place of any such lines:", keys);
-
-  std::string tables = fmt::format(R"([model_providers.sluice]
-name = "Sluice"
-base_url = {}
-wire_api = "responses"
-{})",
-                                   literal(to.api_url()), key_line("env_key"));
-  if (to.has_tools) {
-    tables += fmt::format("\n[mcp_servers.sluice]\nurl = {}\n{}", literal(to.mcp_url()),
-                          key_line("bearer_token_env_var"));
-  }
-  out.step("Put at the end of ~/.codex/config.toml, then start codex:", tables);
+void copilot(const Connection& to, Instructions& out) {
+  out.step("Run this, then start copilot in the same shell:", exports(copilot_variables(to), to));
+  if (!to.has_tools) return;
+  out.step("For the tools, merge into ~/.copilot/mcp-config.json:",
+           fmt::format(R"({{"mcpServers": {{"sluice": {{"type": "http", "url": {}, "tools": ["*"]{}}}}}}})"
+                       "\n",
+                       literal(to.mcp_url()), key_headers(to, fmt::format("${{{}}}", key_variable))));
 }
 
-void opencode(const Connection& to, Instructions& out) {
-  const std::string key = to.needs_key ? fmt::format("{{env:{}}}", key_variable) : key_to_type(to);
-  out.step("Merge into ~/.config/opencode/opencode.json, then start opencode:",
-           fmt::format(R"({{
-  "model": {},
-  "provider": {{
-    "sluice": {{
-      "name": "Sluice",
-      "npm": "@ai-sdk/openai-compatible",
-      "options": {{"baseURL": {}, "apiKey": "{}"}},
-      "models": {{
-        {}
-      }}
-    }}
-  }}{}
-}}
-)",
-                       literal("sluice/" + to.model().name), literal(to.api_url()), key, opencode_models(to),
-                       opencode_mcp(to, key)));
+void launch_copilot(const Connection& to, AgentLaunch& launch) {
+  launch.set(copilot_variables(to));
+  for (const std::string_view setting : {"BEARER_TOKEN", "API_KEY_COMMAND", "WIRE_MODEL", "TRANSPORT"})
+    launch.unset(fmt::format("COPILOT_PROVIDER_{}", setting));
+}
+
+void goose(const Connection& to, Instructions& out) {
+  out.note("These settings follow Goose's documentation, and have not been run.");
+  out.step("Run this, then start goose in the same shell:", exports(goose_variables(to), to));
+  if (to.has_tools) {
+    out.note(fmt::format("For the tools, add a remote extension in `goose configure`, with the address {}{}",
+                         to.mcp_url(),
+                         to.needs_key ? " and your key in an Authorization: Bearer header." : ""));
+  }
+}
+
+void launch_goose(const Connection& to, AgentLaunch& launch) {
+  launch.set(goose_variables(to));
+  launch.unset("OPENAI_BASE_URL");
 }
 
 void aider(const Connection& to, Instructions& out) {
-  const std::string model = "openai/" + to.model().name;
   if (const auto window = to.model().context_window) {
     out.step("Merge into ~/.aider.model.metadata.json, so that Aider knows the model's window:",
-             fmt::format(R"({{{}: {{"max_input_tokens": {}, "litellm_provider": "openai", "mode": "chat"}}}})"
-                         "\n",
-                         literal(model), *window));
+             aider_metadata(to, *window));
   }
   out.step("Run this in your project:",
-           fmt::format("aider --model {} --openai-api-base {} --openai-api-key {}\n", shell_word(model),
-                       shell_word(to.api_url()), key_in_shell(to)));
+           fmt::format("aider --model {} --openai-api-base {} --openai-api-key {}\n",
+                       shell_word(aider_model(to)), shell_word(to.api_url()), key_in_shell(to)));
   if (to.has_tools) out.note("Aider has no MCP client, so it cannot use Sluice's tools.");
+}
+
+// Other users can read a command's arguments, so the key is in a variable.
+void launch_aider(const Connection& to, AgentLaunch& launch) {
+  launch.set({{"AIDER_OPENAI_API_KEY"}});
+  launch.add_arguments({"--model", aider_model(to), "--openai-api-base", to.api_url()});
+  if (const auto window = to.model().context_window)
+    launch.add_arguments(
+        {"--model-metadata-file", launch.write_file("models.json", aider_metadata(to, *window))});
 }
 
 }  // namespace sluice::cli::clients

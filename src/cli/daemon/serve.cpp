@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "../agent/run_lock.hpp"
 #include "../commands.hpp"
 #include "../control_socket.hpp"
 #include "../launch.hpp"
@@ -54,7 +55,8 @@ void print_welcome(const config::Config& config, bool requires_key, bool is_demo
   text += fmt::format(
       "In Cline or Roo Code, choose the provider \"OpenAI Compatible\" and enter:\n"
       "  Base URL  {0}/v1\n  API key   {1}\n  Model ID  {2}\n"
-      "For any client's exact settings, run `sluice connect CLIENT`:\n  {3}\n\n"
+      "For any client's exact settings, run `sluice connect CLIENT`:\n  {3}\n"
+      "A terminal agent needs no settings: start it with `sluice run CLIENT`.\n\n"
       "The dashboard is at {0}/{4}\n",
       local_origin(config), requires_key ? "your Sluice key" : "any text",
       models.empty() ? "the model's name" : models.front(), join(client_names()),
@@ -137,6 +139,7 @@ void serve(const Common& common, const ServeOptions& flags) {
                                   [&] {
                                     print_welcome(*config, gateway.requires_key(), is_demo);
                                     systemd.ready(status);
+                                    if (flags.is_for_runs) stop_after_last_run(config->data_dir);
                                   },
                               .when_stopping =
                                   [&] {

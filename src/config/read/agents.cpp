@@ -78,6 +78,7 @@ void read_agent(const Node& node, Agent& agent) {
   prepend_markers(section["workspace_hint"], agent.workspace_hint);
   agent.default_mode = section["default_mode"].text().value_or(agent.default_mode);
   agent.conversation_headers = section["conversation_headers"].texts().value_or(agent.conversation_headers);
+  agent.preambles = section["preambles"].texts().value_or(agent.preambles);
   agent.parent_headers = section["parent_headers"].texts().value_or(agent.parent_headers);
   add_field_markers(section["repositories"], agent.repositories);
   add_field_markers(section["directories"], agent.directories);

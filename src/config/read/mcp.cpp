@@ -22,11 +22,6 @@ bool is_server_name(std::string_view name) {
          std::ranges::all_of(name, is_allowed);
 }
 
-bool names_a_secret(std::string_view name) {
-  const auto is_in_name = [lower = to_lower(name)](std::string_view word) { return contains(lower, word); };
-  return std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie", "password"}, is_in_name);
-}
-
 // A value from a variable is treated as a secret. Commands that call no server do not need it to be set.
 std::optional<std::string> read_text(const Node& node, McpServer& server) {
   const std::string source = node.source();

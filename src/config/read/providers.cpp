@@ -60,10 +60,7 @@ void read_headers(const Node& node, Provider& provider, Config& config) {
       header.error("a header's value must be one line of at most 8 KiB");
     }
     provider.headers.add(header.key(), value);
-    const std::string name = to_lower(header.key());
-    const auto is_in_name = [&](std::string_view word) { return contains(name, word); };
-    if (contains(header.source(), "${") ||
-        std::ranges::any_of(std::array{"auth", "key", "token", "secret", "cookie"}, is_in_name)) {
+    if (contains(header.source(), "${") || names_a_secret(header.key())) {
       config.secrets.push_back(value.substr(value.rfind(' ') + 1));
     }
   }

@@ -32,13 +32,22 @@ std::string_view google_status(int status) {
   }
 }
 
+// Gemini CLI reads this in place of Retry-After, and gives up on a wait of minutes.
+JsonValue retry_info(Duration wait) {
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(std::min(wait, longest_retry_after));
+  return JsonValue::object({{"@type", "type.googleapis.com/google.rpc.RetryInfo"},
+                            {"retryDelay", std::to_string(seconds.count()) + 's'}});
+}
+
 }  // namespace
 
 std::string error_body(Dialect client, const Failure& failure) {
   if (client == Dialect::gemini) {
-    const JsonValue error = JsonValue::object({{"code", failure.status()},
-                                               {"message", failure.message},
-                                               {"status", google_status(failure.status())}});
+    JsonValue error = JsonValue::object({{"code", failure.status()},
+                                         {"message", failure.message},
+                                         {"status", google_status(failure.status())}});
+    if (failure.retry_after && failure.code == ErrorCode::rate_limit_exceeded)
+      error.add("details", JsonValue::array({retry_info(*failure.retry_after)}));
     return JsonValue::object({{"error", error}}).text();
   }
   if (client == Dialect::anthropic) {
@@ -57,7 +66,8 @@ std::string error_event(Dialect client, const Failure& failure) {
   switch (client) {
     case Dialect::responses: return responses::failure_events(failure);
     case Dialect::anthropic: return "event: error\ndata: " + error_body(client, failure) + "\n\n";
-    case Dialect::gemini: return error_body(client, failure) + "\r\n\r\n";
+    // With a blank line after it, Google's SDK may skip the error and take the stream for complete.
+    case Dialect::gemini: return error_body(client, failure) + "\n";
     case Dialect::openai: break;
   }
   return "data: " + error_body(client, failure) + "\n\n";
@@ -65,6 +75,8 @@ std::string error_event(Dialect client, const Failure& failure) {
 
 std::string_view keepalive_event(Dialect client, StreamStage stage) {
   if (client == Dialect::anthropic) return "event: ping\ndata: {\"type\":\"ping\"}\n\n";
+  // The SDK in Gemini CLI reads no event after a comment.
+  if (client == Dialect::gemini) return "\n";
   // Not ": ping", at which Continue stops reading.
   if (client != Dialect::responses) return ": keep-alive\n\n";
   // Codex counts only data events as activity, and OpenAI's SDK accepts none before a response.created. The

@@ -50,7 +50,11 @@ void InputEstimate::add_attachment(Json part) {
   const Json source = part["source"].or_else(part["file"]).or_else(part["image_url"]).or_else(part);
   const Json url =
       source.is_string() ? source : source["url"].or_else(source["file_url"]).or_else(source["file_data"]);
-  if (source["type"].is("base64")) {
+  if (const Json inline_data = part["inlineData"]) {
+    add_encoded(inline_data["mimeType"].escaped().bytes, inline_data["data"].escaped());
+  } else if (const Json file = part["fileData"]) {
+    add_url(file["fileUri"].escaped(), file["mimeType"].escaped().bytes.starts_with("image"));
+  } else if (source["type"].is("base64")) {
     add_encoded(is_image ? "image/" : source["media_type"].escaped().bytes, source["data"].escaped());
   } else if (source["type"].is("text")) {
     add_text(source["data"].escaped().bytes);

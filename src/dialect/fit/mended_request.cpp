@@ -17,12 +17,9 @@ std::optional<Request> mended_request(const Request& request, const config::Quir
     wire::Splice splice(source.root());
     edit(source, splice);
     if (splice.empty()) return;
-    auto edited = read_request(endpoint, Buffer(splice.apply().str()));
-    if (!edited) return;
-    edited->summary = request.summary;
-    mended = std::move(*edited);
+    if (auto edited = with_edited_body(request, Buffer(splice.apply().str()))) mended = std::move(edited);
   };
-  if (!is_translated && (quirks.strict_history || quirks.text_results))
+  if (!is_translated && endpoint.dialect != Dialect::gemini && (quirks.strict_history || quirks.text_results))
     apply([&](const Request& source, wire::Splice& splice) { HistoryMender(source, quirks).mend(splice); });
   if (quirks.typed_schemas) apply(complete_schema_types);
   return mended;

@@ -89,6 +89,8 @@ void complete_tools(Json tools, wire::Splice& splice) {
     const Json schema = tool["function"].or_else(tool)["parameters"].or_else(tool["input_schema"]);
     if (!schema.empty()) complete_schema(schema, R"("object")", splice);
     complete_tools(tool["tools"], splice);
+    for (const Json function : tool["functionDeclarations"])
+      complete_schema(function["parametersJsonSchema"], R"("object")", splice);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "../gemini/gemini.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -58,6 +59,10 @@ std::optional<std::string> required_provider_tool(const Request& request) {
   const Json root = request.root();
   const Json choice = root["tool_choice"];
   if (request.summary.endpoint.operation != Operation::converse) return std::nullopt;
+  if (request.summary.endpoint.dialect == Dialect::gemini) {
+    const std::string_view tool = gemini::declares_functions(root) ? "" : gemini::first_provider_tool(root);
+    return tool.empty() ? std::nullopt : std::optional(printable(tool, 64));
+  }
   const std::vector<Json> tools = declared_tools(request);
   const bool has_own = !std::ranges::all_of(tools, is_provider_tool);
   const bool may_call = !choice.is("none") && !choice["type"].is("none");

@@ -9,8 +9,6 @@
 namespace sluice::dialect::gemini {
 namespace {
 
-using config::ThinkingStyle;
-
 class Encoder {
  public:
   Encoder(const Conversation& conversation, Draft& draft)
@@ -112,35 +110,9 @@ class Encoder {
       json_.word("responseMimeType", "application/json");
       if (format->schema) json_.raw("responseJsonSchema", format->schema.raw());
     }
-    if (conversation_.thinking) thinking(*conversation_.thinking);
-    json_.end();
-  }
-
-  void thinking(Thinking wanted) {
-    const config::Quirks& quirks = build_.quirks();
-    if (quirks.thinking_style == ThinkingStyle::none) {
-      if (wanted != Thinking::off) build_.drop("thinking");
-      return;
-    }
-    bool thinks = wanted != Thinking::off;
-    json_.object("thinkingConfig");
-    if (quirks.thinking_style == ThinkingStyle::level) {
-      if (takes_effort(quirks)) {
-        json_.word("thinkingLevel", fitted_effort(thinks ? wanted : Thinking::low, build_));
-      } else {
-        build_.drop("reasoning_effort");
-      }
-    } else {
-      const Tokens least = quirks.always_thinks ? 128 : 0;
-      const Tokens budget = budget_below(fitted_budget(wanted, build_), build_.cap).value_or(0);
-      json_.raw("thinkingBudget", std::to_string(std::max(budget, least)));
-      if (thinks && budget == 0 && least == 0) {
-        build_.drop("thinking");
-        thinks = false;
-      }
-    }
-    // Gemini refuses this with a budget of 0.
-    if (thinks) json_.raw("includeThoughts", "true");
+    const std::string thinking =
+        conversation_.thinking ? thinking_config(*conversation_.thinking, build_) : "";
+    if (!thinking.empty()) json_.raw("thinkingConfig", thinking);
     json_.end();
   }
 
@@ -155,18 +127,6 @@ class Encoder {
 
 void encode(const Conversation& conversation, Draft& draft) {
   Encoder(conversation, draft).write();
-}
-
-std::string path(const RequestBuild& build) {
-  std::string_view model = build.target.model.upstream_name;
-  if (model.starts_with("models/")) model.remove_prefix(model.find('/') + 1);
-  std::string path = "/models/";
-  // An unlisted model's name is the client's own text, so it must not be able to leave this segment.
-  for (const char c : model) {
-    const bool is_plain = is_alphanumeric(c) || c == '-' || c == '.' || c == '_';
-    path += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return path + (build.request.summary.stream ? ":streamGenerateContent?alt=sse" : ":generateContent");
 }
 
 }  // namespace sluice::dialect::gemini

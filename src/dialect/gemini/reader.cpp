@@ -12,7 +12,7 @@ using wire::Json;
 // Each event of a stream is a whole response that holds only the new parts.
 class GeminiReader final : public Reader {
  public:
-  using Reader::Reader;
+  GeminiReader(Operation operation, ContentSink* sink) : Reader(sink), operation_(operation) {}
 
  private:
   bool on_event(std::string_view /*name*/, Json response) override {
@@ -22,6 +22,10 @@ class GeminiReader final : public Reader {
 
   bool on_whole(Json response) override {
     if (response["error"]) fail(error_in(response));
+    if (operation_ == Operation::count_tokens) {
+      set_usage({}, true);
+      return response["totalTokens"].integer().has_value();
+    }
     const Json candidate = response["candidates"].first();
     for (const Json part : candidate["content"]["parts"]) read_part(part);
     read_finish("finishReason", candidate["finishReason"].escaped().bytes);
@@ -34,6 +38,8 @@ class GeminiReader final : public Reader {
   }
 
   void read_part(Json part) {
+    // Only a client of this dialect gets the signatures, and sends them back.
+    if (edits() != nullptr) record_signature(part["thoughtSignature"].escaped());
     if (const Json call = part["functionCall"]) {
       const auto number = emit_call(call["id"].escaped(), {call["name"].escaped()});
       if (!number) return;
@@ -41,6 +47,9 @@ class GeminiReader final : public Reader {
       if (state().signature.empty()) keep(state().signature, part["thoughtSignature"].escaped().bytes);
     } else if (part["thought"].is_true()) {
       emit_reasoning(part["text"].escaped());
+    } else if (edits() != nullptr && !part["text"] && !part.empty() &&
+               !part.first().key_is("thoughtSignature")) {
+      record_other_content();
     } else {
       emit_text(part["text"].escaped());
     }
@@ -56,12 +65,14 @@ class GeminiReader final : public Reader {
     read_service(usage, billing().served);
     if (counts.total() > 0) set_usage(counts, progress().finish.has_value());
   }
+
+  Operation operation_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> make_reader(Operation /*operation*/, ContentSink* sink) {
-  return std::make_unique<GeminiReader>(sink);
+std::unique_ptr<Reader> make_reader(Operation operation, ContentSink* sink) {
+  return std::make_unique<GeminiReader>(operation, sink);
 }
 
 }  // namespace sluice::dialect::gemini

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -10,9 +11,16 @@
 namespace sluice::dialect::gemini {
 namespace {
 
+// In JSON a line can end only between values, but it would end the event.
+std::string on_one_line(std::string json) {
+  std::ranges::replace_if(json, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return json;
+}
+
 class GeminiWriter final : public BlockWriter {
  public:
-  explicit GeminiWriter(WriterOptions options) : options_(std::move(options)) {}
+  explicit GeminiWriter(WriterOptions options)
+      : options_(std::move(options)), is_translation_(options_.signature == no_signature) {}
 
   void fail(const Failure& failure) override { out_ += error_event(Dialect::gemini, failure); }
 
@@ -23,12 +31,14 @@ class GeminiWriter final : public BlockWriter {
                          block.kind == Block::Kind::reasoning ? R"(,"thought":true)" : ""));
   }
 
-  // A call comes whole, and only the first is signed.
+  // A call comes whole or not at all. A translation's has an id and no signature, since clients decode a
+  // signature as base64. Google's own has no id, and only the first is signed.
   void on_close(const Block& block) override {
-    if (block.kind != Block::Kind::call) return;
-    const std::string signature = std::exchange(options_.signature, {});
-    add_part(fmt::format(R"({{"functionCall":{{"name":"{}","args":{}}}{}}})", block.name,
-                         arguments_object({block.content}),
+    if (block.kind != Block::Kind::call || (block.cut_short && is_translation_)) return;
+    const std::string id = is_translation_ ? R"("id":")" + block.call_id + "\"," : "";
+    const std::string signature = is_translation_ ? "" : std::exchange(options_.signature, {});
+    add_part(fmt::format(R"({{"functionCall":{{{}"name":"{}","args":{}}}{}}})", id, block.name,
+                         on_one_line(arguments_object({block.content})),
                          signature.empty() ? "" : R"(,"thoughtSignature":")" + signature + '"'));
   }
 
@@ -59,6 +69,7 @@ class GeminiWriter final : public BlockWriter {
   }
 
   WriterOptions options_;
+  bool is_translation_;
   std::string parts_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "sluice/config/config.hpp"
 #include "sluice/dialect/reader.hpp"
+#include "sluice/wire/json_document.hpp"
 
 // The neutral form of a request. Its views point into the client's body or into Conversation::storage.
 namespace sluice::dialect {
@@ -131,8 +132,13 @@ struct Conversation {
   RenamedTools renamed_tools;
 
   std::deque<std::string> storage;
+  std::deque<wire::JsonDocument> stored_documents;
 
   std::string_view store(std::string text) { return storage.emplace_back(std::move(text)); }
+  wire::Json store_json(std::string text) {
+    auto document = wire::JsonDocument::scan(store(std::move(text)));
+    return document ? stored_documents.emplace_back(std::move(*document)).root() : wire::Json{};
+  }
 };
 
 }  // namespace sluice::dialect

@@ -1,5 +1,6 @@
 #include "handles.hpp"
 
+#include "reasoning_restore.hpp"
 #include "sluice/dialect/writer.hpp"
 
 namespace sluice::dialect {
@@ -44,6 +45,17 @@ class HandleCollector {
     }
   }
 
+  void read_gemini_turn(wire::Json turn) {
+    if (!turn["role"].is("model")) answer_has_call_ = false;
+    for (const wire::Json part : turn["parts"]) {
+      if (const wire::Json signature = part["thoughtSignature"]; !signature.is(unsigned_call.bytes))
+        add(Handle::Kind::signature, signature);
+      const wire::Json call = part["functionCall"];
+      if (call && !std::exchange(answer_has_call_, true))
+        add(Handle::Kind::first_call_id, call["id"], call["args"]);
+    }
+  }
+
   std::deque<Handle> take() { return std::move(handles_); }
 
  private:
@@ -69,6 +81,8 @@ std::deque<Handle> handles_of(const Request& request, std::size_t most) {
       collector.read_anthropic_message(message);
     } else if (client == Dialect::responses) {
       collector.read_responses_item(message);
+    } else if (client == Dialect::gemini) {
+      collector.read_gemini_turn(message);
     } else {
       collector.read_chat_message(message);
     }

@@ -81,6 +81,16 @@ JsonValue describe(const config::Config& config, const routing::ResolvedName& re
                             {"price", model ? price_of(*model) : JsonValue(nullptr)}});
 }
 
+JsonValue describe_for_gemini(const config::Config& config, const routing::ResolvedName& resolved) {
+  const config::Chain models = routing::first_models(config, resolved);
+  return JsonValue::object(
+      {{"name", "models/" + resolved.name},
+       {"displayName", resolved.name},
+       {"inputTokenLimit", routing::smallest(models, &config::Model::context_window)},
+       {"outputTokenLimit", routing::smallest(models, &config::Model::max_output_tokens)},
+       {"supportedGenerationMethods", JsonValue::array({"generateContent", "countTokens"})}});
+}
+
 JsonValue each_usable(const config::Config& config, const config::Key* key, const auto& describe_one) {
   JsonValue models = JsonValue::array();
   for (const std::string& name : routing::usable_names(config, key)) {
@@ -92,7 +102,9 @@ JsonValue each_usable(const config::Config& config, const config::Key* key, cons
 
 }  // namespace
 
-std::string list_models(const config::Config& config, const config::Key* key) {
+std::string list_models(const config::Config& config, const config::Key* key, Dialect client) {
+  if (client == Dialect::gemini)
+    return JsonValue::object({{"models", each_usable(config, key, describe_for_gemini)}}).text();
   return JsonValue::object(
              {{"object", "list"}, {"data", each_usable(config, key, describe)}, {"has_more", false}})
       .text();
@@ -103,12 +115,12 @@ std::string list_model_info(const config::Config& config, const config::Key* key
 }
 
 Result<std::string> describe_model(const config::Config& config, const config::Key* key,
-                                   std::string_view encoded_id) {
+                                   std::string_view encoded_id, Dialect client) {
   const std::string id = percent_decoded(encoded_id);
   const auto resolved = routing::resolve_name(config, id);
   if (!resolved || !routing::may_use(config, key, resolved->name))
     return routing::model_not_found(config, key, id);
-  return describe(config, *resolved).text();
+  return (client == Dialect::gemini ? describe_for_gemini : describe)(config, *resolved).text();
 }
 
 }  // namespace sluice::gateway

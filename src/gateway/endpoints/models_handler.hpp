@@ -4,7 +4,7 @@
 
 namespace sluice::gateway {
 
-// GET /v1/models and /v1/models/{id}.
+// GET /v1/models, /v1/models/{id} and /v1/offer.
 class ModelsHandler final : public RouteHandler {
  public:
   bool serves(const RequestContext& context) const override;

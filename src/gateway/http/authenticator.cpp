@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sluice/core/text.hpp"
+#include "sluice/dialect/request.hpp"
 #include "sluice/oidc/bearer.hpp"
 #include "sluice/routing/identity.hpp"
 #include "sluice/telemetry/log.hpp"
@@ -26,10 +27,11 @@ bool has_key_in_query(std::string_view query) {
 
 Failure unknown_key(const net::MessageHead& request, bool has_any) {
   std::string message =
-      has_any ? "Sluice does not know the client's key. Use one from its config or from `sluice keys "
-                "create`, not a "
-                "provider's key."
-              : "This Sluice gateway needs a key. Send it as Authorization: Bearer, or as x-api-key.";
+      has_any
+          ? "Sluice does not know the client's key. Use one from its config or from `sluice keys "
+            "create`, not a "
+            "provider's key."
+          : "This Sluice gateway needs a key. Send it as Authorization: Bearer, x-api-key or x-goog-api-key.";
   if (has_key_in_query(request.query()))
     message += " A key in the query string is not read, since URLs end up in logs.";
   return {.code = ErrorCode::invalid_api_key, .message = std::move(message), .final = true};
@@ -41,7 +43,7 @@ std::optional<std::string> Authenticator::issuer_to_refresh(const Snapshot& snap
                                                             const net::MessageHead& request) const {
   if (snapshot.config().tokens.empty()) return std::nullopt;
   for (const std::string_view presented :
-       {bearer_token(request.headers), trim(request.headers.get("x-api-key"))}) {
+       {bearer_token(request.headers), dialect::api_key_in(request.headers)}) {
     const auto token = oidc::Jwt::parse(presented);
     if (token && issuers_.lacks_key(token->issuer(), token->key_id())) return token->issuer();
   }
@@ -58,7 +60,7 @@ Result<Principal> Authenticator::recognise(const Snapshot& snapshot, const net::
 
 std::optional<Principal> Authenticator::check_again(const Snapshot& snapshot,
                                                     const net::MessageHead& request) {
-  Lookup found = find(snapshot, request, "x-api-key");
+  Lookup found = find(snapshot, request, "");
   if (!found || check_scope(*found, config::KeyScope::inference)) return std::nullopt;
   return std::move(*found);
 }
@@ -67,7 +69,8 @@ Authenticator::Lookup Authenticator::find(const Snapshot& snapshot, const net::M
                                           std::string_view key_header) {
   if (!snapshot.requires_key()) return Principal{};
   const std::string_view bearer = bearer_token(request.headers);
-  const std::string_view api_key = trim(request.headers.get(key_header));
+  const std::string_view api_key =
+      key_header.empty() ? dialect::api_key_in(request.headers) : trim(request.headers.get(key_header));
 
   auto found = look_up(snapshot, request.headers, bearer);
   if ((!found || !*found) && api_key != bearer) {

@@ -22,11 +22,12 @@ class Authenticator {
     return issuers_.refresh(issuer, waiter);
   }
 
+  // `key_header` is read in place of the dialects' own headers for a key.
   Result<Principal> recognise(const Snapshot& snapshot, const net::MessageHead& request,
-                              std::string_view key_header = "x-api-key");
+                              std::string_view key_header = {});
   // The same, if it has that scope.
   Result<Principal> authenticate(const Snapshot& snapshot, const net::MessageHead& request,
-                                 config::KeyScope scope, std::string_view key_header = "x-api-key");
+                                 config::KeyScope scope, std::string_view key_header = {});
 
   // For a request that was authenticated earlier, and that Sluice sends again. Nobody has tried a key, so
   // nothing is logged.

@@ -7,12 +7,6 @@
 #include "sluice/dialect/errors.hpp"
 
 namespace sluice::gateway {
-namespace {
-
-// Claude Code gives up, and Cline ignores the header, when it says a minute or more.
-constexpr Duration longest_retry_after = 55s;
-
-}  // namespace
 
 Reply::Reply(net::Exchange& exchange, Dialect dialect)
     : exchange_(exchange), dialect_(dialect), request_id_(random_id("req_")) {
@@ -103,7 +97,7 @@ void Reply::end_after_exception(const Failure& failure) {
 void Reply::add_retry_headers(const Failure& failure) {
   if (failure.final) headers_.add("x-should-retry", "false");
   if (!failure.retry_after) return;
-  const Duration wait = std::clamp<Duration>(*failure.retry_after, 1ms, longest_retry_after);
+  const Duration wait = std::clamp<Duration>(*failure.retry_after, 1ms, dialect::longest_retry_after);
   const std::string seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(wait).count());
   headers_.add("Retry-After", seconds);
   headers_.add("retry-after-ms", std::to_string(std::chrono::ceil<std::chrono::milliseconds>(wait).count()));

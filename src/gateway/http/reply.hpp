@@ -10,6 +10,8 @@ class Reply {
  public:
   Reply(net::Exchange& exchange, Dialect dialect);
 
+  Dialect dialect() const { return dialect_; }
+
   const std::string& request_id() const { return request_id_; }
   // Those added after the head has gone are never sent.
   Headers& headers() { return headers_; }

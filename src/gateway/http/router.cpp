@@ -12,6 +12,7 @@ namespace {
 
 Dialect client_dialect(const net::MessageHead& request, const std::optional<dialect::Endpoint>& endpoint) {
   if (endpoint) return endpoint->dialect;
+  if (contains(request.path(), "/v1beta/") || request.headers.has("x-goog-api-key")) return Dialect::gemini;
   return request.headers.has("anthropic-version") ? Dialect::anthropic : Dialect::openai;
 }
 

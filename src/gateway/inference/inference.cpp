@@ -150,9 +150,11 @@ net::Task<Result<Inference::Received>> Inference::receive(dialect::Endpoint endp
   co_return std::move(*received);
 }
 
-Result<Inference::Received> Inference::index_body(dialect::Endpoint endpoint, net::Body body) {
-  auto request = dialect::read_request(endpoint, std::move(body.bytes));
+Result<Inference::Received> Inference::index_body(dialect::Endpoint endpoint, net::Body body) const {
+  auto request = dialect::read_request(endpoint, std::move(body.bytes), context_.head().target);
   if (!request) return std::move(request.error());
+  routing::apply_default_model(context_.snapshot.config(), key_, context_.head().headers,
+                               request->summary.model);
   if (!body.claim.grow(request->index_size())) return net::MemoryClaim::no_room();
   return Received{std::move(body.claim), std::move(*request)};
 }
@@ -211,7 +213,7 @@ net::Task<> Inference::count_tokens(const PlannedRequest& planned, const dialect
   } else {
     reply.headers().add("X-Sluice-Estimated", "true");
     const Tokens estimate = std::max<Tokens>(1, planned.summary.estimated_input);
-    reply.send_json(200, JsonValue::object({{"input_tokens", estimate}}).text());
+    reply.send_json(200, dialect::count_body(planned.summary.endpoint.dialect, estimate));
   }
 }
 

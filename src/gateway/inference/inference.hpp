@@ -43,7 +43,7 @@ class Inference {
   };
 
   net::Task<Result<Received>> receive(dialect::Endpoint endpoint);
-  static Result<Received> index_body(dialect::Endpoint endpoint, net::Body body);
+  Result<Received> index_body(dialect::Endpoint endpoint, net::Body body) const;
   routing::Identity identify(const dialect::Request& request) const;
   // Puts the restrictions and new secrets in the record, and marks the conversation.
   routing::Restrictions apply_restrictions(const routing::Identity& identity,

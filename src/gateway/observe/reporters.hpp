@@ -4,11 +4,12 @@
 
 #include "gateway/observe/alerts.hpp"
 #include "gateway/observe/background_poster.hpp"
+#include "gateway/observe/run_totals.hpp"
 #include "sluice/telemetry/metrics.hpp"
 
 namespace sluice::gateway {
 
-// Where requests are reported: the metrics, the trace collector and the webhook.
+// Where requests are reported: the metrics, the trace collector, the webhook and the runs' totals.
 struct Reporters {
   Reporters(const config::Config& config, Admitter& admitter, ModelHealth& health)
       : alerts(admitter, health) {
@@ -22,6 +23,7 @@ struct Reporters {
   telemetry::Metrics metrics;
   BackgroundPoster spans;
   Alerts alerts;
+  RunTotals runs;
   std::atomic<std::int64_t> open_requests = 0;
 };
 

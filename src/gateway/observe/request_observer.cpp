@@ -1,6 +1,7 @@
 #include "gateway/observe/request_observer.hpp"
 
 #include "sluice/core/text.hpp"
+#include "sluice/net/contain.hpp"
 
 namespace sluice::gateway {
 namespace {
@@ -30,14 +31,16 @@ std::string_view result_of(const std::optional<ProviderError>& error) {
 }  // namespace
 
 RequestObserver::RequestObserver(Reporters& reporters, const Snapshot& snapshot, const net::MessageHead& head)
-    : reporters_(reporters), snapshot_(snapshot), head_(head) {
+    : reporters_(reporters), snapshot_(snapshot), head_(head), run_(dialect::run_in(head.path())) {
   if (const auto& traces = snapshot.config().traces)
     trace_ = RequestTrace::start(*traces, head.headers.get("traceparent"));
+  reporters_.runs.open_request(run_);
   ++reporters_.open_requests;
 }
 
 RequestObserver::~RequestObserver() {
   --reporters_.open_requests;
+  net::contain("closing a request", [this] { reporters_.runs.close_request(run_); });
 }
 
 void RequestObserver::trace_under(std::string_view traceparent) {
@@ -70,6 +73,7 @@ void RequestObserver::found_secrets(const RequestRecord& request) {
 }
 
 void RequestObserver::request_ended(const RequestRecord& request, const RequestNotes& notes) {
+  reporters_.runs.add(run_, request);
   if (notes.tool) {
     reporters_.metrics.count_tool_call(notes.tool->server, notes.tool->name, request);
     log_tool_call(request, notes);

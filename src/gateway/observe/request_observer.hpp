@@ -39,6 +39,7 @@ class RequestObserver {
   Reporters& reporters_;
   const Snapshot& snapshot_;
   const net::MessageHead& head_;
+  std::string_view run_;                 // empty unless the path names one
   std::unique_ptr<RequestTrace> trace_;  // null unless this request is sampled
 };
 

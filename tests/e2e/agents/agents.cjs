@@ -7,7 +7,8 @@
  * @property {string} name As `sluice connect` and the log's `persona` have it.
  * @property {Record<string, string>} offline Variables that keep it from calling its maker.
  * @property {(task: string) => string[]} command Runs a task with the settings that it finds.
- * @property {(task: string, url: string, model: string) => Launch} launch Runs a task with none of those.
+ * @property {(task: string, url: string, model: string) => Launch} [launch] Runs a task with none of
+ *   those, on a model that the case names.
  * @property {(file: string, content: string) => object} writeCall A tool call, as in a rule of `sluice mock`.
  * @property {(summary: string) => object} finish The members of a rule that ends the task.
  */
@@ -107,7 +108,64 @@ const opencode = {
   finish: finishWithText,
 };
 
-/** Each of these gets every case that is not about one agent alone. */
-const agents = [cline, claudeCode, codex, opencode];
+/** @type {Agent["writeCall"]} */
+const writeFileCall = (file, content) => ({ name: "write_file", arguments: { file_path: file, content } });
 
-module.exports = { agents, claudeCode, cline, codex, codexWithCustomTool, opencode };
+/** @type {Agent} */
+const geminiCli = {
+  name: "gemini-cli",
+  offline: {},
+  command: (task) => ["gemini", "--skip-trust", "--approval-mode", "auto_edit", "-p", task],
+  writeCall: writeFileCall,
+  finish: finishWithText,
+};
+
+/** @type {Agent} */
+const qwenCode = {
+  name: "qwen-code",
+  offline: { QWEN_USAGE_STATISTICS_ENABLED: "false" },
+  command: (task) => ["qwen", "--approval-mode", "auto-edit", task],
+  writeCall: writeFileCall,
+  finish: finishWithText,
+};
+
+/** @type {Agent} */
+const kilo = {
+  name: "kilo",
+  offline: { KILO_DISABLE_AUTOUPDATE: "1", KILO_DISABLE_DEFAULT_PLUGINS: "1", KILO_DISABLE_MODELS_FETCH: "1" },
+  command: (task) => ["kilo", "run", "--pure", "--auto", task],
+  writeCall: opencode.writeCall,
+  finish: finishWithText,
+};
+
+/** @type {Agent} */
+const pi = {
+  name: "pi",
+  offline: { PI_OFFLINE: "1" },
+  command: (task) => ["pi", "-p", task],
+  writeCall: (file, content) => ({ name: "write", arguments: { path: file, content } }),
+  finish: finishWithText,
+};
+
+/** @type {Agent} */
+const continueCli = {
+  name: "continue",
+  offline: {},
+  command: (task) => ["cn", "--auto", "-p", task],
+  writeCall: (file, content) => ({ name: "Write", arguments: { filepath: file, content } }),
+  finish: finishWithText,
+};
+
+/** @type {Agent} */
+const copilot = {
+  name: "copilot",
+  offline: { COPILOT_OFFLINE: "true" },
+  command: (task) => ["copilot", "--allow-all-tools", "-p", task],
+  writeCall: (file, content) => ({ name: "create", arguments: { path: file, file_text: content } }),
+  finish: finishWithText,
+};
+
+/** Each of these gets every case that is not about one agent alone. */
+const agents = [cline, claudeCode, codex, opencode, geminiCli, qwenCode, kilo, pi, continueCli, copilot];
+
+module.exports = { agents, claudeCode, cline, codex, codexWithCustomTool, geminiCli, kilo, opencode, pi, qwenCode, continueCli };

@@ -4,7 +4,7 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 
 const harness = require("../harness/index.cjs");
-const { agents, claudeCode, cline, codex, codexWithCustomTool, opencode } = require("./agents.cjs");
+const { agents, claudeCode, cline, codex, codexWithCustomTool, geminiCli, opencode } = require("./agents.cjs");
 const { followConnect } = require("./connect.cjs");
 const task = require("./task.cjs");
 
@@ -98,8 +98,9 @@ async function wholeAnswers(box, agent, ...chain) {
 async function brokenStream(box, agent, dialect) {
   const breaking = { times: 1, text: "One two three", break_after: 2, break_with: "error" };
   const mock = await startMock(box, [breaking, ...plainRules(box, agent)]);
-  const gateway = await startGateway(box, { config: modelPerDialect(mock.url) });
-  await runTask(box, gateway, agent, dialect);
+  const routes = [{ match: { model: "gateway-model" }, chain: [dialect] }];
+  const gateway = await startGateway(box, { config: { ...modelPerDialect(mock.url), routes } });
+  await runTask(box, gateway, agent);
   assert.match(gateway.log(), /"outcome":"truncated"/);
 }
 
@@ -160,6 +161,7 @@ const quickCases = [
   "claude-code on responses, then anthropic",
   "codex on gemini, then openai",
   "opencode on responses",
+  "gemini-cli on anthropic, then openai",
 ];
 const declared = [];
 
@@ -187,6 +189,7 @@ for (const dialect of dialects) {
 }
 agentCase("claude-code after a broken stream", brokenStream, claudeCode, "gemini");
 agentCase("codex after a broken stream", brokenStream, codex, "anthropic");
+agentCase("gemini-cli after a broken stream", brokenStream, geminiCli, "openai");
 agentCase("cline with no config", noConfig, cline, "gpt-4.1");
 agentCase("claude-code with no config", noConfig, claudeCode, "default");
 agentCase("codex with no config", noConfig, codexWithCustomTool, codexWithCustomTool.model);

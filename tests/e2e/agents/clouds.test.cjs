@@ -3,7 +3,7 @@
 const assert = require("node:assert/strict");
 
 const { scenario, startGateway, startMock, tokenServicesAt } = require("../harness/index.cjs");
-const { agents, claudeCode } = require("./agents.cjs");
+const { claudeCode, cline, codex, geminiCli, opencode } = require("./agents.cjs");
 const { announcement, finishing, reasoning, runTask, titleRule, writing } = require("./task.cjs");
 
 /** @typedef {import("./agents.cjs").Agent} Agent */
@@ -107,7 +107,8 @@ async function acrossClouds(box, agent) {
   assert.deepEqual(served, ["anthropic", "bedrock", "vertex"]);
 }
 
-for (const agent of agents) {
+// The other agents speak Chat, as two of these do.
+for (const agent of [cline, claudeCode, codex, opencode, geminiCli]) {
   for (const [name, deployment] of Object.entries(deployments)) {
     scenario(`${agent.name} on a cloud: ${name}`, {}, (box) => onOneCloud(box, agent, deployment));
   }

@@ -45,7 +45,7 @@ const plainRules = (box, agent) => [
  */
 async function runTask(box, gateway, agent, model, { allowsRefusals = false } = {}) {
   const cwd = box.makeFolder(project);
-  const { commands, env } = model
+  const { commands, env } = model && agent.launch
     ? agent.launch(prompt, gateway.url, model)
     : { commands: [await followConnect(box, agent.name, cwd, agent.command(prompt))] };
   let printed = "";

@@ -17,6 +17,7 @@ const {
 
 const { OpenAI } = requirePackage("openai");
 const { Anthropic } = requirePackage("@anthropic-ai/sdk");
+const { GoogleGenAI } = requirePackage("@google/genai");
 
 const openai = (url) => new OpenAI({ baseURL: `${url}/v1`, apiKey: "dummy-key", maxRetries: 0 });
 const anthropic = (url) => new Anthropic({ baseURL: url, apiKey: "dummy-key", maxRetries: 0 });
@@ -62,6 +63,21 @@ async function responses(url, model, prompt) {
   };
 }
 
+/** @type {Helper} */
+async function gemini(url, model, prompt) {
+  const client = new GoogleGenAI({ apiKey: "dummy-key", httpOptions: { baseUrl: url } });
+  const tools = [{ functionDeclarations: [{ name: "read", parameters: schema }] }];
+  /** @type {Answer} */
+  const answer = { text: "", calls: [] };
+  for await (const chunk of await client.models.generateContentStream({ model, contents: prompt, config: { tools } })) {
+    for (const part of chunk.candidates[0].content.parts) {
+      if (part.functionCall) answer.calls.push(part.functionCall.args);
+      if (!part.thought) answer.text += part.text ?? "";
+    }
+  }
+  return answer;
+}
+
 const script = `
 - {contains: Break off, text: One two three, break_after: 2, break_with: error}
 - {contains: Refuse late, delay: 300ms, status: 400}
@@ -73,7 +89,7 @@ scenario("the SDKs' stream helpers", { quick: true }, async (box, context) => {
   const mock = await startMock(box, script);
   const defaults = { hold_headers: "100ms", keepalive: "50ms", retries: 0 };
   const { url } = await startGateway(box, { config: { ...modelPerDialect(mock.url), defaults } });
-  for (const helper of [chat, messages, responses]) {
+  for (const helper of [chat, messages, responses, gemini]) {
     for (const model of dialects) {
       await context.test(`${helper.name} from ${model}`, async () => {
         const ask = (prompt) => helper(url, model, prompt);

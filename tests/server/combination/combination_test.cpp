@@ -36,11 +36,11 @@ class Combination : public GatewayTest, public testing::WithParamInterface<unsig
   }
 
   void send(const DrawnRequest& request) {
-    SCOPED_TRACE(request.body());
+    const Post sent = request.post();
+    SCOPED_TRACE(sent.body);
     std::string key(request.number % 4 == 3 && !request.hangs_up ? revocable_key : request.key);
     if (request.number % 8 == 2) key = issuer.token({{"sub", "job"}});
-    const auto client =
-        open(request.body(), {"X-Workspace: api", "X-Api-Key: " + key}, path_of(request.dialect));
+    const auto client = open(sent.body, {"X-Workspace: api", "X-Api-Key: " + key}, sent.path);
     if (request.hangs_up) {
       client->head();
       return;

@@ -150,12 +150,13 @@ log: {{provider_errors: {provider_errors}}}
 
 DrawnRequest DrawnRequest::draw(Random& random, int number) {
   DrawnRequest request{.number = number,
-                       .dialect = client_dialects.at(random() % client_dialects.size()),
+                       .dialect = every_dialect.at(random() % every_dialect.size()),
                        .stream = chance(random, 75),
                        .hangs_up = chance(random, 15),
                        .asks_for_much = chance(random, 10),
                        .has_secret = chance(random, 15),
                        .has_edited = chance(random, 40),
+                       .is_in_run = chance(random, 50),
                        .key = chance(random, 50) ? first_key : second_key};
   for (auto& behaviours : request.behaviour_of_provider) {
     for (Behaviour& behaviour : behaviours) behaviour = draw_behaviour(random);
@@ -163,20 +164,31 @@ DrawnRequest DrawnRequest::draw(Random& random, int number) {
   return request;
 }
 
-std::string DrawnRequest::body() const {
+Post DrawnRequest::post() const {
   nlohmann::json request = first_request(dialect, "a", stream);
-  const bool is_responses = dialect == Dialect::responses;
-  request[is_responses ? "input" : "messages"][0]["content"] =
+  const std::string text =
       fmt::format("{}{}. {}", number_mark, number, has_secret ? "npm_" + std::string(36, 'x') : "");
+  const std::int64_t cap = asks_for_much ? 1000 * output_cap : output_cap;
+  if (dialect == Dialect::gemini) {
+    request["contents"][0]["parts"][0]["text"] = text;
+    request["generationConfig"] = {{"maxOutputTokens", cap},
+                                   {number % 2 == 0 ? "temperature" : "top_p", 0.5}};
+  } else {
+    const bool is_responses = dialect == Dialect::responses;
+    request[is_responses ? "input" : "messages"][0]["content"] = text;
+    request[is_responses ? "max_output_tokens" : "max_tokens"] = cap;
+    request[number % 2 == 0 ? "temperature" : "top_p"] = 0.5;
+  }
   if (has_edited && dialect == Dialect::openai) {
     const nlohmann::json call{{"id", "call_1"}, {"function", {{"name", "write"}, {"arguments", "{}"}}}};
     request["messages"].push_back({{"role", "assistant"}, {"tool_calls", {call}}});
     request["messages"].push_back({{"role", "tool"}, {"tool_call_id", "call_1"}, {"content", "Written."}});
   }
-  request[is_responses ? "max_output_tokens" : "max_tokens"] = asks_for_much ? 1000 * output_cap : output_cap;
-  request[number % 2 == 0 ? "temperature" : "top_p"] = 0.5;
+  Post sent = post_of(dialect, request);
+  if (is_in_run) sent.path.insert(0, "/run/combination");
   // Some are large enough to be worked on off the loop.
-  return request.dump().insert(1, number % 16 == 5 ? 1'600'000 : 0, ' ');
+  sent.body.insert(1, number % 16 == 5 ? 1'600'000 : 0, ' ');
+  return sent;
 }
 
 std::size_t DrawnRequest::number_in(const Message& request) {

@@ -6,6 +6,7 @@
 
 #include "sluice/core/dialect.hpp"
 #include "support/chat.hpp"
+#include "support/dialects.hpp"
 
 // What the combination test draws from a seed. A new feature adds a field here, with its config and its
 // requests.
@@ -78,11 +79,12 @@ struct DrawnRequest {
   bool asks_for_much = false;  // an output cap that no budget covers
   bool has_secret = false;
   bool has_edited = false;
+  bool is_in_run = false;  // as from `sluice run`
   std::string_view key;
   std::array<std::array<Behaviour, 2>, 2> behaviour_of_provider{};
 
   static DrawnRequest draw(Random& random, int number);
-  std::string body() const;
+  Post post() const;
   // The number of the request that a provider has received.
   static std::size_t number_in(const Message& request);
   // The whole text of every good answer to it.

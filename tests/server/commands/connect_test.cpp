@@ -9,8 +9,9 @@
 namespace sluice::test {
 namespace {
 
-const Strings every_client{"cline",    "roo",   "claude-code", "codex",  "opencode",
-                           "continue", "aider", "cursor",      "openai", "curl"};
+const Strings every_client{"cline", "roo",    "claude-code", "codex", "opencode",   "continue",
+                           "aider", "cursor", "openai",      "curl",  "gemini-cli", "qwen-code",
+                           "kilo",  "pi",     "copilot",     "zed",   "goose"};
 
 constexpr std::string_view two_models = R"(
 listen: 127.0.0.1:9100

@@ -37,10 +37,11 @@ class Manual : public testing::Test {
     Help help{command};
     bool lists_subcommands = false;
     for (const std::string_view line : split_list(text, '\n')) {
-      if (lists_subcommands) help.subcommands.insert(first_word(line));
+      if (lists_subcommands && !line.ends_with(':')) help.subcommands.insert(first_word(line));
       if (line.starts_with('-')) help.flags.insert(first_word(line.substr(line.find("--"))));
       if (glob_matches("* TEXT:{*}*", line) && !line.starts_with('-')) help.choices = choices_in(line);
-      lists_subcommands |= equals_ignoring_case(line, "subcommands:");
+      lists_subcommands |=
+          equals_ignoring_case(line, "commands:") || equals_ignoring_case(line, "getting started:");
     }
     return help;
   }

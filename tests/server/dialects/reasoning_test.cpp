@@ -35,7 +35,7 @@ class StrictProviders : public DialectTest {
 
 TEST_F(StrictProviders, StateThatTheClientStrippedSurvivesAKill) {
   std::vector<std::pair<Dialect, json>> requests;
-  for (const Dialect client : client_dialects) {
+  for (const Dialect client : every_dialect) {
     for (const Dialect provider : provider_dialects) {
       for (const bool stream : {false, true})
         requests.emplace_back(client, second_turn(client, provider, stream, true));
@@ -47,7 +47,7 @@ TEST_F(StrictProviders, StateThatTheClientStrippedSurvivesAKill) {
 }
 
 TEST_F(StrictProviders, AToolLoopGoesOnAtAnyOtherProviderWithoutTheFirstOnesState) {
-  for (const Dialect client : client_dialects) {
+  for (const Dialect client : every_dialect) {
     for (const Dialect first : provider_dialects) {
       json request = second_turn(client, first, true, false);
       for (const Dialect second : provider_dialects) {

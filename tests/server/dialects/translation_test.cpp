@@ -252,7 +252,7 @@ TEST_F(Translated, EveryRecordingReachesEveryClientAndTheLedger) {
     const std::string bytes = read_file(recorded / file);
     const bool streamed = recording["stream"];
     const std::string model = models[recording["dialect"].get<std::string>()];
-    for (const Dialect client : client_dialects) {
+    for (const Dialect client : every_dialect) {
       SCOPED_TRACE(file + " to " + std::string(name_of(client)));
       a.next(streamed ? cut_at_random(bytes, ++seed) : replies(recording["http_status"], bytes));
       const Message response = ask(client, first_request(client, model, streamed), {"X-Workspace: " + file});
@@ -270,9 +270,9 @@ TEST_F(Translated, EveryRecordingReachesEveryClientAndTheLedger) {
     const json& usage = recordings[row["workspace"].text()]["usage"];
     if (usage.is_null()) continue;
     ++metered;
-    EXPECT_EQ(row["input_tokens"].integer(), 3 * usage["input_total"].get<int>()) << row.raw();
-    EXPECT_EQ(row["cached_tokens"].integer(), 3 * usage["cached"].get<int>()) << row.raw();
-    EXPECT_EQ(row["output_tokens"].integer(), 3 * usage["output_total"].get<int>()) << row.raw();
+    EXPECT_EQ(row["input_tokens"].integer(), 4 * usage["input_total"].get<int>()) << row.raw();
+    EXPECT_EQ(row["cached_tokens"].integer(), 4 * usage["cached"].get<int>()) << row.raw();
+    EXPECT_EQ(row["output_tokens"].integer(), 4 * usage["output_total"].get<int>()) << row.raw();
   }
   EXPECT_GE(metered, 20);
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace sluice::cli::conformance {
+namespace sluice::cli {
 
 // A new folder that only this user can enter. It is removed with all that it holds.
 class TemporaryFolder {
@@ -18,4 +18,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace sluice::cli::conformance
+}  // namespace sluice::cli

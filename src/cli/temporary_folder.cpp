@@ -5,7 +5,7 @@
 #include <string>
 #include <system_error>
 
-namespace sluice::cli::conformance {
+namespace sluice::cli {
 
 TemporaryFolder::TemporaryFolder() {
   std::string name = std::filesystem::temp_directory_path() / "sluice-conformance-XXXXXX";
@@ -19,4 +19,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace sluice::cli::conformance
+}  // namespace sluice::cli

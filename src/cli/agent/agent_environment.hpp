@@ -1,0 +1,17 @@
+#pragma once
+
+#include "../connect/clients.hpp"
+
+namespace sluice::cli {
+
+// Removes each variable that usually holds a provider's key, and any other that holds a key of `config`,
+// which may be null. Returns their names.
+std::vector<std::string> remove_provider_keys(config::Environment& environment, const config::Config* config);
+
+// Whether the agent would use a subscription's login if it were started without Sluice.
+bool has_subscription(const Client& client, const config::Environment& environment);
+
+// Most agents use a proxy even for loopback, unless NO_PROXY names the host.
+void exempt_from_proxy(const std::string& host, config::Environment& environment);
+
+}  // namespace sluice::cli
