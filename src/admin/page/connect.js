@@ -35,6 +35,12 @@ const clients = {
         'wire_api = "responses"',
       ].join("\n"),
   },
+  "gemini-cli": {
+    title: "Terminal agents",
+    where: "Run this in your project. In place of gemini-cli, name any agent that `sluice run --help` lists.",
+    settings: ({ address, key, model }) =>
+      `SLUICE_API_KEY=${key} sluice run --url ${shellWord(address)} --model ${shellWord(model)} gemini-cli`,
+  },
   curl: {
     title: "curl",
     where: "Run this to see a first request arrive.",
