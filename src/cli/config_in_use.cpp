@@ -82,6 +82,12 @@ std::optional<ConfigInUse> ask_for_config_in_use(const std::filesystem::path& da
   return document ? read_config_in_use(document->root()) : std::nullopt;
 }
 
+bool is_same_config(const std::filesystem::path& file, const ConfigInUse& in_use) {
+  std::error_code missing;
+  return in_use.hash == std::to_string(config::fingerprint_of(file).hash) ||
+         std::filesystem::equivalent(file, in_use.file, missing);
+}
+
 void warn_unless_in_use(const std::filesystem::path& file, const ConfigInUse& in_use) {
   if (const auto difference = describe_difference(file, in_use))
     std::cerr << "warning: " << *difference << '\n';

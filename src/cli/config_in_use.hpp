@@ -36,5 +36,7 @@ std::optional<ReloadOutcome> read_reload_outcome(std::string_view json);
 std::optional<ConfigInUse> ask_for_config_in_use(const std::filesystem::path& data_dir);
 // On standard error, if what the daemon enforces is not what `file` says.
 void warn_unless_in_use(const std::filesystem::path& file, const ConfigInUse& in_use);
+// Whether the daemon read this file, perhaps before an edit, or one that says the same.
+bool is_same_config(const std::filesystem::path& file, const ConfigInUse& in_use);
 
 }  // namespace sluice::cli

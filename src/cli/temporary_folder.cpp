@@ -8,7 +8,7 @@
 namespace sluice::cli {
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "sluice-conformance-XXXXXX";
+  std::string name = std::filesystem::temp_directory_path() / "sluice-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot create " + name + " (TMPDIR moves it)");
   path_ = name;

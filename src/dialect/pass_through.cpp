@@ -31,7 +31,9 @@ class PassThrough final : public Converter {
     const bool premature_end = progress().ended && !is_complete() && !has_sent_error();
     // A client would take a finish reason that reports a failure for a clean end.
     const bool hides_failure = progress().error && !has_sent_error();
-    if (unasked_usage || premature_end || hides_failure) return kind;
+    // A comment or a bare error would stall or end Google's SDKs without a sign.
+    const bool is_unreadable = endpoint_.dialect == Dialect::gemini && !event.has_data;
+    if (unasked_usage || premature_end || hides_failure || is_unreadable) return kind;
     if (edits.empty()) {
       out += event.raw;
     } else {
@@ -77,7 +79,10 @@ class PassThrough final : public Converter {
 
  private:
   bool is_edited() const { return endpoint_.operation != Operation::embed; }
-  bool has_sent_error() const { return progress().error && progress().error->is_error_event; }
+  // A Gemini client always gets Sluice's own, in the form that all its SDKs take for an error.
+  bool has_sent_error() const {
+    return progress().error && progress().error->is_error_event && endpoint_.dialect != Dialect::gemini;
+  }
   void keep_trace() { keep_reasoning(issuer_, reader_->trace(), reader_->trace().first_call_id); }
 
   Endpoint endpoint_;

@@ -21,7 +21,8 @@ using wire::Json;
 // These may not be repeated: Sluice and a provider could each read a different copy.
 constexpr auto fields_read = std::to_array<std::string_view>(
     {"model", "messages", "input", "prompt", "stream", "stream_options", "max_tokens",
-     "max_completion_tokens", "max_output_tokens", "n", "task_class", "contents", "generationConfig"});
+     "max_completion_tokens", "max_output_tokens", "n", "task_class", "contents", "generationConfig",
+     "systemInstruction", "cachedContent", "serviceTier"});
 constexpr auto cap_fields =
     std::to_array<std::string_view>({"max_tokens", "max_completion_tokens", "max_output_tokens"});
 

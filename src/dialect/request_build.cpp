@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gemini/gemini.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::dialect {
@@ -14,7 +15,17 @@ const config::Route* applicable_route(const RequestBuild& build) {
 }  // namespace
 
 bool RequestBuild::refuses(std::string_view param) const {
-  return quirks().refuses(provider, param);
+  const auto is_other_spelling = [&](const std::string& refused) {
+    return gemini::camel_case(refused) == param;
+  };
+  return quirks().refuses(provider, param) ||
+         (provider == Dialect::gemini && std::ranges::any_of(quirks().refused_params, is_other_spelling));
+}
+
+bool RequestBuild::client_sets(std::string_view param) const {
+  const wire::Json root = request.root();
+  return root[param] ||
+         (request.summary.endpoint.dialect == Dialect::gemini && root[gemini::camel_case(param)]);
 }
 
 bool RequestBuild::is_in_path(std::string_view field) const {

@@ -23,6 +23,7 @@ struct RequestBuild {
   // Whether a quirk may remove content. Within one dialect the client knows as much as a name pattern does.
   bool may_remove(bool is_presumed) const { return !is_presumed || !is_same_dialect(); }
   bool refuses(std::string_view param) const;
+  bool client_sets(std::string_view param) const;
   bool is_in_path(std::string_view field) const;
   // Whether the reasoning that the client sent back must be taken out.
   bool refuses_reasoning() const;

@@ -66,7 +66,7 @@ wire::Rope RequestSplice::apply() {
     return std::ranges::any_of(removed_, [&](std::string_view name) { return member.key_is(name); });
   });
   for (const config::Param& param : build_->route_params()) {
-    if (!root_[param.name] && !build_->refuses(param.name) &&
+    if (!build_->client_sets(param.name) && !build_->refuses(param.name) &&
         std::ranges::count(set_, param.name, &config::Param::name) == 0) {
       set_.push_back(param);
     }

@@ -35,17 +35,23 @@ void validate_contents(Validation& request) {
       "The function response parts must match the function call parts of the turn before.";
   std::vector<std::string_view> waiting;
   bool has_unsigned_step = false;
+  bool follows_model = false;
   for (const Json turn : request.root["contents"]) {
     request.require(!turn["role"] || turn["role"].is("user") || turn["role"].is("model"),
                     "Please use a valid role: user, model.");
-    request.require(names_of(turn, "functionResponse") == waiting, unpaired);
-    if (waiting.empty() && !turn["role"].is("model")) has_unsigned_step = false;
-    waiting = names_of(turn, "functionCall");
+    // Google's SDKs keep each chunk of a streamed answer as a turn of its own.
+    const bool is_models = turn["role"].is("model");
+    if (!std::exchange(follows_model, is_models) || !is_models) {
+      request.require(names_of(turn, "functionResponse") == waiting, unpaired);
+      if (waiting.empty() && !is_models) has_unsigned_step = false;
+      waiting.clear();
+    }
+    bool is_first_call = waiting.empty();
+    std::ranges::copy(names_of(turn, "functionCall"), std::back_inserter(waiting));
     const auto is_result = [](Json part) { return part["functionResponse"].exists(); };
     request.require(
         !is_result(turn["parts"].first()) || is_result(turn["parts"].last()) || request.quirks.prefill,
         "Requests ending with a model turn are not supported.");
-    bool is_first_call = true;
     for (const Json part : turn["parts"]) {
       const Json signature = part["thoughtSignature"];
       request.require(!signature || is_accepted(signature, request.signer), "Corrupted thought signature.");

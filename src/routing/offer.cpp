@@ -27,11 +27,14 @@ OfferedModel offer_model(const config::Config& config, const ResolvedName& resol
   return offered;
 }
 
-std::string model_for_task(const config::Config& config, const std::string& name, std::string task) {
+std::string model_for_task(const config::Config& config, const config::Key* key, const std::string& name,
+                           std::string task) {
   const Caller caller{.task = std::move(task)};
   const Headers headers;
   const auto plan = make_plan(config, {.model = name, .caller = caller, .headers = headers});
-  return plan && plan->route != nullptr && !plan->route->match.task.empty() ? plan->chain.front()->name : "";
+  if (!plan || plan->route == nullptr || plan->route->match.task.empty()) return "";
+  const std::string& routed = plan->chain.front()->name;
+  return may_use(config, key, routed) ? routed : "";
 }
 
 Failure no_model(std::string message) {
@@ -60,8 +63,8 @@ Result<Offer> offer_to(const config::Config& config, const config::Key* key, std
       offer.models.push_back(offer_model(config, *resolved));
   }
   if (offer.models.empty()) return no_model("this config lists no models; name the one to use with --model");
-  offer.planning_model = model_for_task(config, offer.model().name, "plan");
-  offer.light_model = model_for_task(config, offer.model().name, "summary");
+  offer.planning_model = model_for_task(config, key, offer.model().name, "plan");
+  offer.light_model = model_for_task(config, key, offer.model().name, "summary");
   return offer;
 }
 

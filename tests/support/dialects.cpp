@@ -318,6 +318,7 @@ json first_request(Dialect client, std::string_view model, bool stream) {
       R"({"store":false,"input":[{"role":"user","content":"Read it."}],
           "tools":[{"type":"function","name":"read","parameters":{"type":"object"}}]})",
       R"({"contents":[{"role":"user","parts":[{"text":"Read it."}]}],
+          "generationConfig":{"thinkingConfig":{"includeThoughts":true}},
           "tools":[{"functionDeclarations":[{"name":"read","parametersJsonSchema":{"type":"object"}}]}]})"};
   json request = json::parse(requests.at(static_cast<std::size_t>(client)));
   request.update({{"model", model}, {"stream", stream}});

@@ -26,11 +26,12 @@ std::optional<config::FinishMeaning> meaning_of_finish(std::string_view reason, 
 bool is_quoted_from(wire::Json request, std::string_view words);
 
 std::string error_body(Dialect client, const Failure& failure);
-// The error event for a stream that has sent its 200, but no event of an answer.
-std::string error_event(Dialect client, const Failure& failure);
-
 // Some clients accept only certain events before an answer's first.
 enum class StreamStage : std::uint8_t { before_answer, in_answer };
+
+// The error event for a stream that has sent its 200, but no event of an answer.
+std::string error_event(Dialect client, const Failure& failure, StreamStage stage = StreamStage::in_answer);
+
 std::string_view keepalive_event(Dialect client, StreamStage stage);
 
 }  // namespace sluice::dialect

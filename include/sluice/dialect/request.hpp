@@ -78,7 +78,8 @@ struct RequestSummary {
   std::string model;
   std::string task_class;
   bool stream = false;
-  bool wants_usage = true;  // false for a Chat stream that did not ask for the usage chunk
+  bool wants_usage = true;      // false for a Chat stream that did not ask for the usage chunk
+  bool wants_reasoning = true;  // false for a Gemini request without includeThoughts
   std::optional<Tokens> output_cap;
   Tokens answers = 1;  // how many alternatives it asks for, each up to the cap
   Tokens estimated_input = 0;

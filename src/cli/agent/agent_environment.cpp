@@ -28,14 +28,20 @@ bool is_usual_key_variable(const std::string& name) {
 }
 
 bool is_key_of(const config::Provider& provider, std::string_view value) {
-  // A local server's key may be a word such as "none", which other variables hold by chance.
-  constexpr std::size_t shortest_real_key = 8;
-  if (value.size() < shortest_real_key) return false;
   for (std::size_t i = 0; i < provider.headers.size(); ++i) {
     const Headers::Field header = provider.headers[i];
     if (config::names_a_secret(header.name) && header.value.ends_with(value)) return true;
   }
   return std::ranges::count(provider.keys, value) > 0;
+}
+
+bool is_key_in(const config::Config& config, std::string_view value) {
+  // A local server's key may be a word such as "none", which other variables hold by chance.
+  constexpr std::size_t shortest_real_key = 8;
+  const auto uses_it = [&](const auto& provider) { return is_key_of(*provider, value); };
+  return value.size() >= shortest_real_key &&
+         (std::ranges::any_of(config.catalogue.providers(), uses_it) ||
+          std::ranges::count(config.keys, value, &config::Key::secret) > 0);
 }
 
 }  // namespace
@@ -45,9 +51,8 @@ std::vector<std::string> remove_provider_keys(config::Environment& environment,
   std::vector<std::string> removed;
   std::erase_if(environment, [&](const auto& variable) {
     const std::string_view value = trim(variable.second);
-    const auto uses_it = [&](const auto& provider) { return is_key_of(*provider, value); };
-    const bool is_key = is_usual_key_variable(variable.first) ||
-                        (config != nullptr && std::ranges::any_of(config->catalogue.providers(), uses_it));
+    const bool is_key = variable.first != key_variable && (is_usual_key_variable(variable.first) ||
+                                                           (config != nullptr && is_key_in(*config, value)));
     if (is_key && !value.empty()) removed.push_back(printable(variable.first, 128));
     return is_key;
   });

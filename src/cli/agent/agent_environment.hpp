@@ -4,8 +4,8 @@
 
 namespace sluice::cli {
 
-// Removes each variable that usually holds a provider's key, and any other that holds a key of `config`,
-// which may be null. Returns their names.
+// Removes each variable that usually holds a provider's key, and any other that holds a provider's or a
+// caller's key from `config`, which may be null. SLUICE_API_KEY stays. Returns their names.
 std::vector<std::string> remove_provider_keys(config::Environment& environment, const config::Config* config);
 
 // Whether the agent would use a subscription's login if it were started without Sluice.

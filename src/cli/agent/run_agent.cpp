@@ -67,7 +67,20 @@ std::string describe_totals(const RunTotals& totals) {
   return text;
 }
 
-// Returns the agent's status, as wait(2) gives it.
+// These three return the agent's status, as wait(2) gives it.
+int run_with_settings(const Client& client, const Connection& to, config::Command command,
+                      const std::string& key, const std::vector<std::string>& arguments) {
+  const TemporaryFolder folder;
+  AgentLaunch launch(std::move(command), key.empty() ? std::string(dummy_key) : key, folder.path());
+  client.prepare_launch(to, launch);
+  command = launch.command();
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  for (;;) {
+    const int status = net::run_in_foreground(command);
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != launch.restart_status()) return status;
+  }
+}
+
 int run_through(const GatewayApi& gateway, const Client& client, config::Command command,
                 const AgentOptions& options) {
   Connection to = gateway.connection(options.model);
@@ -78,13 +91,7 @@ int run_through(const GatewayApi& gateway, const Client& client, config::Command
   const std::string run = random_id("");
   to.origin += std::string(dialect::run_prefix) + run;
 
-  const TemporaryFolder folder;
-  AgentLaunch launch(std::move(command), gateway.key().empty() ? std::string(dummy_key) : gateway.key(),
-                     folder.path());
-  client.prepare_launch(to, launch);
-  command = launch.command();
-  command.arguments.insert(command.arguments.end(), options.arguments.begin(), options.arguments.end());
-  const int status = net::run_in_foreground(command);
+  const int status = run_with_settings(client, to, std::move(command), gateway.key(), options.arguments);
 
   try {
     tell(describe_totals(gateway.final_totals(run)));

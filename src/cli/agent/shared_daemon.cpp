@@ -20,20 +20,31 @@ namespace {
 // Opening a ledger may include a migration or a crash's recovery.
 constexpr Duration longest_start = 120s;
 
-// A config can run commands and send keys to any host, and an agent is started in anyone's repository.
+bool is_in_a_repository() {
+  std::error_code unreadable;
+  for (auto folder = std::filesystem::current_path(); !std::filesystem::exists(folder / ".git", unreadable);
+       folder = folder.parent_path()) {
+    if (!folder.has_relative_path()) return false;
+  }
+  return true;
+}
+
+// A config can run commands and send keys to any host, and an agent is started in anyone's repository. So the
+// file is refused unless git says that it does not track it.
 void refuse_repositorys_config(const Common& common, const std::filesystem::path& file) {
   const bool is_named =
       !common.config_file.empty() || !config::variable(common.environment, "SLUICE_CONFIG").empty();
   std::error_code missing;
-  if (is_named || file.empty() || !std::filesystem::equivalent(file, "sluice.yaml", missing)) return;
+  if (is_named || !std::filesystem::equivalent(file, "sluice.yaml", missing) || !is_in_a_repository()) return;
   const config::Command git{.program = "git",
                             .arguments = {"-c", "core.fsmonitor=false", "ls-files", "--", "sluice.yaml"},
                             .environment = common.environment};
-  if (!net::find_program(git) || net::output_of(git, 5s, 4096).value_or("").empty()) return;
+  const auto tracked = net::find_program(git) ? net::output_of(git, 5s, 4096) : std::nullopt;
+  if (tracked && tracked->empty()) return;
   throw UsageError(
-      "sluice.yaml comes with this repository, and a config decides where your keys are sent. If you trust "
-      "it, "
-      "name it with `--config sluice.yaml`. Otherwise name your own config");
+      "sluice.yaml may have come with this repository, and a config decides where your keys are sent. If you "
+      "trust "
+      "it, name it with `--config sluice.yaml`. Otherwise name your own config");
 }
 
 config::Config read_trusted_config(const Common& common, const ServeOptions& flags) {
@@ -59,12 +70,20 @@ SharedDaemon::SharedDaemon(const Common& common, const ServeOptions& flags)
     run_lock_.emplace(runs_lock_in(config_.data_dir), FileLock::Mode::shared);
     start_lock.emplace(config_.data_dir / "start.lock", FileLock::Mode::exclusive);
   }
-  // A daemon in a container, or under another user, can be reached only at its address.
-  const auto is_at_address = [&] {
-    return config_.listen.port != 0 && GatewayApi(url(), tls_files(), common.environment).is_serving();
-  };
-  if (find_running() || is_at_address()) {
-    check_flags(flags);
+  if (find_running()) {
+    check_running(flags);
+    return;
+  }
+  const bool is_served =
+      config_.listen.port != 0 && GatewayApi(url(), tls_files(), common.environment).is_serving();
+  // A system service's control socket is closed to other users, so it is known only by its address.
+  if (is_served && !run_lock_) {
+    check_running(flags);
+  } else if (is_served) {
+    throw UsageError(
+        fmt::format("another gateway, with its own config and data, runs at {0}; to use it, give `--url "
+                    "{0}`, and to start yours beside it, give `--listen 127.0.0.1:0`",
+                    local_origin(config_)));
   } else if (run_lock_) {
     start(common, flags);
   } else {
@@ -91,9 +110,16 @@ bool SharedDaemon::find_running() {
   return address.has_value();
 }
 
-// A run must not go ahead without the cap that it asked for.
-void SharedDaemon::check_flags(const ServeOptions& flags) const {
+// A run must not go ahead without the restrictions and the cap that it asked for.
+void SharedDaemon::check_running(const ServeOptions& flags) const {
   const auto in_use = ask_for_config_in_use(config_.data_dir);
+  if (in_use && !config_.file.empty() && !is_same_config(config_.file, *in_use)) {
+    throw UsageError(
+        fmt::format("the gateway that runs on this data_dir uses {}, not {}; stop it or the runs that "
+                    "use it, or give `--url {}` to use it as it is",
+                    in_use->file.empty() ? "no config file" : in_use->file, config_.file.string(),
+                    local_origin(config_)));
+  }
   if (in_use) warn_unless_in_use(config_.file, *in_use);
   if (flags.daily_usd.empty() || (in_use && in_use->daily_usd == Money::parse(flags.daily_usd))) return;
   throw UsageError(

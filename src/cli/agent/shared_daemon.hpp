@@ -10,7 +10,7 @@ namespace sluice::cli {
 // running.
 class SharedDaemon {
  public:
-  // Throws if the daemon cannot start, or if one runs that does not have `flags`.
+  // Throws if the daemon cannot start, or if one runs with another config or cap.
   SharedDaemon(const Common& common, const ServeOptions& flags);
 
   const config::Config& config() const { return config_; }
@@ -22,7 +22,7 @@ class SharedDaemon {
  private:
   // Takes on the address of the daemon on the data_dir. False if there is none.
   bool find_running();
-  void check_flags(const ServeOptions& flags) const;
+  void check_running(const ServeOptions& flags) const;
   void start(const Common& common, const ServeOptions& flags);
 
   config::Config config_;

@@ -19,7 +19,10 @@ class AgentLaunch {
   void add_arguments(std::initializer_list<std::string> arguments);
   // Returns the file's path.
   std::string write_file(std::string_view name, std::string_view text) const;
+  // The exit status by which the agent asks to be started again.
+  void restart_on(int status) { restart_status_ = status; }
 
+  std::optional<int> restart_status() const { return restart_status_; }
   // Sluice's key, or a dummy.
   const std::string& key() const { return key_; }
   const config::Command& command() const { return command_; }
@@ -28,6 +31,7 @@ class AgentLaunch {
   config::Command command_;
   std::string key_;
   std::filesystem::path folder_;
+  std::optional<int> restart_status_;
 };
 
 }  // namespace sluice::cli

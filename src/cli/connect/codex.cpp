@@ -50,7 +50,7 @@ std::string catalogue_for(const Connection& to, const std::string& own) {
   }
   if (!plainest) return "";
   std::vector<std::string> entries;
-  for (const OfferedModel& model : std::span(to.models).first(std::min(to.models.size(), most_listed))) {
+  for (const OfferedModel& model : to.first_models(most_listed)) {
     const auto entry =
         std::ranges::find_if(known, [&](wire::Json one) { return one["slug"].is(model.name); });
     if (entry == known.end() && &model == &to.model()) continue;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <string>
 
 #include "../commands.hpp"
@@ -15,6 +17,9 @@ struct Connection : routing::Offer {
   bool is_local = false;  // the origin works only on this machine
   bool needs_key = false;
 
+  std::span<const OfferedModel> first_models(std::size_t most) const {
+    return std::span(models).first(std::min(models.size(), most));
+  }
   std::string api_url() const { return origin + "/v1"; }
   std::string mcp_url() const { return origin + "/mcp"; }
 };

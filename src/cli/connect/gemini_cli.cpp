@@ -52,6 +52,10 @@ void launch_gemini_cli(const Connection& to, AgentLaunch& launch) {
   launch.set(gemini_cli_variables(to));
   // With the base URL alone it picks a kind of login that it then refuses, and a saved login goes to Google.
   launch.set({{"GEMINI_CLI_AUTH_OVERRIDE", "gemini-api-key"}});
+  // It restarts itself, as after a folder is trusted, without that variable. So Sluice does the restart.
+  constexpr int restart_request = 199;
+  launch.set({{"GEMINI_CLI_NO_RELAUNCH", "true"}});
+  launch.restart_on(restart_request);
   launch.unset("GOOGLE_GENAI_USE_VERTEXAI");
   launch.unset("GOOGLE_GENAI_USE_GCA");
 }

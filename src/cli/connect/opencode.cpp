@@ -16,8 +16,10 @@ Tokens opencode_output(Tokens window, std::optional<Tokens> model_cap) {
 }
 
 std::string opencode_models(const Connection& to) {
+  // A run passes them in one variable, and Linux allows that 128 KiB.
+  constexpr std::size_t most_listed = 200;
   std::vector<std::string> members;
-  for (const OfferedModel& model : to.models) {
+  for (const OfferedModel& model : to.first_models(most_listed)) {
     std::vector<std::string> settings;
     if (const auto window = model.context_window) {
       settings.push_back(fmt::format(R"("limit": {{"context": {}, "output": {}}})", *window,

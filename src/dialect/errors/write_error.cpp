@@ -32,6 +32,12 @@ std::string_view google_status(int status) {
   }
 }
 
+// Google's SDKs find a bare error only if it is all that one read returns, as it is before any answer. Newer
+// ones also find an event. The others fail on bare JSON at the end, unless a blank line follows it.
+std::string gemini_error_events(const std::string& body, StreamStage stage) {
+  return (stage == StreamStage::in_answer ? "data: " + body + "\r\n\r\n" : "") + body + '\n';
+}
+
 // Gemini CLI reads this in place of Retry-After, and gives up on a wait of minutes.
 JsonValue retry_info(Duration wait) {
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(std::min(wait, longest_retry_after));
@@ -62,12 +68,11 @@ std::string error_body(Dialect client, const Failure& failure) {
   return JsonValue::object({{"error", error}}).text();
 }
 
-std::string error_event(Dialect client, const Failure& failure) {
+std::string error_event(Dialect client, const Failure& failure, StreamStage stage) {
   switch (client) {
     case Dialect::responses: return responses::failure_events(failure);
     case Dialect::anthropic: return "event: error\ndata: " + error_body(client, failure) + "\n\n";
-    // With a blank line after it, Google's SDK may skip the error and take the stream for complete.
-    case Dialect::gemini: return error_body(client, failure) + "\n";
+    case Dialect::gemini: return gemini_error_events(error_body(client, failure), stage);
     case Dialect::openai: break;
   }
   return "data: " + error_body(client, failure) + "\n\n";

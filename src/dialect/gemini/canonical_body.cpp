@@ -17,16 +17,6 @@ constexpr auto structured_fields = std::to_array<std::string_view>(
      "functionResponse", "toolConfig", "functionCallingConfig", "parameters", "responseSchema", "items",
      "anyOf"});
 
-std::string camel_case(std::string_view name) {
-  std::string camel;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const bool starts_word =
-        name[i] == '_' && i > 0 && i + 1 < name.size() && name[i + 1] >= 'a' && name[i + 1] <= 'z';
-    camel += starts_word ? static_cast<char>(name[++i] - 'a' + 'A') : name[i];
-  }
-  return camel;
-}
-
 // The scanner bounds the depth.
 void make_canonical(Json value, wire::Splice& splice) {
   for (const Json child : value) {
@@ -47,6 +37,16 @@ void make_canonical(Json value, wire::Splice& splice) {
 }
 
 }  // namespace
+
+std::string camel_case(std::string_view name) {
+  std::string camel;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const bool starts_word =
+        name[i] == '_' && i > 0 && i + 1 < name.size() && name[i + 1] >= 'a' && name[i + 1] <= 'z';
+    camel += starts_word ? static_cast<char>(name[++i] - 'a' + 'A') : name[i];
+  }
+  return camel;
+}
 
 std::optional<std::string> canonical_body(Json root) {
   const Json wrapped = root["generateContentRequest"].or_else(root["generate_content_request"]);

@@ -44,7 +44,7 @@ std::string thinking_config(Thinking wanted, RequestBuild& build) {
     build.drop("reasoning_effort");
   }
   // Gemini refuses this with a budget of 0.
-  if (thinks) members.emplace_back(R"("includeThoughts":true)");
+  if (thinks && build.request.summary.wants_reasoning) members.emplace_back(R"("includeThoughts":true)");
   return '{' + join(members, ",") + '}';
 }
 

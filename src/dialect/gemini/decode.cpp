@@ -19,8 +19,8 @@ class Decoder {
     for (const Json tool : root_["tools"]) read_tool(tool);
     for (const Json part : root_["systemInstruction"]["parts"]) read_part(Role::system, part);
     for (const Json turn : root_["contents"]) {
-      for (const Json part : turn["parts"])
-        read_part(turn["role"].is("model") ? Role::assistant : Role::user, part);
+      const Role role = turn["role"].is("model") ? Role::assistant : Role::user;
+      for (const Json part : turn["parts"]) read_part(role, part);
     }
     end_answer_text();
     read_choice();
@@ -52,7 +52,7 @@ class Decoder {
   }
 
   void read_part(Role role, Json part) {
-    if (part["thought"].is_true()) {
+    if (is_thought(part)) {
       builder_.add_reasoning(part["text"].escaped());
       return;
     }
@@ -63,6 +63,9 @@ class Decoder {
     end_answer_text();
     if (const Json call = part["functionCall"]) {
       calls_.add(call);
+      // This makes the loss of a signature known, where Sluice has not kept it.
+      const Json signature = part["thoughtSignature"];
+      if (signature && !signature.is(unsigned_call.bytes)) builder_.add_reasoning({});
       builder_.add_call(id_of_call(call).escaped(), {call["name"].escaped()},
                         {.object = call["args"].is_object() ? call["args"].raw() : "{}"});
     } else if (const Json result = part["functionResponse"]) {
@@ -137,11 +140,28 @@ class Decoder {
     if (mode == "auto" || mode == "validated") conversation_.choice.kind = Kind::automatic;
   }
 
+  // The other dialects can constrain only an answer that is an object, and OpenAI's JSON mode needs the word
+  // in the prompt.
+  void read_format(Json config) {
+    const Json type = config["responseMimeType"];
+    if (!type || type.is("text/plain")) return;
+    if (!asks_for_json(root_)) builder_.refuse("a responseMimeType other than JSON or plain text");
+    const Json schema = schema_of(config["responseJsonSchema"], config["responseSchema"]);
+    const bool is_other_value = schema["type"] && !schema["type"].is("object");
+    if (builder_.build().is_same_dialect() || !is_other_value) conversation_.format = {schema};
+    if (builder_.build().is_same_dialect() || (schema && !is_other_value)) return;
+    std::string text = "Answer with JSON and nothing else.";
+    if (schema) {
+      text += " It must fit this schema: " + escape(schema.raw());
+      builder_.drop("json_schema", {});
+    }
+    conversation_.system.push_back({.value = {conversation_.store(std::move(text))}});
+  }
+
   void read_generation_config() {
     const Json config = root_["generationConfig"];
     conversation_.thinking = asked_thinking(root_);
-    if (asks_for_json(root_))
-      conversation_.format = {schema_of(config["responseJsonSchema"], config["responseSchema"])};
+    read_format(config);
     const Json modalities = config["responseModalities"];
     if (!std::ranges::all_of(modalities, [](Json one) { return equals_ignoring_case(one.text(), "text"); }))
       builder_.refuse("a request for an image or audio");
@@ -157,7 +177,7 @@ class Decoder {
         const auto whole = member.integer();
         builder_.add_sampling(sampling->first,
                               whole ? conversation_.store(std::to_string(*whole)) : member.raw());
-      } else if (!is_format || (!conversation_.format && !member.is("text/plain"))) {
+      } else if (!is_format) {
         builder_.drop_member(member, "generationConfig.");
       }
     }

@@ -100,12 +100,7 @@ class Encoder {
   void generation_config() {
     draft_.member("generationConfig").object();
     if (build_.cap) json_.raw("maxOutputTokens", std::to_string(*build_.cap));
-    // The API has fields for the two penalties, but models from 2.5 on refuse them.
-    draft_.sampling(conversation_, {{"temperature", "temperature"},
-                                    {"top_p", "topP"},
-                                    {"top_k", "topK"},
-                                    {"stop", "stopSequences"},
-                                    {"seed", "seed"}});
+    draft_.sampling(conversation_, std::span(sampling_fields).first(sampling_fields.size() - 2));
     if (const auto& format = conversation_.format) {
       json_.word("responseMimeType", "application/json");
       if (format->schema) json_.raw("responseJsonSchema", format->schema.raw());

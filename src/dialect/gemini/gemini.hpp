@@ -14,6 +14,7 @@ struct Method {
 std::optional<Method> method_at(std::string_view bare_path);
 std::string path(const RequestBuild& build);
 
+std::string camel_case(std::string_view name);
 // The API also takes snake_case names, a single value in place of a list, and a wrapper around a request
 // whose tokens are to be counted. Returns the body without these variations, or nothing if it has none.
 std::optional<std::string> canonical_body(wire::Json root);

@@ -15,7 +15,7 @@ void index_part(wire::Json part, Piece::Kind kind, OpenCalls& calls, RequestInde
     indexer.add_result(calls.answer(result), content_of_result(result),
                        static_cast<bool>(result["response"]["error"]));
     for (const wire::Json attachment : result["parts"]) indexer.add_part(attachment, Piece::Kind::result);
-  } else if (part["thought"].is_true()) {
+  } else if (is_thought(part)) {
     indexer.count_bytes(part["text"], ContextPart::assistant);
   } else {
     indexer.add_part(part, kind);
@@ -28,12 +28,14 @@ std::optional<std::string> index_request(Request& request) {
   const wire::Json root = request.root();
   request.conversation = root["contents"];
   if (!request.conversation.is_array()) return "The request needs \"contents\": a list of turns.";
+  const wire::Json system = root["systemInstruction"];
+  if (system && !system.is_object()) return R"("systemInstruction" must be an object with "parts".)";
 
   RequestIndexer indexer(request);
   indexer.add_tools(root);
   const wire::Json config = root["generationConfig"];
   indexer.count_bytes(config["responseJsonSchema"].or_else(config["responseSchema"]), ContextPart::system);
-  indexer.add_content(root["systemInstruction"]["parts"], Piece::Kind::system);
+  indexer.add_content(system["parts"], Piece::Kind::system);
   if (root["cachedContent"]) indexer.estimate().add_unseen();
   OpenCalls calls;
   for (const wire::Json turn : request.conversation) {

@@ -64,6 +64,7 @@ std::optional<std::string> read_summary(wire::Json root, std::string_view target
   if (auto problem = read_count(config, "maxOutputTokens", cap)) return problem;
   if (auto problem = read_count(config, "candidateCount", answers)) return problem;
   if (cap > 0) summary.output_cap = cap;
+  summary.wants_reasoning = config["thinkingConfig"]["includeThoughts"].is_true();
   summary.answers = answers.value_or(1);
   return std::nullopt;
 }

@@ -17,12 +17,14 @@ bool is_googles_own(wire::Json member) {
 void convert_schema(wire::Json schema, wire::Splice& splice) {
   if (!schema.is_object()) return;
   splice.remove_if(schema, is_googles_own);
+  const bool is_nullable = schema["nullable"].is_true();
   for (const wire::Json member : schema) {
     const std::string_view name = member.key().bytes;
     if (name == "type" && member.is_string()) {
       const std::string type = quote(to_lower(member.text()));
-      const bool is_nullable = schema["nullable"].is_true() && type != R"("null")";
-      splice.replace(member, is_nullable ? fmt::format(R"([{},"null"])", type) : type);
+      splice.replace(member, is_nullable && type != R"("null")" ? fmt::format(R"([{},"null"])", type) : type);
+    } else if (name == "enum" && is_nullable && member.is_array()) {
+      splice.prepend(member, "null");
     } else if (name.starts_with("min") || name.starts_with("max")) {
       // Google's JSON has 64-bit numbers in quotes.
       if (const auto number = parse_integer(member.escaped().bytes))

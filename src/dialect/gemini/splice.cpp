@@ -139,6 +139,9 @@ wire::Rope splice(RequestBuild& build) {
   }
   if (build.cap && build.cap != summary.output_cap)
     splice.set_inside(generation, "maxOutputTokens", std::to_string(*build.cap));
+  for (const std::string& param : build.quirks().refused_params) {
+    if (const Json member = build.request.root()[camel_case(param)]) splice.drop(member.key().bytes);
+  }
   set_sampling(build, splice);
   set_thinking(build, splice);
   repair_signatures(build, splice.inner());

@@ -22,7 +22,10 @@ class GeminiWriter final : public BlockWriter {
   explicit GeminiWriter(WriterOptions options)
       : options_(std::move(options)), is_translation_(options_.signature == no_signature) {}
 
-  void fail(const Failure& failure) override { out_ += error_event(Dialect::gemini, failure); }
+  void fail(const Failure& failure) override {
+    out_ += is_translation_ ? error_event(Dialect::gemini, failure)
+                            : error_body(Dialect::gemini, failure) + "\r\n\r\n";
+  }
 
  private:
   void on_piece(const Block& block, Escaped piece) override {

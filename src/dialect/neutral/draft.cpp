@@ -23,9 +23,9 @@ void Draft::option(std::string_view name, std::string_view json) {
   }
 }
 
-void Draft::sampling(const Conversation& conversation, std::initializer_list<SamplingName> names) {
+void Draft::sampling(const Conversation& conversation, std::span<const SamplingName> names) {
   for (const auto& [name, value] : conversation.sampling) {
-    const auto* known = std::ranges::find(names, name, &SamplingName::first);
+    const auto known = std::ranges::find(names, name, &SamplingName::first);
     if (known == names.end()) {
       build_->drop(name);
     } else {

@@ -23,7 +23,10 @@ class Draft {
   // Writes a top-level member, unless the model refuses it.
   void option(std::string_view name, std::string_view json);
   // Writes the sampling values that are in `names` into the open object, and records the others as dropped.
-  void sampling(const Conversation& conversation, std::initializer_list<SamplingName> names);
+  void sampling(const Conversation& conversation, std::span<const SamplingName> names);
+  void sampling(const Conversation& conversation, std::initializer_list<SamplingName> names) {
+    sampling(conversation, std::span(names.begin(), names.end()));
+  }
 
   // Each of these writes one value.
   void joined_text(std::span<const Content> content);

@@ -14,7 +14,7 @@ namespace {
 void apply_route(RequestBuild& build, ConversationBuilder& builder) {
   Conversation& conversation = builder.conversation();
   for (const config::Param& param : build.route_params()) {
-    if (build.request.root()[param.name] || build.refuses(param.name)) continue;
+    if (build.client_sets(param.name) || build.refuses(param.name)) continue;
     if (param.name == "reasoning_effort" && param.json.starts_with('"')) {
       const std::string_view effort = std::string_view(param.json).substr(1, param.json.size() - 2);
       if (!conversation.thinking) conversation.thinking = thinking_of_effort(effort);

@@ -16,6 +16,7 @@ class Translator final : public Converter, ContentSink {
       : issuer_(build.reasoning_restore.issuer()),
         renamed_tools_(std::move(renamed_tools)),
         estimated_input_(build.request.summary.estimated_input),
+        wants_reasoning_(build.request.summary.wants_reasoning),
         writer_(make_writer(build.request.summary.endpoint.dialect,
                             {.model = build.target.model.name,
                              .stream = build.request.summary.stream,
@@ -56,7 +57,9 @@ class Translator final : public Converter, ContentSink {
  private:
   bool translates() const override { return true; }
   void text(Escaped piece) override { writer_->text(piece); }
-  void reasoning(Escaped piece) override { writer_->reasoning(piece); }
+  void reasoning(Escaped piece) override {
+    if (wants_reasoning_) writer_->reasoning(piece);
+  }
   void arguments(std::size_t index, Escaped piece) override { writer_->arguments(index, piece); }
 
   void call(std::size_t index, Escaped id, Escaped name) override {
@@ -76,6 +79,7 @@ class Translator final : public Converter, ContentSink {
   std::uint64_t issuer_;
   RenamedTools renamed_tools_;
   Tokens estimated_input_;
+  bool wants_reasoning_;
   std::vector<std::string> call_ids_;  // bounded by the reader's limit on calls
   std::unique_ptr<Writer> writer_;
   std::unique_ptr<Reader> reader_;

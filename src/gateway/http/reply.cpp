@@ -63,7 +63,7 @@ void Reply::send_json(int status, std::string_view body) {
 
 void Reply::refuse(const Failure& failure) {
   if (has_begun_) {
-    end_stream(dialect::error_event(dialect_, failure));
+    end_stream(dialect::error_event(dialect_, failure, stage_));
     return;
   }
   add_retry_headers(failure);

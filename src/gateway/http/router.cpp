@@ -21,11 +21,12 @@ Forwarded forwarded_by_proxy(const config::Config& config, net::Exchange& exchan
   return read_forwarded(exchange.peer(), exchange.request().headers, config.trusted_proxies);
 }
 
-Failure no_such_route() {
+Failure no_such_route(Dialect client) {
   return {.code = ErrorCode::not_found,
-          .message =
-              "Sluice has no such route. A client's base URL should end in /v1; GET /v1/models "
-              "lists the models.",
+          .message = client == Dialect::gemini
+                         ? "Sluice has no such route. Of Gemini's API, it serves only /v1beta/models."
+                         : "Sluice has no such route. A client's base URL should end in /v1; GET /v1/models "
+                           "lists the models.",
           .final = true};
 }
 
@@ -62,7 +63,7 @@ Result<RouteHandler*> Router::handler_for(const RequestContext& context) const {
     if (auto failure = check_host_and_origin(context.snapshot, context.head(), context.forwarded))
       return std::move(*failure);
   }
-  if (found == handlers_.end()) return no_such_route();
+  if (found == handlers_.end()) return no_such_route(context.reply.dialect());
   return *found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sluice/core/failure.hpp"
 #include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 
@@ -19,7 +20,7 @@ void RunTotals::add(std::string_view run, const RequestRecord& request) {
   const auto is_unpriced = [](const AttemptRecord& attempt) { return !attempt.cost; };
   totals_.update(stable_hash(run), [&](Totals& totals) {
     ++totals.requests;
-    if (request.outcome != "ok") ++totals.failed;
+    if (request.outcome != "ok" && request.outcome != name_of(ErrorCode::client_closed)) ++totals.failed;
     if (std::ranges::any_of(request.attempts, &AttemptRecord::estimated)) ++totals.estimated;
     if (std::ranges::any_of(request.attempts, is_unpriced)) ++totals.unpriced;
     totals.cost += request.priced_cost();

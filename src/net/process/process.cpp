@@ -25,7 +25,8 @@ sigset_t signal_set(std::initializer_list<int> numbers) {
 }
 
 // A terminal sends its signals to the whole foreground group, so the child has its own copy. Only a hang-up
-// may go to the session's leader alone.
+// may go to the session's leader alone. A signal that a process sends to the whole group looks the same as
+// one sent to this process, so the child gets it twice.
 bool must_pass_on(const siginfo_t& signal, pid_t child) {
   if (signal.si_code == SI_KERNEL) return signal.si_signo == SIGHUP && ::getsid(0) == ::getpid();
   return signal.si_pid != child;
@@ -63,6 +64,8 @@ int run_in_foreground(const config::Command& command) {
       if (must_pass_on(signal, child)) ::kill(child, signal.si_signo);
     } else if (::waitpid(child, &status, WNOHANG | WUNTRACED) == child) {
       if (!WIFSTOPPED(status)) return status;
+      // With no terminal, a SIGSTOP is not job control. Whoever sent it will continue only the child.
+      if (WSTOPSIG(status) == SIGSTOP && ::tcgetpgrp(STDIN_FILENO) < 0) continue;
       std::ignore = ::raise(SIGSTOP);
       ::kill(child, SIGCONT);
     }

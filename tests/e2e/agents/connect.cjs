@@ -37,14 +37,16 @@ function filesOfSteps(printed) {
  * @param {string[]} command
  */
 async function followConnect(box, client, folder, command) {
-  for (const [file, text] of filesOfSteps(await runSluice(box, ["connect", client]))) {
+  const files = filesOfSteps(await runSluice(box, ["connect", client]));
+  for (const [file, text] of files) {
     const isAddition = file === ".claude/settings.json" && fs.existsSync(box.path(file));
     box.write(file, isAddition ? { ...JSON.parse(box.read(file)), ...JSON.parse(text) } : text);
   }
   // The steps call the program by its usual name, which the binary under test may not have.
   const link = path.join(box.makeFolder("bin"), "sluice");
   if (!fs.existsSync(link)) fs.symlinkSync(sluiceBinary(), link);
-  const script = 'PATH=$HOME/bin:$PATH; cd; . ./steps.sh; cd "$0"; exec "$@"';
+  const typeKey = `sed -i "s/YOUR_SLUICE_KEY/$SLUICE_API_KEY/" ${[...files.keys()].join(" ")}`;
+  const script = `PATH=$HOME/bin:$PATH; cd; . ./steps.sh; ${typeKey}; cd "$0"; exec "$@"`;
   return ["sh", "-ec", script, folder, ...command];
 }
 

@@ -146,10 +146,15 @@ TEST_F(RunCommand, AllAfterTheClientIsTheAgentsAndSoAreTheOutputAndTheStatus) {
 
 TEST_F(RunCommand, ProvidersKeysStayOutOfTheAgentsEnvironment) {
   install("copilot", "env");
+  folder.write("sluice.yaml",
+               read_file(folder.path() / "sluice.yaml") +
+                   "keys: [{name: boss, key: '${BOSS}'}, {name: own, key: '${SLUICE_API_KEY}'}]");
   const Finished finished =
       run({"copilot"}, {"GROQ_API_KEY=gsk-of-no-provider", fmt::format("COPY={}", key_of_a),
+                        "BOSS=sk-caller-0123456789-boss", "SLUICE_API_KEY=sk-caller-0123456789-own",
                         "GITHUB_TOKEN=for-the-agent", "https_proxy=http://127.0.0.1:9"});
-  EXPECT_TRUE(has(finished.log, "kept out of the agent's environment: COPY, GROQ_API_KEY, RELAY_SECRET\n"));
+  EXPECT_TRUE(
+      has(finished.log, "kept out of the agent's environment: BOSS, COPY, GROQ_API_KEY, RELAY_SECRET\n"));
   for (const std::string_view secret : {key_of_a, std::string_view("gsk-of-no-provider")})
     EXPECT_FALSE(has(finished.out + finished.log, secret));
   for (const std::string_view kept :
@@ -184,11 +189,34 @@ TEST_F(RunCommand, AGatewayElsewhereNeedsItsKeyAndOffersOnlyThatKeysModels) {
 
 TEST_F(RunCommand, ARepositorysOwnConfigIsUsedOnlyIfItIsNamed) {
   install("copilot", "echo started");
-  install("git", "echo sluice.yaml");
-  const Finished refused = run({"copilot"});
-  EXPECT_EQ(refused.status, 2);
-  EXPECT_TRUE(has(refused.log, "name it with `--config sluice.yaml`"));
+  std::filesystem::create_directory(folder.path() / ".git");
+  for (const std::string_view git : {"echo sluice.yaml", "exit 128"}) {
+    install("git", git);
+    const Finished refused = run({"copilot"});
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_TRUE(has(refused.log, "name it with `--config sluice.yaml`"));
+  }
   EXPECT_EQ(run({"--config", "sluice.yaml", "copilot"}).out, "started\n");
+  install("git", "exit 0");
+  EXPECT_EQ(run({"copilot"}).out, "started\n");
+}
+
+TEST_F(RunCommand, AGatewayWithAnotherConfigIsNotUsedInSilence) {
+  start();
+  const std::string providers = "providers: {p: {base_url: 'http://127.0.0.1:9', unlisted: x}}\n";
+  folder.write("same-data.yaml", providers + "data_dir: data");
+  folder.write("same-port.yaml", providers + fmt::format("data_dir: other\nlisten: 127.0.0.1:{}", port));
+  for (const char* file : {"same-data.yaml", "same-port.yaml"}) {
+    const Finished refused = run({"--config", file, "copilot"});
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_TRUE(has(refused.log, fmt::format("`--url http://127.0.0.1:{}`", port)));
+  }
+}
+
+TEST_F(RunCommand, AnAgentThatIsStoppedOrAsksForARestartGoesOn) {
+  install("gemini", R"sh(test -e again && exit 5; touch again
+    (until grep -q '^State:.T' /proc/$$/status; do :; done; kill -CONT $$) & kill -STOP $$; exit 199)sh");
+  EXPECT_EQ(run({"gemini-cli"}).status, 5);
 }
 
 TEST_F(RunCommand, EachMistakeNamesItsFix) {

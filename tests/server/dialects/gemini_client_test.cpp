@@ -57,7 +57,7 @@ TEST_F(GeminiClient, ARoutesSettingsGoIntoTheGenerationConfig) {
   generate("m", R"({"contents":[],"generation_config":{"max_output_tokens":"9000","topP":0.5}})");
   EXPECT_EQ(last_body(a),
             R"({"contents":[],"generationConfig":{"maxOutputTokens":500,"topP":0.5,"temperature":0.2,
-    "thinkingConfig":{"thinkingLevel":"low","includeThoughts":true}}})"_json);
+    "thinkingConfig":{"thinkingLevel":"low"}}})"_json);
 }
 
 TEST_F(GeminiClient, ThinkingIsAskedForInTheModelsOwnWay) {
@@ -66,7 +66,7 @@ TEST_F(GeminiClient, ThinkingIsAskedForInTheModelsOwnWay) {
     generate("m", fmt::format(R"({{"contents":[],"generationConfig":{{"thinkingConfig":{}}}}})", config));
     return last_body(a)["generationConfig"]["thinkingConfig"];
   };
-  EXPECT_EQ(sent_for(R"({"thinkingLevel":"HIGH"})"),
+  EXPECT_EQ(sent_for(R"({"thinkingLevel":"HIGH","includeThoughts":true})"),
             R"({"thinkingBudget":24576,"includeThoughts":true})"_json);
   EXPECT_EQ(sent_for(R"({"thinkingBudget":0})"), R"({"thinkingBudget":128})"_json);
   EXPECT_EQ(sent_for(R"({"thinkingBudget":-1})"), R"({"thinkingBudget":-1})"_json);
@@ -137,6 +137,9 @@ TEST_F(GeminiClient, WhatCannotBeServedIsRefusedWithItsCause) {
       {R"({"contents":[],"generationConfig":{"candidateCount":2}})", "several answers"},
       {R"({"contents":[],"generationConfig":{},"generation_config":{}})", "more than once"},
       {R"({"contents":[],"generationConfig":{"maxOutputTokens":1,"max_output_tokens":9}})", "more than once"},
+      {R"({"contents":[],"systemInstruction":{},"system_instruction":{}})", "more than once"},
+      {R"({"contents":[],"systemInstruction":"Be brief."})", "must be an object"},
+      {R"({"contents":[],"generationConfig":{"responseMimeType":"text/x.enum"}})", "responseMimeType"},
       {R"({"messages":[]})", "contents"}};
   for (const auto& [body, cause] : cases) {
     const Message response = generate("openai", body);
@@ -179,6 +182,54 @@ TEST_F(GeminiClient, WaitingAndBreakingAreWrittenAsItsSdkReadsThem) {
   EXPECT_TRUE(trim(body).starts_with("data: ")) << body;
   EXPECT_TRUE(body.ends_with("}}\n")) << body;
   EXPECT_EQ(read_answer(gemini, body).finish, "error");
+}
+
+TEST_F(GeminiClient, AProvidersCommentIsLeftOutAndItsErrorComesInBothForms) {
+  start_gemini("");
+  const std::string text = R"(data: {"candidates":[{"content":{"parts":[{"text":"Hel"}]}}]})"
+                           "\n\n";
+  a.always(streams(text + ": ping\n\n"
+                          R"({"error":{"code":503,"message":"Busy."}})"
+                          "\n\n"));
+  const std::string body = ask(gemini, first_request(gemini, "m", true)).body;
+  EXPECT_TRUE(body.starts_with(text + R"(data: {"error")")) << body;
+  EXPECT_TRUE(body.ends_with("}}\n")) << body;
+  EXPECT_EQ(occurrences(body, "Busy."), 2);
+}
+
+TEST_F(GeminiClient, AParamIsTheSameInEitherSpelling) {
+  start_gemini("quirks: {refused_params: [service_tier]}",
+               "routes: [{name: r, params: {safety_settings: [1]}}]");
+  const Message response = generate("m", R"({"contents":[],"service_tier":"priority","safety_settings":[]})");
+  EXPECT_EQ(last_body(a), R"({"contents":[],"safetySettings":[]})"_json);
+  EXPECT_EQ(response.header("x-sluice-dropped"), "serviceTier");
+}
+
+TEST_F(GeminiClient, ThoughtsComeOnlyWhenAskedFor) {
+  start_dialects();
+  a.always(streams(events({R"({"choices":[{"delta":{"reasoning_content":"Well."}}]})"}) + whole_stream()));
+  json request = first_request(gemini, "openai", true);
+  EXPECT_EQ(see(gemini, request).reasoning, "Well.");
+  request.erase("generationConfig");
+  EXPECT_EQ(see(gemini, request).reasoning, "");
+}
+
+TEST_F(GeminiClient, AnAnswerThatIsNoObjectIsAskedForInWords) {
+  start_dialects();
+  const json sent = as_chat(R"({"contents":[{"parts":[{"text":"List them."}]}],"generationConfig":{
+    "responseMimeType":"application/json",
+    "responseSchema":{"type":"ARRAY","items":{"type":"STRING","nullable":true,"enum":["a"]}}}})");
+  EXPECT_FALSE(sent.contains("response_format"));
+  EXPECT_TRUE(has(sent["messages"][0]["content"].get<std::string>(),
+                  R"({"type":"array","items":{"type":["string","null"],"enum":[null,"a"]}})"));
+}
+
+TEST_F(GeminiClient, AFileCountsEvenInAPartThatClaimsToBeAThought) {
+  start_dialects();
+  const Message counted =
+      post(R"({"contents":[{"parts":[{"thought":true,"inlineData":{"mimeType":"image/png","data":""}}]}]})",
+           {}, "/v1beta/models/openai:countTokens");
+  EXPECT_GT(counted.json()["totalTokens"].integer(), 1000);
 }
 
 TEST_F(GeminiClient, ARateLimitSaysWhenToTryAgain) {

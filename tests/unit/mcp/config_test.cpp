@@ -15,8 +15,7 @@ TEST(McpConfig, AChildGetsOnlyPathHomeAndItsOwnVariables) {
                              {{"PATH", "/bin"}, {"HOME", "/h"}, {"T", "t0ken"}, {"OPENAI_API_KEY", "k"}});
   const config::McpServer& server = *config.mcp->find("s");
   const auto& command = std::get<config::Command>(server.reached_by);
-  EXPECT_EQ(command.environment,
-            (std::map<std::string, std::string>{{"A", "b"}, {"HOME", "/h"}, {"PATH", "/bin"}}));
+  EXPECT_EQ(command.environment, (config::Environment{{"A", "b"}, {"HOME", "/h"}, {"PATH", "/bin"}}));
   EXPECT_EQ(join(command.arguments), "-y, --token=t0ken");
   EXPECT_EQ(join(server.secrets), "t0ken");
   EXPECT_EQ(loaded(two_models + "mcp_servers: {}").mcp, nullptr);
