@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "sluice/core/text.hpp"
+#include "sluice/core/zone_database.hpp"
 
 namespace sluice {
 namespace {
@@ -20,6 +22,14 @@ template <class Unit>
 WallTime to_wall_time(std::chrono::sys_time<Unit> time) {
   constexpr std::chrono::sys_days latest(std::chrono::year(2200) / 1 / 1);
   return std::clamp<std::chrono::sys_time<Unit>>(time, {}, latest);
+}
+
+// Empty if TZ is not set, or stands for the machine's own zone.
+std::string zone_in_environment() {
+  const char* const value = std::getenv("TZ");  // NOLINT(concurrency-mt-unsafe): cctz reads it likewise
+  std::string_view name = value == nullptr ? "" : value;
+  if (name.starts_with(':')) name.remove_prefix(1);
+  return std::string(name == "localtime" ? "" : name);
 }
 
 }  // namespace
@@ -66,14 +76,33 @@ std::optional<WallTime> parse_timestamp(const std::string& text) {
 
 struct Calendar::Zone {
   cctz::time_zone rules;
+  std::string name;  // or the path of its file
 };
 
-Calendar::Calendar() : zone_(std::make_shared<Zone>(Zone{cctz::local_time_zone()})) {}
+Calendar::Calendar() {
+  const std::string name = zone_in_environment();
+  if (const auto named = name.empty() ? std::nullopt : in_zone(name)) {
+    zone_ = named->zone_;
+  } else {
+    const cctz::time_zone local = cctz::local_time_zone();
+    zone_ = std::make_shared<Zone>(Zone{local, local.name()});
+  }
+}
 
 std::optional<Calendar> Calendar::in_zone(const std::string& name) {
-  Zone zone;
-  if (!cctz::load_time_zone(name, &zone.rules)) return std::nullopt;
+  Zone zone{.name = name};
+  if (!cctz::load_time_zone(name, &zone.rules)) {
+    // cctz looks only in TZDIR or /usr/share/zoneinfo.
+    const auto database = find_zone_database();
+    if (!database || !cctz::load_time_zone(*database / name, &zone.rules)) return std::nullopt;
+  }
   return Calendar(std::make_shared<Zone>(zone));
+}
+
+std::optional<std::string> Calendar::unknown_process_zone() {
+  std::string name = zone_in_environment();
+  if (name.empty() || name == "UTC0" || in_zone(name)) return std::nullopt;
+  return name;
 }
 
 Day Calendar::day_of(WallTime time) const {
@@ -122,7 +151,7 @@ std::optional<WallTime> Calendar::parse_time(std::string_view text) const {
 
 std::optional<std::string> Calendar::zone_name() const {
   constexpr std::string_view database = "/zoneinfo/";
-  std::string name = zone_->rules.name();
+  std::string name = zone_->name;
   if (!name.starts_with('/')) return name;
   std::error_code unreadable;
   const std::string file = std::filesystem::canonical(name, unreadable);

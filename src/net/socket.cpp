@@ -17,11 +17,22 @@
 
 #include "client/tls_client.hpp"
 #include "loop_core.hpp"
+#include "sluice/core/system_certificates.hpp"
 
 namespace sluice::net {
 namespace {
 
 using Descriptor = boost::asio::posix::basic_stream_descriptor<Executor>;
+
+std::string describe_refusal(long verdict) {
+  std::string reason = X509_verify_cert_error_string(verdict);
+  const bool issuer_is_unknown = verdict == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY ||
+                                 verdict == X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE ||
+                                 verdict == X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN;
+  const std::string advice = issuer_is_unknown ? missing_certificates_advice() : "";
+  if (!advice.empty()) reason += "; " + advice;
+  return reason;
+}
 
 constexpr std::size_t tls_record_size = 16384;
 // After so many full reads in a row, the loop's other connections get a turn.
@@ -112,7 +123,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
     }
     if (client_certificate_was_refused) return IoStatus::failed;
     if (const long verdict = SSL_get_verify_result(tls.get()); verdict != X509_V_OK) {
-      return fail(X509_verify_cert_error_string(verdict));
+      return fail(describe_refusal(verdict));
     }
     if (kind == SSL_ERROR_ZERO_RETURN) return IoStatus::closed;
     return fail(reason == nullptr ? std::generic_category().message(system_error) : reason);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "client/tls_client.hpp"
+#include "sluice/core/system_certificates.hpp"
 
 namespace sluice::net {
 namespace {
@@ -70,6 +71,18 @@ std::string digest_of_own_chain(SSL_CTX* context) {
   return digests;
 }
 
+void trust_system(SSL_CTX* context) {
+  SSL_CTX_set_default_verify_paths(context);
+  if (environment_names_certificates()) return;
+  const auto [bundle, folder] = find_certificate_store();
+  if (!bundle.empty() && bundle != X509_get_default_cert_file())
+    SSL_CTX_load_verify_file(context, bundle.c_str());
+  if (!folder.empty() && folder != X509_get_default_cert_dir())
+    SSL_CTX_load_verify_dir(context, folder.c_str());
+  // As with OpenSSL's own store, a damaged one only leaves its authorities untrusted.
+  ERR_clear_error();
+}
+
 // `prefix` begins the names of the two settings.
 void use_certificate(SSL_CTX* context, std::string_view prefix, const std::string& cert_file,
                      const std::string& key_file) {
@@ -104,7 +117,7 @@ std::shared_ptr<const TlsContext> TlsContext::for_client(const config::TlsFiles&
   auto context = std::make_shared<TlsContext>(SSL_CTX_new(TLS_client_method()));
   SSL_CTX* const own = context->get();
   SSL_CTX_set_verify(own, SSL_VERIFY_PEER, nullptr);
-  SSL_CTX_set_default_verify_paths(own);
+  trust_system(own);
   if (!files.ca_file.empty()) {
     if (SSL_CTX_load_verify_file(own, files.ca_file.c_str()) != 1) {
       throw std::runtime_error(

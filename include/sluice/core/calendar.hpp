@@ -26,6 +26,8 @@ class Calendar {
  public:
   Calendar();  // in the process's time zone
   static std::optional<Calendar> in_zone(const std::string& name);
+  // The zone that TZ names, if it cannot be loaded. The process's zone is then UTC.
+  static std::optional<std::string> unknown_process_zone();
 
   Day day_of(WallTime time) const;
   // On a day whose midnight a clock change skips or repeats, the first instant that has its date.

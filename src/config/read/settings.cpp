@@ -4,6 +4,7 @@
 
 #include "readers.hpp"
 #include "sluice/core/text.hpp"
+#include "sluice/core/zone_database.hpp"
 
 namespace sluice::config {
 namespace {
@@ -94,6 +95,23 @@ Currency read_currency(const Node& node) {
   return {code.value_or(""), rate.value_or(Money())};
 }
 
+void read_timezone(const Node& node, Config& config) {
+  if (const auto zone = node.text()) {
+    if (const auto calendar = Calendar::in_zone(*zone)) {
+      config.calendar = *calendar;
+    } else if (const std::string advice = missing_zones_advice(); !advice.empty()) {
+      node.error(advice);
+    } else {
+      node.expected("a time zone from the tzdata package, such as Asia/Shanghai or UTC");
+    }
+  } else if (const auto unknown = Calendar::unknown_process_zone()) {
+    const std::string advice = missing_zones_advice();
+    config.warnings.push_back(fmt::format(R"(days begin by UTC, since the zone "{}" in TZ is not found; {})",
+                                          printable(*unknown, 80),
+                                          advice.empty() ? "name one such as Asia/Shanghai" : advice));
+  }
+}
+
 }  // namespace
 
 void read_settings(Section& root, Config& config) {
@@ -107,12 +125,7 @@ void read_settings(Section& root, Config& config) {
   read_ledger(root["ledger"], config.ledger);
   read_reasoning(root["reasoning"], config.reasoning);
   if (root["currency"].exists()) config.currency = read_currency(root["currency"]);
-  if (const auto zone = root["timezone"].text()) {
-    const auto calendar = Calendar::in_zone(*zone);
-    if (!calendar)
-      root["timezone"].expected("a time zone from the tzdata package, such as Asia/Shanghai or UTC");
-    assign(config.calendar, calendar);
-  }
+  read_timezone(root["timezone"], config);
 }
 
 }  // namespace sluice::config

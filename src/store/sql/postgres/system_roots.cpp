@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "libpq.hpp"
+#include "sluice/core/system_certificates.hpp"
 
 namespace sluice::store::postgres {
 namespace {
@@ -49,10 +50,7 @@ std::string system_roots_for(const std::string& url) {
     return "";
   }
   if (std::string named = process_variable(X509_get_default_cert_file_env()); !named.empty()) return named;
-  for (const char* bundle : {X509_get_default_cert_file(), "/etc/ssl/certs/ca-certificates.crt"}) {
-    if (::access(bundle, R_OK) == 0) return bundle;
-  }
-  return "";
+  return find_certificate_store().bundle;
 }
 
 }  // namespace sluice::store::postgres
