@@ -3,6 +3,7 @@ project(sluice VERSION 0.1.0 DESCRIPTION "A gateway for coding agents" LANGUAGES
 
 option(SLUICE_TESTS "Build the tests" ON)
 option(SLUICE_WERROR "Treat warnings in src/ as errors" OFF)
+option(SLUICE_ARCHIVE "Link the program for the release archive; scripts/release sets it" OFF)
 option(CMAKE_UNITY_BUILD "Compile the sources of each folder together" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,7 +21,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
-if(HAVE_MOLD)
+# The archive is linked by GNU ld, which every cross-compiler has.
+if(HAVE_MOLD AND NOT SLUICE_ARCHIVE)
   add_link_options(-fuse-ld=mold)
 endif()
 
@@ -44,6 +46,10 @@ find_package(ZLIB REQUIRED)
 
 # A struct's members that a designated initializer leaves out take their defaults, by design.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # The tests run on x86-64, where char is signed and a product is rounded before it is added.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 if(CMAKE_UNITY_BUILD)
   # GCC takes each source of a unit for a header, and would warn that its private types differ between units.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -9,6 +9,10 @@ fail() {
   exit 1
 }
 
+os_codename() {
+  sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
 is_installed() {
   [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
 }
@@ -89,7 +93,7 @@ need_boost() {
   [[ -z $version ]] || return 0
 
   # Machines that share a home folder may differ in release and architecture.
-  unpacked=$cache/boost-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)-$(uname -m)
+  unpacked=$cache/boost-$(os_codename)-$(uname -m)
   if [[ ! -d $unpacked ]]; then
     echo "Looking with apt-get for Boost 1.81 or later" >&2
     update_package_lists
@@ -106,10 +110,13 @@ need_boost() {
   export CMAKE_PREFIX_PATH=$unpacked/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 }
 
+# What the program is built from, besides Boost.
+library_packages=(libssl-dev libspdlog-dev libfmt-dev libyaml-cpp-dev libsimdjson-dev libcli11-dev libsqlite3-dev
+  libcctz-dev prometheus-cpp-dev libjs-chart.js libhiredis-dev libpq-dev libutf8proc-dev libre2-dev libzstd-dev
+  zlib1g-dev)
+
 need_build_tools() {
-  need g++ cmake ninja-build ccache mold ca-certificates tzdata libssl-dev nlohmann-json3-dev libspdlog-dev \
-    libfmt-dev libyaml-cpp-dev libsimdjson-dev libcli11-dev libsqlite3-dev libcctz-dev prometheus-cpp-dev \
-    libjs-chart.js libhiredis-dev libpq-dev libutf8proc-dev libre2-dev libzstd-dev zlib1g-dev pkgconf
+  need g++ cmake ninja-build ccache mold pkgconf ca-certificates tzdata nlohmann-json3-dev "${library_packages[@]}"
   need_boost
 }
 
@@ -126,6 +133,41 @@ need_test_tools() {
 # The tests start servers of their own from these. Without them, those tests report a skip.
 need_cluster_servers() {
   need postgresql pgbouncer redis-server
+}
+
+# need_base_archive CODENAME [PACKAGE,...] [ARCHITECTURE]
+# Sets `base_archive` to a minimal root of that release, which reaches its mirror as this machine does. For another
+# architecture, the packages are only unpacked, since their scripts cannot run here.
+need_base_archive() {
+  local release=$1 included=${2:-} architecture=${3:-} options=(--variant=minbase)
+  base_archive=$cache/base-$release${included:+-$included}${architecture:+-$architecture}.tar
+  [[ -z $(find "$base_archive" -mtime -7 2>/dev/null) ]] || return 0
+  need mmdebstrap
+  [[ -z $architecture ]] || options=(--variant=extract --architectures="$architecture")
+  [[ -z $included ]] || options+=(--include="$included")
+  echo "Making a clean root with mmdebstrap: $base_archive" >&2
+  mkdir -p "$cache"
+  mmdebstrap --quiet "${options[@]}" --format=tar --dpkgopt='path-exclude=/usr/share/locale/*' \
+    --aptopt="$(apt-config dump Acquire::Check-Date Acquire::Check-Valid-Until Acquire::http::Proxy)" \
+    "$release" >"$base_archive.partial"
+  mv "$base_archive.partial" "$base_archive"
+}
+
+project_version() {
+  sed -n 's/^project(sluice VERSION \([^ ]*\) .*/\1/p' "$root/CMakeLists.txt"
+}
+
+# The release archives run on this glibc, and on any later one.
+# shellcheck disable=SC2034  # for the caller
+oldest_glibc=2.36
+
+is_part_of_glibc() {
+  [[ $1 =~ ^(libc\.so\.6|libm\.so\.6|ld-linux-x86-64\.so\.2|ld-linux-aarch64\.so\.1)$ ]]
+}
+
+# Prints the shared libraries that a program or a library names.
+needed_libraries() {
+  LC_ALL=C readelf --dynamic "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]$/\1/p'
 }
 
 # build PRESET TARGET [CMAKE OPTION]...

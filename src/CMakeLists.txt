@@ -82,3 +82,4 @@ target_sources(sluice_cluster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cluster_script
 add_executable(sluice main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)
 set_target_properties(sluice PROPERTIES UNITY_BUILD OFF)
+include(archive/link.cmake)

@@ -1,0 +1,13 @@
+# Builds against the Debian 12 packages that scripts/release has unpacked, and against none of this machine's.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR ${SLUICE_ARCHITECTURE})
+set(CMAKE_CXX_COMPILER ${SLUICE_ARCHITECTURE}-linux-gnu-g++)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SLUICE_ARCHITECTURE CMAKE_SYSROOT)
+
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind INCLUDE LIBRARY PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(ENV{PKG_CONFIG_PATH} "")
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/${SLUICE_ARCHITECTURE}-linux-gnu/pkgconfig)
