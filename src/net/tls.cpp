@@ -103,7 +103,8 @@ void use_certificate(SSL_CTX* context, std::string_view prefix, const std::strin
 }  // namespace
 
 TlsContext::TlsContext(ssl_ctx_st* context) : context_(context, SSL_CTX_free) {
-  if (context == nullptr) throw std::runtime_error("OpenSSL could not be set up");
+  if (context == nullptr)
+    throw std::runtime_error("OpenSSL could not be set up; check its config, which OPENSSL_CONF may name");
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   // A missing close_notify is no error: HTTP's framing and each dialect's end marker reveal a truncated
   // answer.

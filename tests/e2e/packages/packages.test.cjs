@@ -94,6 +94,7 @@ async function checkImage(box, context) {
     "The image has no CA roots.",
   );
   await root.useIsolated("it serves by the image's command");
+  await root.useIsolated("it has what is loaded at run time");
   context.diagnostic(`The image has ${parseInt(await box.run(["du", "-sm", root.tree]))} MiB.`);
 }
 

@@ -210,7 +210,9 @@ default_properties = fips=yes
   await expectEcho(await root.serve(config));
 
   root.write("/etc/sluice/.env", "OPENSSL_CONF=/etc/ssl/openssl.cnf\n");
-  await assert.rejects(root.serve(config), /OpenSSL/);
+  const refused = await root.attempt(["serve", "--listen", "127.0.0.1:0"]);
+  assert.equal(refused.status, 1);
+  assert.match(refused.stderr(), /OpenSSL could not be set up; check .*OPENSSL_CONF/);
 });
 
 scenario("aarch64: it serves demo and reaches a provider over TLS, under qemu", {}, async (box) => {

@@ -59,6 +59,24 @@ scenario("it serves as its own user", {}, async (box) => {
   await expectCleanStop(box, buildah);
 });
 
+// Time zones, libpq, glibc's UTF-16 converter and the shell are not linked, so no tool notices their absence.
+scenario("it has what is loaded at run time", {}, async (box) => {
+  const root = CleanRoot.inherited(box);
+  const config = `builtin_catalogue: true
+timezone: Asia/Shanghai
+cluster: {redis: "redis://127.0.0.1:6379", postgres: "postgresql://127.0.0.1/sluice"}
+`;
+  fs.writeFileSync(root.path("/opt/sluice.yaml"), `\ufeff${config}`, "utf16le");
+  const check = () => root.attempt("/bin/sh", "-c", "sluice check --config /opt/sluice.yaml");
+  const complete = await check();
+  assert.equal(complete.status, 0, complete.output());
+
+  const library = await root.run("/bin/sh", "-c", "echo /usr/lib/*/libpq.so.5");
+  fs.renameSync(root.path(library), root.path("/opt/libpq"));
+  assert.match((await check()).output(), /libpq5/, "The check does not load libpq.");
+  fs.renameSync(root.path("/opt/libpq"), root.path(library));
+});
+
 scenario("it serves by the image's command", {}, async (box) => {
   const root = CleanRoot.inherited(box);
   const { config } = JSON.parse(await root.buildah("inspect", root.container)).Docker;
