@@ -10,8 +10,9 @@ install(FILES completion.bash RENAME sluice
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright TYPE DOC COMPONENT program)
 # The binary carries Chart.js.
-if(EXISTS /usr/share/doc/libjs-chart.js/copyright)
-  install(FILES /usr/share/doc/libjs-chart.js/copyright RENAME copyright.chart.js TYPE DOC COMPONENT program)
+set(chart_js_copyright ${CMAKE_SYSROOT}/usr/share/doc/libjs-chart.js/copyright)
+if(EXISTS ${chart_js_copyright})
+  install(FILES ${chart_js_copyright} RENAME copyright.chart.js TYPE DOC COMPONENT program)
 endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT program)
 file(GLOB examples CONFIGURE_DEPENDS ../*.yaml ../*.yml ../*.conf)
