@@ -47,7 +47,9 @@ Result<Regex, Regex::SyntaxError> Regex::compile(const std::string& pattern) {
 std::optional<Regex::Match> Regex::find(std::string_view text) const {
   const RE2& compiled = program_->compiled();
   std::vector<re2::StringPiece> groups(static_cast<std::size_t>(compiled.NumberOfCapturingGroups()) + 1);
-  if (!compiled.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size())))
+  // Newer versions of RE2 take Abseil's view, to which a std::string_view does not always convert.
+  const re2::StringPiece piece(text.data(), text.size());
+  if (!compiled.Match(piece, 0, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size())))
     return std::nullopt;
   const auto view_of = [&](int index) {
     const re2::StringPiece group = groups[static_cast<std::size_t>(index)];

@@ -26,7 +26,8 @@ void visit_matches(const RE2& pattern, std::string_view text, const auto& visit)
   const auto named = pattern.NamedCapturingGroups().find("value");
   const int group = named == pattern.NamedCapturingGroups().end() ? 0 : named->second;
   std::vector<re2::StringPiece> groups(static_cast<std::size_t>(group) + 1);
-  for (std::size_t from = 0; from < text.size() && pattern.Match(text, from, text.size(), RE2::UNANCHORED,
+  const re2::StringPiece piece(text.data(), text.size());
+  for (std::size_t from = 0; from < text.size() && pattern.Match(piece, from, text.size(), RE2::UNANCHORED,
                                                                  groups.data(), group + 1);) {
     const std::string_view match(groups.back().data(), groups.back().size());
     if (!match.empty() && !visit(match)) return;
@@ -60,8 +61,9 @@ RegexSet::~RegexSet() = default;
 
 void RegexSet::search(std::string_view text, const Visitor& visit) const {
   std::vector<int> candidates;
+  const re2::StringPiece piece(text.data(), text.size());
   RE2::Set::ErrorInfo error{RE2::Set::kNoError};
-  if (!programs_->all.Match(text, &candidates, &error) && error.kind != RE2::Set::kNoError) {
+  if (!programs_->all.Match(piece, &candidates, &error) && error.kind != RE2::Set::kNoError) {
     // A set fails when its states outgrow its memory. A single pattern then has a slower way.
     candidates.resize(programs_->each.size());
     std::iota(candidates.begin(), candidates.end(), 0);
