@@ -10,11 +10,19 @@ TlsSessionCache::Session copy_of(const SSL_SESSION* session) {
   return {SSL_SESSION_dup(session), SSL_SESSION_free};
 }
 
+std::time_t start_of_session(const SSL_SESSION* session) {
+#if OPENSSL_VERSION_PREREQ(3, 3)
+  return SSL_SESSION_get_time_ex(session);
+#else
+  return SSL_SESSION_get_time(session);
+#endif
+}
+
 // Each resumption brings new tickets, so without the second check they would outlive the server's
 // certificate.
 bool is_still_good(SSL_SESSION* session) {
   const X509* const certificate = SSL_SESSION_get0_peer(session);
-  return std::time(nullptr) < SSL_SESSION_get_time(session) + SSL_SESSION_get_timeout(session) &&
+  return std::time(nullptr) < start_of_session(session) + SSL_SESSION_get_timeout(session) &&
          certificate != nullptr && X509_cmp_current_time(X509_get0_notAfter(certificate)) > 0;
 }
 
