@@ -132,7 +132,11 @@ const qwenCode = {
 /** @type {Agent} */
 const kilo = {
   name: "kilo",
-  offline: { KILO_DISABLE_AUTOUPDATE: "1", KILO_DISABLE_DEFAULT_PLUGINS: "1", KILO_DISABLE_MODELS_FETCH: "1" },
+  offline: {
+    KILO_DISABLE_AUTOUPDATE: "1",
+    KILO_DISABLE_DEFAULT_PLUGINS: "1",
+    KILO_DISABLE_MODELS_FETCH: "1",
+  },
   command: (task) => ["kilo", "run", "--pure", "--auto", task],
   writeCall: opencode.writeCall,
   finish: finishWithText,
@@ -168,4 +172,16 @@ const copilot = {
 /** Each of these gets every case that is not about one agent alone. */
 const agents = [cline, claudeCode, codex, opencode, geminiCli, qwenCode, kilo, pi, continueCli, copilot];
 
-module.exports = { agents, claudeCode, cline, codex, codexWithCustomTool, geminiCli, kilo, opencode, pi, qwenCode, continueCli };
+module.exports = {
+  agents,
+  claudeCode,
+  cline,
+  codex,
+  codexWithCustomTool,
+  geminiCli,
+  kilo,
+  opencode,
+  pi,
+  qwenCode,
+  continueCli,
+};

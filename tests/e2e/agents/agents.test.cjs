@@ -4,7 +4,15 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 
 const harness = require("../harness/index.cjs");
-const { agents, claudeCode, cline, codex, codexWithCustomTool, geminiCli, opencode } = require("./agents.cjs");
+const {
+  agents,
+  claudeCode,
+  cline,
+  codex,
+  codexWithCustomTool,
+  geminiCli,
+  opencode,
+} = require("./agents.cjs");
 const { followConnect } = require("./connect.cjs");
 const task = require("./task.cjs");
 

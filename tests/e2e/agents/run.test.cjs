@@ -4,7 +4,16 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 
 const harness = require("../harness/index.cjs");
-const { agents, claudeCode, codex, continueCli, geminiCli, kilo, opencode, qwenCode } = require("./agents.cjs");
+const {
+  agents,
+  claudeCode,
+  codex,
+  continueCli,
+  geminiCli,
+  kilo,
+  opencode,
+  qwenCode,
+} = require("./agents.cjs");
 const { finishing, plainRules, project, titleRule } = require("./task.cjs");
 
 const { dialects, eventually, modelPerDialect, querySluice, scenario, sluiceBinary, startMock } = harness;
@@ -30,7 +39,14 @@ async function configure(box, rules, dialect = "openai") {
  * @param {string[]} agentsArguments
  */
 async function sluiceRun(box, agent, agentsArguments) {
-  const command = [sluiceBinary(), "run", "--config", box.path("sluice.yaml"), agent.name, ...agentsArguments];
+  const command = [
+    sluiceBinary(),
+    "run",
+    "--config",
+    box.path("sluice.yaml"),
+    agent.name,
+    ...agentsArguments,
+  ];
   const env = { DO_NOT_TRACK: "1", OPENAI_API_KEY: "dummy-key", ...agent.offline };
   const run = await box.attempt(["timeout", "180", ...command], { cwd: box.makeFolder(project), env });
   assert.equal(run.status, 0, `${agent.name} failed`);
@@ -39,7 +55,8 @@ async function sluiceRun(box, agent, agentsArguments) {
 }
 
 /** @param {Sandbox} box */
-const personas = async (box) => (await querySluice(box, ["report", "--by", "persona"])).rows.map((row) => row.persona);
+const personas = async (box) =>
+  (await querySluice(box, ["report", "--by", "persona"])).rows.map((row) => row.persona);
 
 async function task(box, agent, dialect) {
   await configure(box, plainRules(box, agent), dialect);
@@ -55,9 +72,14 @@ async function task(box, agent, dialect) {
 
 // The provider answers only if the picture has reached it.
 async function image(box, agent) {
-  const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  const pixel =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
   fs.writeFileSync(`${box.makeFolder(project)}/dot.png`, Buffer.from(pixel, "base64"));
-  await configure(box, [titleRule, { contains: "iVBORw0KGgo", text: "A dot." }, { text: "No picture." }], "anthropic");
+  await configure(
+    box,
+    [titleRule, { contains: "iVBORw0KGgo", text: "A dot." }, { text: "No picture." }],
+    "anthropic",
+  );
   const run = await sluiceRun(box, agent, [...agent.command("Look").slice(1), "--file", "dot.png"]);
   assert.match(run.stdout(), /A dot\./);
 }
@@ -74,7 +96,11 @@ async function geminiSubagent(box) {
   const job = { agent_name: "codebase_investigator", prompt: "Look around." };
   await configure(box, [
     { contains: "Handing it over.", ...finishing(geminiCli) },
-    { contains: "complete_task", lacks: "invoke_agent", calls: [{ name: "complete_task", arguments: { report } }] },
+    {
+      contains: "complete_task",
+      lacks: "invoke_agent",
+      calls: [{ name: "complete_task", arguments: { report } }],
+    },
     { text: "Handing it over.", calls: [{ name: "invoke_agent", arguments: job }] },
   ]);
   await sluiceRun(box, geminiCli, geminiCli.command("Investigate").slice(1));
@@ -84,7 +110,10 @@ async function geminiSubagent(box) {
 async function codexModels(box) {
   await configure(box, plainRules(box, codex));
   const { models } = JSON.parse((await sluiceRun(box, codex, ["debug", "models"])).stdout());
-  assert.deepEqual(models.map((model) => model.slug), dialects);
+  assert.deepEqual(
+    models.map((model) => model.slug),
+    dialects,
+  );
   // A listed model must work, with the entry that it borrows.
   await sluiceRun(box, codex, [...codex.command("Write hello.txt").slice(1), "--model", "anthropic"]);
   assert.equal(box.read(`${project}/hello.txt`), "hello");
@@ -98,14 +127,21 @@ async function ownSettings(box, agent, file, settings) {
   assert.equal(box.read(file), before);
 }
 
-const quickDialects = { "qwen-code": "gemini", kilo: "responses", pi: "anthropic", continue: "openai", copilot: "openai" };
+const quickDialects = {
+  "qwen-code": "gemini",
+  kilo: "responses",
+  pi: "anthropic",
+  continue: "openai",
+  copilot: "openai",
+};
 for (const agent of agents) {
   for (const dialect of dialects) {
     const quick = quickDialects[agent.name] === dialect;
     scenario(`sluice run ${agent.name} on ${dialect}`, { quick }, (box) => task(box, agent, dialect));
   }
 }
-for (const agent of [opencode, kilo]) scenario(`sluice run ${agent.name} with an image`, {}, (box) => image(box, agent));
+for (const agent of [opencode, kilo])
+  scenario(`sluice run ${agent.name} with an image`, {}, (box) => image(box, agent));
 for (const [agent, agentsArguments] of /** @type {[Agent, string[]][]} */ ([
   [geminiCli, ["--skip-trust", "--approval-mode", "plan", "-p", "Plan it"]],
   [qwenCode, ["--approval-mode", "plan", "Plan it"]],
@@ -119,10 +155,24 @@ scenario("sluice run codex with Sluice's models in its list", {}, codexModels);
 
 const elsewhere = "http://127.0.0.1:9";
 for (const [agent, file, settings] of /** @type {[Agent, string, object | string][]} */ ([
-  [claudeCode, ".claude/settings.json", { env: { ANTHROPIC_BASE_URL: elsewhere, ANTHROPIC_API_KEY: "dummy-key" } }],
-  [codex, ".codex/config.toml", `model_provider = "other"\n[model_providers.other]\nname = "Other"\nbase_url = "${elsewhere}"\n`],
+  [
+    claudeCode,
+    ".claude/settings.json",
+    { env: { ANTHROPIC_BASE_URL: elsewhere, ANTHROPIC_API_KEY: "dummy-key" } },
+  ],
+  [
+    codex,
+    ".codex/config.toml",
+    `model_provider = "other"\n[model_providers.other]\nname = "Other"\nbase_url = "${elsewhere}"\n`,
+  ],
   [geminiCli, ".gemini/settings.json", { security: { auth: { selectedType: "oauth-personal" } } }],
-  [opencode, ".config/opencode/opencode.json", { $schema: "", provider: { sluice: { options: { baseURL: elsewhere } } } }],
+  [
+    opencode,
+    ".config/opencode/opencode.json",
+    { $schema: "", provider: { sluice: { options: { baseURL: elsewhere } } } },
+  ],
 ])) {
-  scenario(`sluice run ${agent.name} over the user's own settings`, {}, (box) => ownSettings(box, agent, file, settings));
+  scenario(`sluice run ${agent.name} over the user's own settings`, {}, (box) =>
+    ownSettings(box, agent, file, settings),
+  );
 }

@@ -45,9 +45,10 @@ const plainRules = (box, agent) => [
  */
 async function runTask(box, gateway, agent, model, { allowsRefusals = false } = {}) {
   const cwd = box.makeFolder(project);
-  const { commands, env } = model && agent.launch
-    ? agent.launch(prompt, gateway.url, model)
-    : { commands: [await followConnect(box, agent.name, cwd, agent.command(prompt))] };
+  const { commands, env } =
+    model && agent.launch
+      ? agent.launch(prompt, gateway.url, model)
+      : { commands: [await followConnect(box, agent.name, cwd, agent.command(prompt))] };
   let printed = "";
   for (const command of commands) {
     // Unlike a signal to the agent, `timeout` also ends the agent's own children.

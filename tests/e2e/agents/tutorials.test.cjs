@@ -36,10 +36,17 @@ for (const name of ["tutorial-solo", "tutorial-team"]) {
     const steps = stepsOf(box.read(sourcePath(`docs/${name}.md`)));
     assert.ok(steps.length > 0);
     const script = steps.map((step, index) => `{\n${step.commands}} > ~/step-${index} 2>&1`).join("\n");
-    const env = { ...claudeCode.offline, ANTHROPIC_BASE_URL: mock.url, PATH: `${box.path("bin")}:${process.env.PATH}` };
+    const env = {
+      ...claudeCode.offline,
+      ANTHROPIC_BASE_URL: mock.url,
+      PATH: `${box.path("bin")}:${process.env.PATH}`,
+    };
     // The last line waits for a gateway that `sluice run` started.
     const ending = "wait; ! test -d ~/.local/state/sluice || flock ~/.local/state/sluice/daemon.lock true";
-    await box.run(["timeout", "180", "bash", "-c", `${script}\n${ending}`], { cwd: box.makeFolder("project"), env });
+    await box.run(["timeout", "180", "bash", "-c", `${script}\n${ending}`], {
+      cwd: box.makeFolder("project"),
+      env,
+    });
 
     steps.forEach(({ commands, shown }, index) => {
       const printed = box.read(`step-${index}`).replaceAll(box.folder, "~");

@@ -69,7 +69,11 @@ async function gemini(url, model, prompt) {
   const tools = [{ functionDeclarations: [{ name: "read", parameters: schema }] }];
   /** @type {Answer} */
   const answer = { text: "", calls: [] };
-  for await (const chunk of await client.models.generateContentStream({ model, contents: prompt, config: { tools } })) {
+  for await (const chunk of await client.models.generateContentStream({
+    model,
+    contents: prompt,
+    config: { tools },
+  })) {
     for (const part of chunk.candidates[0].content.parts) {
       if (part.functionCall) answer.calls.push(part.functionCall.args);
       if (!part.thought) answer.text += part.text ?? "";
