@@ -92,9 +92,11 @@ agents:
       - {in: system, starts: You are a title generator, mode: title}
       - {in: system, starts: You are a context summarization agent, mode: compaction}
       - {header: x-parent-session-id, mode: subagent}
-      - {in: system, starts: You are in Ask mode, mode: ask}
-      - {in: system, starts: You are an expert software debugger, mode: debug}
-      - {in: last_user, contains: "# Native Plan Mode", mode: plan}
+      - {in: system, contains: You are in Ask mode, mode: ask}
+      - {in: system, contains: You are an expert software debugger, mode: debug}
+    switches:
+      - {in: user, starts: "\n\n<system-reminder>\n# Native Plan Mode", mode: plan}
+      - {in: user, starts: "\n\n<system-reminder>\nThe active agent has changed from plan"}
     workspace:
       - {in: user, starts: "\n\n<environment_details>", after: "Working directory: "}
       - {in: system, after: "Working directory: "}
@@ -197,8 +199,8 @@ agents:
     modes:
       - {in: system, contains: You are the component that summarizes a conversation, mode: compaction}
       - {in: system, contains: "Generate a concise, sentence-case title", mode: title}
-    switches:
-      - {in: user, starts: <system-reminder>, contains: Plan mode is active, mode: plan}
+      - {in: system, starts: You are now acting as the managed memory extraction subagent, mode: auxiliary}
+    # Its plan mode is left out: only a tool's result says that a plan was approved, so the mode would never end.
     workspace:
       - {in: user, after: "I'm currently working in the directory: "}
     preambles: [<system-reminder>]

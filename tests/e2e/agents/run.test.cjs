@@ -12,7 +12,6 @@ const {
   geminiCli,
   kilo,
   opencode,
-  qwenCode,
 } = require("./agents.cjs");
 const { finishing, plainRules, project, titleRule } = require("./task.cjs");
 
@@ -107,6 +106,16 @@ async function geminiSubagent(box) {
   assert.deepEqual((await personas(box)).sort(), ["gemini-cli", "gemini-cli-subagent"]);
 }
 
+// Claude Code fetches the list only if it may make calls that are not essential.
+async function claudeCodeModels(box) {
+  const { url } = await startMock(box, [{ delay: "1s", text: "Hello." }]);
+  const models = { "claude-of-the-team": { provider: "relay" } };
+  const providers = { relay: { dialect: "anthropic", base_url: url } };
+  box.write("sluice.yaml", { providers, models, listen: "127.0.0.1:0", data_dir: "data" });
+  await sluiceRun(box, { ...claudeCode, offline: {} }, ["-p", "Hello"]);
+  assert.match(box.read(".claude/cache/gateway-models.json"), /claude-of-the-team/);
+}
+
 async function codexModels(box) {
   await configure(box, plainRules(box, codex));
   const { models } = JSON.parse((await sluiceRun(box, codex, ["debug", "models"])).stdout());
@@ -144,13 +153,13 @@ for (const agent of [opencode, kilo])
   scenario(`sluice run ${agent.name} with an image`, {}, (box) => image(box, agent));
 for (const [agent, agentsArguments] of /** @type {[Agent, string[]][]} */ ([
   [geminiCli, ["--skip-trust", "--approval-mode", "plan", "-p", "Plan it"]],
-  [qwenCode, ["--approval-mode", "plan", "Plan it"]],
   [kilo, ["run", "--pure", "--agent", "plan", "Plan it"]],
   [continueCli, ["--readonly", "-p", "Plan it"]],
 ])) {
   scenario(`sluice run ${agent.name} in plan mode`, {}, (box) => planMode(box, agent, agentsArguments));
 }
 scenario("sluice run gemini-cli with a subagent", {}, geminiSubagent);
+scenario("sluice run claude-code with Sluice's models in its list", {}, claudeCodeModels);
 scenario("sluice run codex with Sluice's models in its list", {}, codexModels);
 
 const elsewhere = "http://127.0.0.1:9";
@@ -169,7 +178,7 @@ for (const [agent, file, settings] of /** @type {[Agent, string, object | string
   [
     opencode,
     ".config/opencode/opencode.json",
-    { $schema: "", provider: { sluice: { options: { baseURL: elsewhere } } } },
+    { $schema: "schema.json", provider: { sluice: { options: { baseURL: elsewhere } } } },
   ],
 ])) {
   scenario(`sluice run ${agent.name} over the user's own settings`, {}, (box) =>
