@@ -90,16 +90,29 @@ void repair_signature(Json part, bool is_first_call, RequestBuild& build, wire::
              '"' + std::string(is_kept ? own->state.signature : unsigned_call.bytes) + '"');
 }
 
-void repair_signatures(RequestBuild& build, wire::Splice& splice) {
+bool is_foreign_call(Json part, const ReasoningRestore& reasoning) {
+  return reasoning.find_call(id_of_call(part["functionCall"]).escaped()).foreign ||
+         reasoning.find(part["thoughtSignature"].escaped()).foreign;
+}
+
+// An answer may span several turns. Another issuer's thought is blanked, since removing it could leave a turn
+// with no part.
+void repair_reasoning(RequestBuild& build, wire::Splice& splice) {
   bool answer_has_call = false;
+  std::vector<Json> thoughts;
   for (const Json turn : build.request.conversation) {
     if (!turn["role"].is("model")) {
       answer_has_call = false;
+      thoughts.clear();
       continue;
     }
     for (const Json part : turn["parts"]) {
+      if (is_thought(part)) thoughts.push_back(part);
       const bool is_first_call = part["functionCall"] && !std::exchange(answer_has_call, true);
       repair_signature(part, is_first_call, build, splice);
+      if (!is_first_call || !is_foreign_call(part, build.reasoning_restore)) continue;
+      for (const Json thought : thoughts) splice.replace(thought, R"({"text":""})");
+      if (!thoughts.empty()) build.drop("reasoning_state");
     }
   }
 }
@@ -144,7 +157,7 @@ wire::Rope splice(RequestBuild& build) {
   }
   set_sampling(build, splice);
   set_thinking(build, splice);
-  repair_signatures(build, splice.inner());
+  repair_reasoning(build, splice.inner());
   return splice.apply();
 }
 

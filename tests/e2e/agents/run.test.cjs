@@ -4,15 +4,7 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 
 const harness = require("../harness/index.cjs");
-const {
-  agents,
-  claudeCode,
-  codex,
-  continueCli,
-  geminiCli,
-  kilo,
-  opencode,
-} = require("./agents.cjs");
+const { agents, claudeCode, codex, continueCli, geminiCli, kilo, opencode } = require("./agents.cjs");
 const { finishing, plainRules, project, titleRule } = require("./task.cjs");
 
 const { dialects, eventually, modelPerDialect, querySluice, scenario, sluiceBinary, startMock } = harness;

@@ -233,7 +233,7 @@ TEST_F(GeminiClient, AFileCountsEvenInAPartThatClaimsToBeAThought) {
 }
 
 TEST_F(GeminiClient, ARateLimitSaysWhenToTryAgain) {
-  start_gemini("limits: {rpm: 1, burst: 1}", "defaults: {max_wait: 0}");
+  start_gemini("limits: {rate: 1/min, burst: 1}", "defaults: {max_wait: 0}");
   generate("m", R"({"contents":[]})");
   const Message limited = generate("m", R"({"contents":[]})");
   EXPECT_EQ(limited.status, 429);
