@@ -79,26 +79,14 @@ Connection GatewayApi::connection(const std::string& model) const {
   return connection_at(request_.url, std::move(*offer), !key_.empty());
 }
 
-RunTotals GatewayApi::final_totals(const std::string& run) const {
+gateway::RunFigures GatewayApi::final_totals(const std::string& run) const {
   const TimePoint deadline = Clock::now() + 2s;
   for (;;) {
     const std::string body = get("/v1/runs/" + run);
     const auto document = wire::JsonDocument::scan(body);
-    const wire::Json json = document ? document->root() : wire::Json();
-    const auto count = [&](std::string_view name) { return json[name].integer().value_or(0); };
-    if (count("open_requests") > 0 && Clock::now() < deadline) {
-      std::this_thread::sleep_for(20ms);
-      continue;
-    }
-    const std::string_view saved = json["saved_usd"].raw();
-    const bool is_loss = saved.starts_with('-');
-    const Money amount = Money::parse(saved.substr(is_loss ? 1 : 0)).value_or(Money());
-    return {count("requests"),
-            count("failed"),
-            count("estimated_requests"),
-            count("unpriced_requests"),
-            Money::parse(json["cost_usd"].raw()).value_or(Money()),
-            is_loss ? Money() - amount : amount};
+    const auto figures = gateway::RunFigures::from_json(document ? document->root() : wire::Json());
+    if (figures.open == 0 || Clock::now() > deadline) return figures;
+    std::this_thread::sleep_for(20ms);
   }
 }
 

@@ -1,18 +1,10 @@
 #pragma once
 
 #include "../connect/connection.hpp"
+#include "sluice/gateway/run_figures.hpp"
 #include "sluice/net/fetch.hpp"
 
 namespace sluice::cli {
-
-struct RunTotals {
-  std::int64_t requests = 0;
-  std::int64_t failed = 0;
-  std::int64_t estimated = 0;
-  std::int64_t unpriced = 0;
-  Money cost;
-  Money saved;
-};
 
 // What `sluice run` asks of a gateway, over HTTP and with the user's key, so that it works the same for one
 // on another machine. Each call throws an error that names the cause and the fix.
@@ -28,7 +20,7 @@ class GatewayApi {
   bool is_serving() const;
   Connection connection(const std::string& model) const;
   // Waits briefly for requests that the agent left open, since they are charged when they end.
-  RunTotals final_totals(const std::string& run) const;
+  gateway::RunFigures final_totals(const std::string& run) const;
 
  private:
   std::string get(std::string_view path, std::string query = {}) const;

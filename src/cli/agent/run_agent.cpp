@@ -50,14 +50,14 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string describe_totals(const RunTotals& totals) {
+std::string describe_totals(const gateway::RunFigures& totals) {
   if (totals.requests == 0) return "no request of this run reached Sluice";
   std::string text =
       fmt::format("this run cost {} in {}", totals.cost.display(), counted(totals.requests, "request"));
   if (totals.saved >= Money()) {
     text += ", and Sluice saved " + totals.saved.display();
   } else {
-    text += fmt::format(", which is {} more than without Sluice's cache marks and routing",
+    text += fmt::format(", which is {} more than without Sluice's caching and routing",
                         (Money() - totals.saved).display());
   }
   if (totals.failed > 0) text += fmt::format("; {} failed", totals.failed);

@@ -43,8 +43,7 @@ void refuse_repositorys_config(const Common& common, const std::filesystem::path
   if (tracked && tracked->empty()) return;
   throw UsageError(
       "sluice.yaml may have come with this repository, and a config decides where your keys are sent. If you "
-      "trust "
-      "it, name it with `--config sluice.yaml`. Otherwise name your own config");
+      "trust it, name it with `--config sluice.yaml`. Otherwise name your own config");
 }
 
 config::Config read_trusted_config(const Common& common, const ServeOptions& flags) {
@@ -124,8 +123,7 @@ void SharedDaemon::check_running(const ServeOptions& flags) const {
   if (flags.daily_usd.empty() || (in_use && in_use->daily_usd == Money::parse(flags.daily_usd))) return;
   throw UsageError(
       fmt::format("--daily-usd: a gateway already runs at {}, and was not started with that amount; stop it "
-                  "or the runs that "
-                  "use it, or leave the flag out",
+                  "or the runs that use it, or leave the flag out",
                   local_origin(config_)));
 }
 

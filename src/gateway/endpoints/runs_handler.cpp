@@ -17,7 +17,7 @@ net::Task<Rejection> RunsHandler::handle(const RequestContext& context) {
   const Result<Principal> principal = context.authenticate(config::KeyScope::inference);
   if (!principal) co_return principal.error();
   if (context.method() != "GET") co_return wrong_method(context.reply, "GET");
-  context.reply.send_json(200, runs_.to_json(context.path.substr(one_run.size())));
+  context.reply.send_json(200, runs_.figures_of(context.path.substr(one_run.size())).to_json());
   co_return std::nullopt;
 }
 

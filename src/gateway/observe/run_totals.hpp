@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gateway/shared_cache.hpp"
-#include "sluice/core/record.hpp"
+#include "sluice/gateway/run_figures.hpp"
 
 namespace sluice::gateway {
 
@@ -14,23 +14,13 @@ class RunTotals {
   void close_request(std::string_view run) { change_open(run, -1); }
   void add(std::string_view run, const RequestRecord& request);
 
-  // The body of GET /v1/runs/ID. All zero for a run that is not known.
-  std::string to_json(std::string_view run) const;
+  // All zero for a run that is not known.
+  RunFigures figures_of(std::string_view run) const;
 
  private:
-  struct Totals {
-    std::int64_t open = 0;
-    std::int64_t requests = 0;
-    std::int64_t failed = 0;
-    std::int64_t estimated = 0;
-    std::int64_t unpriced = 0;
-    Money cost;
-    Money saved;
-  };
-
   void change_open(std::string_view run, std::int64_t change);
 
-  SharedCache<Totals> totals_;
+  SharedCache<RunFigures> totals_;
 };
 
 }  // namespace sluice::gateway
