@@ -101,6 +101,8 @@ pageTest(
     await region("Requests").getByRole("button").click();
     await showsAsText(page.getByRole("dialog"));
     await page.keyboard.press("Escape");
+    // Closing the drawer goes back in the history, which would undo a visit that came before it.
+    await page.waitForURL((url) => !url.hash.includes("open="));
     await open("live", "Live");
     await showsAsText(region("deepseek-v3.2"));
     await showsAsText(region("Requests"));
