@@ -8,6 +8,12 @@ const { cellsOf, dollars, pageTest } = require("./page.cjs");
 
 const markup = "<img src=x onerror=alert(1)>";
 
+// This goes back in the history, which would undo a visit that began before it had finished.
+async function closeDrawer(page) {
+  await page.keyboard.press("Escape");
+  await page.waitForURL((url) => !url.hash.includes("open="));
+}
+
 pageTest(
   "the totals and the export equal those of sluice report",
   { rows: 3000 },
@@ -100,9 +106,7 @@ pageTest(
     await region("By workspace").getByRole("link").click();
     await region("Requests").getByRole("button").click();
     await showsAsText(page.getByRole("dialog"));
-    await page.keyboard.press("Escape");
-    // Closing the drawer goes back in the history, which would undo a visit that came before it.
-    await page.waitForURL((url) => !url.hash.includes("open="));
+    await closeDrawer(page);
     await open("live", "Live");
     await showsAsText(region("deepseek-v3.2"));
     await showsAsText(region("Requests"));
@@ -172,7 +176,7 @@ pageTest(
     await page.getByRole("button", { name: "Revoke owner" }).click();
     await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
     await page.getByText("This is the last key with the scope admin").waitFor();
-    await page.keyboard.press("Escape");
+    await closeDrawer(page);
 
     await open("live", "Live");
     await gateway.stop();
@@ -219,7 +223,7 @@ pageTest(
     assert.match(await region("Attempts").textContent(), /claude-sonnet-4\.5HTTP 529.*gemini-2\.5-flashok/);
     assert.match(await region("Route").textContent(), /lead.*The persona is cline-plan, which fits cline\*/);
     assert.match(await region("Tokens and cost").textContent(), /Input42,000.*Output600.*Cost\$0\.01/);
-    await page.keyboard.press("Escape");
+    await closeDrawer(page);
 
     await page.goto(`${gateway.url}/#requests?only=hedged`);
     await region("Requests")
