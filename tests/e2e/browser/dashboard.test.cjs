@@ -176,7 +176,7 @@ pageTest(
     await page.getByRole("button", { name: "Revoke owner" }).click();
     await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
     await page.getByText("This is the last key with the scope admin").waitFor();
-    await closeDrawer(page);
+    await page.keyboard.press("Escape");
 
     await open("live", "Live");
     await gateway.stop();
