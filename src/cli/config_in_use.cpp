@@ -29,8 +29,12 @@ std::optional<ConfigInUse> read_config_in_use(wire::Json json) {
 }
 
 // Files are compared by what they say, since a container may see the daemon's file under another path.
+bool says_the_same(const std::filesystem::path& file, const ConfigInUse& in_use) {
+  return in_use.hash == std::to_string(config::fingerprint_of(file).hash);
+}
+
 std::optional<std::string> describe_difference(const std::filesystem::path& file, const ConfigInUse& in_use) {
-  if (in_use.hash == std::to_string(config::fingerprint_of(file).hash)) {
+  if (says_the_same(file, in_use)) {
     if (in_use.needs_restart.empty()) return std::nullopt;
     return fmt::format("the running daemon keeps its old {} until it restarts", join(in_use.needs_restart));
   }
@@ -84,8 +88,7 @@ std::optional<ConfigInUse> ask_for_config_in_use(const std::filesystem::path& da
 
 bool is_same_config(const std::filesystem::path& file, const ConfigInUse& in_use) {
   std::error_code missing;
-  return in_use.hash == std::to_string(config::fingerprint_of(file).hash) ||
-         std::filesystem::equivalent(file, in_use.file, missing);
+  return says_the_same(file, in_use) || std::filesystem::equivalent(file, in_use.file, missing);
 }
 
 void warn_unless_in_use(const std::filesystem::path& file, const ConfigInUse& in_use) {

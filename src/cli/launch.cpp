@@ -74,4 +74,10 @@ std::string local_origin(const config::Config& config) {
   return (config.tls ? "https://" : "http://") + address.str();
 }
 
+config::TlsFiles local_tls_files(const config::Config& config) {
+  config::TlsFiles files;
+  if (config.tls) files.ca_file = config.tls->cert_file;
+  return files;
+}
+
 }  // namespace sluice::cli

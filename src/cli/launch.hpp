@@ -24,5 +24,7 @@ config::BaseUrl public_url(const std::string& text);
 
 // "http://127.0.0.1:8787": where a client on this machine reaches Sluice.
 std::string local_origin(const config::Config& config);
+// What that client must trust there: the daemon's own certificate, if it has TLS.
+config::TlsFiles local_tls_files(const config::Config& config);
 
 }  // namespace sluice::cli

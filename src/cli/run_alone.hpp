@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sluice/net/call.hpp"
+#include "sluice/net/fetch.hpp"
 #include "sluice/net/loop_group.hpp"
 #include "sluice/net/task.hpp"
 
@@ -33,6 +34,13 @@ T run_alone(const auto& start) {
   loops.run();
   if (error) std::rethrow_exception(error);
   return std::move(result).value();
+}
+
+using FetchResult = Result<net::FetchResponse, net::CallError>;
+
+inline FetchResult fetch_alone(const net::FetchRequest& request) {
+  return run_alone<FetchResult>(
+      [&](net::Client& client, net::Waiter& waiter) { return net::fetch(client, waiter, request); });
 }
 
 }  // namespace sluice::cli

@@ -28,6 +28,13 @@ std::optional<Thinking> thinking_of_effort(std::string_view effort) {
   return enum_named<Thinking>(effort, config::thinking_names);
 }
 
+std::optional<Thinking> effort_of_route(const RequestBuild& build) {
+  const auto params = build.route_params();
+  const auto effort = std::ranges::find(params, "reasoning_effort", &config::Param::name);
+  if (effort == params.end() || !effort->json.starts_with('"')) return std::nullopt;
+  return thinking_of_effort(std::string_view(effort->json).substr(1, effort->json.size() - 2));
+}
+
 Thinking thinking_of_budget(Tokens budget) {
   if (budget < budget_of(Thinking::medium)) return Thinking::low;
   return budget < budget_of(Thinking::high) ? Thinking::medium : Thinking::high;

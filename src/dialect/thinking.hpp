@@ -12,6 +12,8 @@ namespace sluice::dialect {
 using config::Thinking;
 
 std::optional<Thinking> thinking_of_effort(std::string_view effort);
+// The level in a route's param reasoning_effort, if it has one that Sluice knows.
+std::optional<Thinking> effort_of_route(const RequestBuild& build);
 Thinking thinking_of_budget(Tokens budget);
 
 // False if the model is known to have no effort setting.

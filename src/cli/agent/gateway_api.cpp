@@ -13,16 +13,13 @@
 namespace sluice::cli {
 namespace {
 
-using FetchResult = Result<net::FetchResponse, net::CallError>;
-
 constexpr std::size_t longest_quoted_error = 1000;
 
 FetchResult fetch_route(net::FetchRequest request, std::string_view path, std::string query) {
   request.url.path += path;
   request.url.query = std::move(query);
   request.deadline = Clock::now() + 5s;
-  return run_alone<FetchResult>(
-      [&](net::Client& client, net::Waiter& waiter) { return net::fetch(client, waiter, request); });
+  return fetch_alone(request);
 }
 
 }  // namespace

@@ -98,9 +98,7 @@ config::BaseUrl SharedDaemon::url() const {
 }
 
 config::TlsFiles SharedDaemon::tls_files() const {
-  config::TlsFiles files;
-  if (config_.tls) files.ca_file = config_.tls->cert_file;
-  return files;
+  return local_tls_files(config_);
 }
 
 bool SharedDaemon::find_running() {

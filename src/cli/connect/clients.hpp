@@ -41,6 +41,8 @@ void codex(const Connection& to, Instructions& out);
 void launch_codex(const Connection& to, AgentLaunch& launch);
 void gemini_cli(const Connection& to, Instructions& out);
 void launch_gemini_cli(const Connection& to, AgentLaunch& launch);
+// The member "mcpServers" with a comma before it, or nothing. Qwen Code is a fork, and takes the same.
+std::string gemini_cli_tools(const Connection& to);
 void qwen_code(const Connection& to, Instructions& out);
 void launch_qwen_code(const Connection& to, AgentLaunch& launch);
 void pi(const Connection& to, Instructions& out);

@@ -36,15 +36,16 @@ std::string compression_setting(const Connection& to) {
 
 }  // namespace
 
+std::string gemini_cli_tools(const Connection& to) {
+  if (!to.has_tools) return "";
+  return fmt::format(",\n  \"mcpServers\": {{\"sluice\": {{\"httpUrl\": {}{}}}}}", literal(to.mcp_url()),
+                     key_headers(to, fmt::format("${}", key_variable)));
+}
+
 void gemini_cli(const Connection& to, Instructions& out) {
-  std::string tools;
-  if (to.has_tools) {
-    tools = fmt::format(",\n  \"mcpServers\": {{\"sluice\": {{\"httpUrl\": {}{}}}}}", literal(to.mcp_url()),
-                        key_headers(to, fmt::format("${}", key_variable)));
-  }
   out.step("Merge into ~/.gemini/settings.json:",
            fmt::format("{{\n  \"security\": {{\"auth\": {{\"selectedType\": \"gemini-api-key\"}}}}{}{}\n}}\n",
-                       compression_setting(to), tools));
+                       compression_setting(to), gemini_cli_tools(to)));
   out.step("Run this, then start gemini in the same shell:", exports(gemini_cli_variables(to), to));
 }
 

@@ -20,10 +20,7 @@ std::string qwen_settings(const Connection& to) {
   for (const OfferedModel& model : to.models) models.push_back(qwen_model(to, model));
   std::string more;
   if (!to.needs_key) more += fmt::format(",\n  \"env\": {{\"{}\": \"{}\"}}", key_variable, dummy_key);
-  if (to.has_tools) {
-    more += fmt::format(",\n  \"mcpServers\": {{\"sluice\": {{\"httpUrl\": {}{}}}}}", literal(to.mcp_url()),
-                        key_headers(to, fmt::format("${}", key_variable)));
-  }
+  more += gemini_cli_tools(to);
   return fmt::format(R"({{
   "security": {{"auth": {{"selectedType": "openai"}}}},
   "model": {{"name": {}}},

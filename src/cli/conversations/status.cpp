@@ -56,7 +56,7 @@ net::FetchRequest status_request(const Common& common, const std::string& url, c
   if (url.empty()) {
     const config::Config config = load_launched_config(common);
     request.url = public_url(local_origin(config));
-    if (config.tls) request.tls_files.ca_file = config.tls->cert_file;
+    request.tls_files = local_tls_files(config);
   } else {
     request.url = public_url(url);
   }
@@ -72,8 +72,7 @@ net::FetchRequest status_request(const Common& common, const std::string& url, c
 
 std::string fetch_status(const net::FetchRequest& request) {
   prepare_process();
-  const auto response = run_alone<Result<net::FetchResponse, net::CallError>>(
-      [&](net::Client& client, net::Waiter& waiter) { return net::fetch(client, waiter, request); });
+  const FetchResult response = fetch_alone(request);
   const std::string server = request.url.host_header();
   if (!response) {
     throw std::runtime_error(

@@ -38,8 +38,6 @@ class Decoder {
     return conversation_.store_json(json_schema_of(openapi_schema));
   }
 
-  Json allowed_names() const { return root_["toolConfig"]["functionCallingConfig"]["allowedFunctionNames"]; }
-
   void read_tool(Json tool) {
     for (const Json member : tool) {
       if (!member.key_is("functionDeclarations")) builder_.drop_member(member, "tools.");
@@ -128,8 +126,9 @@ class Decoder {
 
   void read_choice() {
     using Kind = ToolChoice::Kind;
-    const std::string mode = to_lower(root_["toolConfig"]["functionCallingConfig"]["mode"].text());
-    const Json allowed = allowed_names();
+    const Json config = root_["toolConfig"]["functionCallingConfig"];
+    const std::string mode = to_lower(config["mode"].text());
+    const Json allowed = config["allowedFunctionNames"];
     if (mode == "any" && !allowed.empty() && allowed.first().same_as(allowed.last())) {
       builder_.choose_tool({allowed.first().escaped()});
       return;

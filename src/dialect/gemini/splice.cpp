@@ -48,13 +48,6 @@ bool refuses_own_thinking(Json own, Thinking asked, RequestBuild& build) {
   return quirks.thinking_style == ThinkingStyle::budget || fitted_level(asked, build) != asked;
 }
 
-std::optional<Thinking> effort_of_route(const RequestBuild& build) {
-  const auto params = build.route_params();
-  const auto effort = std::ranges::find(params, "reasoning_effort", &config::Param::name);
-  if (effort == params.end() || !effort->json.starts_with('"')) return std::nullopt;
-  return thinking_of_effort(std::string_view(effort->json).substr(1, effort->json.size() - 2));
-}
-
 void set_thinking(RequestBuild& build, RequestSplice& splice) {
   const Json own = build.request.root()[generation]["thinkingConfig"];
   const auto asked = asked_thinking(build.request.root());

@@ -16,8 +16,7 @@ void apply_route(RequestBuild& build, ConversationBuilder& builder) {
   for (const config::Param& param : build.route_params()) {
     if (build.client_sets(param.name) || build.refuses(param.name)) continue;
     if (param.name == "reasoning_effort" && param.json.starts_with('"')) {
-      const std::string_view effort = std::string_view(param.json).substr(1, param.json.size() - 2);
-      if (!conversation.thinking) conversation.thinking = thinking_of_effort(effort);
+      if (!conversation.thinking) conversation.thinking = effort_of_route(build);
     } else if (param.name == "parallel_tool_calls") {
       conversation.choice.one_call_only = conversation.choice.one_call_only || param.json == "false";
     } else if (!builder.add_sampling(param.name == "stop_sequences" ? "stop" : param.name, param.json)) {
