@@ -8,6 +8,7 @@
 #include "../launch.hpp"
 #include "../ledger/ledger.hpp"
 #include "control_router.hpp"
+#include "demo_provider.hpp"
 #include "listener.hpp"
 #include "notifier.hpp"
 #include "process.hpp"
@@ -28,14 +29,6 @@ namespace {
 
 // Where the next process will serve this address, a request that is already on its way is still answered.
 constexpr Duration idle_grace_at_restart = 1s;
-
-mock::Script demo_script() {
-  return {
-      {.text =
-           "Sluice is running. This answer is simulated: no provider is set up yet. Set a provider's key, "
-           "such as OPENAI_API_KEY, or list providers in a sluice.yaml, and start Sluice again.",
-       .pace = 10ms}};
-}
 
 void print_welcome(const config::Config& config, bool requires_key, bool is_demo) {
   const std::string scheme = config.tls ? "https://" : "http://";
@@ -98,12 +91,12 @@ void serve(const Common& common, const ServeOptions& flags) {
                         .postgres = postgres_url(*config)});
   net::LoopGroup loops(config->threads.value_or(available_cores()));
 
-  const bool is_demo = config->catalogue.providers().empty();
-  mock::Simulator simulator(demo_script());
-  net::Server demo_server(loops, config->server,
-                          [&](net::Exchange& exchange) { return simulator.handle(exchange); });
-  const auto demo = is_demo ? std::optional(demo_server.listen({"127.0.0.1", 0})) : std::nullopt;
-  if (demo) config::add_demo_model(*config, *demo);
+  std::optional<DemoProvider> demo;
+  std::optional<config::HostPort> demo_address;
+  if (config->catalogue.providers().empty()) {
+    demo_address = demo.emplace(loops, config->server).address();
+    config::add_demo_model(*config, *demo_address);
+  }
 
   gateway::Gateway gateway(config, loops, ledger);
   // The replicator's thread calls the gateway, so it must stop doing so before the gateway is destroyed.
@@ -114,7 +107,7 @@ void serve(const Common& common, const ServeOptions& flags) {
   net::Server server(loops, config->server,
                      [&](net::Exchange& exchange) { return gateway.handle(exchange); });
   server.use_tls(listener_tls(*config));
-  Reloader reloader({common, flags, *config, std::move(fingerprint), demo}, gateway, server, ledger);
+  Reloader reloader({common, flags, *config, std::move(fingerprint), demo_address}, gateway, server, ledger);
   const Notifier systemd(common.environment);
   const Listener listener = start_listening(server, *config, common.environment, systemd);
   config->listen = listener.address;
@@ -130,14 +123,18 @@ void serve(const Common& common, const ServeOptions& flags) {
     systemd.ready(status);
   });
 
+  std::vector<net::Server*> servers{&server};
+  if (demo) servers.push_back(&demo->server());
+  servers.push_back(&control);
+
   // Reading the config and the catalogue leaves much of the heap free.
   net::trim_heap();
-  run_until_signalled(loops, {.servers = {&server, &demo_server, &control},
+  run_until_signalled(loops, {.servers = std::move(servers),
                               .drain_timeout = config->server.drain_timeout,
                               .idle_grace = listener.outlives_process ? idle_grace_at_restart : 0s,
                               .when_ready =
                                   [&] {
-                                    print_welcome(*config, gateway.requires_key(), is_demo);
+                                    print_welcome(*config, gateway.requires_key(), demo.has_value());
                                     systemd.ready(status);
                                     if (flags.is_for_runs) stop_after_last_run(config->data_dir);
                                   },
