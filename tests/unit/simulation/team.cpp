@@ -19,15 +19,18 @@ using limits::Verdict;
 constexpr TimePoint dawn{24h};
 constexpr Duration longest_request = 10min;
 
-ConfigPtr config_with(std::uint64_t slots, std::uint64_t dollars) {
-  return std::make_shared<const config::Config>(test::loaded(fmt::format(R"(
+// Shared budgets grow with the team, or a large one would spend most of each day being refused.
+ConfigPtr config_with(std::uint64_t slots, std::uint64_t dollars_each, const Team& team) {
+  const std::uint64_t shared_dollars = dollars_each * std::max<std::uint64_t>(1, team.people / 6);
+  return std::make_shared<const config::Config>(
+      test::loaded(fmt::format(R"(
 providers:
   p: {{base_url: p.example, api_key: [key-one, key-two], limits: {{rate: 2/s, burst: 6}}}}
-  q: {{base_url: q.example, limits: {{daily_usd: {1}}}}}
+  q: {{base_url: q.example, limits: {{daily_usd: {2}}}}}
   r: {{base_url: r.example}}
 models:
   large:
-    deployments: [{{provider: p, weight: 2}}, {{provider: r, limits: {{rate: 10/min, burst: 2, daily_usd: {1}}}}}]
+    deployments: [{{provider: p, weight: 2}}, {{provider: r, limits: {{rate: 10/min, burst: 2, daily_usd: {2}}}}}]
     price: {{input: 3, cached_input: 0.3, cache_write: 3.75, output: 15}}
     quirks: {{cache_refresh: one_token}}
     limits: {{concurrency: {0}}}
@@ -37,11 +40,11 @@ routes:
   - {{name: plan, match: {{model: auto, task: plan}}, chain: [large, middle], limits: {{concurrency: 6}}}}
   - {{name: work, match: {{model: auto}}, chain: [middle, large, small]}}
 defaults: {{keep_warm: 15min}}
-teams: {{"*": {{limits: {{concurrency: 7, daily_usd: {2}}}}}}}
+teams: {{"*": {{limits: {{concurrency: 7, daily_usd: {3}}}}}}}
 workspaces: {{"*": {{limits: {{concurrency: {0}}}}}}}
 users: {{"*": {{limits: {{rate: 30/min, burst: 10, daily_usd: {1}}}}}}}
 )",
-                                                                         slots, dollars, 2 * dollars)));
+                               slots, dollars_each, shared_dollars, 2 * shared_dollars)));
 }
 
 class Simulation {
@@ -118,7 +121,7 @@ class Simulation {
       return;
     }
     ++tally_["reload"];
-    config_ = config_with(2 + random_.below(5), 3 + random_.below(8));
+    config_ = config_with(2 + random_.below(5), 3 + random_.below(8), team_);
     admission_->reconfigure(*config_, ++generation_, moment());
   }
 
@@ -395,7 +398,7 @@ class Simulation {
   TimePoint now_ = dawn;
   std::multimap<TimePoint, std::function<void()>> events_;
 
-  ConfigPtr config_ = config_with(4, 6);
+  ConfigPtr config_ = config_with(4, 6, team_);
   std::uint64_t generation_ = 0;
   std::unique_ptr<limits::Admission> admission_;
   std::unique_ptr<limits::Health> health_;
