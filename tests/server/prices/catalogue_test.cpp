@@ -127,7 +127,7 @@ TEST_F(CatalogueUpdate, ABadOrCutDownloadLeavesTheOldList) {
   EXPECT_EQ(b.requests().back().target(), "/moved/api.json");
 
   const std::string next = list_of("2027-01-03", "5");
-  const Script cut = [&](ProviderCall& call) { call.open_stream().send(next); };
+  const Script cut = [next](ProviderCall& call) { call.open_stream().send(next); };
   const std::vector<std::pair<Script, std::string>> cases{
       {replies(503), "HTTP 503"},
       {replies(200, "<html>"), "JSON"},
