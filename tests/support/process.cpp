@@ -7,6 +7,8 @@
 
 #include <csignal>
 
+#include "sluice/core/text.hpp"
+
 namespace sluice::test {
 namespace {
 
@@ -96,6 +98,8 @@ int Process::wait() {
   int status = 0;
   ::waitpid(id_, &status, 0);
   collectors_.clear();
+  // A process goes on after a data race, and its status says nothing of that if it is then killed.
+  if (contains(log(), "Sanitizer:")) ADD_FAILURE() << log();
   status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return status_;
 }
