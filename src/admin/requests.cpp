@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "request_json.hpp"
+#include "sluice/admin/period.hpp"
 #include "sluice/admin/readings.hpp"
 #include "sluice/core/text.hpp"
 

@@ -5,6 +5,7 @@
 #include "../caller_budgets.hpp"
 #include "sluice/admin/wording.hpp"
 #include "sluice/core/failure.hpp"
+#include "sluice/core/json_value.hpp"
 #include "sluice/core/text.hpp"
 
 namespace sluice::admin {

@@ -4,6 +4,7 @@
 
 #include "gateway/http/refusals.hpp"
 #include "gateway/http/request_checks.hpp"
+#include "sluice/core/text.hpp"
 #include "sluice/net/contain.hpp"
 #include "sluice/telemetry/log.hpp"
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "support/dialect_test.hpp"
 
 namespace sluice::test {
